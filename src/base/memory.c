@@ -1,0 +1,164 @@
+/* The allocator, growing arrays, arenas, and the results that hosts free. */
+#include "base.h"
+
+#include <stdlib.h>
+
+enum { ALIGNMENT = 8, FIRST_CHUNK = 512, LARGEST_CHUNK = 1 << 16 };
+
+struct arena_chunk {
+    struct arena_chunk *next;
+    uint64_t size; /* 64 bits wide to keep what follows aligned on 32-bit hosts */
+};
+
+static void *libc_resize(void *user, void *block, size_t old_size, size_t new_size)
+{
+    (void)user;
+    (void)old_size;
+    if (new_size > 0)
+        return realloc(block, new_size);
+    free(block);
+    return NULL;
+}
+
+lode_allocator allocator_or_libc(const lode_allocator *allocator)
+{
+    lode_allocator libc = {libc_resize, NULL};
+    return allocator && allocator->resize ? *allocator : libc;
+}
+
+void *allocate(const lode_allocator *allocator, size_t size)
+{
+    return allocator->resize(allocator->user, NULL, 0, size > 0 ? size : 1);
+}
+
+void *allocate_zeroed(const lode_allocator *allocator, size_t size)
+{
+    void *block = allocate(allocator, size);
+    return block ? memset(block, 0, size) : NULL;
+}
+
+void deallocate(const lode_allocator *allocator, void *block, size_t size)
+{
+    if (block)
+        allocator->resize(allocator->user, block, size > 0 ? size : 1, 0);
+}
+
+bool array_grow(const lode_allocator *allocator, void *items_field, size_t *capacity, size_t wanted,
+                size_t item_size)
+{
+    if (wanted > SIZE_MAX / 2 / item_size)
+        return false;
+    size_t grown = *capacity > 0 ? *capacity : 4;
+    while (grown < wanted)
+        grown *= 2;
+
+    void *items;
+    memcpy(&items, items_field, sizeof items);
+    items = allocator->resize(allocator->user, items, *capacity * item_size, grown * item_size);
+    if (!items)
+        return false;
+    memcpy(items_field, &items, sizeof items);
+    *capacity = grown;
+    return true;
+}
+
+arena arena_make(const lode_allocator *allocator)
+{
+    arena made = ZEROED;
+    made.allocator = allocator_or_libc(allocator);
+    return made;
+}
+
+static char *arena_add_chunk(arena *to, size_t room)
+{
+    size_t size = sizeof(struct arena_chunk) + room;
+    struct arena_chunk *chunk = (struct arena_chunk *)allocate(&to->allocator, size);
+    if (!chunk) {
+        to->failed = true;
+        return NULL;
+    }
+    chunk->next = to->chunks;
+    chunk->size = size;
+    to->chunks = chunk;
+    to->total += room;
+    return (char *)(chunk + 1);
+}
+
+void *arena_take(arena *from, size_t count, size_t item_size)
+{
+    if (count > SIZE_MAX / 2 / item_size) {
+        from->failed = true;
+        return NULL;
+    }
+    size_t size = count > 0 ? count * item_size : 1;
+    size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+
+    if (size > from->left) {
+        size_t room =
+            from->total < LARGEST_CHUNK ? from->total + FIRST_CHUNK : (size_t)LARGEST_CHUNK;
+        /* A large block gets a chunk of its own, and the current chunk stays in use. */
+        bool alone = size > room / 4;
+        char *chunk = arena_add_chunk(from, alone ? size : room);
+        if (!chunk)
+            return NULL;
+        if (alone)
+            return memset(chunk, 0, size);
+        from->next = chunk;
+        from->left = room;
+    }
+    char *block = from->next;
+    from->next += size;
+    from->left -= size;
+    return memset(block, 0, size);
+}
+
+char *arena_copy(arena *from, const char *bytes, size_t size)
+{
+    char *copy = ARENA_NEW(from, char, size + 1);
+    if (copy && size > 0)
+        memcpy(copy, bytes, size);
+    return copy;
+}
+
+const char *arena_string(arena *from, const char *string)
+{
+    return string ? arena_copy(from, string, strlen(string)) : NULL;
+}
+
+void arena_free(arena *all)
+{
+    /* The arena may itself lie in one of its chunks. */
+    arena freed = *all;
+    *all = arena_make(&freed.allocator);
+    while (freed.chunks) {
+        struct arena_chunk *chunk = freed.chunks;
+        freed.chunks = chunk->next;
+        deallocate(&freed.allocator, chunk, (size_t)chunk->size);
+    }
+}
+
+typedef union result_header {
+    arena storage;
+    uint64_t alignment;
+} result_header;
+
+void *result_create(const lode_allocator *allocator, size_t size)
+{
+    arena storage = arena_make(allocator);
+    result_header *header = (result_header *)arena_take(&storage, 1, sizeof *header + size);
+    if (!header)
+        return NULL;
+    header->storage = storage;
+    return header + 1;
+}
+
+arena *result_arena(void *result)
+{
+    return &((result_header *)result - 1)->storage;
+}
+
+void lode_free(const void *result)
+{
+    if (result)
+        arena_free(result_arena((void *)result));
+}

@@ -1,0 +1,11 @@
+/* The Lua module as one unit. */
+#define LODE_ONE_UNIT
+
+/* shared */
+#include "module.c"
+#include "name_cache.c"
+#include "values.c"
+
+/* machines */
+
+/* worlds */

@@ -1,0 +1,124 @@
+/* Lua's headers, and every difference between its versions: 5.1 to 5.5, and LuaJIT. */
+#ifndef LODE_COMPAT_H
+#define LODE_COMPAT_H
+
+/* A host that compiles this as C++ over a Lua compiled as C defines LODE_LUA_IS_C. */
+#if defined(__cplusplus) && defined(LODE_LUA_IS_C)
+extern "C" {
+#endif
+#include <lauxlib.h>
+#include <lua.h>
+#if defined(__cplusplus) && defined(LODE_LUA_IS_C)
+}
+#endif
+
+#include <stdbool.h>
+
+/* Each userdata that needs one has a single table as its user value. */
+#if LUA_VERSION_NUM >= 504
+#define compat_new_bare_userdata(L, size) lua_newuserdatauv(L, size, 0)
+#else
+#define compat_new_bare_userdata(L, size) lua_newuserdata(L, size)
+#endif
+
+#if LUA_VERSION_NUM >= 502
+#define compat_push_user_table(L, index) ((void)lua_getuservalue(L, index))
+#define compat_set_user_table(L, index) ((void)lua_setuservalue(L, index))
+#define compat_length(L, index) ((size_t)lua_rawlen(L, index))
+#define compat_absolute(L, index) lua_absindex(L, index)
+#else
+#define compat_push_user_table(L, index) lua_getfenv(L, index)
+#define compat_set_user_table(L, index) ((void)lua_setfenv(L, index))
+#define compat_length(L, index) lua_objlen(L, index)
+static inline int compat_absolute(lua_State *L, int index)
+{
+    return index < 0 && index > LUA_REGISTRYINDEX ? lua_gettop(L) + index + 1 : index;
+}
+#endif
+
+/* The bytes of a string, which stand for it while it lives. NULL for most other values, and
+ * never equal to a string's. */
+static inline const void *compat_string_address(lua_State *L, int index)
+{
+#if LUA_VERSION_NUM >= 504
+    return lua_topointer(L, index);
+#else
+    return lua_type(L, index) == LUA_TSTRING ? lua_tostring(L, index) : NULL;
+#endif
+}
+
+/* A whole number becomes an integer where Lua has them, so that 3 does not print as 3.0. */
+static inline void compat_push_number(lua_State *L, double value)
+{
+#if LUA_VERSION_NUM >= 503
+    const double exact = sizeof(lua_Integer) < 8 ? 2147483647.0 : 9007199254740992.0;
+    if (value >= -exact && value <= exact && (double)(lua_Integer)value == value) {
+        lua_pushinteger(L, (lua_Integer)value);
+        return;
+    }
+#endif
+    lua_pushnumber(L, (lua_Number)value);
+}
+
+/* How many arguments the function at the top can see, at most `most`. Pops it. */
+static inline int compat_arity(lua_State *L, int most)
+{
+#if LUA_VERSION_NUM >= 502
+    lua_Debug info;
+    lua_getinfo(L, ">u", &info);
+    return info.isvararg || info.nparams > most ? most : info.nparams;
+#else
+    lua_pop(L, 1);
+    return most;
+#endif
+}
+
+/* Leaves `*results` values on the thread's stack. */
+static inline int compat_resume(lua_State *thread, lua_State *from, int arguments, int *results)
+{
+#if LUA_VERSION_NUM >= 504
+    return lua_resume(thread, from, arguments, results);
+#else
+#if LUA_VERSION_NUM >= 502
+    int status = lua_resume(thread, from, arguments);
+#else
+    int status = lua_resume(thread, arguments);
+    (void)from;
+#endif
+    *results = lua_gettop(thread);
+    return status;
+#endif
+}
+
+/* Runs the thread's pending `<close>` variables. On failure the error is on its stack. */
+static inline int compat_close_thread(lua_State *thread, lua_State *from)
+{
+    (void)thread;
+    (void)from;
+#if LUA_VERSION_NUM >= 505 || (LUA_VERSION_NUM == 504 && LUA_VERSION_RELEASE_NUM >= 50406)
+    return lua_closethread(thread, from);
+#elif LUA_VERSION_NUM == 504
+    return lua_resetthread(thread);
+#else
+    return 0;
+#endif
+}
+
+/* Pushes the thread's call stack from that level, in the words of debug.traceback. */
+static inline void compat_push_traceback(lua_State *L, lua_State *thread, int level)
+{
+#if LUA_VERSION_NUM >= 502
+    luaL_traceback(L, thread, NULL, level);
+#else
+    lua_Debug frame;
+    lua_pushliteral(L, "stack traceback:");
+    for (int last = level + 20; level < last && lua_getstack(thread, level, &frame); level++) {
+        lua_getinfo(thread, "Sln", &frame);
+        lua_pushfstring(L, "\n\t%s:%d: in function '%s'", frame.short_src, frame.currentline,
+                        frame.name ? frame.name : "?");
+        lua_concat(L, 2);
+    }
+#endif
+}
+
+#endif
