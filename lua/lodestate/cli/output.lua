@@ -1,0 +1,99 @@
+-- What the commands share in writing: diagnostics, colour, and names made safe for a terminal.
+local output = {}
+
+local COLOURS = { error = "1;31", warning = "1;35", name = "1;36", faint = "2", text = "32" }
+
+---@param stream file*
+---@param style "error"|"warning"|"name"|"faint"|"text"
+---@param text string
+---@return string text coloured if the stream is a terminal that wants it
+function output.paint(stream, style, text)
+  local refused = (os.getenv("NO_COLOR") or "") ~= "" or os.getenv("TERM") == "dumb"
+  if refused or not require("lodestate.terminal").is_terminal(stream == io.stderr and 2 or 1) then
+    return text
+  end
+  return "\27[" .. COLOURS[style] .. "m" .. text .. "\27[0m"
+end
+
+local ESCAPES = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t" }
+
+---Spells out control characters, so that a name stays on its line and drives no terminal.
+---@param text string
+---@return string
+function output.visible(text)
+  return (
+    text:gsub("[%z\1-\31\127]", function(control)
+      return ESCAPES[control] or ("\\%03d"):format(control:byte())
+    end)
+  )
+end
+
+---@class lodestate.cli.Diagnostic
+---@field level "error"|"warning"
+---@field message string
+---@field code string?
+---@field subject string?
+---@field file string?
+---@field line integer?
+---@field column integer?
+---@field via string? the includes and macros that led there, one a line
+
+---@param diagnostic lodestate.cli.Diagnostic
+---@return string
+local function place_of(diagnostic)
+  local place = output.visible(diagnostic.file or "lodestate")
+  for _, number in ipairs { diagnostic.line, diagnostic.column } do
+    place = number > 0 and ("%s:%d"):format(place, number) or place
+  end
+  return place
+end
+
+---Writes `file:line:column: level: text` to stderr.
+---@param diagnostic lodestate.cli.Diagnostic
+---@param suffix string? put at the end of the first line
+function output.diagnose(diagnostic, suffix)
+  io.stdout:flush()
+  local level = output.paint(io.stderr, diagnostic.level, diagnostic.level .. ":")
+  local text = output.visible(diagnostic.message) .. (suffix or "")
+  io.stderr:write(place_of(diagnostic), ": ", level, " ", text, "\n")
+  for line in (diagnostic.via or ""):gmatch("[^\n]+") do
+    io.stderr:write("  ", output.visible((line:gsub("^%s+", ""))), "\n")
+  end
+end
+
+---Finds the place in the text of a Lua error. A traceback becomes `via`.
+---@param failure any
+---@return lodestate.cli.Diagnostic[]
+function output.diagnostics_of(failure)
+  local diagnostics = {}
+  for line in tostring(failure):gmatch("[^\n]+") do
+    local last = diagnostics[#diagnostics]
+    local file, number, rest = line:match("^(%S[^\"]-):(%d+):(.*)$")
+    if last and not file then
+      last.via = (last.via and last.via .. "\n" or "") .. line
+    else
+      local who, path = (file or ""):match("^(.*: )(.*)$") -- a handler's error names it first
+      local column, text = (rest or ""):match("^(%d+):(.*)$")
+      text = (text or rest or line):gsub("^ ", ""):gsub("^error: ", "")
+      diagnostics[#diagnostics + 1] = {
+        level = "error",
+        file = path or file,
+        line = tonumber(number),
+        column = tonumber(column),
+        message = (who or "") .. text,
+      }
+    end
+  end
+  diagnostics[1] = diagnostics[1] or { level = "error", message = "an error without a message" }
+  return diagnostics
+end
+
+---Reports whatever was raised.
+---@param failure any
+function output.failure(failure)
+  for _, diagnostic in ipairs(output.diagnostics_of(failure)) do
+    output.diagnose(diagnostic)
+  end
+end
+
+return output

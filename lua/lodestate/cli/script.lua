@@ -1,0 +1,100 @@
+-- Finds and compiles the Lua scripts that the commands are given, as editors save them.
+local examples = require "lodestate.cli.examples"
+
+local script = {}
+
+---@param path string
+---@return "file"|"directory"|nil
+---@return string? cause
+local function kind_of(path)
+  local file, cause = io.open(path, "rb")
+  if not file then
+    return nil, cause
+  end
+  local _, unreadable = file:read(0)
+  file:close()
+  return unreadable and "directory" or "file"
+end
+
+---A file of that name comes first, then an example, then a directory.
+---@param name string
+---@return string path
+function script.locate(name)
+  local kind, cause = kind_of(name)
+  local path = kind == "file" and name or examples.find(name) or kind and name
+  if path then
+    return path
+  elseif name:match("^[%w_-]+$") then
+    local names = {}
+    for index, example in ipairs(examples.list) do
+      names[index] = example.name
+    end
+    cause = cause .. "; the examples are " .. table.concat(names, ", ")
+  end
+  error("cannot open " .. cause, 0)
+end
+
+---@param path string
+---@return string
+local function read(path)
+  local file, text, cause
+  file, cause = io.open(path, "rb")
+  if file then
+    text, cause = file:read("*a")
+    file:close()
+  end
+  return text or error(("cannot read %s: %s"):format(path, cause), 0)
+end
+
+---Lua ends a line at CR or LF, so the shebang does too, and line numbers stay true.
+---@param text string
+---@param path string
+---@return string
+local function source_of(text, path)
+  local head = text:sub(1, 2)
+  if head == "\255\254" or head == "\254\255" or head:find("%z") then
+    error(path .. ":1: the file is UTF-16 or UTF-32, which Lua cannot read; save it as UTF-8", 0)
+  elseif text:sub(1, 1) == "\27" then
+    error(path .. ":1: the file is compiled Lua; give its source", 0)
+  end
+  return (text:gsub("^\239\187\191", ""):gsub("^#[^\r\n]*", ""))
+end
+
+---@param text string
+---@param name string the chunk's name, with its `@` or `=`
+---@return function?
+---@return string? cause
+function script.compile(text, name)
+  return (rawget(_G, "loadstring") or load)(text, name)
+end
+
+---Compiles a script, and lets it `require` the files beside it.
+---@param path string
+---@return function
+function script.load(path)
+  local chunk, cause = script.compile(source_of(read(path), path), "@" .. path)
+  local directory = path:match("^.*[/\\]") or "./"
+  local beside = (";%s?.lua;%s?/init.lua"):format(directory, directory)
+  if not directory:find("[;?]") and not package.path:find(beside, 1, true) then
+    package.path = package.path .. beside
+  end
+  return chunk or error(cause, 0)
+end
+
+---A message handler for xpcall: the user's part of the stack, unless the error brings its own.
+---@param failure any
+---@return string
+function script.traceback(failure)
+  local text = tostring(failure)
+  local lines = { text }
+  if not text:find("\nstack traceback:", 1, true) then
+    for line in debug.traceback("", 2):gmatch("\n(\t[^\n]*)") do
+      if not line:find("^\t%[C%]") and not line:find("lodestate[/\\][%w_/\\]+%.lua:") then
+        lines[#lines + 1] = not line:find("lodestate:%d+: in main") and line or nil
+      end
+    end
+  end
+  return #lines > 2 and table.concat(lines, "\n") or text
+end
+
+return script

@@ -1,0 +1,168 @@
+/* The module lodestate.terminal: what the command needs of a terminal, and Lua lacks.
+ *
+ * It is built apart from the library and uses no engine. A signal belongs to the process, so this
+ * file alone has global state. */
+#ifndef _WIN32
+#define _POSIX_C_SOURCE 200809L
+#include <poll.h>
+#include <unistd.h>
+#else
+#include <io.h>
+#define isatty _isatty
+#endif
+
+#include <lauxlib.h>
+#include <lua.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    IDLE_STRIDE = 100,  /* instructions between looks at `presses` */
+    CLOCK_STRIDE = 256, /* and between looks at the clock, after a press */
+    FIRST_GRACE = CLOCKS_PER_SEC / 5,
+    LATER_GRACE = CLOCKS_PER_SEC / 100
+};
+
+static volatile sig_atomic_t presses;
+
+static struct {
+    bool armed, noticed;
+    clock_t deadline;
+    unsigned steps;
+    const lua_State *unwinding; /* only compared */
+} watch;
+
+static void catch_presses(void);
+
+static void on_press(int number)
+{
+    (void)number;
+    presses = presses ? 2 : 1;
+#ifdef _WIN32
+    catch_presses();
+#endif
+}
+
+static void catch_presses(void)
+{
+#ifdef _WIN32
+    signal(SIGINT, on_press);
+#else
+    struct sigaction action;
+    memset(&action, 0, sizeof action);
+    action.sa_handler = on_press;
+    action.sa_flags = SA_RESTART;
+    sigemptyset(&action.sa_mask);
+    sigaction(SIGINT, &action, NULL);
+#endif
+}
+
+/* A sound handler gets time to finish, so that stopping a loop of ticks cuts none in half. */
+static bool grace_is_over(void)
+{
+    if (!watch.noticed) {
+        watch.noticed = true;
+        watch.deadline = clock() + FIRST_GRACE;
+    }
+    return ++watch.steps % CLOCK_STRIDE == 0 && clock() >= watch.deadline;
+}
+
+/* After a press it sees every instruction. A top-level chunk stops at once, any other code after
+ * its grace, and everything at a second press. The error is raised again until a new function
+ * starts, so that a pcall inside a loop cannot swallow it. */
+static void hook(lua_State *L, lua_Debug *frame)
+{
+    if (!presses || !watch.armed) {
+        if (lua_gethookcount(L) != IDLE_STRIDE)
+            lua_sethook(L, hook, LUA_MASKCOUNT, IDLE_STRIDE);
+        return;
+    }
+    if (lua_gethookcount(L) != 1)
+        lua_sethook(L, hook, LUA_MASKCOUNT | LUA_MASKCALL, 1);
+    lua_getinfo(L, "S", frame);
+    if (frame->event != LUA_HOOKCOUNT) {
+        if (strcmp(frame->what, "C") != 0)
+            watch.unwinding = NULL;
+        return;
+    }
+    if (watch.unwinding == L || presses > 1 || !strcmp(frame->what, "main") || grace_is_over()) {
+        watch.unwinding = L;
+        watch.noticed = true;
+        watch.deadline = clock() + LATER_GRACE;
+        luaL_where(L, 0);
+        lua_pushliteral(L, "interrupted");
+        lua_concat(L, 2);
+        lua_error(L);
+    }
+}
+
+/* interruptible(fn, handler): xpcall without results, in which Ctrl-C raises an error.
+ * Coroutines inherit the hook, so it stays set between calls. */
+static int interruptible(lua_State *L)
+{
+    luaL_checktype(L, 1, LUA_TFUNCTION);
+    luaL_checktype(L, 2, LUA_TFUNCTION);
+    lua_settop(L, 2);
+    lua_insert(L, 1);
+    memset(&watch, 0, sizeof watch);
+    presses = 0;
+    catch_presses();
+    lua_sethook(L, hook, LUA_MASKCOUNT, IDLE_STRIDE);
+    watch.armed = true;
+    bool ok = lua_pcall(L, 0, 1, 1) == 0;
+    watch.armed = false;
+    lua_pushboolean(L, ok);
+    lua_insert(L, -2);
+    return 2;
+}
+
+/* interrupted(): whether Ctrl-C was pressed in this `interruptible`. */
+static int interrupted(lua_State *L)
+{
+    lua_pushboolean(L, presses != 0);
+    return 1;
+}
+
+/* await_key(): true once there is input to read, false if Ctrl-C comes first. */
+static int await_key(lua_State *L)
+{
+    presses = 0;
+    catch_presses();
+#ifndef _WIN32
+    struct pollfd input = {STDIN_FILENO, POLLIN, 0};
+    while (!presses && poll(&input, 1, 200) <= 0)
+        continue;
+#endif
+    lua_pushboolean(L, !presses);
+    return 1;
+}
+
+/* is_terminal(descriptor) */
+static int is_terminal(lua_State *L)
+{
+    lua_pushboolean(L, isatty((int)luaL_checkinteger(L, 1)));
+    return 1;
+}
+
+#ifdef _WIN32
+__declspec(dllexport)
+#else
+__attribute__((visibility("default")))
+#endif
+    int luaopen_lodestate_terminal(lua_State *L);
+
+int luaopen_lodestate_terminal(lua_State *L)
+{
+    static const luaL_Reg functions[] = {{"interruptible", interruptible},
+                                         {"interrupted", interrupted},
+                                         {"await_key", await_key},
+                                         {"is_terminal", is_terminal}};
+    lua_newtable(L);
+    for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
+        lua_pushcfunction(L, functions[i].func);
+        lua_setfield(L, -2, functions[i].name);
+    }
+    return 1;
+}
