@@ -1,0 +1,11 @@
+-- `max` has the names of every Lua; the tests on each version catch what one of them lacks.
+std = "max"
+max_line_length = 100
+max_string_line_length = false
+unused_args = false -- a handler's arguments come by position
+self = false
+
+files["tests"] = { std = "+busted" }
+files["examples/embed/love"] = { std = "+love" }
+files["*.rockspec"] = { std = "rockspec" }
+files["lua/**/types*"] = { unused = false }

@@ -1,0 +1,114 @@
+# shellcheck shell=bash disable=SC2034
+# What ./dev and the scripts behind it share: installing what is missing, and building.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/lodestate
+jobs=$(getconf _NPROCESSORS_ONLN)
+
+build_packages=(gcc cmake ninja-build pkg-config lua5.4 liblua5.4-dev lua-argparse lua-readline
+  lua-cjson)
+test_packages=(check lua-busted)
+# What some of the tests drive: diagrams, a terminal, a browser, a game and other locales.
+driven_packages=(graphviz tmux chromium love xvfb xauth libgl1-mesa-dri fonts-dejavu-core locales)
+
+die() {
+  echo "dev: $*" >&2
+  exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+is_present() {
+  case $1 in
+  gcc) has cc && has make ;;
+  ninja-build) has ninja ;;
+  liblua5.1-0-dev) pkg-config --exists lua5.1 ;;
+  liblua5.?-dev) pkg-config --exists "${1:3:6}" ;;
+  libluajit-5.1-dev) pkg-config --exists luajit ;;
+  check) pkg-config --exists check ;;
+  lua-busted) has busted ;;
+  lua-check) has luacheck ;;
+  lua-*) lua5.4 -e "os.exit(package.searchpath('${1#lua-}', package.path .. ';' .. package.cpath) ~= nil)" ;;
+  graphviz) has dot ;;
+  xvfb) has xvfb-run ;;
+  # Only Debian has these apart from the programs that use them.
+  lib* | fonts-* | locales | wine64 | gcc-mingw*)
+    ! has dpkg-query || [[ $(dpkg-query -W -f '${db:Status-Status}' "$1") == installed ]]
+    ;;
+  *) has "$1" ;;
+  esac 2>/dev/null
+}
+
+# need PACKAGE...: installs those of these Debian packages that are missing.
+need() {
+  local package missing=() as_root=(env DEBIAN_FRONTEND=noninteractive)
+  for package; do
+    is_present "$package" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  has apt-get || die "install your system's form of these Debian packages: ${missing[*]}"
+  echo "dev: installing ${missing[*]}" >&2
+  [[ " ${missing[*]} " != *" gcc "* ]] || missing+=(libc6-dev make)
+  ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+  local apt=("${as_root[@]}" apt-get -qq -o DPkg::Lock::Timeout=600 -o Acquire::Retries=3)
+  "${apt[@]}" update >&2 || echo "dev: going on with the package lists as they are" >&2
+  quietly "${apt[@]}" install -y --no-install-recommends "${missing[@]}" </dev/null
+}
+
+# need_conda NAME=VERSION: puts a program that Debian lacks into $cache/NAME=VERSION/bin.
+need_conda() {
+  local folder=$cache/${1/=/-}
+  if [[ ! -e $folder/installed ]]; then
+    has micromamba || die "$1 comes from conda-forge: install micromamba"
+    echo "dev: installing $1 in $folder" >&2
+    rm -rf "$folder"
+    quietly micromamba create -y -p "$folder" --override-channels -c conda-forge "$1"
+    touch "$folder/installed"
+  fi
+  conda_folder=$folder
+}
+
+# quietly COMMAND...: shows the command's output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || {
+    echo "$output" >&2
+    return 1
+  }
+}
+
+# configure FOLDER [CMAKE OPTION...]: runs CMake unless it has run there with the same options.
+configure() {
+  local folder=$root/$1
+  shift
+  local options=("-DLODESTATE_WERROR=${CI:-OFF}" "$@")
+  if has ccache; then
+    options+=(-DCMAKE_C_COMPILER_LAUNCHER=ccache)
+    export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+  fi
+  if [[ ! -e $folder/options || $(<"$folder/options") != "${options[*]}" ]]; then
+    CMAKE_GENERATOR=Ninja quietly cmake -S "$root" -B "$folder" "${options[@]}"
+    echo "${options[*]}" >"$folder/options"
+  fi
+}
+
+# build FOLDER [TARGET...]
+build() {
+  local folder=$root/$1
+  shift
+  cmake --build "$folder" -j "$jobs" --target "${@:-all}"
+}
+
+# run_tests FOLDER [PATTERN [CTEST OPTION...]]: builds what the matching tests need, and runs them.
+run_tests() {
+  local folder=$1 pattern=${2:-.} targets
+  shift $(($# < 2 ? $# : 2))
+  # Finds new files before the tests are listed.
+  quietly build "$folder" find_tests
+  mapfile -t targets < <(ctest --test-dir "$root/$folder" -N -R "$pattern" "$@" |
+    sed -n -e 's|^ *Test *#[0-9]*: engine/\(.*\)|\1_test|p' \
+      -e 's|^ *Test *#[0-9]*: .*|lodestate_module|p' | sort -u)
+  ((${#targets[@]})) || die "no test matches '$pattern'"
+  build "$folder" "${targets[@]}"
+  ctest --test-dir "$root/$folder" -j "$jobs" --output-on-failure --no-tests=error -R "$pattern" "$@"
+}
