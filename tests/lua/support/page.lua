@@ -6,6 +6,8 @@
 --   ```console    Each `$ lodestate ...` runs in the project's root and prints what follows it.
 --                 Under `lodestate repl`, the lines after a `>` or `>>` prompt are typed in.
 --   <!-- from: PATH -->   The next block is an excerpt of that file, and is not run.
+--   <!-- file: NAME -->   The next block is not run, but saved in an empty folder, where the page's
+--                         commands run from then on.
 --   <!-- needs: 5.4 -->   The next block is skipped by older versions of Lua.
 --
 -- In output and in excerpts, a line of `...` stands for any lines, and a run of blanks for any run.
@@ -92,11 +94,12 @@ local function read_commands(block)
   return commands
 end
 
-local function check_console(block, complain)
+local function check_console(block, folder, complain)
   for _, command in ipairs(read_commands(block)) do
     if command.text:find("^lodestate ") then
       local printed = transcript.shell(
-        ("printf %%s %s | %s %s"):format(
+        ("cd %s && printf %%s %s | %s %s"):format(
+          transcript.quote(folder or "."),
           transcript.quote(command.input),
           assert(os.getenv("LODESTATE"), "LODESTATE must name the command"),
           command.text:sub(#"lodestate " + 1)
@@ -156,22 +159,40 @@ local function check_script(blocks, complain)
   end
 end
 
+local function save(block, path)
+  local file = assert(io.open(path, "wb"))
+  file:write(table.concat(block.lines, "\n"), "\n")
+  file:close()
+end
+
+local function is_runnable(block)
+  local notes = block.notes
+  return block.language == "lua" and not notes.from and _VERSION >= "Lua " .. (notes.needs or "")
+end
+
 -- Returns a list of what is untrue on the page, each as "name:line: what".
 function page.problems(name, text)
-  local problems, script = {}, {}
+  local problems, script, folder = {}, {}, nil
   local function complain(line, what)
     problems[#problems + 1] = ("%s:%d: %s"):format(name, line, what)
   end
   for _, block in ipairs(read_blocks(text)) do
     if block.notes.from then
       check_excerpt(block, complain)
+    end
+    if block.notes.file then
+      folder = folder or transcript.shell("mktemp -d"):match("[^\n]*")
+      save(block, folder .. "/" .. block.notes.file)
     elseif block.language == "console" then
-      check_console(block, complain)
-    elseif block.language == "lua" and _VERSION >= "Lua " .. (block.notes.needs or "") then
+      check_console(block, folder, complain)
+    elseif is_runnable(block) then
       script[#script + 1] = block
     end
   end
   check_script(script, complain)
+  if folder then
+    transcript.shell("rm -r " .. transcript.quote(folder))
+  end
   return problems
 end
 
