@@ -7,5 +7,6 @@ self = false
 
 files["tests"] = { std = "+busted" }
 files["examples/embed/love"] = { std = "+love" }
+files["tests/love"] = { std = "+love" }
 files["*.rockspec"] = { std = "rockspec" }
 files["lua/**/types*"] = { unused = false }

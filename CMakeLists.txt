@@ -7,28 +7,46 @@ project(lodestate VERSION ${version} LANGUAGES C
 
 option(LODESTATE_LUA "Build the Lua binding" ON)
 option(LODESTATE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(LODESTATE_INSTALL "Add the rules that install Lodestate" ${PROJECT_IS_TOP_LEVEL})
 set(LODESTATE_LUA_PACKAGE lua5.4 CACHE STRING "The pkg-config name of the Lua to build for")
+set(LODESTATE_LUA_TARGET "" CACHE STRING "The host's own Lua target, instead of a package")
 
+include(GNUInstallDirs)
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/development.cmake)
+else()
+  set(on_demand EXCLUDE_FROM_ALL)
 endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
-add_library(lodestate_engine src/engine.c)
-add_library(lodestate::engine ALIAS lodestate_engine)
-set_target_properties(lodestate_engine PROPERTIES OUTPUT_NAME lodestate C_STANDARD 11
-                      POSITION_INDEPENDENT_CODE ON)
-target_include_directories(lodestate_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
-target_link_libraries(lodestate_engine PRIVATE $<$<BOOL:${UNIX}>:m>)
+# Everything but the public names is static, so exporting all symbols exports only those.
+function(lodestate_add_library name file_name)
+  add_library(lodestate_${name} ${on_demand} ${ARGN})
+  add_library(lodestate::${name} ALIAS lodestate_${name})
+  set_target_properties(lodestate_${name} PROPERTIES OUTPUT_NAME ${file_name} EXPORT_NAME ${name}
+                        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                        WINDOWS_EXPORT_ALL_SYMBOLS ON)
+  target_include_directories(lodestate_${name} PUBLIC
+                             $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
+                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  if(UNIX)
+    target_link_libraries(lodestate_${name} PRIVATE m)
+  endif()
+endfunction()
+
+# A host sees these two, and not the rest of src.
+configure_file(src/lodestate.h include/lodestate.h COPYONLY)
+configure_file(src/lodestate_lua.h include/lodestate_lua.h COPYONLY)
+
+lodestate_add_library(engine lodestate src/engine.c)
 
 if(LODESTATE_LUA)
-  find_package(PkgConfig REQUIRED)
-  pkg_check_modules(LODESTATE_FOUND_LUA REQUIRED ${LODESTATE_LUA_PACKAGE})
-  add_library(lodestate_module MODULE src/binding/core.c)
-  set_target_properties(lodestate_module PROPERTIES PREFIX "" OUTPUT_NAME core C_STANDARD 11
-                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lodestate)
-  target_include_directories(lodestate_module SYSTEM PRIVATE ${LODESTATE_FOUND_LUA_INCLUDE_DIRS})
-  target_link_libraries(lodestate_module PRIVATE $<$<BOOL:${UNIX}>:m>)
-  target_compile_options(lodestate_module PRIVATE $<$<PLATFORM_ID:Linux>:-fno-plt>)
+  include(cmake/binding.cmake)
+endif()
+
+if(LODESTATE_INSTALL)
+  include(cmake/install.cmake)
 endif()
 
 if(LODESTATE_TESTS)

@@ -14,6 +14,7 @@ function(add_programs folder suffix)
   foreach(source IN LISTS sources)
     get_filename_component(program ${source} NAME_WE)
     add_executable(${program} ${ARGN} ${source})
+    target_include_directories(${program} BEFORE PRIVATE ${PROJECT_SOURCE_DIR}/src)
     target_link_libraries(${program} PRIVATE lodestate::engine Threads::Threads m)
     set_target_properties(${program} PROPERTIES
                           RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
