@@ -15,17 +15,66 @@ function output.paint(stream, style, text)
   return "\27[" .. COLOURS[style] .. "m" .. text .. "\27[0m"
 end
 
+local SEQUENCES = {
+  "^[\194-\223][\128-\191]",
+  "^\224[\160-\191][\128-\191]",
+  "^[\225-\236\238][\128-\191][\128-\191]",
+  "^\237[\128-\159][\128-\191]",
+  "^\239[\128-\190][\128-\191]",
+  "^\239\191[\128-\189]",
+  "^\240[\144-\191][\128-\191][\128-\191]",
+  "^[\241-\243][\128-\191][\128-\191][\128-\191]",
+  "^\244[\128-\143][\128-\191][\128-\191]",
+}
+
 local ESCAPES = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t" }
 
----Spells out control characters, so that a name stays on its line and drives no terminal.
+---@param byte string
+---@return string
+local function escape(byte)
+  return ESCAPES[byte] or ("\\%03d"):format(byte:byte())
+end
+
+---Spells out each byte that is no UTF-8, as a name from an old Gem file may hold.
+---@param text string
+---@return string
+function output.utf8(text)
+  return (
+    text:gsub("[\128-\255][\128-\191]*", function(bytes)
+      local valid = ""
+      for _, sequence in ipairs(SEQUENCES) do
+        valid = bytes:match(sequence) or valid
+      end
+      return valid .. bytes:sub(#valid + 1):gsub(".", escape)
+    end)
+  )
+end
+
+---Spells out control characters too, so that a name stays on its line and drives no terminal.
 ---@param text string
 ---@return string
 function output.visible(text)
-  return (
-    text:gsub("[%z\1-\31\127]", function(control)
-      return ESCAPES[control] or ("\\%03d"):format(control:byte())
-    end)
-  )
+  return (output.utf8(text):gsub("[%z\1-\31\127]", escape):gsub("\194[\128-\159]", function(control)
+    return (control:gsub(".", escape))
+  end))
+end
+
+---@param count integer
+---@param noun string
+---@return string such as "1 state" or "2 states"
+function output.count(count, noun)
+  return ("%d %s%s"):format(count, noun, count == 1 and "" or "s")
+end
+
+---@param map table<string, any>?
+---@return string[]
+function output.sorted_keys(map)
+  local keys = {}
+  for key in pairs(map or {}) do
+    keys[#keys + 1] = key
+  end
+  table.sort(keys)
+  return keys
 end
 
 ---@class lodestate.cli.Diagnostic

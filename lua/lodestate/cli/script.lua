@@ -90,7 +90,8 @@ function script.traceback(failure)
   if not text:find("\nstack traceback:", 1, true) then
     for line in debug.traceback("", 2):gmatch("\n(\t[^\n]*)") do
       if not line:find("^\t%[C%]") and not line:find("lodestate[/\\][%w_/\\]+%.lua:") then
-        lines[#lines + 1] = not line:find("lodestate:%d+: in main") and line or nil
+        local own = line:find("lodestate:%d+: in main") or line:find("tail call")
+        lines[#lines + 1] = not own and line:gsub("upvalue 'chunk'$", "main chunk") or nil
       end
     end
   end

@@ -1,0 +1,121 @@
+-- lodestate check FILE...
+local output = require "lodestate.cli.output"
+local source = require "lodestate.cli.source"
+
+local check = {}
+
+local FIELDS = { "file", "line", "column", "level", "code", "subject", "message", "via" }
+
+---@param command table
+function check.configure(command)
+  command:summary("Find errors and likely mistakes in machines.")
+  command:description(
+    "Find errors and likely mistakes. Each warning ends with the name that silences it, "
+      .. "here or in the definition's `allow`."
+  )
+  command:epilog("Example:\n   lodestate check --strict --allow dead-end:dead guard.lua human.ext")
+  command:argument("file", "A Gem file, a Lua script that returns a machine, or an example."):args("+")
+  command:flag("--strict", "Fail on warnings too.")
+  command:flag("--json", "Write the findings to stdout as one JSON array.")
+  command:option("--allow", "Silence CODE or CODE:SUBJECT; may be repeated."):argname("NAME"):count("*")
+  source.configure(command)
+end
+
+---@param finding lodestate.cli.Diagnostic
+---@return string?
+local function name_of(finding)
+  local subject = finding.subject or ""
+  return finding.code and finding.code .. (subject ~= "" and ":" .. subject or "")
+end
+
+---@param finding lodestate.cli.Diagnostic
+---@param allowed string[]
+---@return boolean
+local function is_silenced(finding, allowed)
+  for _, name in ipairs(allowed) do
+    if finding.level == "warning" and (name == finding.code or name == name_of(finding)) then
+      return true
+    end
+  end
+  return false
+end
+
+---@param name string
+---@param args table
+---@return lodestate.cli.Diagnostic[] findings
+---@return integer? states nil if the file does not load
+local function examine(name, args)
+  local ok, opened = pcall(source.open_machines, name, args)
+  local findings, states = {}, 0
+  local function add(list)
+    for _, finding in ipairs(list) do
+      finding.file = finding.file or ok and opened.path or name
+      findings[#findings + 1] = not is_silenced(finding, args.allow) and finding or nil
+    end
+  end
+  if not ok then
+    add(output.diagnostics_of(opened))
+    return findings
+  end
+  for _, machine in ipairs(opened.machines) do
+    add(machine:check())
+    states = states + #output.sorted_keys(machine:describe().states)
+  end
+  return findings, states
+end
+
+---Field by field, since cjson writes a table's keys in no fixed order.
+---@param finding lodestate.cli.Diagnostic
+---@return string
+local function to_json(finding)
+  local encode, members = require("cjson").encode, {}
+  for _, field in ipairs(FIELDS) do
+    local value = finding[field]
+    if value and value ~= "" and value ~= 0 then
+      value = type(value) == "string" and output.utf8(value) or value
+      members[#members + 1] = ('"%s":%s'):format(field, encode(value))
+    end
+  end
+  return "\n{" .. table.concat(members, ",") .. "}"
+end
+
+---@param name string
+---@param findings lodestate.cli.Diagnostic[]
+---@param states integer?
+local function report(name, findings, states)
+  local counts = { error = 0, warning = 0 }
+  for _, finding in ipairs(findings) do
+    local silencer = finding.level == "warning" and name_of(finding)
+    local suffix = silencer and " [" .. output.visible(silencer) .. "]"
+    output.diagnose(finding, suffix and output.paint(io.stderr, "faint", suffix) or nil)
+    counts[finding.level] = counts[finding.level] + 1
+  end
+  local parts = { states and output.count(states, "state") }
+  for _, level in ipairs { "error", "warning" } do
+    parts[#parts + 1] = counts[level] > 0 and output.count(counts[level], level) or nil
+  end
+  parts[#parts + 1] = #findings == 0 and "no findings" or nil
+  print(output.visible(name) .. ": " .. table.concat(parts, ", "))
+end
+
+---@param args { file: string[], strict: boolean?, json: boolean?, allow: string[] }
+---@return integer status
+function check.run(args)
+  local failed, objects = false, {}
+  for _, name in ipairs(args.file) do
+    local findings, states = examine(name, args)
+    for _, finding in ipairs(findings) do
+      failed = failed or args.strict or finding.level == "error"
+      objects[#objects + 1] = args.json and to_json(finding) or nil
+    end
+    if not args.json then
+      report(name, findings, states)
+    end
+  end
+  if args.json then
+    print("[" .. table.concat(objects, ",") .. (objects[1] and "\n]" or "]"))
+  end
+  return failed and 1 or 0
+end
+
+return check

@@ -1,0 +1,141 @@
+-- lodestate graph FILE
+local cut = require "lodestate.cli.graph.cut"
+local dot = require "lodestate.cli.graph.dot"
+local mermaid = require "lodestate.cli.graph.mermaid"
+local moves = require "lodestate.cli.graph.moves"
+local output = require "lodestate.cli.output"
+local picture = require "lodestate.cli.graph.picture"
+local source = require "lodestate.cli.source"
+
+local graph = {}
+
+local CROWDED = 80 -- states
+
+local EPILOG = [[
+Examples:
+   lodestate graph guard --format mermaid
+   lodestate graph soldier --around stand -o stand.svg]]
+
+---@param word string
+---@return integer?
+---@return string? cause
+local function count(word)
+  if word:find("^0*[1-9]%d*$") and #word < 10 then
+    return tonumber(word)
+  end
+  return nil, ("'%s' is not a whole number from 1 to 999999999"):format(word)
+end
+
+---@param command table
+function graph.configure(command)
+  command:summary("Draw a machine as DOT, Mermaid or SVG.")
+  command:description("Draw a machine as DOT, Mermaid, or SVG through Graphviz.")
+  command:epilog(EPILOG)
+  command:argument("file", "A Gem file, a Lua script that returns a machine, or an example.")
+  command
+    :option("-f --format", "By default it follows the output's extension, or is dot.")
+    :choices { "dot", "mermaid", "svg" }
+  command:option("-o --output", "Write here, not to stdout."):argname("FILE")
+  command:option("--around", "Only this state and its neighbours."):argname("STATE")
+  command:option("--depth", "How many moves --around reaches.", "1", count):argname("N")
+  command:option("--tag", "Only the states with this tag."):argname("NAME")
+  command:option("--subset", "Only the states that this subset allows."):argname("NAME")
+  command
+    :option("--ticks", "Run for N ticks, and add the moves that handlers ask for.", nil, count)
+    :argname("N")
+  command:option("--machine", "Which machine, where a script makes several."):argname("NAME")
+  source.configure(command)
+end
+
+---A handler's moves are in no definition, so they are found by watching.
+---@param opened lodestate.cli.Source
+---@param machine any
+---@param ticks integer
+---@return table<string, table<string, integer>> counts by from and to
+local function watch_changes(opened, machine, ticks)
+  local world, counts = require("lodestate").world(), {}
+  world:observe {
+    moved = function(event)
+      if event.agent:machine() == machine and (event.cause == "change" or event.cause == "message") then
+        counts[event.from] = counts[event.from] or {}
+        counts[event.from][event.to] = (counts[event.from][event.to] or 0) + 1
+      end
+    end,
+  }
+  source.aside(function()
+    local values = source.populate(opened, world)
+    for _ = 1, ticks do
+      source.tick(world, values)
+    end
+  end)
+  return counts
+end
+
+---@param path string
+---@param text string
+local function write_file(path, text)
+  local file, cause = io.open(path, "wb")
+  if file then
+    local written, refusal = file:write(text)
+    local closed, late_refusal = file:close()
+    cause = not (written and closed) and path .. ": " .. (refusal or late_refusal) or nil
+  end
+  if cause then
+    error("cannot write " .. cause, 0)
+  end
+end
+
+---@param drawing lodestate.cli.Picture
+---@return string
+local function svg(drawing)
+  local path = os.tmpname()
+  write_file(path, dot(drawing))
+  local pipe = assert(io.popen(('dot -Tsvg < "%s"'):format(path)))
+  local text = pipe:read("*a")
+  pipe:close()
+  os.remove(path)
+  if not text:find("</svg>%s*$") then
+    error("SVG needs Graphviz, and its `dot` is missing or failed; install it, or use --format dot", 0)
+  end
+  return text
+end
+
+local WRITERS = { dot = dot, mermaid = mermaid, svg = svg }
+local EXTENSIONS = { svg = "svg", mmd = "mermaid", mermaid = "mermaid" }
+
+---@param drawing lodestate.cli.Picture
+---@param args table
+local function advise(drawing, args)
+  local advice
+  if drawing.state_count > CROWDED and not (args.around or args.tag or args.subset) then
+    advice = drawing.state_count .. " states make a crowded picture; try --around, --tag or --subset"
+  elseif drawing.is_bare and not args.ticks then
+    advice = "the definition holds no edges; --ticks N adds the moves that its handlers ask for"
+  end
+  if advice then
+    output.diagnose { level = "warning", message = advice }
+  end
+end
+
+---@param args table
+---@return integer status
+function graph.run(args)
+  local opened = source.open_machines(args.file, args)
+  local machine = source.choose(opened, args.machine)
+  local description = machine:describe()
+  cut.verify(description, args)
+  local arrows = moves.arrows(description, args.ticks and watch_changes(opened, machine, args.ticks))
+  local drawing = picture.compose(description, cut.apply(description, arrows, args))
+  drawing.is_bare = #arrows == 0 and drawing.state_count > 1
+  local extension = (args.output or ""):lower():match("%.(%w+)$")
+  local text = WRITERS[args.format or EXTENSIONS[extension] or "dot"](drawing)
+  if args.output then
+    write_file(args.output, text)
+  else
+    io.stdout:write(text)
+  end
+  advise(drawing, args)
+  return 0
+end
+
+return graph

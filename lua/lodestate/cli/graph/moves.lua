@@ -1,0 +1,186 @@
+-- Lists the ways in which a machine's agents move, with each `from_tagged` as one arrow.
+local output = require "lodestate.cli.output"
+
+local moves = {}
+
+---@class lodestate.cli.Arrow
+---@field kind "edge"|"transit"|"rule"|"message"|"change"
+---@field from string? a state
+---@field group string? in place of `from`: the words for several states, such as "any state"
+---@field sources string[]? the leaves of a tag's group
+---@field members string[]? those of them to draw a line from
+---@field to string
+---@field label string?
+
+---@param description table
+---@return table[] states in the order of their definition
+function moves.states(description)
+  local states = {}
+  for _, state in pairs(description.states) do
+    states[#states + 1] = state
+  end
+  table.sort(states, function(a, b)
+    return a.index < b.index
+  end)
+  return states
+end
+
+---@param when string|boolean|nil
+---@return string?
+function moves.when_words(when)
+  return when == true and "when()" or when and when:gsub("%s+", " ") or nil
+end
+
+---@param format string
+---@param number number?
+---@return string?
+function moves.unless_zero(format, number)
+  return number and number ~= 0 and format:format(number) or nil
+end
+
+---@param rule table
+---@return string
+local function rule_label(rule)
+  local parts = { moves.when_words(rule.when) }
+  parts[#parts + 1] = moves.unless_zero("steady %g s", rule.steady)
+  parts[#parts + 1] = moves.unless_zero("after %g s", rule.after)
+  parts[#parts + 1] = rule.finished and "finished" or nil
+  parts[1] = parts[1] or "at once"
+  if rule.unless and rule.unless[1] then
+    parts[#parts + 1] = "unless " .. table.concat(rule.unless, ", ")
+  end
+  parts[#parts + 1] = moves.unless_zero("priority %d", rule.priority)
+  return table.concat(parts, ", ")
+end
+
+---Rules and messages, of a state or of the machine.
+---@param arrows lodestate.cli.Arrow[]
+---@param holder table
+---@param from string?
+local function add_table(arrows, holder, from)
+  local function add(kind, to, label)
+    local group = not from and "any state" or nil
+    arrows[#arrows + 1] = { kind = kind, from = from, group = group, to = to, label = label }
+  end
+  for _, rule in ipairs(holder.rules or {}) do
+    add("rule", rule.to, rule_label(rule))
+  end
+  for _, message in ipairs(output.sorted_keys(holder.on)) do
+    if holder.on[message] ~= true then
+      add("message", holder.on[message], "on " .. message)
+    end
+  end
+end
+
+---An edge names only the first of the tags that it needs together. If states with that tag lack
+---the edge, the group is called by all the tags that its members share.
+---@param description table
+---@param arrow lodestate.cli.Arrow
+---@param tag string
+---@param is_whole boolean
+---@return string
+local function group_words(description, arrow, tag, is_whole)
+  local shared, counts = { tag }, {}
+  for _, name in ipairs(is_whole and {} or arrow.sources) do
+    for _, other in ipairs(description.states[name].tags) do
+      counts[other] = (counts[other] or 0) + 1
+      shared[#shared + 1] = other ~= tag and counts[other] == #arrow.sources and other or nil
+    end
+  end
+  return "tagged " .. table.concat(shared, " + ")
+end
+
+---@param leaves table[]
+---@return fun(tag: string, to: string): boolean whether each leaf with the tag has an edge to `to`
+local function wholeness(leaves)
+  local tagged, leads = {}, {}
+  for _, leaf in ipairs(leaves) do
+    leads[leaf] = { [leaf.name] = true }
+    for _, edge in ipairs(leaf.edges) do
+      leads[leaf][edge.to] = true
+    end
+    for _, tag in ipairs(leaf.tags) do
+      tagged[tag] = tagged[tag] or {}
+      table.insert(tagged[tag], leaf)
+    end
+  end
+  return function(tag, to)
+    for _, leaf in ipairs(tagged[tag]) do
+      if not leads[leaf][to] then
+        return false
+      end
+    end
+    return true
+  end
+end
+
+---@param arrows lodestate.cli.Arrow[]
+---@param description table
+---@param leaves table[]
+local function add_edges(arrows, description, leaves)
+  local merged, tags = {}, {}
+  for _, leaf in ipairs(leaves) do
+    if leaf.transit then
+      local label = moves.unless_zero("%g s", leaf.seconds)
+      arrows[#arrows + 1] = { kind = "transit", from = leaf.name, to = leaf.transit, label = label }
+    end
+    for _, edge in ipairs(leaf.edges) do
+      if edge.kind == "from_tagged" then
+        local key = description.states[edge.to].index .. " " .. edge.tag
+        if not merged[key] then
+          merged[key] = { kind = "edge", to = edge.to, sources = {} }
+          arrows[#arrows + 1], tags[merged[key]] = merged[key], edge.tag
+        end
+        table.insert(merged[key].sources, leaf.name)
+      elseif edge.kind ~= "transit" then
+        arrows[#arrows + 1] = { kind = "edge", from = leaf.name, to = edge.to }
+      end
+    end
+  end
+  local is_whole = wholeness(leaves)
+  for arrow, tag in pairs(tags) do
+    arrow.group = group_words(description, arrow, tag, is_whole(tag, arrow.to))
+  end
+end
+
+---@param description table
+---@param from string
+---@param to string
+---@return boolean whether an `on` entry of the definition makes this move
+local function is_declared(description, from, to)
+  local holder = description.states[from]
+  while holder do
+    for _, target in pairs(holder.on or {}) do
+      if target == to then
+        return true
+      end
+    end
+    holder = holder ~= description and (description.states[holder.parent] or description)
+  end
+  return false
+end
+
+---Every way to move that the definition shows, and the changes that were seen.
+---@param description table
+---@param changes table<string, table<string, integer>>?
+---@return lodestate.cli.Arrow[]
+function moves.arrows(description, changes)
+  local arrows, leaves = {}, {}
+  add_table(arrows, description)
+  for _, state in ipairs(moves.states(description)) do
+    leaves[#leaves + 1] = not state.start and state or nil
+    add_table(arrows, state, state.name)
+  end
+  add_edges(arrows, description, leaves)
+  for _, from in ipairs(output.sorted_keys(changes)) do
+    for _, to in ipairs(output.sorted_keys(changes[from])) do
+      if not is_declared(description, from, to) then
+        local label = ("seen %dx"):format(changes[from][to])
+        arrows[#arrows + 1] = { kind = "change", from = from, to = to, label = label }
+      end
+    end
+  end
+  return arrows
+end
+
+return moves

@@ -1,0 +1,158 @@
+-- Lays out a view of a machine as boxes and lines, whatever format will draw them.
+local moves = require "lodestate.cli.graph.moves"
+local output = require "lodestate.cli.output"
+
+local picture = {}
+
+local WRAP = 32 -- bytes in a line of a label, where there is a blank to break at
+local MOST_LINES = 8
+
+---@class lodestate.cli.Box
+---@field id string
+---@field kind "state"|"group"|"start"
+---@field title string
+---@field notes string[]
+---@field children lodestate.cli.Box[]
+---@field parent lodestate.cli.Box?
+---@field is_focus boolean?
+---@field is_passing boolean? it has a transit
+
+---@class lodestate.cli.Line
+---@field kind string as an arrow's, or "member" or "start"
+---@field from lodestate.cli.Box
+---@field to lodestate.cli.Box
+---@field label string[]
+---@field both_ways boolean?
+
+---@class lodestate.cli.Picture
+---@field title string
+---@field boxes lodestate.cli.Box[] the outermost
+---@field lines lodestate.cli.Line[]
+---@field state_count integer
+---@field is_bare boolean? the machine has no edges to draw
+
+---@param text string?
+---@param lines string[] to add to
+---@return string[] lines
+local function wrap(text, lines)
+  local first = #lines + 1
+  for word in output.visible(text or ""):gmatch("[^ ]+") do
+    if #lines >= first and #lines[#lines] + #word < WRAP then
+      lines[#lines] = lines[#lines] .. " " .. word
+    elseif #lines - first + 1 == MOST_LINES then
+      lines[#lines + 1] = "..."
+      break
+    else
+      lines[#lines + 1] = word
+    end
+  end
+  return lines
+end
+
+---@param state table
+---@return string[]
+local function notes_of(state)
+  local notes = wrap(table.concat(state.tags, ", "), {})
+  if state.condition and state.condition[1] then
+    wrap("if request " .. table.concat(state.condition, " or "), notes)
+  end
+  wrap(state.when and "if " .. moves.when_words(state.when), notes)
+  wrap(not state.transit and moves.unless_zero("%g s", state.seconds) or nil, notes)
+  return wrap(state.history and "history" or nil, notes)
+end
+
+---@param drawing lodestate.cli.Picture
+---@param parent lodestate.cli.Box?
+---@param fields table
+---@return lodestate.cli.Box
+local function add_box(drawing, parent, fields)
+  fields.parent, fields.children, fields.notes = parent, {}, fields.notes or {}
+  table.insert(parent and parent.children or drawing.boxes, fields)
+  return fields
+end
+
+---@param drawing lodestate.cli.Picture
+---@param description table
+---@param view lodestate.cli.View
+---@return table<string, lodestate.cli.Box>
+local function add_states(drawing, description, view)
+  local boxes = {}
+  local function box_of(state)
+    boxes[state.name] = boxes[state.name]
+      or add_box(drawing, state.parent and box_of(description.states[state.parent]), {
+        id = "s" .. state.index,
+        kind = "state",
+        title = output.visible(state.name),
+        notes = notes_of(state),
+        is_focus = state.name == view.focus,
+        is_passing = state.transit ~= nil,
+      })
+    return boxes[state.name]
+  end
+  for _, state in ipairs(moves.states(description)) do
+    if view.shown[state.name] then
+      box_of(state)
+      drawing.state_count = drawing.state_count + 1
+    end
+  end
+  return boxes
+end
+
+---A dot and a line for the machine's start, and for each parent's.
+---@param drawing lodestate.cli.Picture
+---@param description table
+---@param boxes table<string, lodestate.cli.Box>
+local function add_starts(drawing, description, boxes)
+  local function add(start, parent)
+    if boxes[start] then
+      local id = parent and parent.id .. "_start" or "start"
+      local point = add_box(drawing, parent, { id = id, kind = "start", title = "" })
+      table.insert(drawing.lines, { kind = "start", from = point, to = boxes[start], label = {} })
+    end
+  end
+  add(description.start)
+  for _, state in ipairs(moves.states(description)) do
+    add(state.start, boxes[state.name])
+  end
+end
+
+---Two plain edges between the same states become one line with two heads.
+---@param drawing lodestate.cli.Picture
+---@param plain table<string, lodestate.cli.Line>
+---@param line lodestate.cli.Line
+local function add_line(drawing, plain, line)
+  local key = line.kind .. line.from.id .. " " .. line.to.id
+  local back = line.kind == "edge" and plain[line.kind .. line.to.id .. " " .. line.from.id]
+  if back and line.from ~= line.to then
+    back.both_ways = true
+  elseif line.label[1] or not plain[key] then
+    plain[key] = line
+    table.insert(drawing.lines, line)
+  end
+end
+
+---@param description table
+---@param view lodestate.cli.View
+---@return lodestate.cli.Picture
+function picture.compose(description, view)
+  local title = output.visible(description.name or "")
+  local drawing = { title = title, boxes = {}, lines = {}, state_count = 0 }
+  local boxes, groups, plain = add_states(drawing, description, view), {}, {}
+  add_starts(drawing, description, boxes)
+  for index, arrow in ipairs(view.arrows) do
+    local from = boxes[arrow.from] or groups[arrow.group]
+    if not from then
+      local fields = { id = "g" .. index, kind = "group", title = output.visible(arrow.group) }
+      from = add_box(drawing, nil, fields)
+      groups[arrow.group] = from
+    end
+    for _, member in ipairs(arrow.members or {}) do
+      add_line(drawing, plain, { kind = "member", from = boxes[member], to = from, label = {} })
+    end
+    local label = wrap(arrow.label, {})
+    add_line(drawing, plain, { kind = arrow.kind, from = from, to = boxes[arrow.to], label = label })
+  end
+  return drawing
+end
+
+return picture

@@ -1,0 +1,267 @@
+-- The prompt's colon commands.
+local examples = require "lodestate.cli.examples"
+local output = require "lodestate.cli.output"
+local script = require "lodestate.cli.script"
+local show = require "lodestate.cli.repl.show"
+
+local commands = {}
+
+local FEW, MANY = 5, 40 -- agents that a summary shows, and that :agents does
+local PATIENCE = 100000 -- ticks of a piped :until, where nobody can press Ctrl-C
+
+---@param text string
+---@return function
+local function expression(text)
+  local chunk, cause = script.compile("return " .. text, "=input")
+  return chunk or error(cause, 0)
+end
+
+---@param value any
+---@return boolean
+local function is_agent(value)
+  return type(value) == "userdata" and value.why ~= nil
+end
+
+---@param rows string[][]
+local function print_columns(rows)
+  local widths = {}
+  local function width(text)
+    return #text:gsub("[\128-\191]", "")
+  end
+  for _, row in ipairs(rows) do
+    for column, text in ipairs(row) do
+      row[column] = output.visible(text)
+      widths[column] = math.max(widths[column] or 0, width(row[column]))
+    end
+  end
+  for _, row in ipairs(rows) do
+    local line = ""
+    for column, text in ipairs(row) do
+      local gap = widths[column] > 0 and widths[column] - width(text) + 2 or 0
+      line = line .. text .. (" "):rep(gap)
+    end
+    print((line:gsub(" +$", "")))
+  end
+end
+
+---@param agent any
+---@return string
+local function remarks_on(agent)
+  local remarks = { agent:paused() and "paused" or nil }
+  remarks[#remarks + 1] = agent:subset() ~= "default" and "subset " .. agent:subset() or nil
+  for index, request in ipairs(agent:requests()) do
+    remarks[#remarks + 1] = (index == 1 and "requests " or "") .. request.name
+  end
+  return table.concat(remarks, ", ")
+end
+
+---@param total integer
+---@param most integer
+local function print_rest(total, most)
+  if total == 0 then
+    print("no agents; :load a file or an example, or call world:spawn")
+  elseif total > most then
+    print(("and %d more"):format(total - most))
+  end
+end
+
+---@param session lodestate.cli.Session
+---@param most integer
+local function list_agents(session, most)
+  local agents, names, rows = session:current_world():agents(), session.names(), {}
+  for index = 1, math.min(#agents, most) do
+    local agent = agents[index]
+    local place = ("in %s for %.2f s"):format(agent:state(), agent:time())
+    rows[index] = { names[agent] or "", tostring(agent), place, remarks_on(agent) }
+  end
+  print_columns(rows)
+  print_rest(#agents, most)
+end
+
+---@param agents any[]
+local function explain(agents)
+  for index = 1, math.min(#agents, FEW) do
+    local head, rest = tostring(agents[index]:why()):match("^([^\n]*)(.-)\n?$")
+    print(output.paint(io.stdout, "name", output.visible(head)) .. rest:gsub("[^\n]+", output.visible))
+  end
+  print_rest(#agents, FEW)
+end
+
+---@param session lodestate.cli.Session
+---@return string
+local function clock(session)
+  local world = session:current_world()
+  return output.paint(io.stdout, "faint", ("tick %d, %.2f s"):format(world:ticks(), world:time()))
+end
+
+---Ctrl-C stops this between two ticks.
+---@param session lodestate.cli.Session
+---@param most number
+---@param goal function?
+---@return boolean reached
+local function advance(session, most, goal)
+  local interrupted, ticks = require("lodestate.terminal").interrupted, 0
+  while not (goal and goal()) do
+    if ticks >= most or interrupted() then
+      return false
+    end
+    session:tick()
+    ticks = ticks + 1
+  end
+  return true
+end
+
+---@param session lodestate.cli.Session
+---@param argument string
+local function tick(session, argument)
+  if not argument:find("^%d*$") then
+    error(":tick takes a number of ticks; the global `dt` is the length of each", 0)
+  end
+  advance(session, tonumber(argument) or 1)
+  print(clock(session))
+  list_agents(session, FEW)
+end
+
+---@param session lodestate.cli.Session
+---@param argument string
+local function tick_until(session, argument)
+  local reached = advance(session, session.interactive and math.huge or PATIENCE, expression(argument))
+  print(clock(session))
+  if reached then
+    return list_agents(session, FEW)
+  end
+  explain(session:current_world():agents())
+  local interrupted = require("lodestate.terminal").interrupted()
+  local how = interrupted and "interrupted" or ("gave up after %d ticks"):format(PATIENCE)
+  error(("%s; still false: %s"):format(how, argument), 0)
+end
+
+---@param session lodestate.cli.Session
+---@param argument string
+local function why(session, argument)
+  if argument == "" then
+    return explain(session:current_world():agents())
+  end
+  local agent = expression(argument)()
+  for _, other in ipairs(session:current_world():agents()) do
+    if agent ~= nil and (agent == other:id() or rawequal(agent, other:owner())) then
+      agent = other
+    end
+  end
+  explain { is_agent(agent) and agent or error(argument .. " is no agent; :agents lists them", 0) }
+end
+
+---@param session lodestate.cli.Session
+---@param argument string
+local function watch(session, argument)
+  session:current_world()
+  if argument == "off" then
+    session.watch:clear()
+    return print("watching nothing")
+  elseif argument == "" then
+    session.watch.everyone = true
+    return print("watching every agent")
+  end
+  local read = expression(argument)
+  local value = read()
+  if is_agent(value) then
+    session.watch.agents[value] = true
+    print("watching " .. output.visible(tostring(value)))
+  else
+    session.watch:add_expression(argument, read)
+    print(("watching %s = %s"):format(argument, show(value)))
+  end
+end
+
+---@param session lodestate.cli.Session
+---@param argument string
+local function load_file(session, argument)
+  session:load(select(2, argument:match("^([\"'])(.*)%1$")) or argument)
+  if session.interactive then
+    print("globals: " .. table.concat(output.sorted_keys(session.values), ", "))
+    list_agents(session, FEW)
+  end
+end
+
+---@param session lodestate.cli.Session
+local function reload(session)
+  if not session.opened then
+    return load_file(session, session.file or error("nothing to reload; :load a file first", 0))
+  end
+  local report = session:reload()
+  print("reloaded " .. output.count(report.agents, "agent"))
+  for _, loss in ipairs(report.lost) do
+    local message = ('%s lost the %s "%s"'):format(tostring(loss.agent), loss.what, loss.name)
+    output.diagnose { level = "warning", message = message }
+  end
+  for _, name in ipairs(report.orphans) do
+    local message = ('the file makes no machine "%s" now; its agents keep the old one'):format(name)
+    output.diagnose { level = "warning", message = message }
+  end
+end
+
+local function list_examples()
+  local rows = {}
+  for index, example in ipairs(examples.list) do
+    rows[index] = { example.name, example.about }
+  end
+  print_columns(rows)
+end
+
+local function help()
+  local rows = {}
+  for index, command in ipairs(commands.list) do
+    rows[index] = { (":%s %s"):format(command.name, command.takes or ""), command.about }
+  end
+  print_columns(rows)
+  print("All else is Lua, and `_` is the last result. Tab completes; Ctrl-C stops what is running.")
+end
+
+---@type { name: string, takes: string?, about: string, run: fun(session: lodestate.cli.Session, argument: string) }[]
+commands.list = {
+  { name = "tick", takes = "[N]", about = "call `step`, if any, and tick by `dt`; N times", run = tick },
+  { name = "until", takes = "EXPR", about = "tick until the expression is true", run = tick_until },
+  { name = "why", takes = "[AGENT]", about = "the last move, and what stops each other", run = why },
+  {
+    name = "agents",
+    about = "the agents, their states and their requests",
+    run = function(session)
+      list_agents(session, MANY)
+    end,
+  },
+  {
+    name = "watch",
+    takes = "[AGENT|EXPR|off]",
+    about = "print moves, requests and messages, or a value's changes",
+    run = watch,
+  },
+  { name = "load", takes = "FILE", about = "start a new world from a file or example", run = load_file },
+  { name = "reload", about = "read the file again, keeping the agents", run = reload },
+  { name = "examples", about = "the examples that :load takes by name", run = list_examples },
+  { name = "help", about = "this list", run = help },
+  {
+    name = "quit",
+    about = "leave; so does Ctrl-D",
+    run = function(session)
+      session.over = true
+    end,
+  },
+}
+
+---@param session lodestate.cli.Session
+---@param name string
+---@param argument string
+function commands.run(session, name, argument)
+  for _, command in ipairs(commands.list) do
+    if command.name == name then
+      local is_needed = command.takes and not command.takes:find("^%[")
+      if argument == "" and is_needed or argument ~= "" and not command.takes then
+        error(("usage: :%s %s"):format(name, command.takes or "alone"), 0)
+      end
+      return command.run(session, argument)
+    end
+  end
+  error(("unknown command :%s; :help lists them"):format(name), 0)
+end
+
+return commands

@@ -1,0 +1,158 @@
+-- Tab completion: commands, globals, fields and methods, and inside a string the machine's names.
+local commands = require "lodestate.cli.repl.commands"
+local examples = require "lodestate.cli.examples"
+
+-- What the first argument of an agent's method names.
+local SPACES = {
+  change = "states",
+  is = "states",
+  finish = "states",
+  request = "requests",
+  cancel = "requests",
+  route = "requests",
+  data = "requests",
+  set = "params",
+  get = "params",
+  set_subset = "subsets",
+  has = "tags",
+  send = "messages",
+  call = "messages",
+  broadcast = "messages",
+}
+
+---@param names table<any, boolean> to add to
+---@param map table?
+local function add_keys(names, map)
+  for key in next, map or {} do
+    names[key] = true
+  end
+end
+
+---@param path string such as `a.b.c`; nothing in it is called
+---@return any
+local function value_at(path)
+  local value = _G
+  for name in path:gmatch("[^.]+") do
+    value = (type(value) == "table" or type(value) == "userdata") and value[name] or nil
+  end
+  return value
+end
+
+---@param value any
+---@return table<any, boolean> its keys, and those that it inherits
+local function members_of(value)
+  local names = {}
+  for _ = 1, 16 do -- __index may be a cycle
+    add_keys(names, type(value) == "table" and value or nil)
+    value = rawget(debug.getmetatable(value) or {}, "__index")
+  end
+  return names
+end
+
+---@param session lodestate.cli.Session
+---@param receiver any
+---@return table<any, boolean> the receiver's machine, or else all in use
+local function machines_for(session, receiver)
+  if type(receiver) == "userdata" and receiver.machine then
+    return { [receiver:machine()] = true }
+  end
+  local machines = {}
+  for _, agent in ipairs(session:current_world():agents()) do
+    machines[agent:machine()] = true
+  end
+  return machines
+end
+
+---@param session lodestate.cli.Session
+---@param before string the line up to the opening quote
+---@return table<any, boolean>
+local function machine_names(session, before)
+  local path, method = before:match("([%w_.]*):([%w_]+)%s*%(?%s*$")
+  local space, names = SPACES[method] or before:find("state%(%)%s*[=~]=%s*$") and "states", {}
+  for machine in pairs(machines_for(session, path and value_at(path))) do
+    local description = machine:describe()
+    local spaces = { tags = {}, messages = {} }
+    add_keys(spaces.messages, description.on)
+    for _, state in pairs(description.states) do
+      add_keys(spaces.messages, state.on)
+    end
+    for _, tag in ipairs(description.tags) do
+      spaces.tags[tag] = true
+    end
+    for _, wanted in ipairs(space and { space } or { "states", "requests" }) do
+      add_keys(names, spaces[wanted] or description[wanted])
+    end
+  end
+  return names
+end
+
+---@param line string
+---@return integer? where the string that is still open starts
+local function open_quote(line)
+  local opened, at = nil, 1
+  while at <= #line do
+    local character = line:sub(at, at)
+    if opened and character == "\\" then
+      at = at + 1
+    elseif opened and character == line:sub(opened, opened) then
+      opened = nil
+    elseif not opened and character:find("[\"']") then
+      opened = at
+    end
+    at = at + 1
+  end
+  return opened
+end
+
+---@param list { name: string }[]
+---@return table<string, boolean>
+local function names_in(list)
+  local names = {}
+  for _, item in ipairs(list) do
+    names[item.name] = true
+  end
+  return names
+end
+
+---@param session lodestate.cli.Session
+---@param line string
+---@return table<any, boolean> names
+---@return string typed the end of the line, which they continue
+---@return string closer for a lone match
+local function candidates(session, line)
+  local quote = open_quote(line)
+  if line:find("^%s*:%a*$") then
+    return names_in(commands.list), line:match("%a*$"), " "
+  elseif line:find("^%s*:load%s") then
+    return names_in(examples.list), line:match("%S*$"), ""
+  elseif quote then
+    return machine_names(session, line:sub(1, quote - 1)), line:sub(quote + 1), line:sub(quote, quote)
+  end
+  local path, mark, typed = line:match("([%a_][%w_.]*)([.:])([%w_]*)$")
+  local holder, names = _G, {}
+  if path then
+    holder = value_at(path)
+  end
+  for name in pairs(members_of(holder)) do
+    if type(name) == "string" and name:find("^[%a_][%w_]*$") and not name:find("^__") then
+      names[name] = mark ~= ":" or type(holder[name]) == "function" or nil
+    end
+  end
+  return names, typed or line:match("[%w_]*$"), mark == ":" and "(" or ""
+end
+
+---@param session lodestate.cli.Session
+---@param line string up to the cursor
+---@param from integer where the word that readline replaces starts
+---@return string[] replacements
+return function(session, line, from)
+  local names, typed, closer = candidates(session, line)
+  local matches = {}
+  for name in pairs(names) do
+    if name:sub(1, #typed) == typed and not name:find("[%c\\\"']") then
+      matches[#matches + 1] = line:sub(from) .. name:sub(#typed + 1)
+    end
+  end
+  table.sort(matches)
+  return #matches == 1 and { matches[1] .. closer } or matches
+end

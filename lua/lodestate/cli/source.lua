@@ -1,0 +1,180 @@
+-- A FILE of the commands: a Gem file, a Lua script that makes machines, or an example's name.
+local output = require "lodestate.cli.output"
+local script = require "lodestate.cli.script"
+
+local source = {}
+
+---@class lodestate.cli.Source
+---@field path string
+---@field machines any[] the one that the script returns comes first
+---@field populate (fun(world: any): table?)?
+---@field world any? the last that the script made for itself
+
+---Adds the options that Gem files need.
+---@param command table
+function source.configure(command)
+  command:group(
+    "Gem files",
+    command:option("--root", "The resource root, for includes that start with /."):argname("DIR"),
+    command:option("--mod", "A mod that is on; may be repeated."):argname("NAME"):count("*"),
+    command:option("--fsm", "Which fsm block, where there are several."):argname("NAME")
+  )
+end
+
+---@param path string
+---@return boolean
+local function is_script(path)
+  local file = io.open(path, "rb")
+  local head = file and file:read(5) or ""
+  if file then
+    file:close()
+  end
+  return path:lower():find("%.lua$") ~= nil or head:gsub("^\239\187\191", ""):find("^#!") ~= nil
+end
+
+---Runs the user's code with its printing sent to stderr, away from the command's result.
+---@param action fun()
+function source.aside(action)
+  local print, stream = print, io.output()
+  io.output(io.stderr)
+  rawset(_G, "print", function(...)
+    for index = 1, select("#", ...) do
+      io.stderr:write(index > 1 and "\t" or "", tostring((select(index, ...))))
+    end
+    io.stderr:write("\n")
+  end)
+  local ok, failure = xpcall(action, script.traceback)
+  rawset(_G, "print", print)
+  io.output(stream)
+  if not ok then
+    error(failure, 0)
+  end
+end
+
+---Notes the machines and worlds that are made until the returned function is called.
+---@param made lodestate.cli.Source
+---@return fun() stop
+local function collect(made)
+  local lode, originals, collecting = require "lodestate", {}, true
+  for _, name in ipairs { "machine", "load", "parse", "world" } do
+    local original = lode[name]
+    originals[name] = original
+    lode[name] = function(...)
+      local result = original(...)
+      if collecting and name == "world" then
+        made.world = result
+      elseif collecting then
+        made.machines[#made.machines + 1] = result
+      end
+      return result
+    end
+  end
+  return function()
+    collecting = false
+    for name, original in pairs(originals) do
+      lode[name] = original
+    end
+  end
+end
+
+---Forgets the modules that a script required, so that loading it again reads them again.
+---@return fun() forget
+local function note_modules()
+  local known = {}
+  for name in pairs(package.loaded) do
+    known[name] = true
+  end
+  return function()
+    for name in pairs(package.loaded) do
+      if not known[name] and not tostring(name):find("^lodestate%f[%W]") then
+        package.loaded[name] = nil
+      end
+    end
+  end
+end
+
+---@param path string
+---@return lodestate.cli.Source
+local function open_script(path)
+  local chunk, made = script.load(path), { path = path, machines = {} }
+  local stop, forget = collect(made), note_modules()
+  rawset(_G, "arg", nil)
+  local ok, result, populate = xpcall(chunk, script.traceback)
+  stop()
+  forget()
+  if not ok then
+    error(result, 0)
+  end
+  for index, machine in ipairs(made.machines) do
+    if rawequal(machine, result) then
+      table.insert(made.machines, 1, table.remove(made.machines, index))
+      made.populate = type(populate) == "function" and populate or nil
+    end
+  end
+  return made
+end
+
+---@param name string
+---@param args { root: string?, mod: string[]?, fsm: string? }
+---@return lodestate.cli.Source
+function source.open(name, args)
+  local path = script.locate(name)
+  if is_script(path) then
+    return open_script(path)
+  end
+  local extra = { root = args.root, mods = args.mod, fsm = args.fsm }
+  return { path = path, machines = { require("lodestate").load(path, extra) } }
+end
+
+---As `open`, for a command that needs a machine and keeps stdout for its result.
+---@param name string
+---@param args table
+---@return lodestate.cli.Source
+function source.open_machines(name, args)
+  local opened
+  source.aside(function()
+    opened = source.open(name, args)
+  end)
+  if #opened.machines == 0 then
+    error(opened.path .. " makes no machine; end it with `return lode.machine { ... }`", 0)
+  end
+  return opened
+end
+
+---@param opened lodestate.cli.Source
+---@param name string?
+---@return any machine
+function source.choose(opened, name)
+  local names = {}
+  for index, machine in ipairs(opened.machines) do
+    if not name or machine:name() == name then
+      return machine
+    end
+    names[index] = output.visible(machine:name())
+  end
+  error(("unknown machine %q; %s has %s"):format(name, opened.path, table.concat(names, ", ")), 0)
+end
+
+---Spawns the script's agents, or one of its machine.
+---@param opened lodestate.cli.Source
+---@param world any
+---@return table<string, any> values named for the prompt
+function source.populate(opened, world)
+  local values = opened.populate and opened.populate(world)
+  if not opened.populate and opened.machines[1] and #world:agents() == 0 then
+    world:spawn(opened.machines[1], {})
+  end
+  return type(values) == "table" and values or {}
+end
+
+---One tick, after the game's part of it.
+---@param world any
+---@param values { step: function?, dt: number? }
+function source.tick(world, values)
+  if type(values.step) == "function" then
+    values.step()
+  end
+  world:tick(values.dt or 1 / 60)
+end
+
+return source
