@@ -1,0 +1,228 @@
+// The graph around one state: the ways in on the left, the ways out on the right. A hub can have
+// a hundred of each, so those that matter now get arrows and the rest are listed beneath.
+
+const NODE_PITCH = 38;
+const ANY_STATE = { name: "any state", colour: "var(--line)" };
+
+function ruleText({ when, after, steady, finished, unless }) {
+  const parts = [
+    when === true ? "when()" : when,
+    after && `after ${after} s`,
+    steady && `for ${steady} s`,
+    finished && "finished",
+    unless && `unless ${unless.join(", ")}`,
+  ];
+  return parts.filter(Boolean).join(", ") || "always";
+}
+
+function leafOf(machine, name) {
+  let state = machine.states.get(name);
+  while (state?.start !== undefined) state = machine.states.get(state.start);
+  return state;
+}
+
+function ancestorsOf(state) {
+  const parent = state.machine.states.get(state.parent);
+  return parent ? [...ancestorsOf(parent), parent] : [];
+}
+
+// The edges that a state declares, or the machine for any state.
+function declaredEdges(machine, source) {
+  const transit = source.seconds ? `transit, ${source.seconds} s` : "transit";
+  const edges = [
+    ...(source.transit === undefined ? [] : [[source.transit, transit]]),
+    ...(source.rules ?? []).map((rule) => [rule.to, ruleText(rule)]),
+    ...(source.on ?? []).map((entry) => [entry.to, `on ${entry.message}`]),
+    ...(source.to ?? []).map((name) => [name, null]),
+  ];
+  return edges.map(([name, text]) => ({ state: leafOf(machine, name), text })).filter((e) => e.state);
+}
+
+function edgesInto(state) {
+  const machine = state.machine;
+  if (!machine.entrances) {
+    machine.entrances = new Map([...machine.states.values()].map((each) => [each, []]));
+    for (const source of [machine, ...machine.states.values()]) {
+      for (const { state: target, text } of declaredEdges(machine, source)) {
+        machine.entrances.get(target).push({ state: source === machine ? ANY_STATE : source, text });
+      }
+    }
+  }
+  return machine.entrances.get(state);
+}
+
+function edgesOutOf(state) {
+  const sources = [state, ...ancestorsOf(state), state.machine];
+  return sources
+    .flatMap((source) => declaredEdges(state.machine, source).map((edge) => ({ ...edge, source })))
+    .filter((edge) => edge.state !== state || edge.source === state);
+}
+
+// How often the agent went from and to each state. Handlers' changes show nowhere else.
+function travelsOf(agent) {
+  if (!agent.travels) {
+    agent.travels = { from: new Map(), to: new Map() };
+    const count = (table, state, other, visit) => {
+      if (!table.has(state)) table.set(state, new Map());
+      const travel = table.get(state).get(other) ?? { times: 0, cause: causeOf(visit) };
+      travel.times++;
+      table.get(state).set(other, travel);
+    };
+    for (const visit of agent.visits.filter((each) => each.from)) {
+      count(agent.travels.from, visit.from, visit.state, visit);
+      count(agent.travels.to, visit.state, visit.from, visit);
+    }
+  }
+  return agent.travels;
+}
+
+// One entry for each neighbour, the most telling first.
+function rankNeighbours(edges, travels, taken, wanted) {
+  const found = new Map();
+  const entry = (state) => {
+    if (!found.has(state)) found.set(state, { state, texts: [], times: 0, declared: false });
+    return found.get(state);
+  };
+  for (const { state, text } of edges) {
+    entry(state).declared = true;
+    if (text) entry(state).texts.push(text);
+  }
+  for (const [state, { times, cause }] of travels ?? []) {
+    const each = Object.assign(entry(state), { times, taken: state === taken?.state });
+    if (!each.texts.length) each.texts.push(each.taken ? taken.cause : cause);
+  }
+  for (const each of found.values()) {
+    each.wanted = wanted.find((reason) => reason.to === each.state.name);
+    if (each.wanted?.name !== undefined && !each.texts.length) each.texts.push(causeOf(each.wanted));
+    each.rank = (each.taken ? 8 : 0) + (each.wanted ? 4 : 0) + (each.times ? 2 : 0) + (each.texts.length ? 1 : 0);
+  }
+  return [...found.values()].sort((a, b) => b.rank - a.rank || b.times - a.times);
+}
+
+function svgElement(tag, attributes) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  return made;
+}
+
+class Graph {
+  constructor(actions) {
+    this.actions = actions;
+  }
+
+  render(agent, at, focus) {
+    const panel = byId("graph");
+    const index = indexAt(agent.visits, at);
+    const [visit, next] = [agent.visits[index], agent.visits[index + 1]];
+    const state = focus ?? visit?.state;
+    if (!state) return fill(panel);
+    const current = state === visit?.state;
+    const decision = itemAt(agent.whys, at);
+    const wanted = current && decision?.kind === "stay" ? decision.why.candidates : [];
+    const { from, to } = travelsOf(agent);
+    const came = current && { state: visit.from, cause: causeOf(visit) };
+    const goes = current && next?.from && { state: next.state, cause: causeOf(next) };
+    const ins = rankNeighbours(edgesInto(state), to.get(state), came, []);
+    const outs = rankNeighbours(edgesOutOf(state), from.get(state), goes, wanted);
+
+    const most = Math.max(ins.length, outs.length);
+    const room = Math.max(3, Math.floor((panel.clientHeight - 90) / NODE_PITCH));
+    const rows = most <= room ? Math.max(most, 3) : Math.max(3, room - 3);
+    const width = panel.clientWidth - 28;
+    fill(
+      panel,
+      current ? this.trail(agent, index) : this.detour(agent, state),
+      this.diagram(state, current, ins.slice(0, rows), outs.slice(0, rows), rows, width),
+      element("div.more", this.more("in", ins.slice(rows)), this.more("out", outs.slice(rows))),
+    );
+  }
+
+  trail(agent, index) {
+    const first = Math.max(0, index - 2);
+    const steps = agent.visits.slice(first, index + 3).filter((visit) => visit.state);
+    const links = steps.map((visit) => {
+      const link = chip(visit.state, "button");
+      link.classList.toggle("current", visit === agent.visits[index]);
+      link.title += `, ${moment(visit.at)}`;
+      link.onclick = () => this.actions.go(visit.at);
+      return link;
+    });
+    return element("div.trail", links.flatMap((link, i) => [i > 0 && element("span.faint", "→"), link]));
+  }
+
+  detour(agent, state) {
+    const back = element("button", "back to the current state");
+    back.onclick = () => this.actions.focus(null);
+    if (!agent.visits.some((visit) => visit.state === state)) {
+      return element("div.trail", back, element("span.faint", `${agent.label} is never here`));
+    }
+    const seek = element("button", "go to a visit ▸");
+    seek.onclick = () => this.actions.seek((event) => event.state === state, 1);
+    return element("div.trail", back, seek);
+  }
+
+  link(state) {
+    if (state === ANY_STATE) return element("span.chip.any", state.name);
+    const link = chip(state, "button");
+    link.onclick = () => this.actions.focus(leafOf(state.machine, state.name));
+    return link;
+  }
+
+  more(side, entries) {
+    const states = entries.map((each) => each.state).sort((a, b) => (a.name < b.name ? -1 : 1));
+    const heading = element("h3", `${counted(states.length, "more way")} ${side}`);
+    return element(`div.${side}`, states.length > 0 && heading, states.map((each) => this.link(each)));
+  }
+
+  diagram(state, current, ins, outs, rows, width) {
+    const height = rows * NODE_PITCH;
+    const svg = svgElement("svg", { width, height });
+    const diagram = element("div.diagram", svg, this.centre(state, current));
+    diagram.style.height = `${height}px`;
+    for (const [side, entries] of [["in", ins], ["out", outs]]) {
+      entries.forEach((entry, index) => {
+        const offset = index - (entries.length - 1) / 2;
+        const y = height / 2 + offset * NODE_PITCH;
+        const hub = height / 2 + offset * Math.min(8, 44 / entries.length);
+        if (side === "in") svg.append(this.arrow(entry, width * 0.3, y - 6, width * 0.39, hub));
+        else svg.append(this.arrow(entry, width * 0.61, hub, width * 0.7, y - 6));
+        diagram.append(this.node(entry, side, y));
+      });
+    }
+    return diagram;
+  }
+
+  centre(state, current) {
+    const path = ancestorsOf(state).map((each) => each.name).join(" › ");
+    const place = state.file && `${state.file.split(/[\\/]/).pop()}:${state.line ?? ""}`;
+    const centre = element(
+      current ? "div.centre.current" : "div.centre",
+      path && element("small", `${path} ›`),
+      element("b", state.name),
+      state.tags && element("small", state.tags.join(" · ")),
+      place && element("small.place", place),
+    );
+    centre.style.background = state.colour;
+    centre.title = visible(state.file ?? "");
+    return centre;
+  }
+
+  node({ state, texts, times }, side, y) {
+    const text = [...texts, times > 1 && `×${grouped(times)}`].filter(Boolean).join(" · ");
+    const node = element(`div.node.${side}`, this.link(state), element("small", text));
+    node.title = visible(text);
+    node.style.top = `${y - 16}px`;
+    return node;
+  }
+
+  arrow({ taken, times, declared }, x1, y1, x2, y2) {
+    const kind = taken ? "taken" : times ? "travelled" : "unused";
+    const group = svgElement("g", { class: declared ? kind : `${kind} undeclared` });
+    const [middle, neck] = [(x1 + x2) / 2, x2 - 7];
+    group.append(
+      svgElement("path", { d: `M${x1} ${y1}C${middle} ${y1} ${middle - 7} ${y2} ${neck} ${y2}` }),
+      svgElement("polygon", { points: `${x2},${y2} ${neck},${y2 - 3.5} ${neck},${y2 + 3.5}` }),
+    );
+    return group;
+  }
+}

@@ -1,0 +1,52 @@
+// Words, colours and elements. Names reach the page only as text nodes, never as markup.
+
+const byId = (id) => document.getElementById(id);
+
+// Control characters would vanish, and those of direction would reorder the words around them.
+function visible(text) {
+  return String(text)
+    .replace(/[\0-\x1f]/g, (c) => String.fromCharCode(0x2400 + c.charCodeAt(0)))
+    .replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, (c) => `\\u{${c.charCodeAt(0).toString(16)}}`);
+}
+
+// element("td.faint", "text", child); children that are null, undefined or false are left out.
+function element(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const made = document.createElement(tag);
+  made.className = classes.join(" ");
+  fill(made, ...children);
+  return made;
+}
+
+function fill(parent, ...children) {
+  parent.replaceChildren();
+  for (const child of children.flat()) {
+    if (child instanceof Node) parent.append(child);
+    else if (child !== false && child != null) parent.append(visible(child));
+  }
+}
+
+const grouped = (number) => String(number).replace(/\B(?=(\d{3})+$)/g, ",");
+const counted = (number, noun) => `${grouped(number)} ${noun}${number === 1 ? "" : "s"}`;
+const seconds = (time) => `${time.toFixed(2)} s`;
+const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+
+// Whole positions are ticks. What the host did between two ticks lies between their numbers.
+const moment = (at) => `${Number.isInteger(at) ? "tick" : "after tick"} ${Math.floor(at)}`;
+
+// Steps of the golden angle keep the colours of neighbouring states apart.
+function colourOf(index) {
+  return `hsl(${Math.round((205 + index * 137.508) % 360)} 62% ${index % 2 ? 72 : 80}%)`;
+}
+
+function chip(state, tag = "span") {
+  const made = element(`${tag}.chip`, state.name);
+  made.style.background = state.colour;
+  made.title = visible(state.name);
+  return made;
+}
+
+function causeOf({ cause, name }) {
+  if (cause === "rule") return `rule ${name ?? ""}`.trim();
+  return name == null ? cause : `${cause} ${name}`;
+}

@@ -1,0 +1,119 @@
+// The why of the chosen tick, and the events around it.
+
+const ARRIVALS = new Map([
+  ["found", "recording begins in"],
+  ["spawn", "spawned in"],
+  ["restore", "restored to"],
+  ["reload", "reloaded in"],
+]);
+
+function reasonName(reason) {
+  const name = reason.cause === "rule" ? reason.rule : reason.name;
+  return [element("span.faint", `${reason.cause} `), name !== undefined && element("b", name)];
+}
+
+function reasonTable(heading, reasons, isCandidate) {
+  const rows = reasons.map((reason) => {
+    const verdict = element("span.verdict", (reason.verdict ?? "").replace("_", " "));
+    verdict.dataset.verdict = reason.verdict;
+    // The engine's words begin with the verdict, which the badge has said.
+    const text = reason.text ?? "";
+    const prefix = `${verdict.textContent}: `;
+    const words = text.startsWith(prefix) ? text.slice(prefix.length) : text;
+    const aside = isCandidate ? reason.cause !== "transit" && (reason.priority ?? 0) : "";
+    return element(
+      "tr",
+      element("td.name", reasonName(reason), reason.to !== undefined && ` → ${reason.to}`),
+      element("td.priority", aside),
+      element("td", reason.verdict !== undefined && verdict),
+      element("td.words", words !== verdict.textContent && words),
+    );
+  });
+  const title = element("th", heading);
+  title.colSpan = 4;
+  return rows.length ? [element("tr", title), ...rows] : [];
+}
+
+// A move stands for its tick, even if the agent's why changed again within it.
+function decisionAt(agent, at) {
+  const visit = itemAt(agent.visits, at);
+  return visit.at === at && visit.why ? visit : itemAt(agent.whys, at);
+}
+
+function standing(trace, visit, decision, at) {
+  const why = decision?.why ?? {};
+  const elapsed = seconds(trace.timeAt(at) - trace.timeAt(visit.at));
+  const facts = [
+    visit.at !== at && `since ${moment(visit.at)} (${elapsed} ago), by ${causeOf(visit)}`,
+    decision?.kind === "stay" && !why.finished && why.length && `lasts ${seconds(why.length)}`,
+    decision?.kind === "stay" && (why.finished ? "finished" : why.waiting),
+    why.subset !== undefined && why.subset !== "default" && `subset ${why.subset}`,
+    why.paused && "paused",
+  ];
+  return facts.filter(Boolean).join(" · ");
+}
+
+function renderWhy(trace, agent, at) {
+  const visit = itemAt(agent.visits, at);
+  if (!visit?.state) {
+    const words = visit ? "was removed:" : "arrives later:";
+    const when = moment((visit ?? agent.visits[0]).at);
+    return fill(byId("why"), element("h2", `${agent.label} ${words} ${when}`));
+  }
+  const decision = decisionAt(agent, at);
+  const moving = decision === visit && visit.at === at;
+  const heading = moving
+    ? [`${agent.label} moves `, visit.from && chip(visit.from), " → ", chip(visit.state)]
+    : [`${agent.label} is in `, chip(visit.state)];
+  const { candidates = [], lost = [], messages = [] } = decision?.why ?? {};
+  const since = decision && decision.at !== at ? `, as of ${moment(decision.at)}` : "";
+  const facts = [moving && `by ${causeOf(visit)}`, standing(trace, visit, decision, at)];
+  fill(
+    byId("why"),
+    element("h2", heading),
+    element("p.faint", facts.filter(Boolean).join(" · ")),
+    !candidates.length && element("p", "Nothing asks for a move."),
+    element(
+      "table",
+      reasonTable(`Candidates in rank order${since}`, candidates, true),
+      reasonTable("Messages on their way", messages, false),
+      reasonTable("Lost earlier", lost, false),
+    ),
+  );
+}
+
+function eventWords(event) {
+  const { kind, name, detail, state } = event;
+  const faint = (text) => element("span.faint", text);
+  const named = element("b", name);
+  switch (kind) {
+    case "move":
+      return ["→ ", chip(state), faint(` by ${causeOf(event)}`)];
+    case "agent":
+      return [`${ARRIVALS.get(event.cause) ?? event.cause} `, chip(state)];
+    case "request":
+      return ["request ", named, faint(` priority ${detail}`)];
+    case "ended":
+      return ["request ", named, ` ${detail}`];
+    case "message":
+      return ["message ", named, !detail && element("span.bad", " unhandled")];
+    case "oscillated":
+      return [element("span.bad", `oscillates between ${name} and ${detail}`)];
+    default:
+      return [kind];
+  }
+}
+
+function renderEvents(agent, at, actions) {
+  const room = Math.max(3, Math.floor((byId("events").clientHeight - 12) / 22));
+  const index = indexAt(agent.events, at);
+  const first = clamp(index + 1 - Math.ceil(room * 0.6), 0, Math.max(0, agent.events.length - room));
+  const rows = agent.events.slice(first, first + room).map((event) => {
+    const tense = event.at === at ? "now" : event.at > at ? "later" : "earlier";
+    const when = element("span.when", Number.isInteger(event.at) ? event.at : `after ${event.tick}`);
+    const row = element(`div.${tense}`, when, eventWords(event));
+    row.onclick = () => actions.go(event.at);
+    return row;
+  });
+  fill(byId("events"), rows);
+}
