@@ -8,6 +8,21 @@
 #include "base/text.c"
 
 /* graph */
+#include "graph/assembly.c"
+#include "graph/builder.c"
+#include "graph/edges.c"
+#include "graph/expression_compiler.c"
+#include "graph/expression_parser.c"
+#include "graph/guards.c"
+#include "graph/hierarchy.c"
+#include "graph/on_tables.c"
+#include "graph/problems.c"
+#include "graph/reading.c"
+#include "graph/requests.c"
+#include "graph/rules.c"
+#include "graph/states.c"
+#include "graph/subsets.c"
+#include "graph/tags.c"
 
 /* gem */
 

@@ -181,8 +181,9 @@ struct lode_machine {
     const char *name;
     void *user;
     lode_place place;
-    lode_report warnings; /* from building */
-    arena storage;        /* everything above; its allocator is the builder's */
+    const lode_place *tag_places; /* where each tag is first given */
+    lode_report warnings;         /* from building */
+    arena storage;                /* everything above; its allocator is the builder's */
 };
 
 static inline bool is_leaf(const state *s)

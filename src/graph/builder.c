@@ -1,0 +1,318 @@
+/* Takes down definitions. Names are resolved only at the end, since they may come in any order. */
+#include "builder.h"
+
+#include <math.h>
+
+#define BUILDER_PUSH(builder, array, item)                                                         \
+    (ARRAY_PUSH(&(builder)->storage.allocator, (builder)->array, item) ||                          \
+     ((builder)->storage.failed = true, false))
+
+static const lode_place unknown_place = {NULL, 0, 0, NULL, 0, false};
+
+lode_builder *lode_builder_create(const lode_allocator *allocator)
+{
+    arena storage = arena_make(allocator);
+    lode_builder *builder = ARENA_NEW(&storage, lode_builder, 1);
+    if (!builder)
+        return NULL;
+    builder->storage = storage;
+    builder->here = builder->machine_place = builder->start_place = &unknown_place;
+
+    lode_subset_def everything = ZEROED;
+    everything.name = "default";
+    lode_define_subset(builder, &everything);
+    if (!builder->storage.failed)
+        return builder;
+    lode_builder_destroy(builder);
+    return NULL;
+}
+
+void lode_builder_destroy(lode_builder *builder)
+{
+    if (!builder)
+        return;
+    const lode_allocator *allocator = &builder->storage.allocator;
+    names_free(&builder->place_strings, allocator);
+    for (size_t space = 0; space < COUNT_OF(builder->names); space++)
+        names_free(&builder->names[space], allocator);
+    ARRAY_FREE(allocator, builder->states);
+    ARRAY_FREE(allocator, builder->requests);
+    ARRAY_FREE(allocator, builder->params);
+    ARRAY_FREE(allocator, builder->subsets);
+    ARRAY_FREE(allocator, builder->rules);
+    ARRAY_FREE(allocator, builder->ons);
+    ARRAY_FREE(allocator, builder->listings);
+    ARRAY_FREE(allocator, builder->problems);
+    arena_free(&builder->storage);
+}
+
+const lode_allocator *lode_builder_allocator(const lode_builder *builder)
+{
+    return builder ? &builder->storage.allocator : NULL;
+}
+
+static bool builder_is_open(const lode_builder *builder)
+{
+    return builder && !builder->storage.failed && !builder->over_limit && !builder->finished;
+}
+
+void lode_builder_at(lode_builder *builder, const lode_place *place)
+{
+    if (!builder_is_open(builder))
+        return;
+    lode_place *kept = ARENA_NEW(&builder->storage, lode_place, 1);
+    if (!kept)
+        return;
+    if (place)
+        *kept = place_keep(place, &builder->place_strings, &builder->storage);
+    builder->here = kept;
+}
+
+/* ---- Names ---- */
+
+static site builder_site(const lode_builder *builder, const char *noun, const char *name)
+{
+    return site_of(builder->here, noun, name, NULL);
+}
+
+static bool draft_name_fits(lode_builder *builder, const char *name)
+{
+    if (strlen(name) <= LODE_MAX_NAME)
+        return true;
+    problem_limit(builder, builder_site(builder, NULL, NULL), LODE_MAX_NAME, "bytes in a name");
+    return false;
+}
+
+static const char *draft_name(lode_builder *builder, const char *name)
+{
+    return name && draft_name_fits(builder, name) ? arena_string(&builder->storage, name) : NULL;
+}
+
+static lode_names draft_names(lode_builder *builder, lode_names names, size_t *count)
+{
+    *count = 0;
+    while (names && names[*count])
+        ++*count;
+    const char **kept = names ? ARENA_NEW(&builder->storage, const char *, *count + 1) : NULL;
+    for (size_t i = 0; kept && i < *count; i++)
+        kept[i] = draft_name(builder, names[i]);
+    return kept;
+}
+
+static void draft_listing(lode_builder *builder, listed_as role, lode_id owner, lode_names names)
+{
+    listing added = {role, owner, NULL, 0, builder->here};
+    added.names = draft_names(builder, names, &added.count);
+    if (added.count > 0)
+        (void)BUILDER_PUSH(builder, listings, added);
+}
+
+static void draft_replace(lode_builder *builder, written *field, const char *name)
+{
+    if (!name)
+        return;
+    field->name = draft_name(builder, name);
+    field->place = builder->here;
+}
+
+static void draft_handler(lode_handler *field, lode_handler given)
+{
+    if (given.fn)
+        *field = given;
+}
+
+/* The id of what is being defined, which is new if it equals their count so far. */
+static lode_id draft_id(lode_builder *builder, lode_space space, const char *name)
+{
+    static const char *const nouns[] = {"state", "tag", "request", "parameter", "subset"};
+    static const char *const plurals[] = {"states", "tags", "requests", "parameters", "subsets"};
+    site at = builder_site(builder, NULL, NULL);
+    if (!name || !*name) {
+        problem_invalid(builder, at, "a %s needs a name", nouns[space]);
+        return LODE_NONE;
+    }
+    if (!draft_name_fits(builder, name))
+        return LODE_NONE;
+    lode_id most = space == LODE_SUBSETS ? LODE_MAX_SUBSETS : LODE_MAX_STATES;
+    lode_id id = names_intern(&builder->names[space], &builder->storage, name);
+    if (id < most)
+        return id;
+    problem_limit(builder, at, most, plurals[space]);
+    return LODE_NONE;
+}
+
+/* ---- Definitions ---- */
+
+void lode_define_machine(lode_builder *builder, const lode_machine_def *def)
+{
+    if (!builder_is_open(builder))
+        return;
+    lode_machine_def *machine = &builder->machine;
+    if (builder->machine_place == &unknown_place)
+        builder->machine_place = builder->here;
+    if (def->name)
+        machine->name = draft_name(builder, def->name);
+    if (def->start) {
+        machine->start = draft_name(builder, def->start);
+        builder->start_place = builder->here;
+    }
+    draft_handler(&machine->update, def->update);
+    draft_handler(&machine->moved, def->moved);
+    draft_handler(&machine->ended, def->ended);
+    machine->last_edge_first |= def->last_edge_first;
+    if (def->user)
+        machine->user = def->user;
+}
+
+static void draft_state_lists(lode_builder *builder, lode_id id, const lode_state_def *def)
+{
+    for (lode_names tag = def->tags; tag && *tag; tag++)
+        draft_id(builder, LODE_TAGS, *tag);
+    const char *transit[] = {def->transit, NULL};
+    draft_listing(builder, LISTED_TAG, id, def->tags);
+    draft_listing(builder, LISTED_TO, id, def->to);
+    draft_listing(builder, LISTED_TRANSIT, id, def->transit ? transit : NULL);
+    draft_listing(builder, LISTED_FROM, id, def->from);
+    draft_listing(builder, LISTED_FROM_TAGGED, id, def->from_tagged);
+    draft_listing(builder, LISTED_CONDITION, id, def->condition);
+}
+
+static void draft_state_fields(lode_builder *builder, draft_state *draft, const lode_state_def *def)
+{
+    size_t parts;
+    draft_replace(builder, &draft->parent, def->parent);
+    draft_replace(builder, &draft->start, def->start);
+    draft_replace(builder, &draft->transit, def->transit);
+    draft->history |= def->history;
+    if (def->seconds != 0)
+        draft->seconds = def->seconds;
+    if (def->split)
+        draft->split = draft_names(builder, def->split, &parts);
+    if (def->when || def->when_fn.fn) {
+        draft->when.name = arena_string(&builder->storage, def->when);
+        draft->when.place = builder->here;
+        draft->when_fn = def->when_fn;
+    }
+    draft_handler(&draft->enter, def->enter);
+    draft_handler(&draft->update, def->update);
+    draft_handler(&draft->exit, def->exit);
+    draft_handler(&draft->run, def->run);
+}
+
+void lode_define_state(lode_builder *builder, const lode_state_def *def)
+{
+    lode_id id = builder_is_open(builder) ? draft_id(builder, LODE_STATES, def->name) : LODE_NONE;
+    draft_state fresh = ZEROED;
+    if (id == LODE_NONE ||
+        ((size_t)id == builder->states.count && !BUILDER_PUSH(builder, states, fresh)))
+        return;
+    draft_state *draft = &builder->states.items[id];
+    if (!draft->declared)
+        draft->place = builder->here;
+    draft->declared |= !def->amends;
+    draft_state_fields(builder, draft, def);
+    draft_state_lists(builder, id, def);
+}
+
+/* An amendment may change the kind, and leave behind the fields of the old one. */
+static void refuse_foreign_fields(lode_builder *builder, const lode_request_def *def)
+{
+    site at = builder_site(builder, "request", def->name);
+    if (def->amends || builder->here->lenient)
+        return;
+    if (def->kind != LODE_SWITCH && def->timeout != 0)
+        problem_invalid(builder, at, "only a request of kind \"switch\" has a timeout");
+    if (def->kind != LODE_JOB && def->duration > 0)
+        problem_invalid(builder, at, "only a request of kind \"job\" has a duration");
+    if (def->kind != LODE_JOB && def->exit)
+        problem_invalid(builder, at, "only a request of kind \"job\" has an exit");
+    if (def->kind != LODE_STATE && def->resume)
+        problem_invalid(builder, at, "only a request of kind \"state\" can resume");
+}
+
+void lode_define_request(lode_builder *builder, const lode_request_def *def)
+{
+    lode_id id = builder_is_open(builder) ? draft_id(builder, LODE_REQUESTS, def->name) : LODE_NONE;
+    draft_request fresh = ZEROED;
+    fresh.def.amends = true;
+    if (id == LODE_NONE ||
+        ((size_t)id == builder->requests.count && !BUILDER_PUSH(builder, requests, fresh)))
+        return;
+    refuse_foreign_fields(builder, def);
+
+    draft_request *draft = &builder->requests.items[id];
+    lode_request_def old = draft->def;
+    if (old.amends || !def->amends)
+        draft->place = builder->here;
+    if (!old.exit || !def->exit || strcmp(old.exit, def->exit) != 0)
+        draft->exit_place = builder->here;
+    draft->def = *def;
+    draft->def.name = builder->names[LODE_REQUESTS].names.items[id];
+    draft->def.exit = draft_name(builder, def->exit);
+    draft->def.twins = NULL;
+    draft->def.amends = old.amends && def->amends;
+    draft_listing(builder, LISTED_TWINS, id, def->twins);
+}
+
+bool lode_builder_request(const lode_builder *builder, const char *name, lode_request_def *def)
+{
+    lode_id id =
+        builder_is_open(builder) ? names_find(&builder->names[LODE_REQUESTS], name) : LODE_NONE;
+    if (id != LODE_NONE)
+        *def = builder->requests.items[id].def;
+    return id != LODE_NONE;
+}
+
+void lode_define_rule(lode_builder *builder, const lode_rule_def *def)
+{
+    if (!builder_is_open(builder))
+        return;
+    size_t unless_count;
+    draft_rule draft = {*def, builder->here};
+    draft.def.state = draft_name(builder, def->state);
+    draft.def.to = draft_name(builder, def->to);
+    draft.def.when = arena_string(&builder->storage, def->when);
+    draft.def.unless = draft_names(builder, def->unless, &unless_count);
+    (void)BUILDER_PUSH(builder, rules, draft);
+}
+
+void lode_define_on(lode_builder *builder, const lode_on_def *def)
+{
+    if (!builder_is_open(builder))
+        return;
+    draft_on draft = {*def, builder->here};
+    draft.def.state = draft_name(builder, def->state);
+    draft.def.message = draft_name(builder, def->message);
+    draft.def.to = draft_name(builder, def->to);
+    (void)BUILDER_PUSH(builder, ons, draft);
+}
+
+void lode_define_param(lode_builder *builder, const lode_param_def *def)
+{
+    lode_id id = builder_is_open(builder) ? draft_id(builder, LODE_PARAMS, def->name) : LODE_NONE;
+    lode_param_def draft = ZEROED;
+    if (id == LODE_NONE ||
+        ((size_t)id == builder->params.count && !BUILDER_PUSH(builder, params, draft)))
+        return;
+    if (isnan(def->value))
+        problem_invalid(builder, builder_site(builder, "parameter", def->name),
+                        "the default cannot be NaN");
+    draft.is_boolean = def->is_boolean;
+    draft.value = def->is_boolean ? (double)(def->value != 0) : def->value;
+    builder->params.items[id] = draft;
+}
+
+void lode_define_subset(lode_builder *builder, const lode_subset_def *def)
+{
+    lode_id id = builder_is_open(builder) ? draft_id(builder, LODE_SUBSETS, def->name) : LODE_NONE;
+    draft_subset fresh = {{NULL, NULL}, &unknown_place};
+    if (id == LODE_NONE ||
+        ((size_t)id == builder->subsets.count && !BUILDER_PUSH(builder, subsets, fresh)))
+        return;
+    draft_subset *draft = &builder->subsets.items[id];
+    if (draft->place == &unknown_place)
+        draft->place = builder->here;
+    draft_replace(builder, &draft->from, def->from);
+    draft_listing(builder, LISTED_DISABLE, id, def->disable);
+    draft_listing(builder, LISTED_ENABLE, id, def->enable);
+}

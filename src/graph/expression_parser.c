@@ -1,0 +1,289 @@
+/* Reads an expression with Lua's syntax and precedence, and checks its types. */
+#include "expression.h"
+
+typedef struct formula_reader {
+    formula_tree *tree;
+    const lode_machine *machine;
+    const char *source;
+    size_t at, size; /* the current token; its size is 0 at the end */
+    int depth;
+} formula_reader;
+
+/* ---- Tokens ---- */
+
+static bool is_formula_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+/* Bytes past ASCII count, as they do in LuaJIT, so that a name in any script is one word. */
+static bool is_formula_letter(char byte)
+{
+    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || byte == '_' ||
+           (unsigned char)byte >= 0x80;
+}
+
+static bool starts_formula_numeral(const char *at)
+{
+    return is_formula_digit(at[at[0] == '.']);
+}
+
+/* Like Lua, it takes in whatever touches the numeral, and leaves the judging to the conversion. */
+static size_t formula_numeral_size(const char *at)
+{
+    const char *exponents = at[0] == '0' && (at[1] == 'x' || at[1] == 'X') ? "pP" : "eE";
+    size_t size = 1;
+    while (is_formula_digit(at[size]) || is_formula_letter(at[size]) || at[size] == '.' ||
+           ((at[size] == '+' || at[size] == '-') && strchr(exponents, at[size - 1])))
+        size++;
+    return size;
+}
+
+static size_t formula_token_size(const char *at)
+{
+    size_t size = 0;
+    if (starts_formula_numeral(at))
+        return formula_numeral_size(at);
+    while (is_formula_letter(at[size]) || is_formula_digit(at[size]))
+        size++;
+    if (size > 0 || !*at)
+        return size;
+    bool is_pair = (strchr("=~<>!", *at) && at[1] == '=') || (strchr("&|", *at) && at[1] == *at);
+    return is_pair ? 2 : 1;
+}
+
+static void formula_advance(formula_reader *reader)
+{
+    const char *at = reader->source + reader->at + reader->size;
+    at += strspn(at, " \t\n\r\f\v");
+    while (at[0] == '-' && at[1] == '-') {
+        at += strcspn(at, "\r\n");
+        at += strspn(at, " \t\n\r\f\v");
+    }
+    reader->at = (size_t)(at - reader->source);
+    reader->size = formula_token_size(at);
+}
+
+static bool formula_sees(const formula_reader *reader, const char *token)
+{
+    return reader->size == strlen(token) &&
+           memcmp(reader->source + reader->at, token, reader->size) == 0;
+}
+
+static bool formula_takes(formula_reader *reader, const char *token)
+{
+    if (!formula_sees(reader, token))
+        return false;
+    formula_advance(reader);
+    return true;
+}
+
+/* ---- Mistakes ---- */
+
+static bool formula_fails(formula_reader *reader, const char *mistake, size_t offset, size_t size)
+{
+    reader->tree->mistake = mistake;
+    reader->tree->mistake_offset = offset;
+    reader->tree->mistake_size = size;
+    return false;
+}
+
+/* The token in hand is not what the grammar needs. Habits from other languages get a hint. */
+static bool formula_stumbles(formula_reader *reader, const char *at_the_end)
+{
+    static const char *const hints[][2] = {{"!=", "write \"~=\" instead of"},
+                                           {"&&", "write \"and\" instead of"},
+                                           {"||", "write \"or\" instead of"},
+                                           {"!", "write \"not\" instead of"},
+                                           {"=", "write \"==\" instead of"}};
+    const char *mistake = "unexpected";
+    if (reader->size == 0)
+        mistake = at_the_end;
+    else if (strchr("+-*/%^", reader->source[reader->at]))
+        mistake = "an expression has no arithmetic: unexpected";
+    for (size_t i = 0; i < COUNT_OF(hints); i++)
+        if (formula_sees(reader, hints[i][0]))
+            mistake = hints[i][1];
+    return formula_fails(reader, mistake, reader->at, reader->size);
+}
+
+/* ---- The tree. Each function that reads a part leaves it as the last node. ---- */
+
+static size_t formula_last(const formula_reader *reader)
+{
+    return reader->tree->nodes.count - 1;
+}
+
+static formula formula_make(formula_kind kind, size_t offset)
+{
+    formula node = ZEROED;
+    node.kind = kind;
+    node.is_boolean = true;
+    node.param = LODE_NONE;
+    node.offset = offset;
+    return node;
+}
+
+static bool formula_add(formula_reader *reader, formula node)
+{
+    formula_tree *tree = reader->tree;
+    tree->out_of_memory = !ARRAY_PUSH(&reader->machine->storage.allocator, tree->nodes, node);
+    return !tree->out_of_memory;
+}
+
+static bool formula_join(formula_reader *reader, formula_kind kind, size_t left, uint32_t accepts)
+{
+    formula node = formula_make(kind, reader->tree->nodes.items[left].offset);
+    node.left = left;
+    node.right = formula_last(reader);
+    node.accepts = accepts;
+    return formula_add(reader, node);
+}
+
+/* In Lua every number is true, which is never what the writer of `ammo and ready` means. */
+static bool formula_is_test(formula_reader *reader, size_t index)
+{
+    const formula *node = &reader->tree->nodes.items[index];
+    return node->is_boolean ||
+           formula_fails(reader, "a number is not true or false: compare", node->offset,
+                         formula_token_size(reader->source + node->offset));
+}
+
+static bool read_formula_number(formula_reader *reader)
+{
+    formula node = formula_make(FORMULA_CONSTANT, reader->at);
+    bool negative = formula_takes(reader, "-");
+    if (!starts_formula_numeral(reader->source + reader->at))
+        return formula_fails(reader, "an expression has no arithmetic: unexpected", node.offset, 1);
+    if (!number_parse(reader->source + reader->at, reader->size, &node.value))
+        return formula_fails(reader, "malformed number", reader->at, reader->size);
+    node.is_boolean = false;
+    node.value = negative ? -node.value : node.value;
+    formula_advance(reader);
+    return formula_add(reader, node);
+}
+
+static bool read_formula_param(formula_reader *reader)
+{
+    formula node = formula_make(FORMULA_PARAM, reader->at);
+    char name[LODE_MAX_NAME + 1];
+    if (reader->size <= LODE_MAX_NAME) {
+        memcpy(name, reader->source + reader->at, reader->size);
+        name[reader->size] = '\0';
+        node.param = lode_machine_find(reader->machine, LODE_PARAMS, name);
+    }
+    if (node.param == LODE_NONE) {
+        reader->tree->unknown_param = true;
+        return formula_fails(reader, "unknown parameter", reader->at, reader->size);
+    }
+    node.is_boolean = reader->machine->param_is_boolean[node.param];
+    formula_advance(reader);
+    return formula_add(reader, node);
+}
+
+static bool read_formula_value(formula_reader *reader)
+{
+    const char *token = reader->source + reader->at;
+    formula truth = formula_make(FORMULA_CONSTANT, reader->at);
+    truth.value = formula_sees(reader, "true");
+    if (formula_takes(reader, "true") || formula_takes(reader, "false"))
+        return formula_add(reader, truth);
+    if (*token == '-' || starts_formula_numeral(token))
+        return read_formula_number(reader);
+    if (is_formula_letter(*token) && !formula_sees(reader, "and") && !formula_sees(reader, "or"))
+        return read_formula_param(reader);
+    return formula_stumbles(reader, "a value is missing");
+}
+
+static bool read_formula_chain(formula_reader *reader, formula_kind kind);
+
+static bool read_formula_operand(formula_reader *reader)
+{
+    size_t start = reader->at;
+    bool negates = formula_takes(reader, "not");
+    if (!negates && !formula_takes(reader, "("))
+        return read_formula_value(reader);
+    if (++reader->depth > LODE_MAX_NESTING) {
+        reader->tree->over_limit = true;
+        return formula_fails(reader, "over the limit of 64 levels of nesting", start, 0);
+    }
+    if (!(negates ? read_formula_operand(reader) : read_formula_chain(reader, FORMULA_OR)))
+        return false;
+    reader->depth--;
+    if (!negates)
+        return formula_takes(reader, ")") || formula_stumbles(reader, "\")\" is missing");
+
+    formula node = formula_make(FORMULA_NOT, start);
+    node.left = formula_last(reader);
+    if (!reader->tree->nodes.items[node.left].is_boolean)
+        return formula_fails(reader, "\"not\" cannot take a number: put the comparison in ( )",
+                             start, 0);
+    return formula_add(reader, node);
+}
+
+/* The relations that the token in hand accepts, or 0 if it compares nothing. */
+static uint32_t formula_relation(const formula_reader *reader)
+{
+    static const char *const by_accepts[] = {"<", "==", "<=", ">", "~=", ">="};
+    for (uint32_t i = 0; i < COUNT_OF(by_accepts); i++)
+        if (formula_sees(reader, by_accepts[i]))
+            return i + 1;
+    return 0;
+}
+
+static bool read_formula_comparison(formula_reader *reader)
+{
+    if (!read_formula_operand(reader))
+        return false;
+    for (uint32_t accepts; (accepts = formula_relation(reader)) != 0;) {
+        size_t left = formula_last(reader), at = reader->at, size = reader->size;
+        formula_advance(reader);
+        if (!read_formula_operand(reader))
+            return false;
+        const formula *nodes = reader->tree->nodes.items;
+        if (nodes[left].is_boolean != nodes[formula_last(reader)].is_boolean)
+            return formula_fails(reader, "a boolean is compared with a number by", at, size);
+        if (nodes[left].is_boolean && accepts != IS_EQUAL && accepts != (IS_LESS | IS_GREATER))
+            return formula_fails(reader, "booleans cannot be compared by", at, size);
+        if (!formula_join(reader, FORMULA_COMPARE, left, accepts))
+            return false;
+    }
+    return true;
+}
+
+static bool read_formula_link(formula_reader *reader, formula_kind kind)
+{
+    return kind == FORMULA_OR ? read_formula_chain(reader, FORMULA_AND)
+                              : read_formula_comparison(reader);
+}
+
+/* Parts joined by `or`, or by `and`. */
+static bool read_formula_chain(formula_reader *reader, formula_kind kind)
+{
+    if (!read_formula_link(reader, kind))
+        return false;
+    while (formula_takes(reader, kind == FORMULA_OR ? "or" : "and")) {
+        size_t left = formula_last(reader);
+        if (!formula_is_test(reader, left) || !read_formula_link(reader, kind))
+            return false;
+        /* In `a and b != 1` the mistake is the operator, not that b is a number. */
+        bool ends = reader->size == 0 || formula_sees(reader, ")") || formula_sees(reader, "and") ||
+                    formula_sees(reader, "or");
+        if (!ends)
+            return formula_stumbles(reader, NULL);
+        if (!formula_is_test(reader, formula_last(reader)) || !formula_join(reader, kind, left, 0))
+            return false;
+    }
+    return true;
+}
+
+bool expression_parse(formula_tree *tree, const lode_machine *machine, const char *source)
+{
+    formula_reader reader = {tree, machine, source, 0, 0, 0};
+    formula_advance(&reader);
+    if (!read_formula_chain(&reader, FORMULA_OR))
+        return false;
+    if (reader.size > 0)
+        return formula_stumbles(&reader, NULL);
+    return formula_is_test(&reader, formula_last(&reader));
+}

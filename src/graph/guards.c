@@ -1,0 +1,97 @@
+/* The `when` of a state or a rule: a compiled expression, or one of the machine's functions. */
+#include "builder.h"
+#include "expression.h"
+
+enum { LONGEST_QUOTED_SOURCE = 100 };
+
+static void report_formula_mistake(assembly *work, site at, const formula_tree *tree,
+                                   const char *source)
+{
+    size_t size = tree->mistake_size < LODE_MAX_NAME ? tree->mistake_size : (size_t)LODE_MAX_NAME;
+    const char *word = arena_copy(&work->scratch, source + tree->mistake_offset, size);
+    if (!word)
+        return;
+    text message = problem_begin(work->builder, at);
+    text_add(&message, "%s%s", tree->mistake, size > 0 ? " " : "");
+    if (size > 0)
+        text_add_name(&message, word);
+    if (tree->unknown_param)
+        problem_suggest(work->builder, &message, LODE_PARAMS, word);
+    text_add(&message, " at column %lu of ", (unsigned long)tree->mistake_offset + 1);
+    if (strlen(source) <= LONGEST_QUOTED_SOURCE)
+        text_add_name(&message, source);
+    else
+        text_add(&message, "the expression");
+    const char *code = tree->unknown_param ? "unknown-param" : "expression";
+    problem_end(work->builder, at, &message, true, tree->over_limit ? "limit" : code, word);
+}
+
+static void list_expression_params(assembly *work, const formula_tree *tree, expression *made)
+{
+    size_t most = 0;
+    for (size_t i = 0; i < tree->nodes.count; i++)
+        most += tree->nodes.items[i].kind == FORMULA_PARAM;
+    lode_id *params = ARENA_NEW(work->storage, lode_id, most);
+    work->mark++;
+    for (size_t i = 0; params && i < tree->nodes.count; i++) {
+        lode_id param = tree->nodes.items[i].param;
+        if (param == LODE_NONE || work->marks[param] == work->mark)
+            continue;
+        work->marks[param] = work->mark;
+        params[made->param_count++] = param;
+    }
+    made->params = params;
+}
+
+static const expression *assemble_expression(assembly *work, site at, const char *source)
+{
+    formula_tree tree = ZEROED;
+    expression *made = ARENA_NEW(work->storage, expression, 1);
+    if (made && expression_parse(&tree, work->machine, source) &&
+        expression_compile(&tree, made, work->storage)) {
+        made->source = arena_string(work->storage, source);
+        list_expression_params(work, &tree, made);
+    } else if (tree.mistake) {
+        report_formula_mistake(work, at, &tree, source);
+    }
+    work->storage->failed |= tree.out_of_memory;
+    ARRAY_FREE(&work->storage->allocator, tree.nodes);
+    return made;
+}
+
+/* The handler's bytes, spelt as a name, find it in a table. Ids follow first use, not addresses. */
+static lode_id intern_when_function(assembly *work, lode_handler function)
+{
+    unsigned char bytes[sizeof function.fn + sizeof function.user];
+    char key[2 * sizeof bytes + 1] = ZEROED;
+    memcpy(bytes, (const void *)&function.fn, sizeof function.fn);
+    memcpy(bytes + sizeof function.fn, (const void *)&function.user, sizeof function.user);
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        key[2 * i] = (char)('a' + bytes[i] / 16);
+        key[2 * i + 1] = (char)('a' + bytes[i] % 16);
+    }
+    lode_id id = names_intern(&work->function_keys, &work->scratch, key);
+    if (id == work->machine->function_count)
+        work->functions[work->machine->function_count++] = function;
+    return id;
+}
+
+guard assemble_guard(assembly *work, site at, const char *source, lode_handler function)
+{
+    guard made = {NULL, LODE_NONE};
+    if (source && function.fn)
+        problem_invalid(work->builder, at, "give an expression or a function, not both");
+    else if (source)
+        made.test = assemble_expression(work, at, source);
+    else if (function.fn)
+        made.function = intern_when_function(work, function);
+    return made;
+}
+
+uint64_t guard_param_bits(const guard *when)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; when->test && i < when->test->param_count; i++)
+        bits |= bit_of((size_t)when->test->params[i]);
+    return bits;
+}

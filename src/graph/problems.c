@@ -1,0 +1,171 @@
+/* The builder's diagnostics: their wording, their cap and the report. */
+#include "builder.h"
+
+enum { MOST_ERRORS = 100, MOST_WARNINGS = 1000, MOST_SUGGESTION_WORK = 200000000 };
+
+void text_add_name(text *out, const char *name)
+{
+    text_add_bytes(out, "\"", 1);
+    for (; *name; name++) {
+        if (*name == '"' || *name == '\\')
+            text_add(out, "\\%c", *name);
+        else if (*name == '\n')
+            text_add(out, "\\n");
+        else if ((unsigned char)*name < ' ')
+            text_add(out, "\\%03d", *name);
+        else
+            text_add_bytes(out, name, 1);
+    }
+    text_add_bytes(out, "\"", 1);
+}
+
+static const char *place_string(const char *string, name_table *strings, arena *storage)
+{
+    lode_id id = string ? names_intern(strings, storage, string) : LODE_NONE;
+    return id == LODE_NONE ? NULL : strings->names.items[id];
+}
+
+lode_place place_keep(const lode_place *place, name_table *strings, arena *storage)
+{
+    lode_place kept = *place;
+    kept.file = place_string(place->file, strings, storage);
+    kept.via = place_string(place->via, strings, storage);
+    return kept;
+}
+
+void lode_builder_diagnose(lode_builder *builder, const lode_diagnostic *diagnostic)
+{
+    if (!builder || !diagnostic)
+        return;
+    lode_diagnostic kept = *diagnostic;
+    size_t number = kept.is_error ? ++builder->error_count : ++builder->warning_count;
+    size_t most = kept.is_error ? MOST_ERRORS : MOST_WARNINGS;
+    if (kept.is_error && kept.code && strcmp(kept.code, "limit") == 0)
+        builder->over_limit = true;
+    if (number > most + 1)
+        return;
+    if (number > most) {
+        kept.code = "too-many";
+        kept.subject = "";
+        kept.message = kept.is_error ? "too many errors: the rest are left out"
+                                     : "too many warnings: the rest are left out";
+    }
+    arena *storage = &builder->storage;
+    kept.code = arena_string(storage, kept.code ? kept.code : "invalid");
+    kept.subject = arena_string(storage, kept.subject ? kept.subject : "");
+    kept.message = arena_string(storage, kept.message ? kept.message : "");
+    kept.place = place_keep(&kept.place, &builder->place_strings, storage);
+    if (!ARRAY_PUSH(&storage->allocator, builder->problems, kept))
+        storage->failed = true;
+}
+
+lode_report lode_builder_report(const lode_builder *builder)
+{
+    static const lode_diagnostic no_memory = {
+        true, "memory", "", "not enough memory", {NULL, 0, 0, NULL, 0, false}};
+    lode_report report = {&no_memory, 1};
+    if (builder && !builder->storage.failed) {
+        report.items = builder->problems.items;
+        report.count = builder->problems.count;
+    }
+    return report;
+}
+
+text problem_begin(lode_builder *builder, site at)
+{
+    text message = text_make(&builder->storage.allocator);
+    if (at.name) {
+        text_add(&message, "%s ", at.noun);
+        text_add_name(&message, at.name);
+    }
+    if (at.field)
+        text_add(&message, "%s%s", at.name ? ", " : "", at.field);
+    if (at.number > 0)
+        text_add(&message, " %lu", (unsigned long)at.number);
+    if (at.name || at.field)
+        text_add(&message, ": ");
+    return message;
+}
+
+void problem_end(lode_builder *builder, site at, text *message, bool is_error, const char *code,
+                 const char *subject)
+{
+    lode_diagnostic found = {is_error, code, subject, text_string(message), *at.place};
+    builder->storage.failed |= message->failed;
+    lode_builder_diagnose(builder, &found);
+    text_free(message);
+}
+
+void problem_invalid(lode_builder *builder, site at, const char *format, ...)
+{
+    text message = problem_begin(builder, at);
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_list(&message, format, arguments);
+    va_end(arguments);
+    problem_end(builder, at, &message, true, "invalid", at.name);
+}
+
+void problem_naming(lode_builder *builder, site at, const char *before, const char *name,
+                    const char *after)
+{
+    text message = problem_begin(builder, at);
+    text_add(&message, "%s", before);
+    text_add_name(&message, name);
+    text_add(&message, "%s", after);
+    problem_end(builder, at, &message, true, "invalid", name);
+}
+
+void problem_limit(lode_builder *builder, site at, long limit, const char *what)
+{
+    if (builder->over_limit)
+        return;
+    text message = problem_begin(builder, at);
+    text_add(&message, "over the limit of %ld %s", limit, what);
+    problem_end(builder, at, &message, true, "limit", at.name);
+}
+
+bool problem_suggest(lode_builder *builder, text *out, lode_space space, const char *name)
+{
+    /* Each suggestion reads every name, so a huge machine full of mistakes gets only the first. */
+    const name_table *known = &builder->names[space];
+    if (builder->suggestion_work > MOST_SUGGESTION_WORK)
+        return false;
+    builder->suggestion_work += (uint64_t)known->names.count * strlen(name) * (strlen(name) + 16);
+
+    /* An amendment of nothing has put its own name in the table, after what it amends. */
+    lode_id itself = names_find(known, name);
+    size_t count = itself == LODE_NONE ? known->names.count : (size_t)itself;
+    const char *nearest = names_nearest(known, count, name);
+    if (!nearest)
+        return false;
+    text_add(out, " (did you mean ");
+    text_add_name(out, nearest);
+    text_add(out, "?)");
+    return true;
+}
+
+void problem_unknown(lode_builder *builder, site at, wanted_name wanted, const char *name)
+{
+    static const struct {
+        const char *code, *noun;
+        lode_space spaces[3];
+        size_t space_count;
+    } kinds[] = {
+        {"unknown-state", "state", {LODE_STATES}, 1},
+        {"unknown-subset", "subset", {LODE_SUBSETS}, 1},
+        {"unknown-request", "request or tag", {LODE_REQUESTS, LODE_TAGS}, 2},
+        {"unknown-tag", "tag", {LODE_TAGS}, 1},
+        {"unknown-request", "request", {LODE_REQUESTS}, 1},
+        {"unknown-tag", "tag or state", {LODE_TAGS, LODE_STATES}, 2},
+        {"unknown-request", "request, tag or state", {LODE_REQUESTS, LODE_TAGS, LODE_STATES}, 3},
+    };
+    text message = problem_begin(builder, at);
+    text_add(&message, "unknown %s ", kinds[wanted].noun);
+    text_add_name(&message, name);
+    for (size_t i = 0; i < kinds[wanted].space_count; i++)
+        if (problem_suggest(builder, &message, kinds[wanted].spaces[i], name))
+            break;
+    bool is_error = wanted < WANTED_TAG || !at.place->lenient;
+    problem_end(builder, at, &message, is_error, kinds[wanted].code, name);
+}
