@@ -7,5 +7,9 @@
 #include "values.c"
 
 /* machines */
+#include "build.c"
+#include "describe.c"
+#include "machine.c"
+#include "sources.c"
 
 /* worlds */

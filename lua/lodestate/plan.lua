@@ -1,0 +1,279 @@
+-- Turns a definition into a plan: a list of the builder's calls, which src/binding/build.c makes.
+local problems = require "lodestate.problems"
+local schema = require "lodestate.schema"
+
+local quote = problems.quote
+
+local MAX_NESTING = 64
+
+---@class (private) lodestate.Planner
+---@field reader lodestate.Reader
+---@field plan table
+---@field amends boolean whether a Gem file comes first
+---@field has_state table<string, true>
+---@field first_state string?
+---@field has_read table<table, true> the `states` tables
+local Planner = {}
+Planner.__index = Planner
+
+---@param defines string
+---@param site lodestate.Site
+---@param entry table
+function Planner:add(defines, site, entry)
+  entry.defines, entry.key = defines, site.key
+  self.plan[#self.plan + 1] = entry
+end
+
+---@param site lodestate.Site
+---@param text string
+---@return string
+local function label_within(site, text)
+  return site.label == "" and text or site.label .. ", " .. text
+end
+
+---@param outer lodestate.Site
+---@param rules table
+---@param state string?
+function Planner:rules(outer, rules, state)
+  local reader = self.reader
+  local list = reader:inside(outer, "rules")
+  for index, rule in ipairs(reader:list(list, rules, "rules", '{ { to = "a" } }')) do
+    local site = reader:inside(list, index, label_within(outer, "rule " .. index))
+    local mistakes = #reader.mistakes
+    local fields = reader:fields(site, rule, schema.rule)
+    if not fields.to and #reader.mistakes > mistakes then
+      -- Its mistake has been told. It stays, so that later rules keep their numbers.
+      fields.to = self.first_state
+    end
+    fields.state = state
+    self:add("rule", site, fields)
+  end
+end
+
+---@param outer lodestate.Site
+---@param on table
+---@param state string?
+function Planner:on(outer, on, state)
+  local reader = self.reader
+  local map = reader:inside(outer, "on")
+  for _, message in ipairs(reader:map(map, on, "on", '{ hit = "stagger" }')) do
+    local site, value = reader:inside(map, message), on[message]
+    if type(value) == "function" then
+      reader.places:note_function(value)
+      self:add("on", site, { state = state, message = message, handler = value })
+    elseif schema.is_name(value) then
+      self:add("on", site, { state = state, message = message, to = value })
+    else
+      reader:refuse(site, "on " .. quote(message), "a state's name or a function", value)
+    end
+  end
+end
+
+---@param site lodestate.Site
+---@param fields table
+---@param state string?
+function Planner:reactions(site, fields, state)
+  if fields.rules then
+    self:rules(site, fields.rules, state)
+  end
+  if fields.on then
+    self:on(site, fields.on, state)
+  end
+end
+
+---@param site lodestate.Site
+---@param name string
+---@param source any
+---@param parent string?
+---@param depth integer
+function Planner:state(site, name, source, parent, depth)
+  local reader = self.reader
+  if name == "" then
+    return reader:complain(site, "invalid", name, "a name cannot be empty")
+  elseif self.has_state[name] then
+    return reader:complain(site, "duplicate", name, "another state has this name")
+  end
+  self.has_state[name], self.first_state = true, self.first_state or name
+  local fields = reader:fields(site, source, schema.state)
+  if fields.name and fields.name ~= name then
+    reader:complain(site, "type", name, ("its name says %s"):format(quote(fields.name)))
+  end
+  local from_tagged = fields.from_tagged or {}
+  fields.name, fields.parent, fields.from_tagged = name, parent, nil
+  fields.amends = self.amends and not fields.states -- a Gem file cannot declare a parent
+  self:add("state", site, fields)
+  -- The builder wants all the tags of one call together; here any of them will do.
+  for _, tag in ipairs(from_tagged) do
+    self:add("state", site, { name = name, from_tagged = { tag }, amends = fields.amends })
+  end
+  self:reactions(site, fields, name)
+  if fields.states then
+    self:states(site, fields.states, name, depth + 1)
+  end
+end
+
+---@param outer lodestate.Site
+---@param states table
+---@param parent string?
+---@param depth integer
+function Planner:states(outer, states, parent, depth)
+  local reader = self.reader
+  local within = reader:inside(outer, "states")
+  if self.has_read[states] then
+    local text = "states is a table that is already in use; each state needs a name of its own"
+    return reader:complain(within, "duplicate", parent or "", text)
+  elseif depth > MAX_NESTING then
+    local text = ("states nest more than %d deep"):format(MAX_NESTING)
+    return reader:complain(within, "limit", parent or "", text)
+  end
+  local items, names = reader:split(within, states, "states")
+  self.has_read[states] = (items[1] or names[1]) and true or nil
+  if items[1] and names[1] then
+    reader:complain(within, "type", "states", "states must be a map or a list, not both")
+  end
+  for index, state in ipairs(items) do
+    local name = type(state) == "table" and state.name
+    if schema.is_name(name) then
+      ---@cast name string
+      self:state(reader:inside(within, index, "state " .. quote(name)), name, state, parent, depth)
+    else
+      local field = ("item %d of states"):format(index)
+      local wants = type(state) == "table" and "given a name" or "a table with a name"
+      local text = ("%s must be %s, as in { name = \"idle\" }"):format(field, wants)
+      reader:complain(reader:inside(within, index), "type", "states", text)
+    end
+  end
+  for _, name in ipairs(names) do
+    local site = reader:inside(within, name, "state " .. quote(name))
+    self:state(site, name, states[name], parent, depth)
+  end
+end
+
+---@param map lodestate.Site
+---@param params table
+function Planner:params(map, params)
+  local reader = self.reader
+  for _, name in ipairs(reader:map(map, params, "params", "{ speed = 0 }")) do
+    local site, value = reader:inside(map, name), params[name]
+    local is_boolean = type(value) == "boolean"
+    if is_boolean then
+      value = value and 1 or 0
+    elseif type(value) ~= "number" or value ~= value then
+      reader:refuse(site, "parameter " .. quote(name), "a number or a boolean", value)
+      value = 0
+    end
+    self:add("param", site, { name = name, is_boolean = is_boolean, value = value })
+  end
+end
+
+---@param outer lodestate.Site
+---@param twins table
+---@return string[] pairs
+function Planner:twins(outer, twins)
+  local reader, flat = self.reader, {}
+  local site = reader:inside(outer, "twins")
+  for _, state in ipairs(reader:map(site, twins, "twins", '{ stand_aim = "walk_aim" }')) do
+    local twin = twins[state]
+    if schema.is_name(twin) then
+      flat[#flat + 1], flat[#flat + 2] = state, twin
+    else
+      reader:refuse(site, "the twin of " .. quote(state), "a state's name", twin)
+    end
+  end
+  return flat
+end
+
+---@param map lodestate.Site
+---@param requests table
+function Planner:requests(map, requests)
+  local reader = self.reader
+  for _, name in ipairs(reader:map(map, requests, "requests", "{ move = { priority = 30 } }")) do
+    local site = reader:inside(map, name, "request " .. quote(name))
+    local fields = reader:fields(site, requests[name], schema.request)
+    fields.name, fields.label, fields.amends = name, site.label, self.amends
+    fields.twins = fields.twins and self:twins(site, fields.twins)
+    self:add("request", site, fields)
+  end
+end
+
+---@param site lodestate.Site
+---@param subset string
+---@param entry any
+function Planner:subset_entry(site, subset, entry)
+  local mistakes = #self.reader.mistakes
+  local fields = self.reader:fields(site, entry, schema.subset_entry)
+  if not next(fields) and #self.reader.mistakes == mistakes then
+    self.reader:complain(site, "type", subset, "it needs disable or enable")
+  end
+  for _, verb in ipairs(schema.subset_entry.keys) do
+    for _, name in ipairs(fields[verb] or {}) do
+      self:add("subset", site, { name = subset, [verb] = { name } })
+    end
+  end
+end
+
+---@param map lodestate.Site
+---@param subsets table
+function Planner:subsets(map, subsets)
+  local reader = self.reader
+  for _, name in ipairs(reader:map(map, subsets, "subsets", '{ armed = { { disable = "a" } } }')) do
+    local site = reader:inside(map, name, "subset " .. quote(name))
+    local fields, entries = reader:fields(site, subsets[name], schema.subset, true)
+    self:add("subset", site, { name = name, from = fields.from })
+    for index, entry in ipairs(entries) do
+      self:subset_entry(reader:inside(site, index, site.label .. ", entry " .. index), name, entry)
+    end
+  end
+end
+
+---Mistakes go first, so that the builder keeps quiet about what follows from them.
+---@param plan table
+---@param reader lodestate.Reader
+---@return table
+local function with_mistakes(plan, reader)
+  local whole = { allow = plan.allow }
+  for _, entries in ipairs { reader.mistakes, not reader.has_stopped and plan or nil } do
+    for _, entry in ipairs(entries) do
+      whole[#whole + 1] = entry
+    end
+  end
+  return whole
+end
+
+---@param reader lodestate.Reader
+---@param definition any
+---@param gem {path: string?, text: string?}? the Gem file that the definition amends
+---@return table plan
+return function(reader, definition, gem)
+  local plan, site = { allow = {} }, { key = 1, label = "" }
+  local self = setmetatable(
+    { reader = reader, plan = plan, amends = gem ~= nil, has_state = {}, has_read = {} },
+    Planner
+  )
+  local fields = reader:fields(site, definition, gem and schema.extra or schema.machine)
+  reader.places.name = fields.name
+  if gem then
+    local file = { path = gem.path, text = gem.text }
+    file.root, file.mods, file.fsm = fields.root, fields.mods, fields.fsm
+    self:add("gem", site, file)
+  end
+  local start = fields.start
+  fields.start = nil
+  self:add("machine", site, fields)
+  if start then
+    self:add("machine", reader:inside(site, "start"), { start = start })
+  end
+  if fields.states then
+    self:states(site, fields.states, nil, 1)
+  end
+  self:reactions(site, fields, nil)
+  for _, key in ipairs { "params", "requests", "subsets" } do
+    if fields[key] then
+      self[key](self, reader:inside(site, key), fields[key])
+    end
+  end
+  for _, name in ipairs(fields.allow or {}) do
+    plan.allow[name] = true
+  end
+  return with_mistakes(plan, reader)
+end

@@ -1,0 +1,96 @@
+-- The problems of a definition, in words and as tables.
+--
+-- lode.machine, lode.load and lode.parse raise a string. A tool that wants the tables asks:
+--
+--   local ok, failure = pcall(script)
+--   local list = not ok and problems.behind(failure) -- nil if it is some other error
+--
+-- Each has the shape of a finding of machine:check(), and the list holds the warnings too.
+
+local problems = {}
+
+---@type {text: string, list: lodestate.Finding[]}?
+local latest
+
+---@param character string
+---@return string
+local function escape(character)
+  return character == "\n" and "\\n" or ("\\%03d"):format(character:byte())
+end
+
+---@param text string
+---@return string
+local function one_line(text)
+  return (text:gsub("[%z\1-\31\127]", escape))
+end
+
+---A user's name as it stands in a message.
+---@param name string
+---@return string
+function problems.quote(name)
+  local shown = #name > 80 and name:sub(1, 77):gsub("[\192-\255][\128-\191]*$", "") .. "..." or name
+  return '"' .. one_line((shown:gsub('["\\]', "\\%0"))) .. '"'
+end
+
+---Lua's own form for a place in a script, and a compiler's for one in a Gem file.
+---@param problem lodestate.Finding
+---@return string
+local function in_words(problem)
+  local place = problem.file and problem.file .. ":" or ""
+  if problem.file and problem.line then
+    place = place .. problem.line .. ":"
+    place = problem.column and place .. problem.column .. ": error:" or place
+  end
+  local line = one_line(place == "" and problem.message or place .. " " .. problem.message)
+  for step in (problem.via or ""):gmatch("[^\n]+") do
+    line = line .. "\n  " .. one_line(step)
+  end
+  return line
+end
+
+---Files keep the order of their first problems; within one, problems go by line.
+---@param list lodestate.Finding[]
+local function sort(list)
+  local files, order = {}, {}
+  for index, problem in ipairs(list) do
+    files[problem.file or ""] = files[problem.file or ""] or index
+    order[problem] = index
+  end
+  table.sort(list, function(a, b)
+    if (a.code == "too-many") ~= (b.code == "too-many") then
+      return b.code == "too-many"
+    elseif (a.file or "") ~= (b.file or "") then
+      return files[a.file or ""] < files[b.file or ""]
+    elseif (a.line or 0) ~= (b.line or 0) then
+      return (a.line or 0) < (b.line or 0)
+    end
+    return order[a] < order[b]
+  end)
+end
+
+---Raises the errors among them as one string.
+---@param list lodestate.Finding[]
+function problems.raise(list)
+  sort(list)
+  local lines = {}
+  for _, problem in ipairs(list) do
+    if problem.level == "error" then
+      lines[#lines + 1] = in_words(problem)
+    end
+  end
+  latest = { text = table.concat(lines, "\n"), list = list }
+  error(latest.text, 0)
+end
+
+---The tables behind an error, if it is the latest failed definition's. Text around it, such as a
+---traceback, does no harm.
+---@param failure any
+---@return lodestate.Finding[]?
+function problems.behind(failure)
+  if latest and type(failure) == "string" and failure:find(latest.text, 1, true) then
+    return latest.list
+  end
+  return nil
+end
+
+return problems

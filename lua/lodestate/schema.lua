@@ -1,0 +1,245 @@
+-- The keys that each part of a definition may hold, and what each must be.
+local core = require "lodestate.core"
+local problems = require "lodestate.problems"
+
+local schema = {}
+
+local MAX_INTEGER = 2147483647
+local MAX_SECONDS = 1000000000
+
+---A value as it stands in a message, with no address in it.
+---@param value any
+---@return string
+function schema.show(value)
+  local kind = type(value)
+  if kind == "string" then
+    return problems.quote(value)
+  elseif kind == "number" then
+    return value ~= value and "NaN" or (("%.14g"):format(value):gsub("[^%w+-]+", "."))
+  end
+  return (kind == "boolean" or kind == "nil") and tostring(value) or "a " .. kind
+end
+
+---C0 80 is how the engine spells NUL, and no text holds it.
+---@param value any
+---@return boolean
+function schema.is_name(value)
+  return type(value) == "string" and not value:find("\192\128", 1, true)
+end
+
+---@class (private) lodestate.FieldType
+---@field wants string
+---@field accepts fun(value: any): boolean
+
+---@param wants string
+---@param ... string Lua types
+---@return lodestate.FieldType
+local function either(wants, ...)
+  local first, second = ...
+  local function accepts(value)
+    local kind = type(value)
+    return (kind == first or kind == second) and (kind ~= "string" or schema.is_name(value))
+  end
+  return { wants = wants, accepts = accepts }
+end
+
+---@param wants string
+---@param least number
+---@param most number
+---@param whole boolean
+---@return lodestate.FieldType
+local function range(wants, least, most, whole)
+  local function accepts(value)
+    local fits = type(value) == "number" and value >= least and value <= most
+    return fits and (not whole or value % 1 == 0)
+  end
+  return { wants = wants, accepts = accepts }
+end
+
+local KINDS = { switch = true, action = true, job = true, state = true }
+
+local name = either("a name", "string")
+local names = either("a name or a list of names", "string", "table")
+local flag = either("true or false", "boolean")
+local handler = either("a function", "function")
+local when = either("an expression or a function", "string", "function")
+local nested = either("a table", "table")
+local seconds = range("a number of seconds from 0 to 1e9", 0, MAX_SECONDS, false)
+local priority = range("a whole number of 32 bits", -MAX_INTEGER, MAX_INTEGER, true)
+local ticks = range("a whole number of ticks", 0, MAX_INTEGER, true)
+local kind = {
+  wants = '"switch", "action", "job" or "state"',
+  accepts = function(value)
+    return KINDS[value] == true
+  end,
+}
+
+schema.names, schema.when = names, when
+
+---@type lodestate.FieldType
+schema.path = {
+  wants = "a path",
+  accepts = function(value)
+    return type(value) == "string" and not value:find("\0", 1, true)
+  end,
+}
+
+---@class (private) lodestate.Part
+---@field types table<string, lodestate.FieldType>
+---@field keys string[] in order
+
+---@param types table<string, lodestate.FieldType>
+---@param base lodestate.Part?
+---@return lodestate.Part
+local function part(types, base)
+  for key, field_type in pairs(base and base.types or {}) do
+    types[key] = field_type
+  end
+  local keys = {}
+  for key in pairs(types) do
+    keys[#keys + 1] = key
+  end
+  table.sort(keys, core.precedes)
+  return { types = types, keys = keys }
+end
+
+schema.machine = part {
+  name = name,
+  start = name,
+  states = nested,
+  params = nested,
+  rules = nested,
+  requests = nested,
+  subsets = nested,
+  on = nested,
+  update = handler,
+  moved = handler,
+  ended = handler,
+  allow = names,
+}
+
+schema.extra = part({ root = schema.path, mods = names, fsm = name }, schema.machine)
+
+schema.state = part {
+  name = name,
+  states = nested,
+  start = name,
+  history = flag,
+  tags = names,
+  to = names,
+  from = names,
+  from_tagged = names,
+  condition = names,
+  split = names,
+  transit = name,
+  seconds = seconds,
+  when = when,
+  rules = nested,
+  on = nested,
+  enter = handler,
+  update = handler,
+  exit = handler,
+  run = handler,
+}
+
+schema.rule = part {
+  to = name,
+  when = when,
+  priority = priority,
+  after = seconds,
+  steady = seconds,
+  finished = flag,
+  restart = flag,
+  unless = names,
+}
+
+schema.request = part {
+  kind = kind,
+  priority = priority,
+  interrupt = flag,
+  timeout = seconds,
+  duration = ticks,
+  exit = name,
+  resume = flag,
+  twins = nested,
+}
+
+schema.subset = part { from = name }
+schema.subset_entry = part { disable = names, enable = names }
+
+-- What other libraries call the same thing.
+local SYNONYMS = {
+  initial = "start",
+  initialstate = "start",
+  transitions = "rules",
+  events = "on",
+  onenter = "enter",
+  entry = "enter",
+  onexit = "exit",
+  leave = "exit",
+  onleave = "exit",
+  onupdate = "update",
+  target = "to",
+  guard = "when",
+  cond = "when",
+  condition = "when",
+  duration = "seconds",
+  parameters = "params",
+  children = "states",
+}
+
+---Insertions, deletions, replacements and swaps.
+---@param a string
+---@param b string
+---@return integer
+local function edits_between(a, b)
+  local rows = {}
+  for i = 0, #a do
+    local row, above = { [0] = i }, rows[i - 1]
+    for j = 1, #b do
+      row[j] = j
+      if i > 0 then
+        local replaced = above[j - 1] + (a:byte(i) == b:byte(j) and 0 or 1)
+        local moved = (above[j] < row[j - 1] and above[j] or row[j - 1]) + 1
+        row[j] = replaced < moved and replaced or moved
+        if i > 1 and j > 1 and a:byte(i) == b:byte(j - 1) and a:byte(i - 1) == b:byte(j) then
+          row[j] = rows[i - 2][j - 2] + 1 < row[j] and rows[i - 2][j - 2] + 1 or row[j]
+        end
+      end
+    end
+    rows[i] = row
+  end
+  return rows[#a][#b]
+end
+
+---@param key string
+---@return string
+local function folded(key)
+  return (key:gsub("[_%- ]", ""):gsub("[A-Z]", function(letter)
+    return string.char(letter:byte() + 32)
+  end))
+end
+
+---The key that an unknown one most likely means.
+---@param within lodestate.Part
+---@param key string
+---@return string?
+function schema.nearest(within, key)
+  if #key > 32 then
+    return nil
+  end
+  key = folded(key)
+  if within.types[SYNONYMS[key]] then
+    return SYNONYMS[key]
+  end
+  local nearest, bound = nil, #key > 5 and 3 or 2
+  for _, known in ipairs(within.keys) do
+    local edits = edits_between(key, folded(known))
+    if edits < bound then
+      nearest, bound = known, edits
+    end
+  end
+  return nearest
+end
+
+return schema

@@ -1,0 +1,368 @@
+/* Feeds a plan to the builder. lua/lodestate/plan.lua writes plans: lists of entries, each
+ * the checked fields of one lode_define_* call. */
+#include "machines.h"
+
+/* The stack of build_from_plan. What an entry's definition points to lies above it. */
+enum {
+    AT_PLAN = 1,
+    AT_NEW_MACHINE,
+    AT_HANDLERS, /* the machine's user table */
+    AT_SCRIPTS,  /* the script of each function met so far */
+    AT_BUILDER,
+    AT_PLAN_FILE,
+    AT_ENTRY,
+    ENTRY_ROOM = 40
+};
+
+typedef struct planner {
+    lua_State *L;
+    lode_builder *builder;
+    script_machine *shared;
+    int next_script;
+    lode_place place;
+} planner;
+
+/* Pushes the entry's field if it is there, which must then be of that type. */
+static bool entry_has(lua_State *L, const char *field, int type)
+{
+    lua_getfield(L, AT_ENTRY, field);
+    if (lua_type(L, -1) == type)
+        return true;
+    if (!lua_isnil(L, -1))
+        luaL_error(L, "a plan's %s must be a %s", field, lua_typename(L, type));
+    lua_pop(L, 1);
+    return false;
+}
+
+static const char *entry_name(lua_State *L, const char *field)
+{
+    return entry_has(L, field, LUA_TSTRING) ? check_name(L, -1, field) : NULL;
+}
+
+static const char *entry_bytes(lua_State *L, const char *field, size_t *size)
+{
+    return entry_has(L, field, LUA_TSTRING) ? lua_tolstring(L, -1, size) : NULL;
+}
+
+static bool entry_flag(lua_State *L, const char *field, bool absent)
+{
+    return entry_has(L, field, LUA_TBOOLEAN) ? lua_toboolean(L, -1) != 0 : absent;
+}
+
+static double entry_number(lua_State *L, const char *field, double absent)
+{
+    return entry_has(L, field, LUA_TNUMBER) ? (double)lua_tonumber(L, -1) : absent;
+}
+
+static int32_t entry_integer(lua_State *L, const char *field, int32_t absent)
+{
+    double value = entry_number(L, field, absent);
+    if (!(value >= INT32_MIN && value <= INT32_MAX))
+        luaL_error(L, "a plan's %s is out of range", field);
+    return (int32_t)value;
+}
+
+static lode_names entry_names(lua_State *L, const char *field)
+{
+    if (!entry_has(L, field, LUA_TTABLE))
+        return NULL;
+    int list = lua_gettop(L);
+    size_t count = compat_length(L, list);
+    if (count > LODE_MAX_INHERITED)
+        luaL_error(L, "a plan's %s is too long", field);
+    const char **names = (const char **)compat_new_bare_userdata(L, (count + 1) * sizeof *names);
+    lua_newtable(L); /* keeps the strings that check_name makes */
+    for (int i = 1; i <= (int)count; i++) {
+        lua_rawgeti(L, list, i);
+        names[i - 1] = check_name(L, -1, field);
+        lua_rawseti(L, -2, i);
+    }
+    names[count] = NULL;
+    return names;
+}
+
+/* For the function at the top, which stays there. */
+static script *add_script(planner *p)
+{
+    lua_State *L = p->L;
+    const lode_allocator *allocator = &p->shared->allocator;
+    script *added = (script *)allocator->resize(allocator->user, NULL, 0, sizeof *added);
+    if (!added) {
+        luaL_error(L, "not enough memory");
+        return NULL;
+    }
+    added->next = p->shared->scripts;
+    p->shared->scripts = added;
+    added->machine = p->shared;
+    added->index = p->next_script++;
+    lua_pushvalue(L, -1);
+    added->arity = compat_arity(L, MOST_ARGUMENTS);
+
+    lua_pushvalue(L, -1);
+    lua_rawseti(L, AT_HANDLERS, added->index);
+    lua_pushvalue(L, -1);
+    lua_pushinteger(L, added->index);
+    lua_rawset(L, AT_SCRIPTS);
+    /* In a full userdata, since LuaJIT's light ones cannot hold every address. */
+    *(script **)compat_new_bare_userdata(L, sizeof added) = added;
+    lua_rawseti(L, AT_SCRIPTS, added->index);
+    return added;
+}
+
+static lode_handler entry_handler(planner *p, const char *field)
+{
+    lua_State *L = p->L;
+    lode_handler handler = {NULL, NULL};
+    if (!entry_has(L, field, LUA_TFUNCTION))
+        return handler;
+    int top = lua_gettop(L);
+    lua_pushvalue(L, top);
+    lua_rawget(L, AT_SCRIPTS);
+    lua_rawget(L, AT_SCRIPTS);
+    script **known = (script **)lua_touserdata(L, -1);
+    lua_settop(L, top);
+    handler.fn = run_script;
+    handler.user = known ? *known : add_script(p);
+    return handler;
+}
+
+static void plan_machine(planner *p)
+{
+    lode_machine_def def;
+    memset(&def, 0, sizeof def);
+    def.name = entry_name(p->L, "name");
+    def.start = entry_name(p->L, "start");
+    def.update = entry_handler(p, "update");
+    def.moved = entry_handler(p, "moved");
+    def.ended = entry_handler(p, "ended");
+    def.user = p->shared;
+    lode_define_machine(p->builder, &def);
+}
+
+static void plan_state(planner *p)
+{
+    lua_State *L = p->L;
+    lode_state_def def;
+    memset(&def, 0, sizeof def);
+    def.name = entry_name(L, "name");
+    def.parent = entry_name(L, "parent");
+    def.start = entry_name(L, "start");
+    def.history = entry_flag(L, "history", false);
+    def.tags = entry_names(L, "tags");
+    def.to = entry_names(L, "to");
+    def.from = entry_names(L, "from");
+    def.from_tagged = entry_names(L, "from_tagged");
+    def.condition = entry_names(L, "condition");
+    def.split = entry_names(L, "split");
+    def.transit = entry_name(L, "transit");
+    def.seconds = entry_number(L, "seconds", 0);
+    def.when = entry_name(L, "when");
+    def.when_fn = entry_handler(p, "when_fn");
+    def.enter = entry_handler(p, "enter");
+    def.update = entry_handler(p, "update");
+    def.exit = entry_handler(p, "exit");
+    def.run = entry_handler(p, "run");
+    def.amends = entry_flag(L, "amends", false);
+    lode_define_state(p->builder, &def);
+}
+
+static void add_plan_error(planner *p, const char *code, const char *subject, const char *message)
+{
+    lode_diagnostic found = {true, code, subject, message, p->place};
+    lode_builder_diagnose(p->builder, &found);
+}
+
+static void plan_mistake(planner *p)
+{
+    const char *code = entry_name(p->L, "code");
+    const char *subject = entry_name(p->L, "subject");
+    add_plan_error(p, code, subject, entry_bytes(p->L, "message", NULL));
+}
+
+/* The builder overlooks a field of another kind in an amendment, which may have inherited it. */
+static void refuse_unless_kind(planner *p, const lode_request_def *def, lode_kind wanted,
+                               const char *field)
+{
+    lua_State *L = p->L;
+    lua_getfield(L, AT_ENTRY, field);
+    if (!def->amends || def->kind == wanted || !lua_toboolean(L, -1))
+        return;
+    const char *label = entry_bytes(L, "label", NULL);
+    add_plan_error(p, "invalid", def->name,
+                   lua_pushfstring(L, "%s: only a request of kind \"%s\" has %s", label,
+                                   request_kinds[wanted], field));
+}
+
+/* What the entry leaves out stays as a Gem file has it. */
+static void plan_request(planner *p)
+{
+    lua_State *L = p->L;
+    const char *name = entry_name(L, "name");
+    lode_request_def def;
+    if (!name || !lode_builder_request(p->builder, name, &def))
+        memset(&def, 0, sizeof def);
+    if (entry_has(L, "kind", LUA_TSTRING))
+        def.kind = (lode_kind)luaL_checkoption(L, lua_gettop(L), NULL, request_kinds);
+    const char *exit_name = entry_name(L, "exit");
+    def.name = name;
+    def.exit = exit_name ? exit_name : def.exit;
+    def.priority = entry_integer(L, "priority", def.priority);
+    def.interrupt = entry_flag(L, "interrupt", def.interrupt);
+    def.timeout = entry_number(L, "timeout", def.timeout);
+    def.duration = (uint32_t)entry_integer(L, "duration", (int32_t)def.duration);
+    def.resume = entry_flag(L, "resume", def.resume);
+    def.twins = entry_names(L, "twins");
+    def.amends = entry_flag(L, "amends", false);
+    refuse_unless_kind(p, &def, LODE_SWITCH, "timeout");
+    refuse_unless_kind(p, &def, LODE_JOB, "duration");
+    refuse_unless_kind(p, &def, LODE_JOB, "exit");
+    refuse_unless_kind(p, &def, LODE_STATE, "resume");
+    lode_define_request(p->builder, &def);
+}
+
+static void plan_rule(planner *p)
+{
+    lua_State *L = p->L;
+    lode_rule_def def;
+    memset(&def, 0, sizeof def);
+    def.state = entry_name(L, "state");
+    def.to = entry_name(L, "to");
+    def.when = entry_name(L, "when");
+    def.when_fn = entry_handler(p, "when_fn");
+    def.priority = entry_integer(L, "priority", 0);
+    def.after = entry_number(L, "after", 0);
+    def.steady = entry_number(L, "steady", 0);
+    def.finished = entry_flag(L, "finished", false);
+    def.restart = entry_flag(L, "restart", false);
+    def.unless = entry_names(L, "unless");
+    lode_define_rule(p->builder, &def);
+}
+
+static void plan_on(planner *p)
+{
+    lode_on_def def;
+    memset(&def, 0, sizeof def);
+    def.state = entry_name(p->L, "state");
+    def.message = entry_name(p->L, "message");
+    def.to = entry_name(p->L, "to");
+    def.handler = entry_handler(p, "handler");
+    lode_define_on(p->builder, &def);
+}
+
+static void plan_param(planner *p)
+{
+    lode_param_def def;
+    memset(&def, 0, sizeof def);
+    def.name = entry_name(p->L, "name");
+    def.is_boolean = entry_flag(p->L, "is_boolean", false);
+    def.value = entry_number(p->L, "value", 0);
+    lode_define_param(p->builder, &def);
+}
+
+static void plan_subset(planner *p)
+{
+    lode_subset_def def;
+    memset(&def, 0, sizeof def);
+    def.name = entry_name(p->L, "name");
+    def.from = entry_name(p->L, "from");
+    def.disable = entry_names(p->L, "disable");
+    def.enable = entry_names(p->L, "enable");
+    lode_define_subset(p->builder, &def);
+}
+
+/* False if the file is so broken that amending it would only add false complaints. */
+static bool plan_gem(planner *p)
+{
+    lode_gem_def def;
+    memset(&def, 0, sizeof def);
+    def.path = entry_bytes(p->L, "path", NULL);
+    def.text = entry_bytes(p->L, "text", &def.text_size);
+    def.root = entry_bytes(p->L, "root", NULL);
+    def.fsm = entry_name(p->L, "fsm");
+    def.mods = entry_names(p->L, "mods");
+    def.reader = state_reader(p->L);
+    lode_status status = lode_define_gem(p->builder, &def);
+    if (status == LODE_NO_MEMORY)
+        luaL_error(p->L, "not enough memory");
+    return status == LODE_OK;
+}
+
+static bool follow_entry(planner *p)
+{
+    static const char *const kinds[] = {"machine", "state",  "request", "rule", "on",
+                                        "param",   "subset", "mistake", "gem",  NULL};
+    static void (*const definers[])(planner *) = {plan_machine, plan_state,   plan_request,
+                                                  plan_rule,    plan_on,      plan_param,
+                                                  plan_subset,  plan_mistake, NULL};
+    luaL_checktype(p->L, AT_ENTRY, LUA_TTABLE);
+    p->place.key = (uint32_t)entry_integer(p->L, "key", 0);
+    lode_builder_at(p->builder, &p->place);
+    lua_getfield(p->L, AT_ENTRY, "defines");
+    void (*define)(planner *) = definers[luaL_checkoption(p->L, lua_gettop(p->L), NULL, kinds)];
+    if (!define)
+        return plan_gem(p);
+    define(p);
+    return true;
+}
+
+static void follow_plan(planner *p)
+{
+    lua_State *L = p->L;
+    lua_getfield(L, AT_PLAN, "file");
+    p->place.file = lua_tostring(L, AT_PLAN_FILE);
+    lua_pushvalue(L, AT_PLAN);
+    p->place.line = (uint32_t)entry_integer(L, "line", 0);
+    lua_settop(L, AT_PLAN_FILE);
+
+    for (int i = 1;; i++) {
+        lua_rawgeti(L, AT_PLAN, i);
+        if (lua_isnil(L, AT_ENTRY) || !follow_entry(p))
+            break;
+        lua_settop(L, AT_PLAN_FILE);
+    }
+}
+
+static void drop_builder(const void *builder)
+{
+    lode_builder_destroy((lode_builder *)(uintptr_t)builder);
+}
+
+static void keep_plan_field(lua_State *L, const char *field)
+{
+    lua_getfield(L, AT_PLAN, field);
+    lua_setfield(L, AT_HANDLERS, field);
+}
+
+int build_from_plan(lua_State *L)
+{
+    luaL_checktype(L, AT_PLAN, LUA_TTABLE);
+    lua_settop(L, AT_PLAN);
+    luaL_checkstack(L, AT_ENTRY + ENTRY_ROOM, NULL);
+    planner p = {L, NULL, push_empty_machine(L), FIRST_SCRIPT, {NULL, 0, 0, NULL, 0, false}};
+    compat_push_user_table(L, AT_NEW_MACHINE);
+    lua_newtable(L);
+    held *builder = push_held(L, drop_builder);
+    builder->thing = p.builder = lode_builder_create(&p.shared->allocator);
+    if (!p.builder)
+        return luaL_error(L, "not enough memory");
+
+    follow_plan(&p);
+    lode_status status = lode_builder_finish(p.builder, &p.shared->machine);
+    if (status == LODE_NO_MEMORY) {
+        release_held(builder);
+        return luaL_error(L, "not enough memory");
+    }
+    keep_plan_field(L, "locate");
+    keep_plan_field(L, "allow");
+
+    /* A sound machine's warnings wait for `check`, since finding their lines takes time. */
+    lode_report none = {NULL, 0};
+    bool is_sound = status == LODE_OK && lode_machine_about(p.shared->machine).user == p.shared;
+    if (is_sound)
+        lua_pushvalue(L, AT_NEW_MACHINE);
+    else
+        lua_pushboolean(L, false);
+    push_findings(L, is_sound ? none : lode_builder_report(p.builder), AT_HANDLERS);
+    release_held(builder);
+    return 2;
+}

@@ -1,0 +1,161 @@
+/* A machine as a Lua value: its life, and its methods. */
+#include "../lodestate_lua.h"
+#include "machines.h"
+
+#define MACHINE_TYPE "lodestate.machine"
+
+void release_script_machine(script_machine *shared)
+{
+    if (--shared->references > 0)
+        return;
+    lode_allocator allocator = shared->allocator;
+    if (shared->machine)
+        lode_machine_destroy(shared->machine);
+    for (int space = 0; space < LODE_RULES; space++)
+        cache_free(&shared->names[space], &allocator);
+    for (script *next; shared->scripts; shared->scripts = next) {
+        next = shared->scripts->next;
+        allocator.resize(allocator.user, shared->scripts, sizeof *next, 0);
+    }
+    allocator.resize(allocator.user, shared, sizeof *shared, 0);
+}
+
+/* NULL for any other value. The slot holds NULL once the collector has finalised it. */
+static script_machine **machine_slot_at(lua_State *L, int index)
+{
+    void *slot = lua_touserdata(L, index);
+    if (lua_type(L, index) != LUA_TUSERDATA || !lua_getmetatable(L, index))
+        return NULL;
+    luaL_getmetatable(L, MACHINE_TYPE);
+    bool is_machine = lua_rawequal(L, -1, -2) != 0;
+    lua_pop(L, 2);
+    return is_machine ? (script_machine **)slot : NULL;
+}
+
+script_machine *check_machine(lua_State *L, int index)
+{
+    script_machine **slot = machine_slot_at(L, index);
+    if (!slot)
+        luaL_error(L, "expected a machine, not %s", luaL_typename(L, index));
+    else if (!*slot || !(*slot)->machine)
+        luaL_error(L, "the machine has been collected");
+    return slot ? *slot : NULL;
+}
+
+const lode_machine *lode_lua_machine(lua_State *L, int index)
+{
+    script_machine **slot = lua_checkstack(L, 2) ? machine_slot_at(L, index) : NULL;
+    return slot && *slot ? (*slot)->machine : NULL;
+}
+
+script_machine *push_empty_machine(lua_State *L)
+{
+    script_machine **slot = (script_machine **)lua_newuserdata(L, sizeof *slot);
+    *slot = NULL;
+    luaL_getmetatable(L, MACHINE_TYPE);
+    lua_setmetatable(L, -2);
+
+    lua_createtable(L, FIRST_SCRIPT, 2);
+    for (int space = 0; space < LODE_RULES; space++) {
+        lua_newtable(L);
+        lua_rawseti(L, -2, 1 + space);
+    }
+    compat_set_user_table(L, -2);
+
+    lode_allocator allocator = state_allocator(L);
+    script_machine *shared =
+        (script_machine *)allocator.resize(allocator.user, NULL, 0, sizeof *shared);
+    if (!shared) {
+        luaL_error(L, "not enough memory");
+        return NULL;
+    }
+    memset(shared, 0, sizeof *shared);
+    shared->allocator = allocator;
+    shared->references = 1;
+    return *slot = shared;
+}
+
+static void drop_machine_hold(const void *shared)
+{
+    release_script_machine((script_machine *)(uintptr_t)shared);
+}
+
+held *push_machine_hold(lua_State *L, int index)
+{
+    check_machine(L, index);
+    held *hold = push_held(L, drop_machine_hold);
+    script_machine *shared = check_machine(L, index); /* a finaliser may just have run */
+    shared->references++;
+    hold->thing = shared;
+    return hold;
+}
+
+static int collect_machine(lua_State *L)
+{
+    script_machine **slot = machine_slot_at(L, 1);
+    if (slot && *slot) {
+        release_script_machine(*slot);
+        *slot = NULL;
+    }
+    return 0;
+}
+
+static int name_machine(lua_State *L)
+{
+    held *hold = push_machine_hold(L, 1);
+    push_name(L, lode_machine_about(((const script_machine *)hold->thing)->machine).name);
+    release_held(hold);
+    return 1;
+}
+
+static int machine_to_string(lua_State *L)
+{
+    if (!lode_lua_machine(L, 1)) {
+        lua_pushliteral(L, "collected machine");
+        return 1;
+    }
+    name_machine(L);
+    lua_pushliteral(L, "machine ");
+    lua_insert(L, -2);
+    lua_concat(L, 2);
+    return 1;
+}
+
+static int list_machine_findings(lua_State *L)
+{
+    held *hold = push_machine_hold(L, 1);
+    held *findings = push_held(L, lode_free);
+    const lode_report *report = NULL;
+    if (lode_machine_check(((const script_machine *)hold->thing)->machine, &report) != LODE_OK)
+        return luaL_error(L, "not enough memory");
+    findings->thing = report;
+    compat_push_user_table(L, 1);
+    push_findings(L, *report, lua_gettop(L));
+    release_held(findings);
+    release_held(hold);
+    return 1;
+}
+
+void open_machines(lua_State *L)
+{
+    static const luaL_Reg methods[] = {{"check", list_machine_findings},
+                                       {"describe", describe_machine},
+                                       {"name", name_machine},
+                                       {NULL, NULL}};
+    static const luaL_Reg events[] = {
+        {"__gc", collect_machine}, {"__tostring", machine_to_string}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"build", build_from_plan}, {NULL, NULL}};
+
+    luaL_newmetatable(L, MACHINE_TYPE);
+    put_functions(L, events);
+    put_name(L, "__metatable", MACHINE_TYPE);
+    lua_newtable(L);
+    put_functions(L, methods);
+    lua_pushvalue(L, -1);
+    lua_setfield(L, -4, "machine_methods");
+    lua_setfield(L, -2, "__index");
+    lua_pop(L, 1);
+
+    put_functions(L, functions);
+    open_sources(L);
+}
