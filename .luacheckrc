@@ -10,3 +10,4 @@ files["examples/embed/love"] = { std = "+love" }
 files["tests/love"] = { std = "+love" }
 files["*.rockspec"] = { std = "rockspec" }
 files["lua/**/types*"] = { unused = false }
+files["examples/embed/host"] = { read_globals = { "lodestate" } }

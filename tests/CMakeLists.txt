@@ -1,9 +1,16 @@
 # Every test is found by its file's name: engine/NAME_test.c is the test engine/NAME, and
 # lua/NAME_spec.lua is lua/NAME. All run from the root of the checkout.
 
-find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+
+add_library(check_library INTERFACE)
+if(WIN32)
+  target_include_directories(check_library INTERFACE packaging/windows)
+else()
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+  target_link_libraries(check_library INTERFACE PkgConfig::CHECK)
+endif()
 
 # Building nothing makes CMake look for new files.
 add_custom_target(find_tests)
@@ -30,7 +37,7 @@ endfunction()
 add_programs(engine test)
 foreach(program IN LISTS programs)
   string(REGEX REPLACE "(.*)_test$" "engine/\\1" name ${program})
-  target_link_libraries(${program} PRIVATE PkgConfig::CHECK)
+  target_link_libraries(${program} PRIVATE check_library)
   # Check's macros use an extension.
   target_compile_options(${program} PRIVATE
                          $<$<C_COMPILER_ID:Clang>:-Wno-gnu-zero-variadic-macro-arguments>)
