@@ -13,8 +13,8 @@
 #include <string.h>
 
 static const char *const archive[][2] = {
-    {"pak/door.ext", "{fsm \"door\" (include \"states.inc\")}"},
-    {"pak/states.inc", "{state \"shut\" {to \"open\"}} {state \"open\" {tags \"wide\"}}"},
+    {"pak/door.ext", "{fsm \"door\" {start \"shut\"} (include \"states.inc\")}"},
+    {"pak/states.inc", "{state \"shut\" {to \"open\"}} {state \"open\" {tag \"wide\"}}"},
 };
 
 static lode_found read_archive(void *user, const char *path, const char *root,

@@ -69,10 +69,10 @@ refusal('did you mean "watch"', lode.machine, { start = "wach", states = { watch
 refusal("io", world.record, world, "trace.jsonl")
 
 use_archive(true)
-expect(world:spawn(lode.load("pak/door.ext", { start = "shut" })):route("wide")[1], "open")
+expect(world:spawn(lode.load("pak/door.ext")):route("wide")[1], "open")
 refusal("soldier.ext", lode.load, "examples/soldier.ext")
 use_archive(false)
 refusal("pak/door.ext", lode.load, "pak/door.ext")
-expect(lode.parse('{fsm "lamp" {state "lit"}}'):describe().start, "lit")
+expect(lode.parse('{fsm "lamp" {start "lit"} {state "lit"}}'):describe().start, "lit")
 world:close()
 print("the sandbox ran")

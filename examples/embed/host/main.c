@@ -1,9 +1,13 @@
 /* A game loop that hosts Lua 5.4. Scripts decide what the wolves do. C owns them, ticks them,
  * knocks them down from its physics, and watches their moves for its animation. */
 #include <lauxlib.h>
-#include <lodestate_lua.h>
 #include <lua.h>
 #include <lualib.h>
+
+#include <lodestate.h>
+#ifndef LODESTATE_LUA_H /* the one-file build has both headers in one */
+#include <lodestate_lua.h>
+#endif
 
 #include <stdio.h>
 
