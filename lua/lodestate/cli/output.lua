@@ -1,4 +1,6 @@
 -- What the commands share in writing: diagnostics, colour, and names made safe for a terminal.
+local problems = require "lodestate.problems"
+
 local output = {}
 
 local COLOURS = { error = "1;31", warning = "1;35", name = "1;36", faint = "2", text = "32" }
@@ -110,11 +112,14 @@ function output.diagnose(diagnostic, suffix)
   end
 end
 
----Finds the place in the text of a Lua error. A traceback becomes `via`.
+---A failed definition's findings; or else the place in the text of an error, its traceback as `via`.
 ---@param failure any
 ---@return lodestate.cli.Diagnostic[]
 function output.diagnostics_of(failure)
-  local diagnostics = {}
+  local diagnostics = problems.behind(failure) or {}
+  if diagnostics[1] then
+    return diagnostics
+  end
   for line in tostring(failure):gmatch("[^\n]+") do
     local last = diagnostics[#diagnostics]
     local file, number, rest = line:match("^(%S[^\"]-):(%d+):(.*)$")
@@ -141,7 +146,9 @@ end
 ---@param failure any
 function output.failure(failure)
   for _, diagnostic in ipairs(output.diagnostics_of(failure)) do
-    output.diagnose(diagnostic)
+    if diagnostic.level == "error" then
+      output.diagnose(diagnostic)
+    end
   end
 end
 

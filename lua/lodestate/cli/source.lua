@@ -51,29 +51,24 @@ function source.aside(action)
   end
 end
 
----Notes the machines and worlds that are made until the returned function is called.
+---Notes the machines and worlds that are made until the returned function is called. Machines are
+---caught below lode.machine, which takes the places of a definition from its caller.
 ---@param made lodestate.cli.Source
 ---@return fun() stop
 local function collect(made)
-  local lode, originals, collecting = require "lodestate", {}, true
-  for _, name in ipairs { "machine", "load", "parse", "world" } do
-    local original = lode[name]
-    originals[name] = original
-    lode[name] = function(...)
-      local result = original(...)
-      if collecting and name == "world" then
-        made.world = result
-      elseif collecting then
-        made.machines[#made.machines + 1] = result
-      end
-      return result
-    end
+  local lode, core = require "lodestate", require "lodestate.core"
+  local build, make_world = core.build, lode.world
+  core.build = function(plan)
+    local machine, findings = build(plan)
+    made.machines[#made.machines + 1] = machine or nil
+    return machine, findings
+  end
+  lode.world = function(...)
+    made.world = make_world(...)
+    return made.world
   end
   return function()
-    collecting = false
-    for name, original in pairs(originals) do
-      lode[name] = original
-    end
+    core.build, lode.world = build, make_world
   end
 end
 
