@@ -1,6 +1,9 @@
 /* A host, in C or C++ and over any Lua, that gives scripts no files, no search path and no
  * `load`. It runs the script that it is given. */
 #include "lodestate.h"
+#ifndef LODESTATE_LUA_H
+#include "lodestate_lua.h"
+#endif
 
 #ifdef LODE_LUA_IS_C
 #include <lua.hpp>
