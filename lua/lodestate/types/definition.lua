@@ -1,0 +1,97 @@
+---@meta _
+
+---A list of names. One name stands for a list of one.
+---@alias lodestate.Names string|string[]
+
+---It may return a state's name, and data for that state's `enter`.
+---@alias lodestate.Update fun(owner: any, agent: lodestate.Agent, dt: number): string|false|nil, any
+---It may return a state's name and data. Under `agent:call`, any arguments and results.
+---@alias lodestate.On fun(owner: any, agent: lodestate.Agent, data: any, ...: any): ...: any
+---@alias lodestate.Test fun(owner: any, agent: lodestate.Agent): any
+
+---@alias lodestate.RequestKind
+---| "switch" # called once; ends when reached
+---| "action" # called every tick; ends when reached, or at its first missed tick
+---| "job" # called every tick; holds its tag until `duration` ticks are missed
+---| "state" # called once; holds its tag until overridden
+
+---@alias lodestate.Ending "done"|"expired"|"overridden"|"cancelled"
+
+---A map, in the bytewise order of its names, or a list of states that each have a `name`.
+---@alias lodestate.States table<string, lodestate.State>|lodestate.State[]
+
+---What a Lua definition and the additions to a Gem file have in common.
+---@class lodestate.Parts
+---@field name? string
+---@field params? table<string, number|boolean> each parameter's default
+---@field rules? lodestate.Rule[] rules from any state
+---@field requests? table<string, lodestate.Request> each aims at the tag of its name
+---@field subsets? table<string, lodestate.Subset>
+---@field on? table<string, string|lodestate.On> for messages that no active state takes
+---@field update? lodestate.Update runs before the states' own
+---@field moved? fun(owner: any, agent: lodestate.Agent, from: string, to: string)
+---@field ended? fun(owner: any, agent: lodestate.Agent, request: string, how: lodestate.Ending, data: any)
+---@field allow? lodestate.Names findings of `check` to silence: "code" or "code:subject"
+
+---@class (exact) lodestate.Definition: lodestate.Parts
+---@field start string the state that agents begin in
+---@field states lodestate.States
+
+---What to add to a Gem file, and how to read it.
+---@class (exact) lodestate.Extra: lodestate.Parts
+---@field start? string
+---@field states? lodestate.States additions to the file's states, and parents for them
+---@field root? string the resource root; by default the file's directory
+---@field mods? lodestate.Names for `(mod ...)`
+---@field fsm? string which `fsm` block, where there are several
+
+---@class (exact) lodestate.State
+---@field name? string in a list of states
+---@field enter? fun(owner: any, agent: lodestate.Agent, data: any)
+---@field update? lodestate.Update
+---@field exit? fun(owner: any, agent: lodestate.Agent, next: string?)
+---@field run? fun(owner: any, agent: lodestate.Agent): string|false|nil, any a coroutine
+---@field on? table<string, string|lodestate.On> each message's state or handler
+---@field rules? lodestate.Rule[]
+---@field tags? lodestate.Names
+---@field to? lodestate.Names states that routes may take from here
+---@field from? lodestate.Names states from which routes may come here
+---@field from_tagged? lodestate.Names the same, for every other state with one of these tags
+---@field seconds? number how long it takes to finish
+---@field transit? string where it goes once it has finished
+---@field condition? lodestate.Names it can be entered only while one of these requests is active
+---@field when? string|lodestate.Test it can be entered only while this is true
+---@field split? lodestate.Names each body part's animation
+---@field states? lodestate.States its children
+---@field start? string the child that it begins in
+---@field history? boolean whether it resumes its last leaf
+
+---@class (exact) lodestate.Rule
+---@field to string
+---@field when? string|lodestate.Test an expression over the parameters, or a function
+---@field priority? integer
+---@field after? number seconds for which the rule's state must have been active
+---@field steady? number seconds for which `when` must have been true
+---@field finished? boolean whether it waits for the state to finish
+---@field restart? boolean whether it re-enters a target that is already active
+---@field unless? lodestate.Names tags in which it is off
+
+---@class (exact) lodestate.Request
+---@field kind? lodestate.RequestKind "switch" by default
+---@field priority? integer
+---@field interrupt? boolean whether it moves without waiting for the state to finish
+---@field timeout? number seconds after which a switch gives up
+---@field duration? integer the missed tick at which a job ends
+---@field exit? string the request, tag or state that follows a job
+---@field resume? boolean whether an overridden state request waits to go back
+---@field twins? table<string, string> each state's twin
+
+---Entries apply in order, and the last match wins.
+---@class (exact) lodestate.Subset
+---@field from? string the subset that it starts from; by default, all states
+---@field [integer] lodestate.SubsetEntry
+
+---Each name is a tag, else a state.
+---@class (exact) lodestate.SubsetEntry
+---@field disable? lodestate.Names
+---@field enable? lodestate.Names

@@ -1,0 +1,97 @@
+---@meta _
+-- Types for the Lua language server. Nothing in this folder is ever run.
+
+---@class lodestate
+---@field version string
+---Checks a definition and makes a machine. Raises one error with a line for each mistake.
+---@field machine fun(definition: lodestate.Definition): lodestate.Machine
+---Makes a machine from a Gem file, or from a directory of them.
+---@field load fun(path: string, extra?: lodestate.Extra): lodestate.Machine
+---Makes a machine from the text of a Gem file.
+---@field parse fun(text: string, extra?: lodestate.Extra): lodestate.Machine
+---Makes an empty world.
+---@field world fun(options?: lodestate.WorldOptions): lodestate.World
+
+---An immutable graph of states, shared by any number of agents and worlds.
+---@class lodestate.Machine
+local Machine = {}
+
+---@return string
+function Machine:name() end
+
+---The graph as plain tables, made afresh at each call.
+---@return lodestate.Description
+function Machine:describe() end
+
+---Likely mistakes, less those that the definition's `allow` names.
+---@return lodestate.Finding[]
+function Machine:check() end
+
+---Where something was written, as far as that is known.
+---@class lodestate.Place
+---@field file? string
+---@field line? integer
+
+---@class lodestate.Finding: lodestate.Place
+---@field level "error"|"warning"
+---@field code string its kind, such as "unreachable"
+---@field subject string the name that it is about, or ""
+---@field message string
+---@field column? integer in a Gem file
+---@field via? string the includes and macros that led there, one a line
+
+---@class lodestate.Description: lodestate.Place
+---@field name string
+---@field start string
+---@field edge_count integer
+---@field tags string[]
+---@field rules lodestate.RuleDescription[] the any-state rules
+---@field on table<string, string|true> each message's state, or true for a function
+---@field params table<string, number|boolean> the defaults
+---@field subsets table<string, lodestate.SubsetDescription>
+---@field requests table<string, lodestate.RequestDescription>
+---@field states table<string, lodestate.StateDescription> nested ones too
+
+---@class lodestate.StateDescription: lodestate.Place
+---@field name string
+---@field index integer its place in the machine's order, from 1
+---@field parent? string
+---@field start? string only a parent has one
+---@field history boolean
+---@field tags string[] with its ancestors'
+---@field seconds number 0 for none
+---@field transit? string
+---@field when? string|true the expression, or true for a function
+---@field condition string[]
+---@field split? string[]
+---@field rules lodestate.RuleDescription[] its own
+---@field on table<string, string|true> its own
+---@field edges lodestate.EdgeDescription[] a leaf's, earliest first
+
+---@class lodestate.EdgeDescription
+---@field to string a leaf
+---@field kind "to"|"transit"|"from"|"from_tagged"
+---@field tag? string of `from_tagged`
+
+---@class lodestate.RuleDescription: lodestate.Place
+---@field to string
+---@field when? string|true the expression, or true for a function
+---@field priority integer
+---@field after number 0 for none
+---@field steady number 0 for none
+---@field finished boolean
+---@field restart boolean
+---@field unless string[]
+
+---@class lodestate.RequestDescription: lodestate.Place
+---@field kind lodestate.RequestKind
+---@field priority integer
+---@field interrupt boolean
+---@field resume boolean
+---@field timeout number 0 for none
+---@field duration integer 0 in all but a job
+---@field exit? string
+---@field twins table<string, string>
+
+---@class lodestate.SubsetDescription
+---@field states string[] the leaves that it allows, and their ancestors
