@@ -10,6 +10,11 @@
 /* graph */
 #include "graph/assembly.c"
 #include "graph/builder.c"
+#include "graph/check.c"
+#include "graph/check_flow.c"
+#include "graph/check_names.c"
+#include "graph/check_requests.c"
+#include "graph/check_rules.c"
 #include "graph/edges.c"
 #include "graph/expression_compiler.c"
 #include "graph/expression_parser.c"
@@ -20,9 +25,11 @@
 #include "graph/reading.c"
 #include "graph/requests.c"
 #include "graph/rules.c"
+#include "graph/solver.c"
 #include "graph/states.c"
 #include "graph/subsets.c"
 #include "graph/tags.c"
+#include "graph/wording.c"
 
 /* gem */
 

@@ -3,6 +3,7 @@
 #define LODE_BUILDER_H
 
 #include "machine.h"
+#include "wording.h"
 
 /* ---- Definitions as they were given ---- */
 
@@ -86,25 +87,6 @@ struct lode_builder {
 
 /* ---- problems.c ---- */
 
-/* What a message begins with: `state "patrol", rule 1: `. Every part but the place is optional. */
-typedef struct site {
-    const lode_place *place;
-    const char *noun, *name;
-    const char *field;
-    uint32_t number;
-} site;
-
-static inline site site_of(const lode_place *place, const char *noun, const char *name,
-                           const char *field)
-{
-    site made = {place, noun, name, field, 0};
-    return made;
-}
-
-/* Adds the name in quotes, on one line whatever it holds. */
-INTERNAL void text_add_name(text *out, const char *name);
-/* Copies a place. Equal strings are kept once, through the table. */
-INTERNAL lode_place place_keep(const lode_place *place, name_table *strings, arena *storage);
 INTERNAL void problem_invalid(lode_builder *builder, site at, const char *format, ...)
     FORMATS(3, 4);
 /* An error whose text is `before`, a name in quotes and `after`. */

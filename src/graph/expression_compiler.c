@@ -22,11 +22,6 @@ static int32_t write_jump(jump_writer *writer, comparison made, int32_t if_true,
     return at;
 }
 
-static uint32_t mirrored_relation(uint32_t accepts)
-{
-    return (accepts & IS_EQUAL) | (accepts & IS_LESS) << 2 | (accepts & IS_GREATER) >> 2;
-}
-
 static int32_t write_relation(jump_writer *writer, const formula *node, int32_t if_true,
                               int32_t if_false)
 {
@@ -39,8 +34,7 @@ static int32_t write_relation(jump_writer *writer, const formula *node, int32_t 
             right->param, LODE_NONE, left->value, mirrored_relation(node->accepts), {0, 0}};
         return write_jump(writer, turned, if_true, if_false);
     }
-    int relation = (left->value >= right->value) + (left->value > right->value);
-    return node->accepts >> relation & 1 ? if_true : if_false;
+    return node->accepts & relation_between(left->value, right->value) ? if_true : if_false;
 }
 
 /* Returns where the test begins. Chains lean left, and the loop follows that side, so that the

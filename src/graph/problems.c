@@ -3,36 +3,6 @@
 
 enum { MOST_ERRORS = 100, MOST_WARNINGS = 1000, MOST_SUGGESTION_WORK = 200000000 };
 
-void text_add_name(text *out, const char *name)
-{
-    text_add_bytes(out, "\"", 1);
-    for (; *name; name++) {
-        if (*name == '"' || *name == '\\')
-            text_add(out, "\\%c", *name);
-        else if (*name == '\n')
-            text_add(out, "\\n");
-        else if ((unsigned char)*name < ' ')
-            text_add(out, "\\%03d", *name);
-        else
-            text_add_bytes(out, name, 1);
-    }
-    text_add_bytes(out, "\"", 1);
-}
-
-static const char *place_string(const char *string, name_table *strings, arena *storage)
-{
-    lode_id id = string ? names_intern(strings, storage, string) : LODE_NONE;
-    return id == LODE_NONE ? NULL : strings->names.items[id];
-}
-
-lode_place place_keep(const lode_place *place, name_table *strings, arena *storage)
-{
-    lode_place kept = *place;
-    kept.file = place_string(place->file, strings, storage);
-    kept.via = place_string(place->via, strings, storage);
-    return kept;
-}
-
 void lode_builder_diagnose(lode_builder *builder, const lode_diagnostic *diagnostic)
 {
     if (!builder || !diagnostic)
@@ -74,16 +44,7 @@ lode_report lode_builder_report(const lode_builder *builder)
 text problem_begin(lode_builder *builder, site at)
 {
     text message = text_make(&builder->storage.allocator);
-    if (at.name) {
-        text_add(&message, "%s ", at.noun);
-        text_add_name(&message, at.name);
-    }
-    if (at.field)
-        text_add(&message, "%s%s", at.name ? ", " : "", at.field);
-    if (at.number > 0)
-        text_add(&message, " %lu", (unsigned long)at.number);
-    if (at.name || at.field)
-        text_add(&message, ": ");
+    text_add_site(&message, at);
     return message;
 }
 
@@ -137,12 +98,8 @@ bool problem_suggest(lode_builder *builder, text *out, lode_space space, const c
     lode_id itself = names_find(known, name);
     size_t count = itself == LODE_NONE ? known->names.count : (size_t)itself;
     const char *nearest = names_nearest(known, count, name);
-    if (!nearest)
-        return false;
-    text_add(out, " (did you mean ");
-    text_add_name(out, nearest);
-    text_add(out, "?)");
-    return true;
+    text_add_suggestion(out, nearest);
+    return nearest != NULL;
 }
 
 void problem_unknown(lode_builder *builder, site at, wanted_name wanted, const char *name)

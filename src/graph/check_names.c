@@ -1,0 +1,176 @@
+/* Finds names that are probably one name, spelt in two ways. */
+#include "check.h"
+
+enum { SHORTEST_SLIP = 5 };
+
+static void report_near_miss(checker *check, site at, const char *other_noun, const char *other)
+{
+    text *message = finding_begin(check, at);
+    text_add(message, "nearly the same as %s ", other_noun);
+    text_add_name(message, other);
+    finding_end(check, at, "near-miss", at.name);
+}
+
+static bool is_name_separator(char byte)
+{
+    return byte == '-' || byte == '_' || byte == ' ';
+}
+
+/* Names by their spelling without letter case or the choice of separator. */
+typedef struct spellings {
+    name_table plain;
+    site *first; /* for each plain spelling, the first name that had it */
+} spellings;
+
+/* Returns whether the name is another spelling of an earlier one. */
+static bool add_spelling(checker *check, spellings *seen, site at)
+{
+    char plain[LODE_MAX_NAME + 1];
+    size_t size = 0;
+    for (const char *byte = at.name; *byte; byte++) {
+        plain[size] = (char)(*byte >= 'A' && *byte <= 'Z' ? *byte - 'A' + 'a' : *byte);
+        if (is_name_separator(*byte))
+            plain[size] = '_';
+        size++;
+    }
+    plain[size] = '\0';
+    lode_id id = names_intern(&seen->plain, &check->scratch, plain);
+    if (id == LODE_NONE)
+        return false;
+    if (!seen->first[id].name)
+        seen->first[id] = at;
+    if (strcmp(seen->first[id].name, at.name) == 0)
+        return false;
+    report_near_miss(check, at, seen->first[id].noun, seen->first[id].name);
+    return true;
+}
+
+static spellings spellings_make(checker *check, size_t most)
+{
+    spellings made = ZEROED;
+    made.first = ARENA_NEW(&check->scratch, site, most);
+    return made;
+}
+
+static void check_state_spellings(checker *check)
+{
+    spellings seen = spellings_make(check, (size_t)check->machine->state_count);
+    for (lode_id id = 0; seen.first && id < check->machine->state_count; id++)
+        add_spelling(check, &seen, finding_at_state(check, id, NULL));
+    names_free(&seen.plain, &check->scratch.allocator);
+}
+
+static void add_message_spellings(checker *check, spellings *seen, bool *added, on_table table,
+                                  const lode_place *place)
+{
+    for (size_t i = 0; i < table.count; i++) {
+        lode_id id = table.entries[i].message;
+        if (!added[id])
+            add_spelling(check, seen,
+                         site_of(place, "message", check->machine->messages.names.items[id], NULL));
+        added[id] = true;
+    }
+}
+
+static void check_message_spellings(checker *check)
+{
+    const lode_machine *machine = check->machine;
+    spellings seen = spellings_make(check, machine->messages.names.count);
+    bool *added = ARENA_NEW(&check->scratch, bool, machine->messages.names.count);
+    if (!seen.first || !added)
+        return;
+    add_message_spellings(check, &seen, added, machine->on, &machine->place);
+    for (const state *s = machine->states; s < machine->states + machine->state_count; s++)
+        add_message_spellings(check, &seen, added, s->on, &s->place);
+    names_free(&seen.plain, &check->scratch.allocator);
+}
+
+/* A digit, or a letter that is a word by itself, tells "phase_1" from "phase_2" on purpose. */
+static bool numbers_a_name(const char *name, size_t at)
+{
+    bool stands_alone = (at == 0 || is_name_separator(name[at - 1])) &&
+                        (!name[at + 1] || is_name_separator(name[at + 1]));
+    return stands_alone || (name[at] >= '0' && name[at] <= '9');
+}
+
+/* One letter added, dropped or replaced, or two swapped. The names differ. */
+static bool is_one_slip(const char *a, const char *b)
+{
+    size_t at = 0;
+    while (a[at] == b[at])
+        at++;
+    if ((a[at] && numbers_a_name(a, at)) || (b[at] && numbers_a_name(b, at)))
+        return false;
+    a += at;
+    b += at;
+    if ((*a && strcmp(a + 1, b) == 0) || (*b && strcmp(a, b + 1) == 0))
+        return true;
+    if (!*a || !*b)
+        return false;
+    return strcmp(a + 1, b + 1) == 0 || (a[0] == b[1] && a[1] == b[0] && strcmp(a + 2, b + 2) == 0);
+}
+
+/* For each tag, how many states are given it, not counting those that inherit it. */
+static const uint32_t *count_tag_uses(checker *check)
+{
+    const lode_machine *machine = check->machine;
+    uint32_t *uses = ARENA_NEW(&check->scratch, uint32_t, (size_t)machine->tag_count);
+    for (const state *s = machine->states; uses && s < machine->states + machine->state_count; s++)
+        for (size_t i = 0; i < s->tag_count && s->tags[i] < machine->tag_count; i++)
+            uses[s->tags[i]] += s->parent == LODE_NONE ||
+                                !has_tag(machine, &machine->states[s->parent], s->tags[i]);
+    return uses;
+}
+
+static site finding_at_tag(const lode_machine *machine, lode_id tag)
+{
+    return site_of(&machine->tag_places[tag], "tag", name_of(machine, LODE_TAGS, tag), NULL);
+}
+
+static void find_slip(checker *check, site lone, const site *trusted, size_t count)
+{
+    size_t size = strlen(lone.name);
+    if (size < SHORTEST_SLIP || !check_affords(check, (uint64_t)count * (1 + size / 16)))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        if (is_one_slip(lone.name, trusted[i].name)) {
+            report_near_miss(check, lone, trusted[i].noun, trusted[i].name);
+            return;
+        }
+    }
+}
+
+/* Requests and tags that several states have are trusted, so the blame falls on the lone tag. */
+static void check_tag_spellings(checker *check)
+{
+    const lode_machine *machine = check->machine;
+    size_t most = (size_t)machine->request_count + (size_t)machine->tag_count, count = 0;
+    spellings seen = spellings_make(check, most);
+    site *trusted = ARENA_NEW(&check->scratch, site, most);
+    const uint32_t *uses = count_tag_uses(check);
+    if (!seen.first || !trusted || !uses)
+        return;
+    for (lode_id id = 0; id < machine->request_count; id++)
+        trusted[count++] = site_of(&machine->requests[id].place, "request",
+                                   name_of(machine, LODE_REQUESTS, id), NULL);
+    for (lode_id tag = 0; tag < machine->tag_count; tag++)
+        if (uses[tag] > 1 &&
+            lode_machine_find(machine, LODE_REQUESTS, name_of(machine, LODE_TAGS, tag)) < 0)
+            trusted[count++] = finding_at_tag(machine, tag);
+    for (size_t i = 0; i < count; i++)
+        add_spelling(check, &seen, trusted[i]);
+    for (lode_id tag = 0; tag < machine->tag_count; tag++) {
+        site at = finding_at_tag(machine, tag);
+        bool is_lone = uses[tag] == 1 && lode_machine_find(machine, LODE_REQUESTS, at.name) < 0;
+        if (is_lone && !add_spelling(check, &seen, at))
+            find_slip(check, at, trusted, count);
+    }
+    names_free(&seen.plain, &check->scratch.allocator);
+}
+
+void check_near_misses(checker *check)
+{
+    check_state_spellings(check);
+    check_message_spellings(check);
+    check_tag_spellings(check);
+}
