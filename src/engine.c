@@ -1,6 +1,14 @@
 /* The engine as one unit: the compiler inlines across files, and only lode_* has a symbol. */
 #define LODE_ONE_UNIT
 
+/* For the file reader, which needs POSIX even under -std=c11. */
+#if !defined(_WIN32) && !defined(_XOPEN_SOURCE)
+#define _XOPEN_SOURCE 700 /* NOLINT */
+#endif
+#if !defined(_WIN32) && !defined(_FILE_OFFSET_BITS)
+#define _FILE_OFFSET_BITS 64 /* NOLINT */
+#endif
+
 #include "base/memory.c"
 #include "base/names.c"
 #include "base/number.c"
@@ -32,5 +40,19 @@
 #include "graph/wording.c"
 
 /* gem */
+#include "gem/arguments.c"
+#include "gem/blocks.c"
+#include "gem/definitions.c"
+#include "gem/files.c"
+#include "gem/findings.c"
+#include "gem/keywords.c"
+#include "gem/lexer.c"
+#include "gem/loader.c"
+#include "gem/paths.c"
+#include "gem/reader_posix.c"
+#include "gem/reader_windows.c"
+#include "gem/splicer.c"
+#include "gem/twins.c"
+#include "gem/values.c"
 
 /* runtime */

@@ -1,0 +1,283 @@
+/* The blocks of one machine, as calls on the builder. Each line is a call of its own, so that
+ * edges keep the order of their lines, and the builder's findings point at the line. */
+#include "gem.h"
+
+static void gem_warn_of_repeat(gem_loader *loader, const gem_node *block, const char *name,
+                               const char *effect)
+{
+    gem_report(loader, GEM_WARNING, block->place, "duplicate", name,
+               "a second '{%s' for \"%.80s\" %s the first", block->string, name, effect);
+}
+
+/* Whether the line means something in its block. If not, it warns. */
+static bool gem_accepts(gem_loader *loader, gem_keyword outer, const gem_node *line)
+{
+    bool belongs = gem_belongs_in(line->keyword, outer);
+    if (!belongs)
+        gem_warn_of_block(loader, line, outer);
+    return belongs && !gem_halted(loader);
+}
+
+/* ---- States ---- */
+
+static void gem_define_state_line(gem_loader *loader, gem_state *known, const char *name,
+                                  const gem_node *line)
+{
+    lode_state_def def = ZEROED;
+    def.name = name;
+    if (line->keyword == GEM_SPLIT) {
+        if (gem_line_values(loader, line, 1, GEM_MAX_PARTS, "1 to 16 animations"))
+            known->split = line;
+        return;
+    }
+    bool is_transit = line->keyword == GEM_TRANSIT;
+    lode_names names = is_transit ? gem_line_values(loader, line, 1, 1, "one state")
+                                  : gem_line_values(loader, line, 1, SIZE_MAX, "a name");
+    known->tagged |= line->keyword == GEM_TAG;
+    if (!names)
+        return;
+    if (is_transit && known->has_transit)
+        gem_warn_of_repeat(loader, line, name, "replaces");
+    known->has_transit |= is_transit;
+    def.transit = is_transit ? names[0] : NULL;
+    def.to = line->keyword == GEM_TO ? names : NULL;
+    def.from = line->keyword == GEM_FROM ? names : NULL;
+    def.from_tagged = line->keyword == GEM_FROM_TAGGED ? names : NULL;
+    def.tags = line->keyword == GEM_TAG ? names : NULL;
+    def.condition = line->keyword == GEM_CONDITION ? names : NULL;
+    if (gem_define_at(loader, line->place))
+        lode_define_state(loader->builder, &def);
+}
+
+static void gem_define_state(gem_loader *loader, gem_survey *survey, const gem_node *block)
+{
+    lode_names names = gem_values(loader, block, 1, 1, "one name");
+    if (!names || !gem_define_at(loader, block->place))
+        return;
+    lode_state_def def = ZEROED;
+    def.name = names[0];
+    lode_define_state(loader->builder, &def);
+
+    lode_id id = names_intern(&survey->state_names, &loader->storage, def.name);
+    gem_state first = {block, NULL, false, false, 0};
+    if ((size_t)id < survey->states.count)
+        gem_warn_of_repeat(loader, block, def.name, "adds to");
+    else if (id == LODE_NONE || !GEM_PUSH(loader, survey->states, first))
+        return;
+    for (const gem_node *line = block->blocks; line; line = line->next)
+        if (gem_accepts(loader, GEM_STATE, line))
+            gem_define_state_line(loader, &survey->states.items[id], def.name, line);
+}
+
+static int32_t gem_count_values(const gem_node *block)
+{
+    int32_t count = 0;
+    for (const gem_node *value = block->values; value && count < GEM_MAX_PARTS; value = value->next)
+        count++;
+    return count;
+}
+
+/* Without a `Split` block, the longest `split` line tells how many parts there are. */
+static void gem_settle_part_count(gem_survey *survey)
+{
+    if (survey->part_count > 0)
+        return;
+    for (size_t id = 0; id < survey->states.count; id++) {
+        const gem_node *split = survey->states.items[id].split;
+        if (split && gem_count_values(split) > survey->part_count)
+            survey->part_count = gem_count_values(split);
+    }
+}
+
+void gem_parts_of(const gem_survey *survey, lode_id id, const char **parts)
+{
+    const gem_node *split = survey->states.items[id].split;
+    const gem_node *value = split ? split->values : NULL;
+    for (int32_t i = 0; i < survey->part_count; i++) {
+        parts[i] = value ? value->string : "linked";
+        value = value ? value->next : NULL;
+    }
+}
+
+static void gem_complete_state(gem_loader *loader, const gem_survey *survey, lode_id id)
+{
+    const gem_state *known = &survey->states.items[id];
+    const char *parts[GEM_MAX_PARTS + 1] = ZEROED;
+    lode_state_def def = ZEROED;
+    def.name = survey->state_names.names.items[id];
+    def.split = parts;
+    if (!known->tagged)
+        gem_report(loader, GEM_WARNING, known->block->place, "untagged", def.name,
+                   "state \"%.80s\" has no tag", def.name);
+    if (known->split && gem_count_values(known->split) != survey->part_count)
+        gem_report(loader, GEM_WARNING, known->split->place, "split", def.name,
+                   "state \"%.80s\" names %d body parts, but the machine has %d", def.name,
+                   (int)gem_count_values(known->split), (int)survey->part_count);
+    gem_parts_of(survey, id, parts);
+    if (survey->part_count > 0 &&
+        gem_define_at(loader, (known->split ? known->split : known->block)->place))
+        lode_define_state(loader->builder, &def);
+}
+
+/* ---- Subsets ---- */
+
+static void gem_define_subset(gem_loader *loader, gem_survey *survey, const gem_node *block)
+{
+    const char *takes = "a name, or a name, from and its parent";
+    const gem_node *second = block->values ? block->values->next : NULL;
+    size_t count = second && gem_spells(gem_span_of(second->string), "from") ? 3 : 1;
+    lode_names names = gem_values(loader, block, count, count, takes);
+    if (!names)
+        return;
+    lode_subset_def def = ZEROED;
+    def.name = names[0];
+    def.from = count == 3 ? names[2] : NULL;
+    if (names_find(&survey->subset_names, def.name) != LODE_NONE)
+        gem_warn_of_repeat(loader, block, def.name, "adds to");
+    names_intern(&survey->subset_names, &loader->storage, def.name);
+    if (gem_define_at(loader, block->place))
+        lode_define_subset(loader->builder, &def);
+
+    def.from = NULL;
+    for (const gem_node *line = block->blocks; line; line = line->next) {
+        if (!gem_accepts(loader, GEM_SUBSET, line))
+            continue;
+        names = gem_line_values(loader, line, 1, SIZE_MAX, "a tag or a state");
+        def.enable = line->keyword == GEM_ENABLE ? names : NULL;
+        def.disable = line->keyword == GEM_DISABLE ? names : NULL;
+        if (names && gem_define_at(loader, line->place))
+            lode_define_subset(loader->builder, &def);
+    }
+}
+
+/* ---- Requests ---- */
+
+static void gem_note_request(gem_loader *loader, gem_survey *survey, const gem_node *block)
+{
+    lode_names names = gem_values(loader, block, 1, 1, "one name");
+    lode_id id =
+        names ? names_intern(&survey->request_names, &loader->storage, names[0]) : LODE_NONE;
+    if ((size_t)id < survey->requests.count) {
+        gem_warn_of_repeat(loader, block, names[0], "replaces");
+        survey->requests.items[id] = block;
+    } else if (id != LODE_NONE) {
+        (void)GEM_PUSH(loader, survey->requests, block);
+    }
+}
+
+static int32_t gem_line_number(gem_loader *loader, const gem_node *line, int32_t lowest,
+                               int32_t highest)
+{
+    int32_t number = 0;
+    if (gem_line_values(loader, line, 1, 1, "one number"))
+        gem_whole_number(loader, line->values, line->string, lowest, highest, &number);
+    return number;
+}
+
+static void gem_read_request_line(gem_loader *loader, gem_survey *survey, const gem_node *line,
+                                  lode_request_def *def)
+{
+    if (line->keyword == GEM_PRIORITY) {
+        def->priority = gem_line_number(loader, line, -INT32_MAX, INT32_MAX);
+    } else if (line->keyword == GEM_INTERRUPT) {
+        def->interrupt = line->values ? gem_line_number(loader, line, 0, 1) != 0
+                                      : gem_line_values(loader, line, 0, 0, "nothing") != NULL;
+    } else if (line->keyword == GEM_DURATION) {
+        def->kind = LODE_JOB;
+        def->duration = (uint32_t)gem_line_number(loader, line, 0, INT32_MAX);
+    } else if (line->keyword == GEM_EXIT) {
+        def->kind = LODE_JOB;
+        if (gem_line_values(loader, line, 1, 1, "one name"))
+            def->exit = line->values->string;
+    } else {
+        gem_use_switch(loader, survey, line);
+    }
+}
+
+/* A block that a later one replaces is still read, for its mistakes. */
+static void gem_define_request(gem_loader *loader, gem_survey *survey, const gem_node *block)
+{
+    lode_request_def def = ZEROED;
+    survey->twins.count = 0;
+    survey->twin_round++;
+    for (const gem_node *line = block->blocks; line; line = line->next)
+        if (gem_accepts(loader, GEM_REQUEST, line))
+            gem_read_request_line(loader, survey, line, &def);
+
+    def.name = block->values ? block->values->string : NULL;
+    lode_id id = names_find(&survey->request_names, def.name);
+    if (id == LODE_NONE || survey->requests.items[id] != block)
+        return;
+    if (survey->twins.count > 0 && GEM_PUSH(loader, survey->twins, NULL))
+        def.twins = survey->twins.items;
+    if (gem_define_at(loader, block->place))
+        lode_define_request(loader->builder, &def);
+}
+
+/* ---- The machine ---- */
+
+static void gem_define_start(gem_loader *loader, gem_survey *survey, const gem_node *block)
+{
+    lode_names names = gem_line_values(loader, block, 1, 1, "one state");
+    if (!names)
+        return;
+    if (survey->start)
+        gem_warn_of_repeat(loader, block, names[0], "replaces");
+    survey->start = block;
+    lode_machine_def def = ZEROED;
+    def.start = names[0];
+    if (gem_define_at(loader, block->place))
+        lode_define_machine(loader->builder, &def);
+}
+
+static void gem_survey_block(gem_loader *loader, gem_survey *survey, const gem_node *block)
+{
+    if (block->keyword == GEM_STATE)
+        gem_define_state(loader, survey, block);
+    else if (block->keyword == GEM_SUBSET)
+        gem_define_subset(loader, survey, block);
+    else if (block->keyword == GEM_REQUEST)
+        gem_note_request(loader, survey, block);
+    else if (block->keyword == GEM_START)
+        gem_define_start(loader, survey, block);
+    else if (block->keyword == GEM_SPLIT)
+        survey->part_count = gem_line_number(loader, block, 1, GEM_MAX_PARTS);
+}
+
+static void gem_free_survey(gem_survey *survey, const lode_allocator *allocator)
+{
+    names_free(&survey->state_names, allocator);
+    names_free(&survey->request_names, allocator);
+    names_free(&survey->subset_names, allocator);
+    names_free(&survey->switch_names, allocator);
+    names_free(&survey->splits, allocator);
+    ARRAY_FREE(allocator, survey->states);
+    ARRAY_FREE(allocator, survey->requests);
+    ARRAY_FREE(allocator, survey->split_states);
+    ARRAY_FREE(allocator, survey->switches);
+    ARRAY_FREE(allocator, survey->pairs);
+    ARRAY_FREE(allocator, survey->twins);
+}
+
+/* Switches need every state, and requests need every switch. */
+void gem_define_blocks(gem_loader *loader, const gem_node *blocks)
+{
+    gem_survey survey = ZEROED;
+    for (const gem_node *block = blocks; block; block = block->next) {
+        if (gem_accepts(loader, GEM_FSM, block))
+            gem_survey_block(loader, &survey, block);
+        if (survey.states.count > LODE_MAX_STATES)
+            gem_report(loader, GEM_LIMIT, block->place, "limit", "",
+                       "more than the limit of %d states", LODE_MAX_STATES);
+    }
+    gem_settle_part_count(&survey);
+    for (size_t id = 0; id < survey.states.count; id++)
+        gem_complete_state(loader, &survey, (lode_id)id);
+    for (const gem_node *block = blocks; block && !gem_halted(loader); block = block->next)
+        if (block->keyword == GEM_SWITCH)
+            gem_read_switch(loader, &survey, block);
+    for (const gem_node *block = blocks; block && !gem_halted(loader); block = block->next)
+        if (block->keyword == GEM_REQUEST)
+            gem_define_request(loader, &survey, block);
+    gem_free_survey(&survey, &loader->allocator);
+}

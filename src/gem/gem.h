@@ -1,0 +1,326 @@
+/* The loader of Gem's text format. Text flows one way:
+ * files -> tokens, with includes and macros spliced -> a tree of blocks -> the builder. */
+#ifndef LODE_GEM_H
+#define LODE_GEM_H
+
+#include "../base/base.h"
+
+/* docs/gem.md states each of these. */
+enum {
+    GEM_MAX_FILE = 16 << 20,     /* bytes */
+    GEM_MAX_EXPANDED = 64 << 20, /* bytes, with every include and macro written out */
+    GEM_MAX_EXPANSIONS = 1 << 20,
+    GEM_MAX_ITEMS = 1 << 21, /* blocks and values inside machines */
+    GEM_MAX_PATHS = 10000,   /* looked up, found or not */
+    GEM_MAX_PATH = 4000,     /* bytes */
+    GEM_MAX_DEPTH = 64,      /* of includes, macros and mods together; and of blocks */
+    GEM_MAX_MACROS = 65000,
+    GEM_MAX_ARGUMENTS = 64,
+    GEM_MAX_PARTS = 16,
+    GEM_MAX_ERRORS = 100,
+    GEM_MAX_WARNINGS = 1000
+};
+
+/* ---- Text and places ---- */
+
+typedef struct gem_span {
+    const char *bytes;
+    size_t size;
+} gem_span;
+
+/* For "%.*s": enough of the text to recognise it. */
+#define GEM_SHOWN(span) (int)((span).size < 80 ? (span).size : 80), (span).bytes
+
+/* Arguments are not as long as the `%0` that they replace. A mark puts the column right again. */
+typedef struct gem_mark {
+    uint32_t offset, column;
+} gem_mark;
+
+/* A stretch of text being read, which knows where in its file each byte was written. */
+typedef struct gem_cursor {
+    const char *bytes;
+    uint32_t at, end;
+    uint32_t line, column;
+    uint32_t mark_count;
+    const gem_mark *marks; /* those still ahead */
+} gem_cursor;
+
+typedef struct gem_file {
+    const char *path; /* as the reader spells it */
+    const char *name; /* as diagnostics do */
+    lode_found found;
+    const char *refusal; /* why it is LODE_UNREADABLE */
+    gem_span content;
+    const char *const *entries; /* a directory's names, sorted */
+    size_t entry_count;
+    bool opened;   /* it has been read as text */
+    bool included; /* by another file */
+} gem_file;
+
+typedef struct gem_place {
+    const struct gem_origin *origin;
+    uint32_t line, column;
+} gem_place;
+
+/* How a text came to be read. */
+typedef struct gem_origin {
+    gem_file *file;    /* where it is written */
+    const char *macro; /* or NULL, if it is the file itself */
+    gem_place caller;  /* without an origin, if the host named the file */
+} gem_origin;
+
+typedef enum gem_token_kind {
+    GEM_END,
+    GEM_OPEN,
+    GEM_CLOSE,
+    GEM_OPEN_FORM,
+    GEM_CLOSE_FORM,
+    GEM_WORD,
+    GEM_STRING,
+    GEM_BROKEN_STRING /* its closing quote is missing */
+} gem_token_kind;
+
+typedef struct gem_token {
+    gem_token_kind kind;
+    gem_span span; /* a string's is between its quotes */
+    gem_place place;
+} gem_token;
+
+typedef struct gem_frame {
+    gem_cursor cursor;
+    const gem_origin *origin;
+} gem_frame;
+
+/* ---- Blocks ---- */
+
+typedef enum gem_keyword {
+    GEM_FSM,
+    GEM_EXTENSION,
+    GEM_STATE,
+    GEM_REQUEST,
+    GEM_SUBSET,
+    GEM_START,
+    GEM_SPLIT,
+    GEM_SWITCH,
+    GEM_TO,
+    GEM_FROM,
+    GEM_FROM_TAGGED,
+    GEM_TRANSIT,
+    GEM_TAG,
+    GEM_CONDITION,
+    GEM_PRIORITY,
+    GEM_INTERRUPT,
+    GEM_DURATION,
+    GEM_EXIT,
+    GEM_ENABLE,
+    GEM_DISABLE,
+    GEM_LINK,
+    GEM_UNKNOWN,
+    GEM_BARE_VALUE, /* not blocks, but the words and strings in one */
+    GEM_QUOTED_VALUE
+} gem_keyword;
+
+typedef struct gem_node {
+    gem_keyword keyword;
+    const char *string; /* the value, or the keyword as written */
+    gem_place place;
+    struct gem_node *values, *blocks, *next;
+} gem_node;
+
+/* ---- The loader ---- */
+
+typedef struct gem_macro {
+    gem_cursor body;
+    gem_file *file;
+} gem_macro;
+
+typedef struct gem_loader {
+    lode_builder *builder;
+    const lode_gem_def *def;
+    lode_allocator allocator;
+    arena storage;
+    text scratch, message, via;
+    const gem_origin *via_origin; /* the one that `via` describes */
+
+    lode_status status;
+    bool stopped; /* by a limit: what has been read is not the machine */
+    size_t expanded, expansions, item_count, compared, error_count, warning_count;
+
+    const char *root;
+    name_table paths;
+    ARRAY(gem_file *) files; /* by id in `paths` */
+
+    gem_frame frames[GEM_MAX_DEPTH + 1];
+    size_t frame_count;
+    bool skipping; /* in a block that is none of a machine's business */
+    name_table macro_names;
+    ARRAY(gem_macro) macros;
+    ARRAY(gem_mark) marks;
+
+    /* The `fsm` blocks, and the parts of a machine that stand outside any, as they were read. */
+    gem_node *outermost, **outermost_end;
+    ARRAY(const char *) list; /* the values of the block in hand, ending with NULL */
+} gem_loader;
+
+#define GEM_PUSH(loader, array, item)                                                              \
+    (ARRAY_PUSH(&(loader)->allocator, array, item) || gem_no_memory(loader))
+
+static inline bool gem_no_memory(gem_loader *loader)
+{
+    loader->storage.failed = true;
+    return false;
+}
+
+static inline bool gem_lacks_memory(const gem_loader *loader)
+{
+    return loader->storage.failed || loader->scratch.failed || loader->message.failed ||
+           loader->via.failed;
+}
+
+/* Once this is true it stays so, and nothing more is read, reported or defined. */
+static inline bool gem_halted(const gem_loader *loader)
+{
+    return loader->stopped || gem_lacks_memory(loader);
+}
+
+/* ---- findings.c ---- */
+
+typedef enum gem_level { GEM_WARNING, GEM_ERROR, GEM_LIMIT } gem_level;
+
+/* A GEM_LIMIT is an error that stops the load. */
+INTERNAL void gem_report(gem_loader *loader, gem_level level, gem_place place, const char *code,
+                         const char *subject, const char *format, ...) FORMATS(6, 7);
+/* The name that a misspelt one most likely means, or NULL. */
+INTERNAL const char *gem_suggest(gem_loader *loader, const name_table *known, const char *name);
+/* Counts bytes towards GEM_MAX_EXPANDED. False if the load has halted. */
+INTERNAL bool gem_spend(gem_loader *loader, gem_place place, size_t size);
+/* Tells the builder where the next definition was written. False if the load has halted. */
+INTERNAL bool gem_define_at(gem_loader *loader, gem_place place);
+
+/* ---- lexer.c ---- */
+
+INTERNAL char gem_lower(char letter);
+INTERNAL gem_span gem_span_of(const char *string);
+/* Compares without regard to letter case. */
+INTERNAL bool gem_spells(gem_span span, const char *word);
+INTERNAL gem_cursor gem_cursor_over(gem_span content);
+INTERNAL void gem_advance(gem_cursor *cursor);
+INTERNAL void gem_skip_blanks(gem_cursor *cursor);
+INTERNAL gem_token gem_lex(gem_frame *frame);
+/* After a `(`: moves past its `)` and gives what lies between. False if there is none. */
+INTERNAL bool gem_take_form(gem_frame *frame, gem_frame *inside);
+/* A token's text with its escapes undone, or NULL without memory. */
+INTERNAL const char *gem_token_string(gem_loader *loader, const gem_token *token);
+
+/* ---- paths.c ---- */
+
+/* Each returns "" without memory. The current directory is "" too. */
+INTERNAL const char *gem_host_path(gem_loader *loader, const char *path);
+INTERNAL const char *gem_directory_of(gem_loader *loader, const char *path);
+/* Follows `steps` from a directory. A `..` undoes the step before it. */
+INTERNAL const char *gem_join(gem_loader *loader, const char *directory, gem_span steps);
+INTERNAL bool gem_is_inside(const char *path, const char *directory);
+/* The length of the deepest directory that both paths are spelt from. */
+INTERNAL size_t gem_common_directory(const char *path, const char *directory);
+
+/* ---- files.c ---- */
+
+/* Asks the reader once for each path. NULL if the load has halted. */
+INTERNAL gem_file *gem_fetch(gem_loader *loader, gem_place place, const char *path,
+                             const char *root);
+/* The file that an include means, or NULL after saying why not, at `if_missing` if it is. */
+INTERNAL gem_file *gem_resolve(gem_loader *loader, gem_place place, gem_span spelling,
+                               gem_level if_missing);
+/* Whether the file can be read as text. If not, it says why. */
+INTERNAL bool gem_is_text(gem_loader *loader, gem_place place, gem_file *file);
+
+/* ---- arguments.c ---- */
+
+/* Reads the rest of a call or include as arguments, and puts them into `body`. */
+INTERNAL bool gem_substitute(gem_loader *loader, gem_frame *call, gem_place place,
+                             gem_cursor *body);
+
+/* ---- splicer.c ---- */
+
+/* Starts on a file that has passed gem_is_text. */
+INTERNAL void gem_enter_file(gem_loader *loader, gem_place caller, gem_file *file,
+                             gem_cursor cursor);
+/* The next brace, word or string, with every `(...)` carried out. */
+INTERNAL gem_token gem_next(gem_loader *loader);
+
+/* ---- keywords.c ---- */
+
+INTERNAL gem_keyword gem_keyword_of(gem_span word);
+/* Whether the format gives `inner` a meaning directly inside `outer`. */
+INTERNAL bool gem_belongs_in(gem_keyword inner, gem_keyword outer);
+INTERNAL void gem_warn_of_block(gem_loader *loader, const gem_node *block, gem_keyword outer);
+
+/* ---- blocks.c ---- */
+
+/* Reads the file that has been entered, and adds to `outermost`. */
+INTERNAL void gem_read_blocks(gem_loader *loader);
+
+/* ---- values.c ---- */
+
+/* A block's values, which last until the next call. NULL after saying that it `takes` others. */
+INTERNAL lode_names gem_values(gem_loader *loader, const gem_node *block, size_t fewest,
+                               size_t most, const char *takes);
+/* The same for a block that holds no blocks. */
+INTERNAL lode_names gem_line_values(gem_loader *loader, const gem_node *block, size_t fewest,
+                                    size_t most, const char *takes);
+INTERNAL bool gem_whole_number(gem_loader *loader, const gem_node *value, const char *what,
+                               int32_t lowest, int32_t highest, int32_t *number);
+
+/* ---- definitions.c, twins.c ---- */
+
+typedef struct gem_state {
+    const gem_node *block; /* its first */
+    const gem_node *split; /* its last, or NULL */
+    bool tagged, has_transit;
+    lode_id twin_round; /* the last request that gave it a twin */
+} gem_state;
+
+typedef struct gem_pair {
+    lode_id states[2];
+    lode_id next; /* in its switch */
+} gem_pair;
+
+typedef struct gem_chain {
+    lode_id first, last;
+} gem_chain;
+
+/* What has to be known of the whole machine before twins and requests can be defined. */
+typedef struct gem_survey {
+    name_table state_names, request_names, subset_names, switch_names;
+    ARRAY(gem_state) states;
+    ARRAY(const gem_node *) requests; /* the last block of each */
+    const gem_node *start;
+    int32_t part_count;
+
+    name_table splits; /* of all the parts together; and of one index and part */
+    ARRAY(gem_chain) split_states;
+    lode_id *next_alike; /* for each state and part, the next state that has that part there */
+    ARRAY(gem_chain) switches;
+    ARRAY(gem_pair) pairs;
+    ARRAY(const char *) twins;
+    lode_id twin_round;
+} gem_survey;
+
+/* `blocks` are the contents of one machine, in the order in which they were read. */
+INTERNAL void gem_define_blocks(gem_loader *loader, const gem_node *blocks);
+/* Fills in `part_count` animations. */
+INTERNAL void gem_parts_of(const gem_survey *survey, lode_id id, const char **parts);
+INTERNAL void gem_read_switch(gem_loader *loader, gem_survey *survey, const gem_node *block);
+/* Adds the pairs that a request's `switch` line names to `twins`. */
+INTERNAL void gem_use_switch(gem_loader *loader, gem_survey *survey, const gem_node *line);
+
+/* ---- reader_posix.c, reader_windows.c ---- */
+
+/* lode_file_reader's work. It says why a path is LODE_UNREADABLE, where it knows. */
+INTERNAL lode_found gem_read_system(const char *path, const char *root, const lode_sink *sink,
+                                    const char **refusal);
+
+#define GEM_LEAVES_ROOT "it lies outside the resource root"
+#define GEM_NOT_A_FILE "it is a device, pipe or socket, not a file"
+
+#endif

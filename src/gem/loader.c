@@ -1,0 +1,224 @@
+/* lode_define_gem: reads the host's file or directory, and chooses the machine in it. */
+#include "gem.h"
+
+enum { GEM_LISTED_MACHINES = 8 };
+
+/* ---- Reading ---- */
+
+static void gem_read_top_file(gem_loader *loader, gem_place whole, gem_file *file)
+{
+    gem_place nowhere = ZEROED;
+    if (!gem_is_text(loader, whole, file) || !gem_spend(loader, whole, file->content.size))
+        return;
+    gem_enter_file(loader, nowhere, file, gem_cursor_over(file->content));
+    gem_read_blocks(loader);
+}
+
+static void gem_read_directory(gem_loader *loader, gem_place whole, const gem_file *directory)
+{
+    for (size_t i = 0; i < directory->entry_count && !gem_halted(loader); i++) {
+        const char *entry = directory->entries[i];
+        if (entry[0] == '.')
+            continue;
+        const char *path = gem_join(loader, directory->path, gem_span_of(entry));
+        gem_file *file = gem_fetch(loader, whole, path, loader->root);
+        if (file && file->found != LODE_DIRECTORY && !file->opened)
+            gem_read_top_file(loader, whole, file);
+    }
+}
+
+/* The host's own path is read wherever it lies: the root binds what files ask for. */
+static const gem_file *gem_read_top(gem_loader *loader, gem_place whole)
+{
+    const lode_gem_def *def = loader->def;
+    gem_file *top = whole.origin->file;
+    if (def->text) {
+        top->found = LODE_FILE;
+        top->content.bytes = def->text;
+        top->content.size = def->text_size;
+        if (def->text_size > GEM_MAX_FILE)
+            gem_report(loader, GEM_LIMIT, whole, "limit", "",
+                       "\"%s\" is larger than the limit of %d MiB", top->name, GEM_MAX_FILE >> 20);
+    } else if (def->path && *def->path) {
+        top = gem_fetch(loader, whole, top->path, NULL);
+    } else {
+        gem_report(loader, GEM_ERROR, whole, "file", "", "neither a path nor a text was given");
+        return NULL;
+    }
+    if (gem_halted(loader))
+        return NULL;
+
+    if (def->root)
+        loader->root = gem_host_path(loader, def->root);
+    else
+        loader->root =
+            top->found == LODE_DIRECTORY ? top->path : gem_directory_of(loader, top->path);
+    if (top->found == LODE_DIRECTORY)
+        gem_read_directory(loader, whole, top);
+    else
+        gem_read_top_file(loader, whole, top);
+    return top;
+}
+
+/* ---- Choosing ---- */
+
+/* A directory may hold both a file and the one that includes it. Only that reading counts. */
+static bool gem_is_read_twice(const gem_node *block)
+{
+    const gem_origin *origin = block->place.origin;
+    while (origin->caller.origin)
+        origin = origin->caller.origin;
+    return origin->file->included;
+}
+
+/* An `fsm` without blocks only refers to a machine. */
+static bool gem_is_machine(const gem_node *block)
+{
+    return block->keyword == GEM_FSM && block->blocks && !gem_is_read_twice(block);
+}
+
+static const char *gem_machine_name(const gem_node *block)
+{
+    return block->values ? block->values->string : "";
+}
+
+static void gem_report_choice(gem_loader *loader, gem_place whole, const name_table *names)
+{
+    text *list = &loader->scratch;
+    for (size_t i = 0; i < names->names.count && i < GEM_LISTED_MACHINES; i++)
+        text_add(list, "%s\"%.80s\"", i > 0 ? ", " : "", names->names.items[i]);
+    if (names->names.count > GEM_LISTED_MACHINES)
+        text_add(list, ", ...");
+    if (loader->def->fsm)
+        gem_report(loader, GEM_ERROR, whole, "fsm", "", "there is no fsm \"%.80s\", only %s",
+                   loader->def->fsm, text_string(list));
+    else
+        gem_report(loader, GEM_ERROR, whole, "fsm", "",
+                   "there are several machines (%s): choose one with the option fsm",
+                   text_string(list));
+}
+
+/* Sets `*chosen` to the machine's first block, if there is one. False if the choice fails. */
+static bool gem_choose_machine(gem_loader *loader, gem_place whole, const gem_node **chosen)
+{
+    const char *wanted = loader->def->fsm;
+    name_table names = ZEROED;
+    for (const gem_node *block = loader->outermost; block; block = block->next) {
+        if (!gem_is_machine(block))
+            continue;
+        names_intern(&names, &loader->storage, gem_machine_name(block));
+        if (!*chosen && (!wanted || strcmp(wanted, gem_machine_name(block)) == 0))
+            *chosen = block;
+    }
+    bool is_clear = wanted ? *chosen || names.names.count == 0 : names.names.count <= 1;
+    if (!is_clear)
+        gem_report_choice(loader, whole, &names);
+    names_free(&names, &loader->allocator);
+    return is_clear;
+}
+
+/* Strings the machine's blocks together. In a directory, those outside any `fsm` count too. */
+static gem_node *gem_gather_blocks(gem_loader *loader, const char *name, bool takes_loose)
+{
+    gem_node *first = NULL;
+    gem_node **end = &first;
+    for (gem_node *block = loader->outermost, *next; block; block = next) {
+        next = block->next;
+        block->next = NULL;
+        if (gem_is_machine(block) && strcmp(gem_machine_name(block), name) == 0) {
+            gem_values(loader, block, 0, 1, "one name");
+            *end = block->blocks;
+        } else if (block->keyword == GEM_FSM || gem_is_read_twice(block)) {
+            continue;
+        } else if (takes_loose) {
+            *end = block;
+        } else if (*name || first) {
+            gem_report(loader, GEM_WARNING, block->place, "outside-fsm", block->string,
+                       "'{%s' stands outside the fsm block, and is skipped", block->string);
+        }
+        while (*end)
+            end = &(*end)->next;
+    }
+    return first;
+}
+
+static void gem_load(gem_loader *loader, gem_place whole)
+{
+    const gem_file *top = gem_read_top(loader, whole);
+    const gem_node *chosen = NULL;
+    if (!top || gem_halted(loader) || !gem_choose_machine(loader, whole, &chosen))
+        return;
+    const char *name = chosen ? gem_machine_name(chosen) : "";
+    const gem_node *blocks = gem_gather_blocks(loader, name, top->found == LODE_DIRECTORY);
+    if (!blocks) {
+        if (loader->status == LODE_OK)
+            gem_report(loader, GEM_ERROR, whole, "fsm", "",
+                       "there is no '{fsm' block with a machine in it");
+        return;
+    }
+    const char *slash = strrchr(top->name, '/');
+    lode_machine_def def = ZEROED;
+    def.name = *name ? name : slash && slash[1] ? slash + 1 : top->name;
+    def.last_edge_first = true;
+    if (gem_define_at(loader, chosen ? chosen->place : whole))
+        lode_define_machine(loader->builder, &def);
+    gem_define_blocks(loader, blocks);
+}
+
+/* ---- The call ---- */
+
+static void gem_free_loader(gem_loader *loader)
+{
+    const lode_allocator *allocator = &loader->allocator;
+    names_free(&loader->paths, allocator);
+    names_free(&loader->macro_names, allocator);
+    ARRAY_FREE(allocator, loader->files);
+    ARRAY_FREE(allocator, loader->macros);
+    ARRAY_FREE(allocator, loader->marks);
+    ARRAY_FREE(allocator, loader->list);
+    text_free(&loader->scratch);
+    text_free(&loader->message);
+    text_free(&loader->via);
+    arena_free(&loader->storage);
+}
+
+/* An error in the report keeps lode_builder_finish from making half a machine. */
+static void gem_report_no_memory(lode_builder *builder, const char *file)
+{
+    lode_diagnostic finding = ZEROED;
+    finding.is_error = true;
+    finding.code = "memory";
+    finding.subject = "";
+    finding.message = "not enough memory";
+    finding.place.file = file;
+    lode_builder_diagnose(builder, &finding);
+}
+
+lode_status lode_define_gem(lode_builder *builder, const lode_gem_def *def)
+{
+    if (!builder)
+        return LODE_NO_MEMORY;
+    lode_gem_def nothing = ZEROED;
+    gem_loader loader = ZEROED;
+    loader.builder = builder;
+    loader.def = def ? def : &nothing;
+    loader.allocator = allocator_or_libc(lode_builder_allocator(builder));
+    loader.storage = arena_make(&loader.allocator);
+    loader.scratch = loader.message = loader.via = text_make(&loader.allocator);
+    loader.outermost_end = &loader.outermost;
+
+    gem_file named = ZEROED;
+    named.name = loader.def->path ? loader.def->path : "(text)";
+    named.path = gem_host_path(&loader, named.name);
+    gem_origin origin = {&named, NULL, {NULL, 0, 0}};
+    gem_place whole = {&origin, 0, 0};
+    gem_load(&loader, whole);
+
+    lode_status status = gem_lacks_memory(&loader) ? LODE_NO_MEMORY : loader.status;
+    gem_free_loader(&loader);
+    if (status == LODE_NO_MEMORY)
+        gem_report_no_memory(builder, named.name);
+    lode_place nowhere = ZEROED;
+    lode_builder_at(builder, &nowhere);
+    return status;
+}
