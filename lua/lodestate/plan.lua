@@ -132,14 +132,14 @@ function Planner:states(outer, states, parent, depth)
     reader:complain(within, "type", "states", "states must be a map or a list, not both")
   end
   for index, state in ipairs(items) do
-    local name = type(state) == "table" and state.name
+    local name = type(state) == "table" and state.name or nil
     if schema.is_name(name) then
       ---@cast name string
       self:state(reader:inside(within, index, "state " .. quote(name)), name, state, parent, depth)
     else
       local field = ("item %d of states"):format(index)
       local wants = type(state) == "table" and "given a name" or "a table with a name"
-      local text = ("%s must be %s, as in { name = \"idle\" }"):format(field, wants)
+      local text = ('%s must be %s, as in { name = "idle" }'):format(field, wants)
       reader:complain(reader:inside(within, index), "type", "states", text)
     end
   end

@@ -215,9 +215,11 @@ end
 ---@param key string
 ---@return string
 local function folded(key)
-  return (key:gsub("[_%- ]", ""):gsub("[A-Z]", function(letter)
-    return string.char(letter:byte() + 32)
-  end))
+  return (
+    key:gsub("[_%- ]", ""):gsub("[A-Z]", function(letter)
+      return string.char(letter:byte() + 32)
+    end)
+  )
 end
 
 ---The key that an unknown one most likely means.

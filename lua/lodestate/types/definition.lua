@@ -4,9 +4,11 @@
 ---@alias lodestate.Names string|string[]
 
 ---It may return a state's name, and data for that state's `enter`.
----@alias lodestate.Update fun(owner: any, agent: lodestate.Agent, dt: number): string|false|nil, any
+---@alias lodestate.Update fun(owner: any, agent: lodestate.Agent, dt: number): string|false?, any
 ---It may return a state's name and data. Under `agent:call`, any arguments and results.
 ---@alias lodestate.On fun(owner: any, agent: lodestate.Agent, data: any, ...: any): ...: any
+---@alias lodestate.Ended
+---| fun(owner: any, agent: lodestate.Agent, request: string, how: lodestate.Ending, data: any)
 ---@alias lodestate.Test fun(owner: any, agent: lodestate.Agent): any
 
 ---@alias lodestate.RequestKind
@@ -30,7 +32,7 @@
 ---@field on? table<string, string|lodestate.On> for messages that no active state takes
 ---@field update? lodestate.Update runs before the states' own
 ---@field moved? fun(owner: any, agent: lodestate.Agent, from: string, to: string)
----@field ended? fun(owner: any, agent: lodestate.Agent, request: string, how: lodestate.Ending, data: any)
+---@field ended? lodestate.Ended
 ---@field allow? lodestate.Names findings of `check` to silence: "code" or "code:subject"
 
 ---@class (exact) lodestate.Definition: lodestate.Parts
