@@ -9,5 +9,5 @@ files["tests"] = { std = "+busted" }
 files["examples/embed/love"] = { std = "+love" }
 files["tests/love"] = { std = "+love" }
 files["*.rockspec"] = { std = "rockspec" }
-files["lua/**/types*"] = { unused = false }
+files["lua/lodestate/types"] = { unused = false, max_comment_line_length = false }
 files["examples/embed/host"] = { read_globals = { "lodestate" } }

@@ -4,6 +4,8 @@
 find_package(Threads REQUIRED)
 
 add_library(check_library INTERFACE)
+target_compile_options(check_library INTERFACE
+                       $<$<C_COMPILER_ID:Clang>:-Wno-gnu-zero-variadic-macro-arguments>)
 if(WIN32)
   target_include_directories(check_library INTERFACE packaging/windows)
 else()
@@ -15,49 +17,54 @@ endif()
 # Building nothing makes CMake look for new files.
 add_custom_target(find_tests)
 
+# FOLDER/NAME_SUFFIX.c becomes the target FOLDER_NAME_SUFFIX, and the same path in the build.
 function(add_programs folder suffix)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_${suffix}.c)
+  add_custom_target(${folder}_programs)
   set(programs "")
   foreach(source IN LISTS sources)
     get_filename_component(program ${source} NAME_WE)
-    add_executable(${program} ${ARGN} ${source})
-    target_include_directories(${program} BEFORE PRIVATE ${PROJECT_SOURCE_DIR}/src)
-    target_link_libraries(${program} PRIVATE lodestate::engine Threads::Threads m)
-    set_target_properties(${program} PROPERTIES
+    set(target ${folder}_${program})
+    add_executable(${target} ${ARGN} ${source})
+    target_include_directories(${target} BEFORE PRIVATE ${PROJECT_SOURCE_DIR}/src)
+    target_link_libraries(${target} PRIVATE lodestate::engine Threads::Threads m)
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${program}
                           RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+    add_dependencies(${folder}_programs ${target})
     list(APPEND programs ${program})
   endforeach()
-  add_custom_target(${folder}_programs)
-  if(programs)
-    add_dependencies(${folder}_programs ${programs})
-  endif()
   set(programs ${programs} PARENT_SCOPE)
 endfunction()
 
-add_programs(engine test)
-foreach(program IN LISTS programs)
-  string(REGEX REPLACE "(.*)_test$" "engine/\\1" name ${program})
-  target_link_libraries(${program} PRIVATE check_library)
-  # Check's macros use an extension.
-  target_compile_options(${program} PRIVATE
-                         $<$<C_COMPILER_ID:Clang>:-Wno-gnu-zero-variadic-macro-arguments>)
-  add_test(NAME ${name} COMMAND ${program} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  # Only a hang is a failure of time, and CTest watches for that.
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT CK_TIMEOUT_MULTIPLIER=0)
-endforeach()
+function(add_check_tests folder)
+  add_programs(${folder} test)
+  foreach(program IN LISTS programs)
+    string(REGEX REPLACE "(.*)_test$" "${folder}/\\1" name ${program})
+    target_link_libraries(${folder}_${program} PRIVATE check_library ${ARGN})
+    add_test(NAME ${name} COMMAND ${folder}_${program} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    # Only a hang is a failure of time, and CTest watches for that.
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT CK_TIMEOUT_MULTIPLIER=0)
+  endforeach()
+endfunction()
 
+add_check_tests(engine)
 add_programs(bench bench EXCLUDE_FROM_ALL)
 
 if(LODESTATE_SANITIZE MATCHES "fuzzer")
   add_programs(fuzz fuzz)
   foreach(program IN LISTS programs)
-    target_link_options(${program} PRIVATE -fsanitize=fuzzer)
+    target_link_options(fuzz_${program} PRIVATE -fsanitize=fuzzer)
   endforeach()
 endif()
 
 if(NOT LODESTATE_LUA)
   return()
 endif()
+
+add_library(lua_library INTERFACE)
+target_include_directories(lua_library SYSTEM INTERFACE ${lua_includes})
+target_link_libraries(lua_library INTERFACE ${lua_libraries})
+add_check_tests(binding lodestate::lua lua_library)
 
 find_program(LODESTATE_LUA_PROGRAM NAMES ${LODESTATE_LUA_PACKAGE} lua REQUIRED)
 find_program(LODESTATE_BUSTED busted REQUIRED)

@@ -106,7 +106,8 @@ run_tests() {
   # Finds new files before the tests are listed.
   quietly build "$folder" find_tests
   mapfile -t targets < <(ctest --test-dir "$root/$folder" -N -R "$pattern" "$@" |
-    sed -n -e 's|^ *Test *#[0-9]*: engine/\(.*\)|\1_test|p' \
+    sed -n -e 's|^ *Test *#[0-9]*: engine/\(.*\)|engine_\1_test|p' \
+      -e 's|^ *Test *#[0-9]*: binding/\(.*\)|binding_\1_test|p' \
       -e 's|^ *Test *#[0-9]*: .*|lodestate_module|p' | sort -u)
   ((${#targets[@]})) || die "no test matches '$pattern'"
   build "$folder" "${targets[@]}"
