@@ -1,0 +1,89 @@
+-- The engine against the reference model in tests/model. `tests/model/long.lua` runs more.
+local Player = require "model.player"
+local compare = require "model.compare"
+local generate = require "model.generate"
+local lode = require "lodestate"
+local new_random = require "model.random"
+local shrink = require "model.shrink"
+local soldier = require "model.soldier"
+
+describe("the engine and the reference model", function()
+  it("make the same moves and handler calls on random machines", function()
+    local moves = 0
+    for seed = 1, 250 do
+      local case = generate(seed, 60)
+      local difference, _, model = compare.case(lode, case)
+      if difference then
+        error(shrink.report(lode, case, "seed " .. seed), 0)
+      end
+      moves = moves + model.moves
+    end
+    assert.is_true(moves > 5000)
+  end)
+
+  local with_soldier = soldier.is_present() and it or pending
+  with_soldier("agree on the real soldier under storms of requests (needs ../shared)", function()
+    for seed = 1, 4 do
+      local difference, _, model = soldier.storm(lode, seed, 300)
+      assert(not difference, difference)
+      assert.is_true(model.moves > 100)
+    end
+  end)
+end)
+
+describe("the comparison", function()
+  it("catches an engine that ignores interrupt, and shrinks the case to a small test", function()
+    local faulty = { world = lode.world }
+    function faulty.machine(definition)
+      for _, request in pairs(definition.requests or {}) do
+        request.interrupt = nil
+      end
+      return lode.machine(definition)
+    end
+    local seed, case = 0, nil
+    repeat
+      seed = seed + 1
+      assert(seed < 200, "no case shows the fault")
+      case = generate(seed, 30, { "settles" })
+    until compare.case(faulty, case)
+    assert.matches("agree%(.*interrupt = true", shrink.report(faulty, case, "interrupt"))
+    assert.is_true(#case.inputs <= 6)
+    assert.is_nil((compare.case(lode, case)))
+  end)
+end)
+
+describe("rollback", function()
+  local function play(player, inputs, first, last)
+    local story = {}
+    for index = first, last do
+      player:play(inputs[index])
+      story[#story + 1] = table.concat(player:lines(), "\n")
+    end
+    return story
+  end
+
+  it("is exact: restoring any moment and repeating the inputs repeats every call", function()
+    for seed = 1, 120 do
+      -- A restore brings back neither a removed agent nor the middle of a `run`.
+      local case = generate(seed, 40, { "runs", "lives", "saves", "settles" })
+      local player, inputs = Player.new(lode, case.machine), case.inputs
+      local random, at = new_random(seed), 4 -- past the spawns
+      play(player, inputs, 1, at)
+      while at < #inputs do
+        local saves, ahead = {}, math.min(#inputs, at + 30)
+        for index, agent in ipairs(player.world:agents()) do
+          saves[index] = agent:save()
+        end
+        local first = play(player, inputs, at + 1, ahead)
+        for index, agent in ipairs(player.world:agents()) do
+          agent:restore(saves[index])
+        end
+        local upto = at + random:number(ahead - at)
+        for index, text in ipairs(play(player, inputs, at + 1, upto)) do
+          assert(first[index] == text, ("seed %d:\n%s\nthen:\n%s"):format(seed, first[index], text))
+        end
+        at = upto
+      end
+    end
+  end)
+end)

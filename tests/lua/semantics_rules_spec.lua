@@ -1,0 +1,205 @@
+local h = require "support.handlers"
+local scene = require "support.scene"
+
+local function ruled(rules, machine)
+  machine = machine or {}
+  machine.params = { on = false, n = 2 }
+  machine.states = { a = { rules = rules }, b = {}, c = { tags = { "safe" } } }
+  return scene(machine)
+end
+
+-- The same condition as an expression and as a function.
+local CONDITIONS = {
+  "on",
+  function(_, agent)
+    return agent:get("on")
+  end,
+}
+
+describe("rules:", function()
+  it("when is an expression over the parameters, or a function", function()
+    for _, when in ipairs(CONDITIONS) do
+      local s = ruled { { to = "b", when = when } }
+      assert.equal("a", s.tick(3))
+      s.agent:set("on", true)
+      assert.equal("b", s.tick())
+    end
+  end)
+
+  it("an expression means what it would in Lua", function()
+    for when, state in pairs {
+      ["n == 2 and n ~= 3"] = "b",
+      ["n < 2 or n > 2"] = "a",
+      ["n <= 2 and n >= 2"] = "b",
+      ["n > 1 or on and n > 5"] = "b",
+      ["(n > 1 or on) and n > 5"] = "a",
+      ["not on and n < -1"] = "a",
+      ["not (on and n < -1)"] = "b",
+      ["on == false"] = "b",
+    } do
+      assert.equal(state, ruled({ { to = "b", when = when } }).tick(), when)
+    end
+  end)
+
+  it("a parameter is a boolean or a number, and keeps its type", function()
+    local agent = ruled().agent
+    for _, call in ipairs { { "on", 1 }, { "n", true }, { "n", "3" }, { "n", 0 / 0 } } do
+      assert.is_false((pcall(agent.set, agent, call[1], call[2])))
+    end
+    assert.same({ false, 2 }, { agent:get("on"), agent:get("n") })
+  end)
+
+  it("after counts from the entry of the rule's own state", function()
+    local s = scene {
+      states = {
+        p = {
+          start = "a",
+          rules = { { to = "out", after = 0.5 } },
+          states = { a = { rules = { { to = "b", after = 0.2 } } }, b = {} },
+        },
+        out = {},
+      },
+    }
+    assert.same({ "a", "b", "b", "out" }, { s.tick(), s.tick(), s.tick(2), s.tick() })
+  end)
+
+  it("an any-state rule's after counts the leaf's time", function()
+    local s = ruled({ { to = "b", after = 0.2 } }, { rules = { { to = "c", after = 0.3 } } })
+    assert.same({ "b", "c" }, { s.tick(4), s.tick() })
+  end)
+
+  it("steady counts from the first decision that finds when true, and a false one resets it", function()
+    for _, when in ipairs(CONDITIONS) do
+      local s = ruled { { to = "b", when = when, steady = 0.3 } }
+      s.agent:set("on", true)
+      s.tick(3)
+      s.agent:set("on", false)
+      s.tick()
+      s.agent:set("on", true)
+      assert.same({ "a", "b" }, { s.tick(3), s.tick() })
+    end
+  end)
+
+  it("steady does not see what happens between two decisions", function()
+    local s = ruled { { to = "b", when = "on", steady = 0.3 } }
+    s.agent:set("on", true)
+    s.tick(3)
+    s.agent:set("on", false)
+    s.agent:set("on", true)
+    assert.equal("b", s.tick())
+  end)
+
+  it("steady starts again when the rule's state is entered", function()
+    local s = ruled { { to = "b", when = "n > 0", steady = 0.3 } }
+    s.tick(2)
+    s.agent:change("a")
+    assert.same({ "a", "b" }, { s.tick(4), s.tick() })
+  end)
+
+  it("steady starts again when the rule fires, and after unless", function()
+    local rule = { to = "a", when = "n > 0", steady = 0.3, restart = true, unless = { "safe" } }
+    local s = ruled(nil, { rules = { rule } })
+    s.tick(11)
+    assert.equal("a>a a>a", s.moves())
+    s.agent:change("c", nil, { priority = 1 })
+    s.tick(5)
+    s.agent:change("b")
+    assert.same({ "b", "a" }, { s.tick(4), s.tick() })
+  end)
+
+  it("all of a rule's fields must hold at once", function()
+    local s = ruled { { to = "b", when = "on", after = 0.3, steady = 0.1, finished = true } }
+    s.agent:set("on", true)
+    assert.equal("a", s.tick(2))
+    s.agent:busy(0.2)
+    assert.equal("a", s.tick())
+    s.agent:set("on", false)
+    assert.equal("a", s.tick())
+    s.agent:set("on", true)
+    assert.same({ "a", "b" }, { s.tick(), s.tick() })
+  end)
+
+  it("a rule with no fields fires at once", function()
+    assert.equal("b", ruled({ { to = "b" } }).tick(1, 0))
+  end)
+
+  it("after, steady and two thresholds each cure an oscillation", function()
+    local function moves(leave, return_below)
+      leave.to, leave.when = "b", "n > 5"
+      local back = { to = "a", when = "n <= " .. return_below }
+      local s = scene { params = { n = 0 }, states = { a = { rules = { leave } }, b = { rules = { back } } } }
+      for tick = 1, 20 do
+        s.agent:set("n", 5 + tick % 2)
+        s.tick()
+      end
+      return select(2, s.moves():gsub(">", ""))
+    end
+    assert.same({ 20, 2 }, { moves({}, 5), moves({ after = 1 }, 5) })
+    assert.same({ 0, 1 }, { moves({ steady = 0.2 }, 5), moves({}, 4) })
+  end)
+
+  it("an any-state rule is off in states with a tag of its unless", function()
+    local s = ruled(nil, { start = "c", rules = { { to = "b", unless = { "safe" } } } })
+    assert.equal("c", s.tick(3))
+    s.agent:change("a")
+    assert.equal("b", s.tick(2))
+  end)
+
+  it("an any-state or parent's rule skips an active target, unless it says restart", function()
+    for restart, moves in pairs { [false] = "", [true] = "a>a a>a" } do
+      local rules = { { to = "a", restart = restart } }
+      for _, s in ipairs {
+        ruled(nil, { rules = rules }),
+        scene { states = { p = { start = "a", rules = rules, states = { a = {} } } } },
+      } do
+        s.tick(2)
+        assert.equal(moves, s.moves())
+      end
+    end
+  end)
+
+  it("any other move to the active state exits and enters it again", function()
+    for _, a in ipairs { { rules = { { to = "a" } } }, { update = h.returns("a") }, { transit = "a" } } do
+      local s = scene { states = { a = a } }
+      s.tick()
+      assert.same({ "-a +a", 0 }, { s.calls(), s.agent:time() })
+    end
+  end)
+
+  it("a function is called at most once in a decision", function()
+    local s = scene {
+      states = { a = { rules = { { to = "b" }, { to = "b" } } }, b = { when = h.notes("b?", false) } },
+    }
+    s.tick(2)
+    assert.equal("b? b?", s.calls())
+  end)
+
+  it("a function is called only if the decision needs it", function()
+    local s = ruled({
+      { to = "b", when = h.notes("early"), after = 9 },
+      { to = "b", when = h.notes("unfinished"), finished = true },
+      { to = "c", when = h.notes("forbidden") },
+      { to = "b", when = h.notes("needed", true) },
+      { to = "b", when = h.notes("outranked") },
+    }, { subsets = { default = { { disable = "c" } } } })
+    s.agent:busy()
+    s.tick()
+    assert.equal("needed -a +b", s.calls())
+  end)
+
+  it("every decision needs the function of an active steady rule", function()
+    local s = ruled { { to = "b" }, { to = "c", when = h.notes("steady"), steady = 1 } }
+    s.tick(2)
+    assert.equal("steady -a +b", s.calls())
+  end)
+
+  it("a function that alters the agent starts the decision again, and is not asked twice", function()
+    local function meddle(owner, agent)
+      owner.note("asked")
+      agent:set("on", true)
+    end
+    local s = ruled { { to = "b", when = "on" }, { to = "c", when = meddle }, { to = "c" } }
+    s.tick()
+    assert.equal("asked -a +b", s.calls())
+  end)
+end)

@@ -1,0 +1,91 @@
+-- Cuts a failing case down, and prints it as a test for tests/lua/model_cases_spec.lua.
+local compare = require "model.compare"
+
+local shrink = {}
+
+local NEEDED = { op = true, name = true, value = true, dt = true, machine = true, inputs = true }
+local FIRST = { op = 1, name = 2, start = 3, machine = 4 }
+
+local function keys_of(node)
+  local keys = {}
+  for key in pairs(node) do
+    keys[#keys + 1] = type(key) == "string" and key or nil
+  end
+  table.sort(keys, function(a, b)
+    if FIRST[a] or FIRST[b] then
+      return (FIRST[a] or math.huge) < (FIRST[b] or math.huge)
+    end
+    return a < b
+  end)
+  return keys
+end
+
+-- Drops each part of `node` that the failure can do without. True if any went.
+local function prune(node, still_fails)
+  local pruned = false
+  for index = #node, 1, -1 do
+    local item = table.remove(node, index)
+    if still_fails() then
+      pruned = true
+    else
+      table.insert(node, index, item)
+      pruned = type(item) == "table" and prune(item, still_fails) or pruned
+    end
+  end
+  for _, key in ipairs(keys_of(node)) do
+    local value = node[key]
+    if not NEEDED[key] then
+      node[key] = nil
+    end
+    if node[key] == nil and still_fails() then
+      pruned = true
+    else
+      node[key] = value
+      pruned = type(value) == "table" and prune(value, still_fails) or pruned
+    end
+  end
+  return pruned
+end
+
+-- Changes the case in place.
+function shrink.case(lode, case)
+  local _, last = compare.case(lode, case)
+  for index = #case.inputs, last + 1, -1 do
+    case.inputs[index] = nil
+  end
+  -- A cut that leaves an unknown name behind makes the machine or the model raise.
+  local function still_fails()
+    local valid, difference, _, model = pcall(compare.case, lode, case)
+    return valid and difference ~= nil and not model.surprise
+  end
+  repeat
+  until not prune(case, still_fails)
+  return case
+end
+
+local function source(value, indent)
+  if type(value) == "number" then
+    return value == 1 / 60 and "1 / 60" or tostring(value)
+  elseif type(value) ~= "table" then
+    return type(value) == "string" and ("%q"):format(value) or tostring(value)
+  end
+  local parts, inner = {}, indent .. "  "
+  for _, key in ipairs(keys_of(value)) do
+    parts[#parts + 1] = key .. " = " .. source(value[key], inner)
+  end
+  for _, item in ipairs(value) do
+    parts[#parts + 1] = source(item, inner)
+  end
+  local line = table.concat(parts, ", ")
+  if #line + #indent < 84 and not line:find("\n") then
+    return #parts == 0 and "{}" or "{ " .. line .. " }"
+  end
+  return "{\n" .. inner .. table.concat(parts, ",\n" .. inner) .. ",\n" .. indent .. "}"
+end
+
+function shrink.report(lode, case, title)
+  local difference = compare.case(lode, shrink.case(lode, case))
+  return ('%s\n\nit("%s", function()\n  agree(%s)\nend)'):format(difference, title, source(case, "  "))
+end
+
+return shrink
