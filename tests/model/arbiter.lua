@@ -228,7 +228,8 @@ local function candidates(agent)
   end
   local say = rank(agent.says)[1]
   if say then
-    list[#list + 1] = { cause = "change", priority = say.priority, name = say.name, data = say.data }
+    list[#list + 1] =
+      { cause = "change", priority = say.priority, name = say.name, data = say.data }
   end
   for _, rule in ipairs(active_rules(agent)) do
     local priority = rule.def.priority or 0

@@ -29,7 +29,8 @@ function compare.players(engine, model, inputs)
       local text = "input %d (%s) %s\nengine:\n%s\nmodel:\n%s"
       local raised = not ok and tostring(failure) or engine.surprise or "differs"
       index = index or 1
-      return text:format(number, input.op, raised, excerpt(engine, index), excerpt(model, index)), number
+      return text:format(number, input.op, raised, excerpt(engine, index), excerpt(model, index)),
+        number
     end
   end
   return nil

@@ -4,8 +4,23 @@
 local new_random = require "model.random"
 
 local FEATURES = {
-  "nesting", "requests", "rules", "expressions", "questions", "conditions", "subsets", "twins",
-  "timers", "messages", "updates", "runs", "scripts", "failures", "lives", "pauses", "settles",
+  "nesting",
+  "requests",
+  "rules",
+  "expressions",
+  "questions",
+  "conditions",
+  "subsets",
+  "twins",
+  "timers",
+  "messages",
+  "updates",
+  "runs",
+  "scripts",
+  "failures",
+  "lives",
+  "pauses",
+  "settles",
   "saves",
 }
 local MESSAGES = { "m1", "m2", "m3" }
@@ -38,7 +53,9 @@ function Maker:expression(depth)
   elseif shape == 4 then
     return "not (" .. self:expression(depth - 1) .. ")"
   end
-  return self:expression(depth - 1) .. random:pick({ " and ", " or " }) .. self:expression(depth - 1)
+  return self:expression(depth - 1)
+    .. random:pick({ " and ", " or " })
+    .. self:expression(depth - 1)
 end
 
 -- Actions, for the host and for handlers. Each entry: op, its feature, how common it is.
@@ -202,7 +219,8 @@ function Maker:fill_state(state)
   state.exit = random:chance(self.chatty) and self:script() or nil
   state.update = self:uses("updates", 0.4) and self:script(true) or nil
   if not state.states then
-    state.seconds, state.transit = self:maybe("timers", 0.5, SECONDS), random:maybe(0.3, self.states)
+    state.seconds, state.transit =
+      self:maybe("timers", 0.5, SECONDS), random:maybe(0.3, self.states)
     state.run = self:uses("runs", 0.4) and self:run() or nil
   end
 end

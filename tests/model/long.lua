@@ -29,8 +29,11 @@ collectgarbage("setpause", 400)
 io.stdout:setvbuf("line")
 
 local function report()
-  local text = "seeds %d to %d: %d agent-ticks (%d of the soldier), %d moves, %d differences, %.0f s"
-  print(text:format(first_seed, seed - 1, agent_ticks, soldier_ticks, moves, differences, os.clock()))
+  local text =
+    "seeds %d to %d: %d agent-ticks (%d of the soldier), %d moves, %d differences, %.0f s"
+  print(
+    text:format(first_seed, seed - 1, agent_ticks, soldier_ticks, moves, differences, os.clock())
+  )
 end
 
 local function run_seed()

@@ -24,7 +24,8 @@ function Player:note(what, id, a, b, c, d)
 end
 
 function Player:lucky(agent, every, salt)
-  return not every or (self.roll * 31 + agent:id() * 17 + salt) * (self.roll + salt) % 101 % every == 0
+  return not every
+    or (self.roll * 31 + agent:id() * 17 + salt) * (self.roll + salt) % 101 % every == 0
 end
 
 local ops = {}
@@ -227,7 +228,8 @@ function Player.new(lode, machine, build)
   self.world = lode.world({
     on_error = function(_, _, failure)
       self.failures = self.failures + 1
-      self.surprise = failure.value ~= "a planned failure" and tostring(failure.value) or self.surprise
+      self.surprise = failure.value ~= "a planned failure" and tostring(failure.value)
+        or self.surprise
     end,
   })
   self.world:observe({

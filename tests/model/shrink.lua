@@ -85,7 +85,11 @@ end
 
 function shrink.report(lode, case, title)
   local difference = compare.case(lode, shrink.case(lode, case))
-  return ('%s\n\nit("%s", function()\n  agree(%s)\nend)'):format(difference, title, source(case, "  "))
+  return ('%s\n\nit("%s", function()\n  agree(%s)\nend)'):format(
+    difference,
+    title,
+    source(case, "  ")
+  )
 end
 
 return shrink

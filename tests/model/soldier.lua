@@ -52,7 +52,8 @@ end
 
 local function storm_inputs(random, description, ticks)
   local inputs, jobs, requests = {}, {}, graph.sorted_keys(description.requests)
-  local states, subsets = graph.sorted_keys(description.states), graph.sorted_keys(description.subsets)
+  local states, subsets =
+    graph.sorted_keys(description.states), graph.sorted_keys(description.subsets)
   local function add(input, agent)
     input.roll, input.agent = random:number(1000), agent
     inputs[#inputs + 1] = input
@@ -69,7 +70,8 @@ local function storm_inputs(random, description, ticks)
         add(order(random, requests, subsets), agent)
       end
       if random:chance(0.1) then
-        jobs[agent] = random:maybe(0.7, { "move", "move", "move", "rotate", "rush", "repair", "aim" })
+        jobs[agent] =
+          random:maybe(0.7, { "move", "move", "move", "rotate", "rush", "repair", "aim" })
       end
       if jobs[agent] then
         add({ op = "request", name = jobs[agent] }, agent)

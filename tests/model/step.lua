@@ -98,8 +98,7 @@ local function queue_exit(agent, job)
     and not arbiter.active(agent, job.name)
     and not arbiter.active(agent, name)
   then
-    local def = agent.graph.requests[name]
-      or { priority = job.priority, interrupt = job.interrupt }
+    local def = agent.graph.requests[name] or { priority = job.priority, interrupt = job.interrupt }
     local exit = { name = name, def = def, kind = "switch", exit_of = job.name, missed = 0 }
     exit.priority, exit.interrupt, exit.twins = def.priority or 0, def.interrupt, def.twins
     step.renew(agent, exit)
