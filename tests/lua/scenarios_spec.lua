@@ -63,7 +63,8 @@ describe("a message", function()
     end
     for _, send in ipairs { h.does("send", "t"), broadcast } do
       for _, hook in ipairs { "exit", "enter" } do
-        local states = { run = { on = { t = h.notes("run") } }, jump = { on = { t = h.notes("jump") } } }
+        local states =
+          { run = { on = { t = h.notes("run") } }, jump = { on = { t = h.notes("jump") } } }
         states[hook == "exit" and "run" or "jump"][hook] = send
         local s = scene { start = "run", states = states }
         s.agent:change("jump")
@@ -87,7 +88,11 @@ describe("a message", function()
 
   it("is never lost because an earlier one in the tick caused a move", function()
     local s = scene {
-      states = { a = { on = { x = "b" } }, b = { on = { y = h.returns("c") } }, c = { on = { x = "a" } } },
+      states = {
+        a = { on = { x = "b" } },
+        b = { on = { y = h.returns("c") } },
+        c = { on = { x = "a" } },
+      },
     }
     for _, name in ipairs { "x", "y", "x", "x" } do
       s.agent:send(name)
@@ -186,7 +191,11 @@ describe("finishing", function()
       return agent:get("on")
     end
     for _, when in ipairs { "on", asks } do
-      for _, a in ipairs { { enter = h.does("busy", 1) }, { seconds = 1 }, { run = h.does("wait", 1) } } do
+      for _, a in ipairs {
+        { enter = h.does("busy", 1) },
+        { seconds = 1 },
+        { run = h.does("wait", 1) },
+      } do
         a.rules = { { to = "b", when = when, finished = true } }
         local s = scene { params = { on = true }, states = { a = a, b = {} } }
         s.tick(5)
@@ -198,15 +207,19 @@ describe("finishing", function()
 end)
 
 describe("a nested state", function()
-  it("has its update in the tick in which a parent asks to leave, and never after its exit", function()
-    for _, leave in ipairs { h.returns("out"), h.does("change", "out") } do
-      local a = { update = h.notes("update"), run = h.notes("run") }
-      local q = { start = "a", states = { a = a } }
-      local s = scene { states = { p = { start = "q", update = leave, states = { q = q } }, out = {} } }
-      s.tick(3)
-      assert.equal("update run -a -q -p +out", s.calls())
+  it(
+    "has its update in the tick in which a parent asks to leave, and never after its exit",
+    function()
+      for _, leave in ipairs { h.returns("out"), h.does("change", "out") } do
+        local a = { update = h.notes("update"), run = h.notes("run") }
+        local q = { start = "a", states = { a = a } }
+        local s =
+          scene { states = { p = { start = "q", update = leave, states = { q = q } }, out = {} } }
+        s.tick(3)
+        assert.equal("update run -a -q -p +out", s.calls())
+      end
     end
-  end)
+  )
 
   it("exits or enters exactly once in a move between any two leaves", function()
     -- A complete tree, in which each state's name is its path.
@@ -214,7 +227,10 @@ describe("a nested state", function()
       if #path == 3 then
         return {}
       end
-      return { start = path .. "l", states = { [path .. "l"] = tree(path .. "l"), [path .. "r"] = tree(path .. "r") } }
+      return {
+        start = path .. "l",
+        states = { [path .. "l"] = tree(path .. "l"), [path .. "r"] = tree(path .. "r") },
+      }
     end
     local leaves = { "lll", "llr", "lrl", "lrr", "rll", "rlr", "rrl", "rrr" }
     for _, from in ipairs(leaves) do
@@ -240,7 +256,10 @@ describe("timers", function()
     local slow, steady = { to = "slow", after = 8 }, { to = "steady", when = "on", steady = 4 }
     for _, rules in ipairs { { slow, steady }, { steady, slow } } do
       for _, rate in ipairs { 1, 30, 144 } do
-        local s = scene { params = { on = false }, states = { a = { rules = rules }, slow = {}, steady = {} } }
+        local s = scene {
+          params = { on = false },
+          states = { a = { rules = rules }, slow = {}, steady = {} },
+        }
         s.tick(rate - 1, 1 / rate)
         s.agent:set("on", true)
         assert.equal("a", s.tick(4 * rate, 1 / rate))
@@ -258,8 +277,17 @@ describe("timers", function()
     } do
       for saved_at = 0, 9 do
         local function new_scene()
-          local a = { seconds = timer.seconds, transit = timer.transit, enter = timer.enter, rules = timer.rules }
-          return scene { params = { on = true }, on = { ring = h.notes("ring") }, states = { a = a, b = {} } }
+          local a = {
+            seconds = timer.seconds,
+            transit = timer.transit,
+            enter = timer.enter,
+            rules = timer.rules,
+          }
+          return scene {
+            params = { on = true },
+            on = { ring = h.notes("ring") },
+            states = { a = a, b = {} },
+          }
         end
         local first, second = new_scene(), new_scene()
         first.agent:send("ring", nil, 1)
@@ -302,11 +330,17 @@ describe("a route through a closed state", function()
   it("gives way to an open one, and with none the agent stays where it is", function()
     for _, closed in ipairs { { "when", NEVER }, { "when", "open" }, { "condition", { "key" } } } do
       for names, moves in pairs { l = "a>r r>goal", r = "a>l l>goal", lr = "", g = "" } do
-        local states = { a = { to = { "l", "r" } }, l = {}, r = {}, goal = { from = { "l", "r" }, tags = { "t" } } }
+        local states = {
+          a = { to = { "l", "r" } },
+          l = {},
+          r = {},
+          goal = { from = { "l", "r" }, tags = { "t" } },
+        }
         for name in names:gmatch(".") do
           (states[name] or states.goal)[closed[1]] = closed[2]
         end
-        local s = scene { params = { open = false }, requests = { t = {}, key = {} }, states = states }
+        local s =
+          scene { params = { open = false }, requests = { t = {}, key = {} }, states = states }
         s.ask("t", 4)
         assert.equal(moves, s.moves())
       end

@@ -62,7 +62,8 @@ describe("the arbiter:", function()
   end)
 
   it("a request has its declared priority, unless the call gives one", function()
-    local s = scene { requests = { t = { priority = 5 }, u = { priority = 5 } }, states = { a = {} } }
+    local s =
+      scene { requests = { t = { priority = 5 }, u = { priority = 5 } }, states = { a = {} } }
     s.agent:request("t")
     s.agent:request("u", nil, { priority = 9 })
     local active = s.agent:requests()
@@ -70,7 +71,8 @@ describe("the arbiter:", function()
   end)
 
   it("a change needs no edge and does not wait", function()
-    local s = scene { states = { a = { seconds = 9 }, b = { seconds = 9, update = h.returns("a") } } }
+    local s =
+      scene { states = { a = { seconds = 9 }, b = { seconds = 9, update = h.returns("a") } } }
     s.agent:change("b")
     s.tick(2)
     assert.equal("a>b b>a", s.moves())

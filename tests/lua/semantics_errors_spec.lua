@@ -80,7 +80,10 @@ describe("errors:", function()
   end)
 
   it("a failed when is false", function()
-    local s = failing({ rules = { { to = "a", when = h.fails }, { to = "b" }, { to = "c" } } }, { b = { when = h.fails } })
+    local s = failing(
+      { rules = { { to = "a", when = h.fails }, { to = "b" }, { to = "c" } } },
+      { b = { when = h.fails } }
+    )
     assert.equal("c", s.tick())
     assert.matches("^%S+when %S+when$", s.errors())
   end)
@@ -91,7 +94,10 @@ describe("errors:", function()
   end)
 
   it("a move that has begun completes", function()
-    local s = failing({ exit = h.fails, transit = "b" }, { b = { enter = h.fails }, moved = h.fails })
+    local s = failing(
+      { exit = h.fails, transit = "b" },
+      { b = { enter = h.fails }, moved = h.fails }
+    )
     assert.same({ "b", "-a +b", "a>b" }, { s.tick(), s.calls(), s.moves() })
     assert.matches("^a.exit b.enter %S+moved$", s.errors())
   end)
@@ -118,7 +124,7 @@ describe("determinism:", function()
   end
 
   it("the same calls give the same moves, on every platform and in every run", function()
-    assert.equal(0, checksum())
+    assert.equal(15407753, checksum()) -- as the reference model computes it
   end)
 
   it("a map of states is in the order of its names' bytes, not of pairs or the locale", function()

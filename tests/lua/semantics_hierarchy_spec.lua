@@ -34,7 +34,8 @@ describe("hierarchy:", function()
 
   it("a parent's tags, edges and rules apply to its descendants", function()
     local rules = { { to = "out", after = 1 } }
-    local s = nested { p = { tags = { "x" }, to = { "out" }, rules = rules }, out = { tags = { "t" } } }
+    local s =
+      nested { p = { tags = { "x" }, to = { "out" }, rules = rules }, out = { tags = { "t" } } }
     go(s, "c")
     assert.same({ true, "out", "out" }, { s.agent:has("x"), s.route("t"), s.tick(9) })
   end)
@@ -72,7 +73,11 @@ describe("hierarchy:", function()
 
   it("with history a change, rule or transit resumes the last leaf, at any depth", function()
     for history, state in pairs { [true] = "c", [false] = "a" } do
-      for _, out in ipairs { { update = h.returns("p") }, { rules = { { to = "p" } } }, { transit = "p" } } do
+      for _, out in ipairs {
+        { update = h.returns("p") },
+        { rules = { { to = "p" } } },
+        { transit = "p" },
+      } do
         local s = nested { p = { history = history }, out = out }
         go(s, "c", "out")
         assert.equal(state, s.tick())

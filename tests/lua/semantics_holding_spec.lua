@@ -122,7 +122,8 @@ describe("holding:", function()
   it("it blocks lower changes and rules only if it brought the agent there", function()
     for _, field in ipairs { "update", "rules" } do
       for brought, state in pairs { [true] = "slow", [false] = "near" } do
-        local s = queueing { [field] = field == "rules" and { { to = "near" } } or h.returns("near") }
+        local s =
+          queueing { [field] = field == "rules" and { { to = "near" } } or h.returns("near") }
         if not brought then
           s.agent:change("slow", nil, { priority = 6 })
         end

@@ -23,9 +23,12 @@ describe("messages:", function()
 
   it("a message sent during a tick is due in the next, whatever the order of spawning", function()
     local s = listener()
-    local sender = listener({ run = function()
-      s.world:broadcast("m", "hello")
-    end, on = {} })
+    local sender = listener({
+      run = function()
+        s.world:broadcast("m", "hello")
+      end,
+      on = {},
+    })
     s.world:spawn(sender.machine, sender.owner)
     s.world:spawn(s.machine, s.owner)
     s.calls()
@@ -85,18 +88,21 @@ describe("messages:", function()
     end
   end)
 
-  it("delivery stops at a message that asks for a change, so the new state gets the rest", function()
-    for _, entry in ipairs { "b", h.returns("b"), h.does("change", "b") } do
-      local s = listener { on = { go = entry, m = h.notes("a:m") } }
-      for _, name in ipairs { "m", "go", "m" } do
-        s.agent:send(name)
+  it(
+    "delivery stops at a message that asks for a change, so the new state gets the rest",
+    function()
+      for _, entry in ipairs { "b", h.returns("b"), h.does("change", "b") } do
+        local s = listener { on = { go = entry, m = h.notes("a:m") } }
+        for _, name in ipairs { "m", "go", "m" } do
+          s.agent:send(name)
+        end
+        s.tick()
+        assert.equal("a:m -a +b nil", s.calls())
+        s.tick()
+        assert.equal("b:m", s.calls())
       end
-      s.tick()
-      assert.equal("a:m -a +b nil", s.calls())
-      s.tick()
-      assert.equal("b:m", s.calls())
     end
-  end)
+  )
 
   it("call runs the handler at once, and what it returns names no change", function()
     local s = listener { on = { query = h.returns("b", 2) } }

@@ -172,7 +172,10 @@ describe("requests:", function()
   end)
 
   it("requests that end together are told in rank order", function()
-    local s = scene { requests = { t = {}, u = { priority = 1 } }, states = { a = { tags = { "t", "u" } } } }
+    local s = scene {
+      requests = { t = {}, u = { priority = 1 } },
+      states = { a = { tags = { "t", "u" } } },
+    }
     s.agent:request("t")
     s.ask("u")
     assert.equal("u:done t:done", s.endings())

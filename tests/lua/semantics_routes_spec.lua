@@ -27,11 +27,14 @@ describe("routes:", function()
     assert.same({ 0, 1 }, { #states.a.edges, #states.b.edges })
   end)
 
-  it("even an interrupting request takes a transit edge only once the state has finished", function()
-    local states = { a = { seconds = 0.3, transit = "b" }, b = { tags = T } }
-    local s = routed(states, { requests = { t = { interrupt = true } } })
-    assert.same({ "a", "b" }, { s.ask("t", 2), s.tick() })
-  end)
+  it(
+    "even an interrupting request takes a transit edge only once the state has finished",
+    function()
+      local states = { a = { seconds = 0.3, transit = "b" }, b = { tags = T } }
+      local s = routed(states, { requests = { t = { interrupt = true } } })
+      assert.same({ "a", "b" }, { s.ask("t", 2), s.tick() })
+    end
+  )
 
   it("only the earliest edge to a state counts", function()
     local states = { a = { seconds = 9, to = { "b" }, transit = "b" }, b = { tags = T } }
@@ -175,7 +178,10 @@ end)
 
 describe("subsets:", function()
   local function allowed(subsets)
-    local s = routed({ a = {}, b = { tags = { "x" } }, c = { tags = { "x", "b" } } }, { subsets = subsets })
+    local s = routed(
+      { a = {}, b = { tags = { "x" } }, c = { tags = { "x", "b" } } },
+      { subsets = subsets }
+    )
     return table.concat(s.machine:describe().subsets.u.states, " ")
   end
 
@@ -195,7 +201,10 @@ describe("subsets:", function()
   end)
 
   it("an agent starts in default, which allows everything unless it is declared", function()
-    local s = routed({ a = { to = { "b" } }, b = { tags = T } }, { subsets = { u = { { disable = "b" } } } })
+    local s = routed(
+      { a = { to = { "b" } }, b = { tags = T } },
+      { subsets = { u = { { disable = "b" } } } }
+    )
     assert.same({ "default", "b" }, { s.agent:subset(), s.route("t") })
     s.agent:set_subset("u")
     assert.is_nil(s.route("t"))

@@ -68,17 +68,20 @@ describe("rules:", function()
     assert.same({ "b", "c" }, { s.tick(4), s.tick() })
   end)
 
-  it("steady counts from the first decision that finds when true, and a false one resets it", function()
-    for _, when in ipairs(CONDITIONS) do
-      local s = ruled { { to = "b", when = when, steady = 0.3 } }
-      s.agent:set("on", true)
-      s.tick(3)
-      s.agent:set("on", false)
-      s.tick()
-      s.agent:set("on", true)
-      assert.same({ "a", "b" }, { s.tick(3), s.tick() })
+  it(
+    "steady counts from the first decision that finds when true, and a false one resets it",
+    function()
+      for _, when in ipairs(CONDITIONS) do
+        local s = ruled { { to = "b", when = when, steady = 0.3 } }
+        s.agent:set("on", true)
+        s.tick(3)
+        s.agent:set("on", false)
+        s.tick()
+        s.agent:set("on", true)
+        assert.same({ "a", "b" }, { s.tick(3), s.tick() })
+      end
     end
-  end)
+  )
 
   it("steady does not see what happens between two decisions", function()
     local s = ruled { { to = "b", when = "on", steady = 0.3 } }
@@ -127,7 +130,10 @@ describe("rules:", function()
     local function moves(leave, return_below)
       leave.to, leave.when = "b", "n > 5"
       local back = { to = "a", when = "n <= " .. return_below }
-      local s = scene { params = { n = 0 }, states = { a = { rules = { leave } }, b = { rules = { back } } } }
+      local s = scene {
+        params = { n = 0 },
+        states = { a = { rules = { leave } }, b = { rules = { back } } },
+      }
       for tick = 1, 20 do
         s.agent:set("n", 5 + tick % 2)
         s.tick()
@@ -159,7 +165,11 @@ describe("rules:", function()
   end)
 
   it("any other move to the active state exits and enters it again", function()
-    for _, a in ipairs { { rules = { { to = "a" } } }, { update = h.returns("a") }, { transit = "a" } } do
+    for _, a in ipairs {
+      { rules = { { to = "a" } } },
+      { update = h.returns("a") },
+      { transit = "a" },
+    } do
       local s = scene { states = { a = a } }
       s.tick()
       assert.same({ "-a +a", 0 }, { s.calls(), s.agent:time() })
@@ -168,7 +178,10 @@ describe("rules:", function()
 
   it("a function is called at most once in a decision", function()
     local s = scene {
-      states = { a = { rules = { { to = "b" }, { to = "b" } } }, b = { when = h.notes("b?", false) } },
+      states = {
+        a = { rules = { { to = "b" }, { to = "b" } } },
+        b = { when = h.notes("b?", false) },
+      },
     }
     s.tick(2)
     assert.equal("b? b?", s.calls())
@@ -193,13 +206,16 @@ describe("rules:", function()
     assert.equal("steady -a +b", s.calls())
   end)
 
-  it("a function that alters the agent starts the decision again, and is not asked twice", function()
-    local function meddle(owner, agent)
-      owner.note("asked")
-      agent:set("on", true)
+  it(
+    "a function that alters the agent starts the decision again, and is not asked twice",
+    function()
+      local function meddle(owner, agent)
+        owner.note("asked")
+        agent:set("on", true)
+      end
+      local s = ruled { { to = "b", when = "on" }, { to = "c", when = meddle }, { to = "c" } }
+      s.tick()
+      assert.equal("asked -a +b", s.calls())
     end
-    local s = ruled { { to = "b", when = "on" }, { to = "c", when = meddle }, { to = "c" } }
-    s.tick()
-    assert.equal("asked -a +b", s.calls())
-  end)
+  )
 end)

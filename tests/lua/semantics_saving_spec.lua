@@ -10,7 +10,8 @@ local with_json = has_json and it or pending
 local function camp()
   local cook = { seconds = 2, tags = { "work" }, to = { "rest" }, enter = h.notes_argument }
   cook.rules = { { to = "rest", when = "heat > 0.25", steady = 5 } }
-  local day = { start = "cook", rules = { { to = "tent", after = 9 } }, on = { bell = h.notes_argument } }
+  local day =
+    { start = "cook", rules = { { to = "tent", after = 9 } }, on = { bell = h.notes_argument } }
   day.states = { cook = cook, rest = { tags = { "rest" } } }
   return {
     name = "camp",
@@ -90,7 +91,10 @@ end
 describe("saving:", function()
   it("a save is a plain table of names, with a format number", function()
     local save = mid_morning().agent:save()
-    assert.same({ 1, "camp", "cook", "dry" }, { save.format, save.machine, save.state, save.subset })
+    assert.same(
+      { 1, "camp", "cook", "dry" },
+      { save.format, save.machine, save.state, save.subset }
+    )
     each_field(save, function(node, key)
       assert.is_nil(getmetatable(node))
       assert.is_truthy(("table string number boolean"):find(type(node[key])))
@@ -207,7 +211,13 @@ describe("saving:", function()
 
   it("a later format, an impossible time and what is no save at all are refused", function()
     local s = mid_morning()
-    for _, damage in ipairs { { "format", 2 }, { "format" }, { "state" }, { "clock", "-1" }, { "clock", "1x" } } do
+    for _, damage in ipairs {
+      { "format", 2 },
+      { "format" },
+      { "state" },
+      { "clock", "-1" },
+      { "clock", "1x" },
+    } do
       local save = s.agent:save()
       save[damage[1]] = damage[2]
       assert.matches(damage[1], refusal(s, save))
@@ -263,7 +273,10 @@ describe("reloading:", function()
       local day = definition.states.day
       day.start, day.states.cook = "rest", nil
     end)
-    assert.same({ "state:cook", "-cook -day", "+tent +stars" }, { losses(report), s.calls(), new.calls() })
+    assert.same(
+      { "state:cook", "-cook -day", "+tent +stars" },
+      { losses(report), s.calls(), new.calls() }
+    )
     assert.equal(s.agent, report.lost[1].agent)
     assert.same({ "stars", 1 / 3 }, { s.agent:state(), s.agent:get("heat") })
   end)
@@ -282,13 +295,19 @@ describe("reloading:", function()
       definition.requests.swim, definition.params.rain, definition.subsets = nil, nil, nil
     end)
     assert.equal("param:rain request:swim subset:dry", losses(report))
-    assert.same({ "work", "default", "" }, { s.active(), s.agent:subset(), s.endings() .. new.endings() })
+    assert.same(
+      { "work", "default", "" },
+      { s.active(), s.agent:subset(), s.endings() .. new.endings() }
+    )
   end)
 
   it("a waiting run starts again, with the new code", function()
     local s = scene { states = { a = { run = h.does("wait", 9) } } }
     s.tick()
-    s.world:reload(s.machine, lode.machine { start = "a", states = { a = { run = h.notes("new") } } })
+    s.world:reload(
+      s.machine,
+      lode.machine { start = "a", states = { a = { run = h.notes("new") } } }
+    )
     s.tick()
     assert.equal("new", s.calls())
   end)

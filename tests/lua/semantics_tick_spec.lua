@@ -307,7 +307,10 @@ describe("pausing and settling:", function()
       agent:wait()
       return "b"
     end
-    local s = abc({ update = h.notes("update"), run = run }, { requests = { t = { kind = "action" } } })
+    local s = abc(
+      { update = h.notes("update"), run = run },
+      { requests = { t = { kind = "action" } } }
+    )
     s.agent:request("t")
     for _ = 1, 3 do
       s.agent:settle()
@@ -317,7 +320,11 @@ describe("pausing and settling:", function()
 
   it("settle stops after 1,000 moves, and names the states that repeat", function()
     local s = scene {
-      states = { a = { transit = "ping" }, ping = { transit = "pong" }, pong = { transit = "ping" } },
+      states = {
+        a = { transit = "ping" },
+        ping = { transit = "pong" },
+        pong = { transit = "ping" },
+      },
     }
     local ok, message = pcall(s.agent.settle, s.agent)
     assert.is_false(ok)
