@@ -14,10 +14,15 @@ function check.configure(command)
       .. "here or in the definition's `allow`."
   )
   command:epilog("Example:\n   lodestate check --strict --allow dead-end:dead guard.lua human.ext")
-  command:argument("file", "A Gem file, a Lua script that returns a machine, or an example."):args("+")
+  command
+    :argument("file", "A Gem file, a Lua script that returns a machine, or an example.")
+    :args("+")
   command:flag("--strict", "Fail on warnings too.")
   command:flag("--json", "Write the findings to stdout as one JSON array.")
-  command:option("--allow", "Silence CODE or CODE:SUBJECT; may be repeated."):argname("NAME"):count("*")
+  command
+    :option("--allow", "Silence CODE or CODE:SUBJECT; may be repeated.")
+    :argname("NAME")
+    :count("*")
   source.configure(command)
 end
 

@@ -15,7 +15,8 @@ examples.list = {
 ---@param name string
 ---@return string[]
 local function places_for(name)
-  local checkout = debug.getinfo(1, "S").source:match("^@(.-)lua[/\\]lodestate[/\\]cli[/\\]%w+.lua$")
+  local checkout =
+    debug.getinfo(1, "S").source:match("^@(.-)lua[/\\]lodestate[/\\]cli[/\\]%w+.lua$")
   local places = { checkout and checkout .. "examples/" .. name .. ".lua" }
   for template in package.path:gmatch("[^;]+") do
     places[#places + 1] = template:gsub("%?", "lodestate/examples/" .. name)

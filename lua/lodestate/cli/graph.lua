@@ -56,7 +56,9 @@ local function watch_changes(opened, machine, ticks)
   local world, counts = require("lodestate").world(), {}
   world:observe {
     moved = function(event)
-      if event.agent:machine() == machine and (event.cause == "change" or event.cause == "message") then
+      if
+        event.agent:machine() == machine and (event.cause == "change" or event.cause == "message")
+      then
         counts[event.from] = counts[event.from] or {}
         counts[event.from][event.to] = (counts[event.from][event.to] or 0) + 1
       end
@@ -95,7 +97,10 @@ local function svg(drawing)
   pipe:close()
   os.remove(path)
   if not text:find("</svg>%s*$") then
-    error("SVG needs Graphviz, and its `dot` is missing or failed; install it, or use --format dot", 0)
+    error(
+      "SVG needs Graphviz, and its `dot` is missing or failed; install it, or use --format dot",
+      0
+    )
   end
   return text
 end
@@ -108,7 +113,8 @@ local EXTENSIONS = { svg = "svg", mmd = "mermaid", mermaid = "mermaid" }
 local function advise(drawing, args)
   local advice
   if drawing.state_count > CROWDED and not (args.around or args.tag or args.subset) then
-    advice = drawing.state_count .. " states make a crowded picture; try --around, --tag or --subset"
+    advice = drawing.state_count
+      .. " states make a crowded picture; try --around, --tag or --subset"
   elseif drawing.is_bare and not args.ticks then
     advice = "the definition holds no edges; --ticks N adds the moves that its handlers ask for"
   end
@@ -124,7 +130,8 @@ function graph.run(args)
   local machine = source.choose(opened, args.machine)
   local description = machine:describe()
   cut.verify(description, args)
-  local arrows = moves.arrows(description, args.ticks and watch_changes(opened, machine, args.ticks))
+  local arrows =
+    moves.arrows(description, args.ticks and watch_changes(opened, machine, args.ticks) or {})
   local drawing = picture.compose(description, cut.apply(description, arrows, args))
   drawing.is_bare = #arrows == 0 and drawing.state_count > 1
   local extension = (args.output or ""):lower():match("%.(%w+)$")

@@ -56,9 +56,11 @@ end
 ---@param text string
 ---@return string
 function output.visible(text)
-  return (output.utf8(text):gsub("[%z\1-\31\127]", escape):gsub("\194[\128-\159]", function(control)
-    return (control:gsub(".", escape))
-  end))
+  return (
+    output.utf8(text):gsub("[%z\1-\31\127]", escape):gsub("\194[\128-\159]", function(control)
+      return (control:gsub(".", escape))
+    end)
+  )
 end
 
 ---@param count integer
@@ -112,17 +114,18 @@ function output.diagnose(diagnostic, suffix)
   end
 end
 
----A failed definition's findings; or else the place in the text of an error, its traceback as `via`.
+---A failed definition's findings; or else an error's place and text, its traceback as `via`.
 ---@param failure any
 ---@return lodestate.cli.Diagnostic[]
 function output.diagnostics_of(failure)
+  ---@type lodestate.cli.Diagnostic[]
   local diagnostics = problems.behind(failure) or {}
   if diagnostics[1] then
     return diagnostics
   end
   for line in tostring(failure):gmatch("[^\n]+") do
     local last = diagnostics[#diagnostics]
-    local file, number, rest = line:match("^(%S[^\"]-):(%d+):(.*)$")
+    local file, number, rest = line:match('^(%S[^"]-):(%d+):(.*)$')
     if last and not file then
       last.via = (last.via and last.via .. "\n" or "") .. line
     else

@@ -86,7 +86,7 @@ local function compile(text, read)
       return chunk
     end
     local block, cause = script.compile(text, "=input")
-    local goes_on = not block and (cause:find("<eof>'?$") or unfinished:find("<eof>'?$"))
+    local goes_on = not block and (cause .. "\n" .. unfinished .. "\n"):find("<eof>'?\n")
     local line = goes_on and read(">> ")
     if not line then
       return block, (not goes_on or line == nil) and cause or nil
@@ -150,11 +150,17 @@ function repl.run(args)
   local read, close = pipe_reader(), nil
   if session.interactive then
     read, close = terminal_reader(session)
-    print(("Lodestate %s on %s. :help lists the commands."):format(require("lodestate").version, _VERSION))
+    print(
+      ("Lodestate %s on %s. :help lists the commands."):format(
+        require("lodestate").version,
+        _VERSION
+      )
+    )
   end
-  local sound = not args.file or attempt(function()
-    commands.run(session, "load", args.file)
-  end)
+  local sound = not args.file
+    or attempt(function()
+      commands.run(session, "load", args.file)
+    end)
   if not sound and not session.interactive then
     return 1
   end

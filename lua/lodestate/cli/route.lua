@@ -29,7 +29,8 @@ local function plan(machine, args)
   local world = require("lodestate").world {
     on_error = function(message, _, details)
       if details.handler == "when" then
-        local text = message:match("[^\n]*") .. " (the owner here is an empty table; taken as false)"
+        local text = message:match("[^\n]*")
+          .. " (the owner here is an empty table; taken as false)"
         output.diagnose { level = "warning", message = text }
       end
     end,
@@ -43,7 +44,13 @@ local function plan(machine, args)
       end
     end,
   }
-  local ok, refusal = pcall(world.spawn, world, machine, {}, { state = args.from, subset = args.subset })
+  local ok, refusal = pcall(
+    world.spawn,
+    world,
+    machine,
+    {},
+    { state = args.from, subset = args.subset }
+  )
   stop()
   return answer or error(failure or not ok and refusal, 0)
 end

@@ -10,7 +10,9 @@ local run = {}
 function run.configure(command)
   command:summary("Run a Lua script or an example.")
   command:description("Run a Lua script, or an example by name, with `lodestate` ready to require.")
-  command:epilog("Examples:\n   lodestate run miner\n   lodestate run --record trace.jsonl game.lua")
+  command:epilog(
+    "Examples:\n   lodestate run miner\n   lodestate run --record trace.jsonl game.lua"
+  )
   command:argument("script", "A Lua file, or the name of an example.")
   command:argument("args", "The script's `arg`. After `--`, even --record is passed on."):args("*")
   command
@@ -71,7 +73,9 @@ local function record_worlds(path)
       output.diagnose { level = "warning", message = "no world was made, so nothing was recorded" }
     elseif #stops > 1 then
       local more = #stops == 2 and "" or " to " .. numbered(path, #stops)
-      io.stderr:write(("recorded %d worlds: %s and %s%s\n"):format(#stops, path, numbered(path, 2), more))
+      io.stderr:write(
+        ("recorded %d worlds: %s and %s%s\n"):format(#stops, path, numbered(path, 2), more)
+      )
     end
   end
 end

@@ -4,6 +4,8 @@ local script = require "lodestate.cli.script"
 
 local source = {}
 
+source.DT = 1 / 60 -- the length of a tick, unless the script gives `dt`
+
 ---@class lodestate.cli.Source
 ---@field path string
 ---@field machines any[] the one that the script returns comes first
@@ -169,7 +171,7 @@ function source.tick(world, values)
   if type(values.step) == "function" then
     values.step()
   end
-  world:tick(values.dt or 1 / 60)
+  world:tick(values.dt or source.DT)
 end
 
 return source

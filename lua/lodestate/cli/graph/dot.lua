@@ -20,7 +20,8 @@ local BOX_STYLES = {
   group = 'shape=cds, style=filled, color="#7e22ce", fillcolor="#f5ebff", margin="0.2,0.14"',
 }
 
-local ENTITIES = { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;", ["\\"] = "\\\\" }
+local ENTITIES =
+  { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;", ["\\"] = "\\\\" }
 
 ---Graphviz reads both entities and backslashes in a label.
 ---@param text string
@@ -57,7 +58,9 @@ local function write_boxes(out, boxes, indent)
   for _, box in ipairs(boxes) do
     if box.children[1] then
       local fill = box.is_focus and "#fef9c3" or "#94a3b81a"
-      local style = 'style="rounded,filled"; color="#94a3b8"; fillcolor="' .. fill .. '"; margin=12;'
+      local style = 'style="rounded,filled"; color="#94a3b8"; fillcolor="'
+        .. fill
+        .. '"; margin=12;'
       out[#out + 1] = ("%ssubgraph cluster_%s {"):format(indent, box.id)
       out[#out + 1] = ("%s  %s; %s"):format(indent, label_of(box), style)
       write_boxes(out, box.children, indent .. "  ")
@@ -104,7 +107,8 @@ local function line_of(line)
   local label = join(line.label, " \\n ")
   if line.from.children[1] and is_inside(line.to, line.from) then
     label = ("anywhere in %s: \\n %s"):format(escape(line.from.title), label)
-    from = line.from.children[#line.from.children].kind == "start" and line.from.id .. "_start" or from
+    from = line.from.children[#line.from.children].kind == "start" and line.from.id .. "_start"
+      or from
   end
   attributes[#attributes + 1] = label ~= "" and ('label=" %s "'):format(label) or nil
   attributes[#attributes + 1] = line.both_ways and "dir=both" or nil

@@ -1,4 +1,4 @@
--- Writes a picture as a Mermaid flowchart, which unlike its state diagram can cross a parent's border.
+-- Writes a picture as a Mermaid flowchart, where an edge may cross a parent's border.
 
 local SHAPES = { state = '%s("%s")', group = '%s>"%s"]' }
 local LINKS = { transit = "-.->", member = "-.-" }
@@ -9,7 +9,8 @@ local LINKS = { transit = "-.->", member = "-.-" }
 local function escape(text)
   return (
     text:gsub("()(%p)", function(at, mark)
-      local is_inside_word = mark:find("[_.-]") and text:sub(math.max(at - 1, 1), at + 1):find("^%w.%w$")
+      local is_inside_word = mark:find("[_.-]")
+        and text:sub(math.max(at - 1, 1), at + 1):find("^%w.%w$")
       return not (is_inside_word or mark == ",") and ("#%d;"):format(mark:byte()) or nil
     end)
   )
@@ -32,7 +33,8 @@ end
 local function write_boxes(out, boxes, indent)
   for _, box in ipairs(boxes) do
     if box.children[1] then
-      local title = box.title .. (box.notes[1] and " (" .. table.concat(box.notes, " ") .. ")" or "")
+      local title = box.title
+        .. (box.notes[1] and " (" .. table.concat(box.notes, " ") .. ")" or "")
       out[#out + 1] = ('%ssubgraph %s["%s"]'):format(indent, box.id, label_of(title, {}))
       write_boxes(out, box.children, indent .. "  ")
       out[#out + 1] = indent .. "end"

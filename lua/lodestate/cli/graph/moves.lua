@@ -28,7 +28,7 @@ end
 ---@param when string|boolean|nil
 ---@return string?
 function moves.when_words(when)
-  return when == true and "when()" or when and when:gsub("%s+", " ") or nil
+  return type(when) == "string" and when:gsub("%s+", " ") or when and "when()" or nil
 end
 
 ---@param format string
@@ -81,7 +81,7 @@ end
 ---@return string
 local function group_words(description, arrow, tag, is_whole)
   local shared, counts = { tag }, {}
-  for _, name in ipairs(is_whole and {} or arrow.sources) do
+  for _, name in ipairs(not is_whole and arrow.sources or {}) do
     for _, other in ipairs(description.states[name].tags) do
       counts[other] = (counts[other] or 0) + 1
       shared[#shared + 1] = other ~= tag and counts[other] == #arrow.sources and other or nil
@@ -162,7 +162,7 @@ end
 
 ---Every way to move that the definition shows, and the changes that were seen.
 ---@param description table
----@param changes table<string, table<string, integer>>?
+---@param changes table<string, table<string, integer>>
 ---@return lodestate.cli.Arrow[]
 function moves.arrows(description, changes)
   local arrows, leaves = {}, {}

@@ -150,7 +150,11 @@ function picture.compose(description, view)
       add_line(drawing, plain, { kind = "member", from = boxes[member], to = from, label = {} })
     end
     local label = wrap(arrow.label, {})
-    add_line(drawing, plain, { kind = arrow.kind, from = from, to = boxes[arrow.to], label = label })
+    add_line(
+      drawing,
+      plain,
+      { kind = arrow.kind, from = from, to = boxes[arrow.to], label = label }
+    )
   end
   return drawing
 end

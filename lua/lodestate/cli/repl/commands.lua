@@ -82,7 +82,9 @@ end
 local function explain(agents)
   for index = 1, math.min(#agents, FEW) do
     local head, rest = tostring(agents[index]:why()):match("^([^\n]*)(.-)\n?$")
-    print(output.paint(io.stdout, "name", output.visible(head)) .. rest:gsub("[^\n]+", output.visible))
+    print(
+      output.paint(io.stdout, "name", output.visible(head)) .. rest:gsub("[^\n]+", output.visible)
+    )
   end
   print_rest(#agents, FEW)
 end
@@ -125,7 +127,8 @@ end
 ---@param session lodestate.cli.Session
 ---@param argument string
 local function tick_until(session, argument)
-  local reached = advance(session, session.interactive and math.huge or PATIENCE, expression(argument))
+  local reached =
+    advance(session, session.interactive and math.huge or PATIENCE, expression(argument))
   print(clock(session))
   if reached then
     return list_agents(session, FEW)
@@ -217,11 +220,22 @@ local function help()
   print("All else is Lua, and `_` is the last result. Tab completes; Ctrl-C stops what is running.")
 end
 
----@type { name: string, takes: string?, about: string, run: fun(session: lodestate.cli.Session, argument: string) }[]
+---An argument in brackets is optional. `run` gets the session and the argument's text.
+---@type { name: string, takes: string?, about: string, run: function }[]
 commands.list = {
-  { name = "tick", takes = "[N]", about = "call `step`, if any, and tick by `dt`; N times", run = tick },
+  {
+    name = "tick",
+    takes = "[N]",
+    about = "call `step`, if any, and tick by `dt`; N times",
+    run = tick,
+  },
   { name = "until", takes = "EXPR", about = "tick until the expression is true", run = tick_until },
-  { name = "why", takes = "[AGENT]", about = "the last move, and what stops each other", run = why },
+  {
+    name = "why",
+    takes = "[AGENT]",
+    about = "the last move, and what stops each other",
+    run = why,
+  },
   {
     name = "agents",
     about = "the agents, their states and their requests",
@@ -235,7 +249,12 @@ commands.list = {
     about = "print moves, requests and messages, or a value's changes",
     run = watch,
   },
-  { name = "load", takes = "FILE", about = "start a new world from a file or example", run = load_file },
+  {
+    name = "load",
+    takes = "FILE",
+    about = "start a new world from a file or example",
+    run = load_file,
+  },
   { name = "reload", about = "read the file again, keeping the agents", run = reload },
   { name = "examples", about = "the examples that :load takes by name", run = list_examples },
   { name = "help", about = "this list", run = help },

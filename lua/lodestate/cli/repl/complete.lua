@@ -31,7 +31,7 @@ end
 ---@param path string such as `a.b.c`; nothing in it is called
 ---@return any
 local function value_at(path)
-  local value = _G
+  local value = _G ---@type any
   for name in path:gmatch("[^.]+") do
     value = (type(value) == "table" or type(value) == "userdata") and value[name] or nil
   end
@@ -126,7 +126,9 @@ local function candidates(session, line)
   elseif line:find("^%s*:load%s") then
     return names_in(examples.list), line:match("%S*$"), ""
   elseif quote then
-    return machine_names(session, line:sub(1, quote - 1)), line:sub(quote + 1), line:sub(quote, quote)
+    return machine_names(session, line:sub(1, quote - 1)),
+      line:sub(quote + 1),
+      line:sub(quote, quote)
   end
   local path, mark, typed = line:match("([%a_][%w_.]*)([.:])([%w_]*)$")
   local holder, names = _G, {}

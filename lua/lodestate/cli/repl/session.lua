@@ -19,7 +19,8 @@ Session.__index = Session
 ---@param interactive boolean
 ---@return lodestate.cli.Session
 function Session.new(args, interactive)
-  local self = setmetatable({ args = args, interactive = interactive, values = {}, hidden = {} }, Session)
+  local self =
+    setmetatable({ args = args, interactive = interactive, values = {}, hidden = {} }, Session)
   local lode = require "lodestate"
   rawset(_G, "lode", lode)
   rawset(_G, "arg", nil)
@@ -34,7 +35,7 @@ function Session:adopt(world, values)
   for name in pairs(self.values) do
     rawset(_G, name, self.hidden[name])
   end
-  values.world, values.dt = world, values.dt or 1 / 60
+  values.world, values.dt = world, values.dt or source.DT
   self.values, self.hidden = values, {}
   for name, value in pairs(values) do
     self.hidden[name] = rawget(_G, name)
@@ -132,7 +133,11 @@ function Session.names()
   local names = {}
   for name, value in pairs(_G) do
     local rival = type(value) == "userdata" and name ~= "_" and (names[value] or "agent")
-    if rival and type(name) == "string" and (rival == "agent" or name ~= "agent" and name < rival) then
+    if
+      rival
+      and type(name) == "string"
+      and (rival == "agent" or name ~= "agent" and name < rival)
+    then
       names[value] = name
     end
   end

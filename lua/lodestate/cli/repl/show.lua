@@ -1,4 +1,4 @@
--- Values as the prompt prints them: sorted, on one line where they fit, and cut where they are vast.
+-- Values as the prompt prints them: sorted, on one line where they fit, cut where they are vast.
 local output = require "lodestate.cli.output"
 
 local WIDTH, MOST_DEPTH, MOST_ENTRIES, MOST_VALUES = 80, 6, 250, 5000
@@ -114,5 +114,6 @@ end
 ---@param value any
 ---@return string
 return function(value)
-  return type(value) == "string" and value or render(value, "", 0, { open = {}, budget = MOST_VALUES })
+  return type(value) == "string" and value
+    or render(value, "", 0, { open = {}, budget = MOST_VALUES })
 end

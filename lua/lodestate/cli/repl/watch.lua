@@ -53,7 +53,10 @@ local WORDS = {
     return ("request %s %s"):format(event.name, event.how)
   end,
   message = function(event)
-    return ("message %s%s"):format(event.name, event.handled and "" or " is not handled in " .. event.agent:state())
+    return ("message %s%s"):format(
+      event.name,
+      event.handled and "" or " is not handled in " .. event.agent:state()
+    )
   end,
   moved = function(event)
     return ("%s -> %s, %s"):format(event.from, event.to, event.agent:why().last_move.text)
@@ -75,7 +78,11 @@ function Watch:warn(event)
   self.warned[machine] = self.warned[machine] or {}
   if not self.warned[machine][pair] then
     self.warned[machine][pair] = true
-    local message = ("tick %d: %s oscillates between %s"):format(event.tick, tostring(event.agent), pair)
+    local message = ("tick %d: %s oscillates between %s"):format(
+      event.tick,
+      tostring(event.agent),
+      pair
+    )
     output.diagnose { level = "warning", message = message }
   end
 end
