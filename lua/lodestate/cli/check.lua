@@ -4,6 +4,7 @@ local source = require "lodestate.cli.source"
 
 local check = {}
 
+local SCREENFUL = 12 -- findings, which are seldom short enough for one line each
 local FIELDS = { "file", "line", "column", "level", "code", "subject", "message", "via" }
 
 ---@param command table
@@ -17,7 +18,8 @@ function check.configure(command)
   command
     :argument("file", "A Gem file, a Lua script that returns a machine, or an example.")
     :args("+")
-  command:flag("--strict", "Fail on warnings too.")
+  command:flag("--all", "List every warning, with the includes and macros that led to it.")
+  command:flag("--strict", "As --all, and fail on warnings too.")
   command:flag("--json", "Write the findings to stdout as one JSON array.")
   command
     :option("--allow", "Silence CODE or CODE:SUBJECT; may be repeated.")
@@ -84,16 +86,57 @@ local function to_json(finding)
   return "\n{" .. table.concat(members, ",") .. "}"
 end
 
+---Where the warnings would overflow a screen, a kind that has many is shown by its first.
+---@param findings lodestate.cli.Diagnostic[]
+---@return table<lodestate.cli.Diagnostic, string[]|false> the others' subjects; false for those
+local function fold(findings)
+  local kinds, folds = {}, {}
+  for _, finding in ipairs(#findings > SCREENFUL and findings or {}) do
+    if finding.level == "warning" then
+      kinds[finding.code] = kinds[finding.code] or {}
+      table.insert(kinds[finding.code], finding)
+    end
+  end
+  for _, kind in pairs(kinds) do
+    local subjects = {}
+    for index, finding in ipairs(#kind > 2 and kind or {}) do
+      subjects[#subjects + 1] = index > 1 and finding.subject or nil
+      folds[finding] = index == 1 and subjects
+    end
+  end
+  return folds
+end
+
+---@param subjects string[]
+---@return string
+local function fold_words(subjects)
+  local shown = table.concat(subjects, ", ", 1, math.min(#subjects, 3))
+  local rest = #subjects > 3 and ", ..." or ""
+  return ("and %d more like it, which --all lists: %s%s"):format(#subjects, shown, rest)
+end
+
+---@param finding lodestate.cli.Diagnostic
+---@param others string[]? the subjects of those folded into it
+---@param in_full boolean?
+local function warn(finding, others, in_full)
+  local silencer = " [" .. output.visible(name_of(finding) or "") .. "]"
+  finding.via = others and output.visible(fold_words(others)) or in_full and finding.via or nil
+  output.diagnose(finding, output.paint(io.stderr, "faint", silencer))
+end
+
 ---@param name string
 ---@param findings lodestate.cli.Diagnostic[]
 ---@param states integer?
-local function report(name, findings, states)
-  local counts = { error = 0, warning = 0 }
+---@param in_full boolean?
+local function report(name, findings, states, in_full)
+  local counts, folds = { error = 0, warning = 0 }, in_full and {} or fold(findings)
   for _, finding in ipairs(findings) do
-    local silencer = finding.level == "warning" and name_of(finding)
-    local suffix = silencer and " [" .. output.visible(silencer) .. "]"
-    output.diagnose(finding, suffix and output.paint(io.stderr, "faint", suffix) or nil)
     counts[finding.level] = counts[finding.level] + 1
+    if finding.level == "error" then
+      output.diagnose(finding)
+    elseif folds[finding] ~= false then
+      warn(finding, folds[finding] or nil, in_full)
+    end
   end
   local parts = { states and output.count(states, "state") }
   for _, level in ipairs { "error", "warning" } do
@@ -103,7 +146,7 @@ local function report(name, findings, states)
   print(output.visible(name) .. ": " .. table.concat(parts, ", "))
 end
 
----@param args { file: string[], strict: boolean?, json: boolean?, allow: string[] }
+---@param args table
 ---@return integer status
 function check.run(args)
   local failed, objects = false, {}
@@ -114,7 +157,7 @@ function check.run(args)
       objects[#objects + 1] = args.json and to_json(finding) or nil
     end
     if not args.json then
-      report(name, findings, states)
+      report(name, findings, states, args.all or args.strict)
     end
   end
   if args.json then

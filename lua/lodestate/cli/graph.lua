@@ -132,6 +132,9 @@ function graph.run(args)
   cut.verify(description, args)
   local arrows =
     moves.arrows(description, args.ticks and watch_changes(opened, machine, args.ticks) or {})
+  if args.around then
+    moves.add_twins(arrows, description, args.around)
+  end
   local drawing = picture.compose(description, cut.apply(description, arrows, args))
   drawing.is_bare = #arrows == 0 and drawing.state_count > 1
   local extension = (args.output or ""):lower():match("%.(%w+)$")

@@ -1,7 +1,7 @@
 -- Writes a picture in Graphviz's DOT.
 
 local HEADER = [[
-  graph [rankdir=LR, compound=true, fontname="Helvetica", nodesep=0.22, ranksep=0.45, pad=0.2];
+  graph [rankdir=LR, compound=true, fontname="Helvetica", nodesep=0.22, pad=0.2];
   node [shape=box, style="rounded,filled", fontname="Helvetica", fontsize=12, height=0.4,
         color="#475569", fillcolor="#e8f0fe", margin="0.14,0.06"];
   edge [fontname="Helvetica", fontsize=10, arrowsize=0.7, color="#64748b"];]]
@@ -11,13 +11,14 @@ local LINE_STYLES = {
   rule = 'color="#1d4ed8", fontcolor="#1d4ed8"',
   message = 'color="#047857", fontcolor="#047857"',
   change = 'color="#b45309", fontcolor="#b45309"',
+  twin = 'style=dotted, color="#be185d", fontcolor="#be185d"',
   member = "style=dotted, arrowhead=none",
   start = 'color="#0f172a"',
 }
 
 local BOX_STYLES = {
   start = 'shape=point, width=0.12, color="#0f172a", fillcolor="#0f172a"',
-  group = 'shape=cds, style=filled, color="#7e22ce", fillcolor="#f5ebff", margin="0.2,0.14"',
+  group = 'style="dashed,filled", color="#7e22ce", fillcolor="#f5ebff", fontcolor="#581c87"',
 }
 
 local ENTITIES =
@@ -120,6 +121,7 @@ end
 ---@return string
 return function(drawing)
   local out = { ('digraph "%s" {'):format(escape(drawing.title)), HEADER }
+  out[3] = ("  ranksep=%s;"):format(#drawing.lines > 20 and "1.1" or "0.45") -- room to fan out
   write_boxes(out, drawing.boxes, "  ")
   for _, line in ipairs(drawing.lines) do
     out[#out + 1] = line_of(line)

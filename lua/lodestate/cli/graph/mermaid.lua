@@ -1,7 +1,7 @@
 -- Writes a picture as a Mermaid flowchart, where an edge may cross a parent's border.
 
 local SHAPES = { state = '%s("%s")', group = '%s>"%s"]' }
-local LINKS = { transit = "-.->", member = "-.-" }
+local LINKS = { transit = "-.->", twin = "-.->", member = "-.-" }
 
 ---Mermaid reads HTML, Markdown, icons and its own syntax in a label, so punctuation goes by number.
 ---@param text string

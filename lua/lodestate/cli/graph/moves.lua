@@ -4,7 +4,7 @@ local output = require "lodestate.cli.output"
 local moves = {}
 
 ---@class lodestate.cli.Arrow
----@field kind "edge"|"transit"|"rule"|"message"|"change"
+---@field kind "edge"|"transit"|"rule"|"message"|"change"|"twin"
 ---@field from string? a state
 ---@field group string? in place of `from`: the words for several states, such as "any state"
 ---@field sources string[]? the leaves of a tag's group
@@ -181,6 +181,19 @@ function moves.arrows(description, changes)
     end
   end
   return arrows
+end
+
+---Adds a state's twins. Those of all states would bury the picture.
+---@param arrows lodestate.cli.Arrow[]
+---@param description table
+---@param state string
+function moves.add_twins(arrows, description, state)
+  for _, name in ipairs(output.sorted_keys(description.requests)) do
+    local twin = (description.requests[name].twins or {})[state]
+    if twin then
+      arrows[#arrows + 1] = { kind = "twin", from = state, to = twin, label = "twin for " .. name }
+    end
+  end
 end
 
 return moves
