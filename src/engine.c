@@ -3,10 +3,10 @@
 
 /* For the file reader, which needs POSIX even under -std=c11. */
 #if !defined(_WIN32) && !defined(_XOPEN_SOURCE)
-#define _XOPEN_SOURCE 700 /* NOLINT */
+#define _XOPEN_SOURCE 700
 #endif
 #if !defined(_WIN32) && !defined(_FILE_OFFSET_BITS)
-#define _FILE_OFFSET_BITS 64 /* NOLINT */
+#define _FILE_OFFSET_BITS 64
 #endif
 
 #include "base/memory.c"

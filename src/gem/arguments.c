@@ -1,6 +1,9 @@
 /* The arguments of a macro call or an include, and their textual replacement. */
 #include "gem.h"
 
+/* What reading an argument counts towards the limit on expansion, besides its bytes. */
+enum { GEM_ARGUMENT_COST = 8 };
+
 typedef struct gem_argument {
     gem_span name, value;
     gem_span unquoted; /* the value as it goes into a string */
@@ -100,6 +103,7 @@ static bool gem_read_arguments(gem_loader *loader, gem_frame *call, gem_argument
             gem_name_by_position(arguments, argument);
         }
         gem_set_value(loader, argument, value);
+        gem_spend(loader, token.place, GEM_ARGUMENT_COST);
     }
     return false;
 }

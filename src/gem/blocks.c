@@ -134,10 +134,11 @@ static gem_token gem_begin_block(gem_parser *parser, gem_place brace)
 static void gem_follow_extension(gem_loader *loader, const gem_open_block *block)
 {
     gem_file *file = gem_resolve(loader, block->place, block->path, GEM_WARNING);
-    if (file && !file->opened && gem_spend(loader, block->place, file->content.size))
+    /* It is read once, unless that reading no longer counts: see gem_is_read_twice. */
+    if (!file || (file->read_for && !file->read_for->included))
+        return;
+    if (gem_spend(loader, block->place, file->content.size))
         gem_enter_file(loader, block->place, file, gem_cursor_over(file->content));
-    else if (file)
-        file->included |= file != block->place.origin->file;
 }
 
 /* If a block turns out to be left open, the innermost one that took another's brace is to blame. */

@@ -3,6 +3,9 @@
 
 #include <stdlib.h>
 
+/* What a name in a directory counts towards the limit on reading, besides its bytes. */
+enum { GEM_ENTRY_COST = 32 };
+
 static lode_found gem_read_file(void *user, const char *path, const char *root,
                                 const lode_sink *sink)
 {
@@ -69,6 +72,37 @@ static const char *gem_nonempty(const char *path)
     return path && !*path ? "." : path;
 }
 
+/* Why a file's bytes are not text, or NULL. */
+static const char *gem_encoding_fault(gem_span content)
+{
+    const char *bytes = content.bytes;
+    if (content.size >= 2 && (memcmp(bytes, "\xFF\xFE", 2) == 0 ||
+                              memcmp(bytes, "\xFE\xFF", 2) == 0 || !bytes[0] != !bytes[1]))
+        return "it is saved as UTF-16 or UTF-32 (\"Unicode\"); save it as UTF-8";
+    return memchr(bytes, '\0', content.size) ? "it holds a NUL byte, so it is not text" : NULL;
+}
+
+void gem_examine(gem_loader *loader, gem_place place, gem_file *file, bool is_too_large)
+{
+    if (is_too_large)
+        gem_report(loader, GEM_LIMIT, place, "limit", "",
+                   "\"%s\" is larger than the limit of %d MiB", file->name, GEM_MAX_FILE >> 20);
+    else if (file->found == LODE_FILE)
+        file->refusal = gem_encoding_fault(file->content);
+    else if (file->found == LODE_MISSING)
+        file->refusal = "there is no such file";
+    else if (file->found == LODE_DIRECTORY)
+        file->refusal = "it is a directory";
+}
+
+bool gem_is_text(gem_loader *loader, gem_place place, const gem_file *file)
+{
+    if (file->refusal)
+        gem_report(loader, GEM_ERROR, place, "file", "", "cannot read \"%s\": %s", file->name,
+                   file->refusal);
+    return !file->refusal;
+}
+
 static void gem_ask_reader(gem_loader *loader, gem_place place, gem_file *file, const char *root)
 {
     const lode_reader *reader = &loader->def->reader;
@@ -84,12 +118,14 @@ static void gem_ask_reader(gem_loader *loader, gem_place place, gem_file *file, 
 
     file->content.size = loader->scratch.bytes.count;
     file->content.bytes = text_keep(&loader->scratch, &loader->storage);
-    if (writes.too_large)
+    gem_examine(loader, place, file, writes.too_large);
+    loader->fetched += file->content.size;
+    if (file->found == LODE_DIRECTORY)
+        loader->fetched += writes.ends.count * GEM_ENTRY_COST;
+    if (loader->fetched > GEM_MAX_EXPANDED)
         gem_report(loader, GEM_LIMIT, place, "limit", "",
-                   "\"%s\" is larger than the limit of %d MiB", file->name, GEM_MAX_FILE >> 20);
-    /* Text is counted each time that it is spliced; whatever else was fetched, once. */
-    if (file->found != LODE_FILE)
-        gem_spend(loader, place, file->content.size + 16 * writes.ends.count);
+                   "the files together are larger than the limit of %d MiB",
+                   GEM_MAX_EXPANDED >> 20);
     if (file->found == LODE_DIRECTORY && !gem_halted(loader))
         gem_keep_entries(loader, file, &writes);
     ARRAY_FREE(&loader->allocator, writes.ends);
@@ -221,36 +257,8 @@ gem_file *gem_resolve(gem_loader *loader, gem_place place, gem_span spelling, ge
     gem_file *file = gem_fetch_any_case(loader, place, path, directory);
     if (file && (file->found == LODE_MISSING || !loader->def->reader.read)) {
         gem_report(loader, if_missing, place, "file", "", "cannot read \"%s\": %s", file->name,
-                   file->found == LODE_MISSING ? "there is no such file" : file->refusal);
+                   file->refusal);
         return NULL;
     }
     return file && gem_is_text(loader, place, file) ? file : NULL;
-}
-
-/* Why a file's bytes are not text, or NULL. */
-static const char *gem_encoding_fault(gem_span content)
-{
-    const char *bytes = content.bytes;
-    if (content.size >= 2 && (memcmp(bytes, "\xFF\xFE", 2) == 0 ||
-                              memcmp(bytes, "\xFE\xFF", 2) == 0 || !bytes[0] != !bytes[1]))
-        return "it is saved as UTF-16 or UTF-32 (\"Unicode\"); save it as UTF-8";
-    return memchr(bytes, '\0', content.size) ? "it holds a NUL byte, so it is not text" : NULL;
-}
-
-bool gem_is_text(gem_loader *loader, gem_place place, gem_file *file)
-{
-    const char *fault = file->refusal;
-    if (file->found == LODE_FILE) {
-        fault = gem_encoding_fault(file->content);
-        if (fault)
-            gem_spend(loader, place, file->content.size);
-    } else if (file->found == LODE_MISSING) {
-        fault = "there is no such file";
-    } else if (file->found == LODE_DIRECTORY) {
-        fault = "it is a directory";
-    }
-    if (fault)
-        gem_report(loader, GEM_ERROR, place, "file", "", "cannot read \"%s\": %s", file->name,
-                   fault);
-    return !fault;
 }

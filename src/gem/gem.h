@@ -8,7 +8,7 @@
 /* docs/gem.md states each of these. */
 enum {
     GEM_MAX_FILE = 16 << 20,     /* bytes */
-    GEM_MAX_EXPANDED = 64 << 20, /* bytes, with every include and macro written out */
+    GEM_MAX_EXPANDED = 32 << 20, /* bytes, with includes and macros written out; and read */
     GEM_MAX_EXPANSIONS = 1 << 20,
     GEM_MAX_ITEMS = 1 << 21, /* blocks and values inside machines */
     GEM_MAX_PATHS = 10000,   /* looked up, found or not */
@@ -49,12 +49,12 @@ typedef struct gem_file {
     const char *path; /* as the reader spells it */
     const char *name; /* as diagnostics do */
     lode_found found;
-    const char *refusal; /* why it is LODE_UNREADABLE */
+    const char *refusal; /* why it cannot be read as text, or NULL */
     gem_span content;
     const char *const *entries; /* a directory's names, sorted */
     size_t entry_count;
-    bool opened;   /* it has been read as text */
-    bool included; /* by another file */
+    bool included;                   /* by another file */
+    const struct gem_file *read_for; /* the host's file that last led to it, or NULL */
 } gem_file;
 
 typedef struct gem_place {
@@ -144,7 +144,7 @@ typedef struct gem_loader {
 
     lode_status status;
     bool stopped; /* by a limit: what has been read is not the machine */
-    size_t expanded, expansions, item_count, compared, error_count, warning_count;
+    size_t fetched, expanded, expansions, item_count, compared, error_count, warning_count;
 
     const char *root;
     name_table paths;
@@ -232,7 +232,9 @@ INTERNAL gem_file *gem_fetch(gem_loader *loader, gem_place place, const char *pa
 INTERNAL gem_file *gem_resolve(gem_loader *loader, gem_place place, gem_span spelling,
                                gem_level if_missing);
 /* Whether the file can be read as text. If not, it says why. */
-INTERNAL bool gem_is_text(gem_loader *loader, gem_place place, gem_file *file);
+INTERNAL bool gem_is_text(gem_loader *loader, gem_place place, const gem_file *file);
+/* Sets `refusal` by what was found. A file past the limit stops the load. */
+INTERNAL void gem_examine(gem_loader *loader, gem_place place, gem_file *file, bool is_too_large);
 
 /* ---- arguments.c ---- */
 

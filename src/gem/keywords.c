@@ -1,42 +1,44 @@
 /* The keywords of blocks, and where each belongs. */
 #include "gem.h"
 
+#define GEM_WORD_OF(literal) literal, sizeof(literal) - 1
 #define GEM_IN(keyword) (1U << (keyword))
 
 /* In the order of gem_keyword. */
 static const struct {
     const char *name;
+    size_t size;
     unsigned homes;
 } gem_keywords[GEM_UNKNOWN] = {
-    {"fsm", 0},
-    {"extension", 0},
-    {"State", GEM_IN(GEM_FSM)},
-    {"Request", GEM_IN(GEM_FSM)},
-    {"subset", GEM_IN(GEM_FSM)},
-    {"Start", GEM_IN(GEM_FSM)},
-    {"split", GEM_IN(GEM_FSM) | GEM_IN(GEM_STATE) | GEM_IN(GEM_SWITCH)},
-    {"switch", GEM_IN(GEM_FSM) | GEM_IN(GEM_REQUEST)},
-    {"to", GEM_IN(GEM_STATE)},
-    {"from", GEM_IN(GEM_STATE)},
-    {"fromTagged", GEM_IN(GEM_STATE)},
-    {"transit", GEM_IN(GEM_STATE)},
-    {"tag", GEM_IN(GEM_STATE)},
-    {"condition", GEM_IN(GEM_STATE)},
-    {"priority", GEM_IN(GEM_REQUEST)},
-    {"interrupt", GEM_IN(GEM_REQUEST)},
-    {"duration", GEM_IN(GEM_REQUEST)},
-    {"exit", GEM_IN(GEM_REQUEST)},
-    {"enable", GEM_IN(GEM_SUBSET)},
-    {"disable", GEM_IN(GEM_SUBSET)},
-    {"link", GEM_IN(GEM_SWITCH)},
+    {GEM_WORD_OF("fsm"), 0},
+    {GEM_WORD_OF("extension"), 0},
+    {GEM_WORD_OF("State"), GEM_IN(GEM_FSM)},
+    {GEM_WORD_OF("Request"), GEM_IN(GEM_FSM)},
+    {GEM_WORD_OF("subset"), GEM_IN(GEM_FSM)},
+    {GEM_WORD_OF("Start"), GEM_IN(GEM_FSM)},
+    {GEM_WORD_OF("split"), GEM_IN(GEM_FSM) | GEM_IN(GEM_STATE) | GEM_IN(GEM_SWITCH)},
+    {GEM_WORD_OF("switch"), GEM_IN(GEM_FSM) | GEM_IN(GEM_REQUEST)},
+    {GEM_WORD_OF("to"), GEM_IN(GEM_STATE)},
+    {GEM_WORD_OF("from"), GEM_IN(GEM_STATE)},
+    {GEM_WORD_OF("fromTagged"), GEM_IN(GEM_STATE)},
+    {GEM_WORD_OF("transit"), GEM_IN(GEM_STATE)},
+    {GEM_WORD_OF("tag"), GEM_IN(GEM_STATE)},
+    {GEM_WORD_OF("condition"), GEM_IN(GEM_STATE)},
+    {GEM_WORD_OF("priority"), GEM_IN(GEM_REQUEST)},
+    {GEM_WORD_OF("interrupt"), GEM_IN(GEM_REQUEST)},
+    {GEM_WORD_OF("duration"), GEM_IN(GEM_REQUEST)},
+    {GEM_WORD_OF("exit"), GEM_IN(GEM_REQUEST)},
+    {GEM_WORD_OF("enable"), GEM_IN(GEM_SUBSET)},
+    {GEM_WORD_OF("disable"), GEM_IN(GEM_SUBSET)},
+    {GEM_WORD_OF("link"), GEM_IN(GEM_SWITCH)},
 };
 
 gem_keyword gem_keyword_of(gem_span word)
 {
-    int keyword = 0;
-    while (keyword < GEM_UNKNOWN && !gem_spells(word, gem_keywords[keyword].name))
-        keyword++;
-    return (gem_keyword)keyword;
+    for (int keyword = 0; keyword < GEM_UNKNOWN; keyword++)
+        if (word.size == gem_keywords[keyword].size && gem_spells(word, gem_keywords[keyword].name))
+            return (gem_keyword)keyword;
+    return GEM_UNKNOWN;
 }
 
 bool gem_belongs_in(gem_keyword inner, gem_keyword outer)

@@ -22,7 +22,7 @@ static void gem_read_directory(gem_loader *loader, gem_place whole, const gem_fi
             continue;
         const char *path = gem_join(loader, directory->path, gem_span_of(entry));
         gem_file *file = gem_fetch(loader, whole, path, loader->root);
-        if (file && file->found != LODE_DIRECTORY && !file->opened)
+        if (file && file->found != LODE_DIRECTORY && !file->read_for)
             gem_read_top_file(loader, whole, file);
     }
 }
@@ -36,9 +36,7 @@ static const gem_file *gem_read_top(gem_loader *loader, gem_place whole)
         top->found = LODE_FILE;
         top->content.bytes = def->text;
         top->content.size = def->text_size;
-        if (def->text_size > GEM_MAX_FILE)
-            gem_report(loader, GEM_LIMIT, whole, "limit", "",
-                       "\"%s\" is larger than the limit of %d MiB", top->name, GEM_MAX_FILE >> 20);
+        gem_examine(loader, whole, top, def->text_size > GEM_MAX_FILE);
     } else if (def->path && *def->path) {
         top = gem_fetch(loader, whole, top->path, NULL);
     } else {

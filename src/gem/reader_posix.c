@@ -1,6 +1,6 @@
 /* Files and directories on POSIX systems. */
 #if !defined(_WIN32) && !defined(_XOPEN_SOURCE)
-#define _XOPEN_SOURCE 700 /* NOLINT */
+#define _XOPEN_SOURCE 700
 #endif
 
 #include "gem.h"

@@ -34,7 +34,7 @@ static void gem_push_origin(gem_loader *loader, gem_origin origin, gem_cursor cu
 void gem_enter_file(gem_loader *loader, gem_place caller, gem_file *file, gem_cursor cursor)
 {
     gem_origin origin = {file, NULL, caller};
-    file->opened = true;
+    file->read_for = caller.origin ? loader->frames[0].origin->file : file;
     file->included |= caller.origin != NULL;
     gem_push_origin(loader, origin, cursor);
 }
@@ -60,7 +60,6 @@ static void gem_include(gem_loader *loader, gem_frame *form, gem_place place)
     for (const gem_origin *outer = place.origin; outer; outer = outer->caller.origin) {
         if (outer->file == file && !outer->macro) {
             gem_report(loader, GEM_ERROR, place, "cycle", "", "\"%s\" includes itself", file->name);
-            gem_spend(loader, place, file->content.size);
             return;
         }
     }
@@ -113,7 +112,7 @@ static void gem_refuse_recursion(gem_loader *loader, gem_place place, const char
         return;
     for (const gem_origin *outer = place.origin; outer; outer = outer->caller.origin)
         if (outer->macro == name)
-            gem_report(loader, GEM_LIMIT, place, "cycle", name,
+            gem_report(loader, GEM_LIMIT, place, "limit", name,
                        "macro \"%.80s\" calls itself, past the limit of %d levels", name,
                        GEM_MAX_DEPTH);
 }
