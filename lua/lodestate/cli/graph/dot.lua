@@ -1,4 +1,5 @@
 -- Writes a picture in Graphviz's DOT.
+local picture = require "lodestate.cli.graph.picture"
 
 local HEADER = [[
   graph [rankdir=LR, compound=true, fontname="Helvetica", nodesep=0.22, pad=0.2];
@@ -61,7 +62,7 @@ local function write_boxes(out, boxes, indent)
       local fill = box.is_focus and "#fef9c3" or "#94a3b81a"
       local style = 'style="rounded,filled"; color="#94a3b8"; fillcolor="'
         .. fill
-        .. '"; margin=12;'
+        .. '"; margin=12; labeljust=l;'
       out[#out + 1] = ("%ssubgraph cluster_%s {"):format(indent, box.id)
       out[#out + 1] = ("%s  %s; %s"):format(indent, label_of(box), style)
       write_boxes(out, box.children, indent .. "  ")
@@ -76,41 +77,72 @@ local function write_boxes(out, boxes, indent)
   end
 end
 
----@param box lodestate.cli.Box?
----@param ancestor lodestate.cli.Box
----@return boolean
-local function is_inside(box, ancestor)
-  return box ~= nil and (box == ancestor or is_inside(box.parent, ancestor))
+---How many lines lie between the start and each box, which is about how far right it is drawn.
+---@param drawing lodestate.cli.Picture
+---@return table<lodestate.cli.Box, integer>
+local function measure_depths(drawing)
+  local onward, depths, queue = {}, {}, {}
+  local function reach(box, depth)
+    if box and not depths[box] then
+      depths[box], queue[#queue + 1] = depth, box
+      reach(box.parent, depth)
+      reach(box.children[1], depth)
+    end
+  end
+  for _, line in ipairs(drawing.lines) do
+    onward[line.from] = onward[line.from] or {}
+    table.insert(onward[line.from], line.to)
+  end
+  reach(drawing.boxes[1], 0)
+  for _, box in ipairs(queue) do
+    for _, target in ipairs(onward[box] or {}) do
+      reach(target, depths[box] + 1)
+    end
+  end
+  return depths
 end
 
----DOT has no edge to a cluster: it goes to a node inside, and is clipped at the border.
+---DOT has no edge to a cluster. It goes to the node inside that is nearest to its other end, and
+---is clipped at the border.
 ---@param box lodestate.cli.Box
 ---@param other lodestate.cli.Box the line's other end
----@param clip "lhead"|"ltail"
----@param attributes string[]
+---@param depths table<lodestate.cli.Box, integer>
 ---@return string id
-local function anchor(box, other, clip, attributes)
-  if box.children[1] and not is_inside(other, box) then
-    attributes[#attributes + 1] = ("%s=cluster_%s"):format(clip, box.id)
-  end
+local function anchor(box, other, depths)
+  local rightmost = (depths[other] or 0) > (depths[box] or 0)
   while box.children[1] do
-    box = box.children[clip == "lhead" and #box.children or 1]
+    local chosen = box.children[1]
+    for _, child in ipairs(rightmost and box.children or {}) do
+      chosen = (depths[child] or 0) >= (depths[chosen] or 0) and child or chosen
+    end
+    box = chosen
   end
   return box.id
 end
 
+---@param attribute "lhead"|"ltail"
+---@param box lodestate.cli.Box
+---@param other lodestate.cli.Box
+---@return string?
+local function clip(attribute, box, other)
+  local has_border = box.children[1] and not picture.is_inside(other, box)
+  return has_border and ("%s=cluster_%s"):format(attribute, box.id) or nil
+end
+
 ---@param line lodestate.cli.Line
+---@param depths table<lodestate.cli.Box, integer>
 ---@return string
-local function line_of(line)
+local function line_of(line, depths)
   local attributes = { LINE_STYLES[line.kind] }
-  local from = anchor(line.from, line.to, "ltail", attributes)
-  local to = anchor(line.to, line.from, "lhead", attributes)
-  local label = join(line.label, " \\n ")
-  if line.from.children[1] and is_inside(line.to, line.from) then
-    label = ("anywhere in %s: \\n %s"):format(escape(line.from.title), label)
-    from = line.from.children[#line.from.children].kind == "start" and line.from.id .. "_start"
-      or from
+  local tail, head = line.from, line.to
+  if (tail.children[1] or head.children[1]) and (depths[head] or 0) < (depths[tail] or 0) then
+    tail, head = head, tail -- so that Graphviz ranks the two as `anchor` expects
+    attributes[#attributes + 1] = "dir=back"
   end
+  local from, to = anchor(tail, head, depths), anchor(head, tail, depths)
+  attributes[#attributes + 1] = clip("ltail", tail, head)
+  attributes[#attributes + 1] = clip("lhead", head, tail)
+  local label = join(line.label, " \\n ")
   attributes[#attributes + 1] = label ~= "" and ('label=" %s "'):format(label) or nil
   attributes[#attributes + 1] = line.both_ways and "dir=both" or nil
   local list = attributes[1] and " [" .. table.concat(attributes, ", ") .. "]" or ""
@@ -123,8 +155,9 @@ return function(drawing)
   local out = { ('digraph "%s" {'):format(escape(drawing.title)), HEADER }
   out[3] = ("  ranksep=%s;"):format(#drawing.lines > 20 and "1.1" or "0.45") -- room to fan out
   write_boxes(out, drawing.boxes, "  ")
+  local depths = measure_depths(drawing)
   for _, line in ipairs(drawing.lines) do
-    out[#out + 1] = line_of(line)
+    out[#out + 1] = line_of(line, depths)
   end
   return table.concat(out, "\n") .. "\n}\n"
 end

@@ -22,7 +22,11 @@ end
 local function label_of(first, lines)
   local escaped = { first and escape(first) }
   for _, line in ipairs(lines) do
-    escaped[#escaped + 1] = first and "<small>" .. escape(line) .. "</small>" or escape(line)
+    escaped[#escaped + 1] = escape(line)
+  end
+  if first and lines[1] then
+    escaped[2] = "(" .. escaped[2]
+    escaped[#escaped] = escaped[#escaped] .. ")"
   end
   return (table.concat(escaped, "<br>"):gsub("^ *$", "#32;"))
 end

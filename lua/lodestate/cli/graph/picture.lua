@@ -50,9 +50,17 @@ local function wrap(text, lines)
 end
 
 ---@param state table
+---@param parent table?
 ---@return string[]
-local function notes_of(state)
-  local notes = wrap(table.concat(state.tags, ", "), {})
+local function notes_of(state, parent)
+  local inherited, own = {}, {}
+  for _, tag in ipairs(parent and parent.tags or {}) do
+    inherited[tag] = true
+  end
+  for _, tag in ipairs(state.tags) do
+    own[#own + 1] = not inherited[tag] and tag or nil
+  end
+  local notes = wrap(table.concat(own, ", "), {})
   if state.condition and state.condition[1] then
     wrap("if request " .. table.concat(state.condition, " or "), notes)
   end
@@ -67,7 +75,8 @@ end
 ---@return lodestate.cli.Box
 local function add_box(drawing, parent, fields)
   fields.parent, fields.children, fields.notes = parent, {}, fields.notes or {}
-  table.insert(parent and parent.children or drawing.boxes, fields)
+  local siblings = parent and parent.children or drawing.boxes
+  table.insert(siblings, fields.kind == "start" and 1 or #siblings + 1, fields)
   return fields
 end
 
@@ -83,7 +92,7 @@ local function add_states(drawing, description, view)
         id = "s" .. state.index,
         kind = "state",
         title = output.visible(state.name),
-        notes = notes_of(state),
+        notes = notes_of(state, description.states[state.parent]),
         is_focus = state.name == view.focus,
         is_passing = state.transit ~= nil,
       })
@@ -131,20 +140,28 @@ local function add_line(drawing, plain, line)
   end
 end
 
+---@param box lodestate.cli.Box?
+---@param ancestor lodestate.cli.Box
+---@return boolean
+function picture.is_inside(box, ancestor)
+  return box ~= nil and (box == ancestor or picture.is_inside(box.parent, ancestor))
+end
+
 ---@param description table
 ---@param view lodestate.cli.View
 ---@return lodestate.cli.Picture
 function picture.compose(description, view)
-  local title = output.visible(description.name or "")
-  local drawing = { title = title, boxes = {}, lines = {}, state_count = 0 }
+  local name = output.visible(description.name or "")
+  local drawing = { title = name, boxes = {}, lines = {}, state_count = 0 }
   local boxes, groups, plain = add_states(drawing, description, view), {}, {}
   add_starts(drawing, description, boxes)
   for index, arrow in ipairs(view.arrows) do
-    local from = boxes[arrow.from] or groups[arrow.group]
-    if not from then
-      local fields = { id = "g" .. index, kind = "group", title = output.visible(arrow.group) }
-      from = add_box(drawing, nil, fields)
-      groups[arrow.group] = from
+    local from = boxes[arrow.from]
+    if not from or from.children[1] and picture.is_inside(boxes[arrow.to], from) then
+      local title = from and "any state in " .. from.title or output.visible(arrow.group)
+      groups[title] = groups[title]
+        or add_box(drawing, from, { id = "g" .. index, kind = "group", title = title })
+      from = groups[title]
     end
     for _, member in ipairs(arrow.members or {}) do
       add_line(drawing, plain, { kind = "member", from = boxes[member], to = from, label = {} })
