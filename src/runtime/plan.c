@@ -1,0 +1,97 @@
+/* lode_agent_route: the whole way that a request would take. */
+#include "arbiter.h"
+
+typedef ARRAY(lode_id) id_list;
+
+/* Adds the route's states as far as the first that has a twin, where the plan is made anew. */
+static bool add_stretch(hearing *h, trip *wanted, id_list *crossed)
+{
+    size_t length = 0;
+    const uint16_t *route = search_route(h, wanted, &length);
+    for (size_t i = 0; route && i < length; i++) {
+        if (!ARRAY_PUSH(&h->world->allocator, *crossed, route[i]))
+            return false;
+        wanted->from = &h->machine->states[route[i]];
+        if (serves(h->machine, wanted->from, wanted->request) ||
+            twin_of(h->machine, wanted->request, wanted->from))
+            break;
+    }
+    return true;
+}
+
+/* False without memory. */
+static bool plan_route(hearing *h, lode_id id, id_list *crossed, text *obstacle_words)
+{
+    const pending_request *active = find_request(h->a, id);
+    int32_t priority = h->machine->requests[id].priority;
+    if (active && active->priority > priority)
+        priority = active->priority;
+    trip wanted = {h->leaf, id, holds_end(h, priority), false};
+    while (!serves(h->machine, wanted.from, id) && !h->spoilt) {
+        first_step step = plan_step(h, &wanted);
+        if (h->spoilt)
+            break;
+        if (step.length == NO_ROUTE_LENGTH) {
+            explain_no_route(h, &wanted, judge_no_route(h, &wanted), obstacle_words);
+            return !obstacle_words->failed;
+        }
+        if (step.is_twin)
+            wanted.from = &h->machine->states[step.next];
+        if (step.is_twin ? !ARRAY_PUSH(&h->world->allocator, *crossed, step.next)
+                         : !add_stretch(h, &wanted, crossed))
+            return false;
+    }
+    return true;
+}
+
+static void fill_route(lode_world *world, agent *a, lode_id id, lode_route *route)
+{
+    arena *storage = result_arena(route);
+    /* Its own answers, so that those of the last decision stay for `why`. */
+    uint8_t *answers = ARENA_NEW(storage, uint8_t, (size_t)machine_of(a)->function_count);
+    id_list crossed = ZEROED;
+    text obstacle_words = text_make(&world->allocator);
+    for (bool is_spoilt = true; is_spoilt && !storage->failed;) {
+        hearing h = open_hearing(world, a);
+        h.answers = answers;
+        h.assumed = id;
+        h.may_ask = true;
+        crossed.count = 0;
+        storage->failed = !plan_route(&h, id, &crossed, &obstacle_words);
+        is_spoilt = h.spoilt;
+    }
+
+    route->exists = obstacle_words.bytes.count == 0;
+    lode_id *states = ARENA_NEW(storage, lode_id, crossed.count);
+    if (states && crossed.count > 0)
+        memcpy(states, crossed.items, crossed.count * sizeof *states);
+    route->states = states;
+    route->count = crossed.count;
+    route->obstacle = route->exists ? NULL : text_keep(&obstacle_words, storage);
+    text_free(&obstacle_words);
+    ARRAY_FREE(&world->allocator, crossed);
+}
+
+lode_status lode_agent_route(lode_agent handle, lode_id id, const lode_route **result,
+                             void *context)
+{
+    *result = NULL;
+    agent *a = agent_of(handle);
+    if (!a)
+        return refuse_stale(handle);
+    lode_world *world = handle.world;
+    if (id < 0 || id >= machine_of(a)->request_count)
+        return refuse_id(world, a, LODE_REQUESTS, id);
+    for (const frame *f = world->running; f; f = f->outer)
+        if (f->call.hook == LODE_WHEN)
+            return refuse(world, LODE_BUSY, "cannot plan a route from inside a `when` function");
+    lode_route *route = (lode_route *)result_create(&world->allocator, sizeof *route);
+    if (!route)
+        return refuse_memory(world);
+
+    outer_call outer = begin_call(world, context);
+    fill_route(world, a, id, route);
+    lode_status handlers = end_call(world, outer);
+    lode_status status = hand_over(world, route, (void *)result);
+    return status != LODE_OK ? status : handlers;
+}

@@ -1,0 +1,274 @@
+/* The fewest moves to a tag: a search, a cache of its first steps, and twins. */
+#include "arbiter.h"
+
+enum { FEWEST_CACHED = 64, MOST_CACHED = 1 << 15 };
+
+/* Everything that a route depends on, unless it passes a `when`. */
+typedef struct route_key {
+    uint64_t holds, conditions; /* of route_bit */
+    lode_id request;            /* plus 1, so that a zeroed entry matches nothing */
+    uint16_t from, subset;
+} route_key;
+
+typedef struct cached_step {
+    route_key key;
+    first_step step;
+} cached_step;
+
+typedef struct route_finder {
+    uint64_t searches;
+    uint64_t *seen_in; /* the last search that reached each state */
+    uint16_t *came_from, *queue;
+    bool met_when; /* the last search depended on one */
+    cached_step *cache;
+    size_t cache_size;
+} route_finder;
+
+static bool resize_cache(population *kin, size_t size)
+{
+    const lode_allocator *allocator = &kin->storage.allocator;
+    cached_step *cache = (cached_step *)allocate_zeroed(allocator, size * sizeof *cache);
+    if (!cache)
+        return false;
+    finder_free(kin);
+    kin->finder->cache = cache;
+    kin->finder->cache_size = size;
+    return true;
+}
+
+bool finder_create(population *kin)
+{
+    if (kin->machine->request_count == 0)
+        return true;
+    size_t count = (size_t)kin->machine->state_count;
+    route_finder *finder = kin->finder = ARENA_NEW(&kin->storage, route_finder, 1);
+    if (!finder)
+        return false;
+    finder->seen_in = ARENA_NEW(&kin->storage, uint64_t, count);
+    finder->came_from = ARENA_NEW(&kin->storage, uint16_t, count);
+    finder->queue = ARENA_NEW(&kin->storage, uint16_t, count);
+    return !kin->storage.failed && resize_cache(kin, FEWEST_CACHED);
+}
+
+void finder_grow(population *kin)
+{
+    if (!kin->finder)
+        return;
+    size_t size = kin->finder->cache_size;
+    while (size < 2 * kin->members && size < MOST_CACHED)
+        size *= 2;
+    if (size > kin->finder->cache_size)
+        (void)resize_cache(kin, size);
+}
+
+void finder_free(population *kin)
+{
+    if (kin->finder)
+        deallocate(&kin->storage.allocator, kin->finder->cache,
+                   kin->finder->cache_size * sizeof(cached_step));
+}
+
+static bool has_when(const hearing *h, const state *leaf)
+{
+    for (unsigned depth = 0; depth <= leaf->depth; depth++)
+        if (guard_exists(&level_of(h->a, leaf, depth)->when))
+            return true;
+    return false;
+}
+
+static bool may_cross(hearing *h, const trip *wanted, const state *from, const state *to)
+{
+    if ((!subset_allows(h, to) && subset_allows(h, from)) || broken_hold(h, to, wanted->holds_end))
+        return false;
+    if (!to->gated)
+        return true;
+    unsigned kept = kept_levels(from, to);
+    h->a->kin->finder->met_when |= has_when(h, to);
+    return !unmet_condition(h, to, kept) && !false_when(h, to, kept);
+}
+
+/* Breadth first and earliest edge first, so the first end found is the one that the ties give. */
+static const state *search_end(hearing *h, const trip *wanted)
+{
+    route_finder *finder = h->a->kin->finder;
+    const state *states = h->machine->states;
+    uint64_t search = ++finder->searches;
+    size_t queued = 1;
+    finder->queue[0] = (uint16_t)wanted->from->id;
+    finder->seen_in[wanted->from->id] = search;
+    for (size_t next = 0; next < queued; next++) {
+        const state *from = &states[finder->queue[next]];
+        for (uint32_t i = 0; i < from->edge_count; i++) {
+            uint16_t id = from->edges[i].to;
+            const state *to = &states[id];
+            if (finder->seen_in[id] == search ||
+                !(wanted->lawless || may_cross(h, wanted, from, to)))
+                continue;
+            finder->seen_in[id] = search;
+            finder->came_from[id] = (uint16_t)from->id;
+            finder->queue[queued++] = id;
+            if (serves(h->machine, to, wanted->request) &&
+                (wanted->lawless || subset_allows(h, to)))
+                return to;
+        }
+    }
+    return NULL;
+}
+
+/* The route is written over the end of the queue. */
+static const uint16_t *trace_route(const hearing *h, const trip *wanted, const state *end,
+                                   size_t *length)
+{
+    const route_finder *finder = h->a->kin->finder;
+    uint16_t *route = finder->queue + h->machine->state_count;
+    *length = 0;
+    for (lode_id id = end->id; id != wanted->from->id; id = finder->came_from[id], ++*length)
+        *--route = (uint16_t)id;
+    return route;
+}
+
+/* Asks the functions on the way. False if one says no, or has searched over this route. */
+static bool confirm_route(hearing *h, const state *from, const uint16_t *route, size_t length)
+{
+    const route_finder *finder = h->a->kin->finder;
+    uint64_t search = finder->searches;
+    for (size_t i = 0; i < length; i++) {
+        const state *to = &h->machine->states[route[i]];
+        if (false_when(h, to, kept_levels(from, to)) || finder->searches != search)
+            return false;
+        from = to;
+    }
+    return true;
+}
+
+/* The search takes every function for true, so that only those on the best route are called. */
+const uint16_t *search_route(hearing *h, const trip *wanted, size_t *length)
+{
+    route_finder *finder = h->a->kin->finder;
+    bool may_ask = h->may_ask;
+    bool assumed_true = h->assumed_true;
+    finder->met_when = false;
+    while (!h->spoilt) {
+        h->may_ask = false;
+        const state *end = search_end(h, wanted);
+        h->may_ask = may_ask;
+        h->assumed_true = assumed_true;
+        if (!end)
+            break;
+        const uint16_t *route = trace_route(h, wanted, end, length);
+        if (wanted->lawless || !finder->met_when)
+            return route;
+        bool is_open = confirm_route(h, wanted->from, route, *length);
+        finder->met_when = true;
+        if (is_open)
+            return route;
+    }
+    return NULL;
+}
+
+static NEVER_INLINE first_step search_step(hearing *h, const trip *wanted)
+{
+    first_step step = {0, NO_ROUTE_LENGTH, false, false};
+    size_t length = 0;
+    const uint16_t *route = search_route(h, wanted, &length);
+    if (!route)
+        return step;
+    const edge *taken = wanted->from->edges;
+    while (taken->to != route[0])
+        taken++;
+    step.next = route[0];
+    step.length = (uint16_t)length;
+    step.is_transit = taken->kind == LODE_EDGE_TRANSIT;
+    return step;
+}
+
+/* False if a request that shapes the route has no bit. */
+static bool make_key(const hearing *h, const trip *wanted, route_key *key)
+{
+    memset(key, 0, sizeof *key);
+    key->request = wanted->request + 1;
+    key->from = (uint16_t)wanted->from->id;
+    key->subset = h->a->subset;
+    bool binds = true;
+    for (const pending_request *r = h->a->requests; r; r = r->next) {
+        const request *declared = &h->machine->requests[r->id];
+        binds = binds && r != wanted->holds_end;
+        bool holds = binds && is_holding(h, r);
+        if ((holds || declared->is_condition) && !declared->route_bit)
+            return false;
+        key->holds |= holds ? declared->route_bit : 0;
+        key->conditions |= declared->is_condition ? declared->route_bit : 0;
+    }
+    return h->assumed == LODE_NONE;
+}
+
+static cached_step *cache_entry(const route_finder *finder, const route_key *key)
+{
+    const uint64_t spread = 0x9e3779b97f4a7c15U;
+    uint64_t hash = (uint64_t)key->request << 32 | (uint64_t)key->from << 16 | key->subset;
+    hash = (hash * spread ^ key->holds) * spread;
+    hash = (hash ^ hash >> 29 ^ key->conditions) * spread;
+    return &finder->cache[(hash >> 40) & (finder->cache_size - 1)];
+}
+
+static first_step route_step(hearing *h, const trip *wanted)
+{
+    route_finder *finder = h->a->kin->finder;
+    route_key key;
+    if (!make_key(h, wanted, &key))
+        return search_step(h, wanted);
+    const cached_step *known = cache_entry(finder, &key);
+    if (memcmp(&known->key, &key, sizeof key) == 0)
+        return known->step;
+    cached_step found = {key, search_step(h, wanted)};
+    if (!finder->met_when && !h->spoilt)
+        *cache_entry(finder, &key) = found;
+    return found.step;
+}
+
+const state *twin_of(const lode_machine *machine, lode_id request_id, const state *from)
+{
+    const request *declared = &machine->requests[request_id];
+    const lode_id *pair = search_ids(declared->twins, declared->twin_count, 2, from->id);
+    return pair ? &machine->states[pair[1]] : NULL;
+}
+
+static bool twin_is_nearer(hearing *h, const trip *wanted, const state *twin, unsigned length)
+{
+    unsigned kept = kept_levels(wanted->from, twin);
+    if (judge_entry(h, twin, kept, wanted->holds_end).verdict != LODE_MOVES)
+        return false;
+    trip onward = *wanted;
+    onward.from = twin;
+    return (serves(h->machine, twin, wanted->request) || route_step(h, &onward).length < length) &&
+           !false_when(h, twin, kept);
+}
+
+first_step plan_step(hearing *h, const trip *wanted)
+{
+    first_step step = route_step(h, wanted);
+    const state *twin = twin_of(h->machine, wanted->request, wanted->from);
+    if (twin && !h->spoilt && twin_is_nearer(h, wanted, twin, step.length)) {
+        first_step across = {(uint16_t)twin->id, 1, false, true};
+        return across;
+    }
+    return step;
+}
+
+ruling judge_no_route(hearing *h, const trip *wanted)
+{
+    hearing quiet = *h;
+    quiet.may_ask = false;
+    trip freer = *wanted;
+    ruling why = ruled(LODE_NO_ROUTE, NO_OBSTACLE, 0);
+    /* The hold to blame is the last one without which, and those after it, there is a route. */
+    for (const pending_request *r = h->a->requests; r != wanted->holds_end; r = r->next) {
+        if (!is_holding(h, r))
+            continue;
+        freer.holds_end = r;
+        if (plan_step(&quiet, &freer).length == NO_ROUTE_LENGTH)
+            break;
+        why = ruled(LODE_HELD, OTHER_REQUEST, r->id);
+    }
+    return why;
+}
