@@ -14,6 +14,13 @@ extern "C" {
 
 #include <stdbool.h>
 
+/* Lua's headers do not say that raising an error never returns. */
+#ifdef __GNUC__
+#define COMPAT_UNREACHABLE() __builtin_unreachable()
+#else
+#define COMPAT_UNREACHABLE() ((void)0)
+#endif
+
 /* Each userdata that needs one has a single table as its user value. */
 #if LUA_VERSION_NUM >= 504
 #define compat_new_bare_userdata(L, size) lua_newuserdatauv(L, size, 0)

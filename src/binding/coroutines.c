@@ -1,0 +1,192 @@
+/* `run` as a Lua coroutine, and the three ways to wait in it. */
+#include "worlds.h"
+
+/* Pops a value into the agent's place in one of the anchors. */
+static void set_by_slot(lua_State *L, int anchor, uint32_t slot)
+{
+    push_anchor(L, 1, anchor);
+    lua_insert(L, -2);
+    lua_rawseti(L, -2, key_of_slot(slot));
+    lua_pop(L, 1);
+}
+
+static void clear_by_slot(lua_State *L, int anchor, uint32_t slot)
+{
+    lua_pushboolean(L, false);
+    set_by_slot(L, anchor, slot);
+}
+
+static void push_owner_and_agent(lua_State *L, uint32_t slot)
+{
+    push_by_slot(L, 1, ANCHOR_OWNERS, slot);
+    push_by_slot(L, 1, ANCHOR_AGENTS, slot);
+}
+
+/* Ends the run with the failure at the top, after its `<close>` variables have run. */
+static lode_answer fail_run(lua_State *L, lua_State *thread, uint32_t slot)
+{
+    (void)compat_close_thread(thread, L);
+    clear_by_slot(L, ANCHOR_THREADS, slot);
+    clear_by_slot(L, ANCHOR_WAITS, slot);
+    return (lode_answer)lua_error(L);
+}
+
+/* The thread is at 2, and the values to resume it with come after. */
+static lode_answer resume_thread(lua_State *L, world_box *box, const lode_call *call, int arguments)
+{
+    lua_State *thread = lua_tothread(L, 2);
+    uint32_t slot = call->agent.slot;
+    clear_by_slot(L, ANCHOR_WAITS, slot);
+    if (!lua_checkstack(thread, lua_gettop(L)))
+        luaL_error(L, "not enough memory");
+    lua_xmove(L, thread, lua_gettop(L) - 2);
+
+    int results = 0;
+    int status = compat_resume(thread, L, arguments, &results);
+    if (status == LUA_YIELD) {
+        lua_pop(thread, results);
+        return LODE_YES;
+    }
+    if (status != 0) {
+        lua_xmove(thread, L, 1);
+        wrap_failure(L, thread, 0);
+        return fail_run(L, thread, slot);
+    }
+    clear_by_slot(L, ANCHOR_THREADS, slot);
+    int kept = results < 2 ? results : 2;
+    lua_pop(thread, results - kept);
+    lua_xmove(thread, L, kept);
+    lua_remove(L, 2);
+    return take_results(L, box, call);
+}
+
+static lode_answer start_run(lua_State *L, world_box *box, const lode_call *call)
+{
+    const script *handler = (const script *)call->user;
+    lua_newthread(L);
+    lua_pushvalue(L, 2);
+    set_by_slot(L, ANCHOR_THREADS, call->agent.slot);
+    push_machine_table(L, 1, handler->machine);
+    lua_rawgeti(L, -1, handler->index);
+    lua_replace(L, -2);
+    push_owner_and_agent(L, call->agent.slot);
+    return resume_thread(L, box, call, 2);
+}
+
+static lode_answer close_thread(lua_State *L, lua_State *thread, uint32_t slot)
+{
+    clear_by_slot(L, ANCHOR_THREADS, slot);
+    clear_by_slot(L, ANCHOR_WAITS, slot);
+    if (!thread || compat_close_thread(thread, L) == 0)
+        return LODE_NO;
+    lua_xmove(thread, L, 1);
+    return (lode_answer)lua_error(L);
+}
+
+/* Calls wait_until's function, which is at the top, and leaves its answer there. */
+static bool poll_function(lua_State *L, lua_State *thread, uint32_t slot)
+{
+    push_anchor(L, 1, ANCHOR_TRACER);
+    lua_insert(L, -2);
+    push_owner_and_agent(L, slot);
+    if (lua_pcall(L, 2, 1, -4) != 0)
+        fail_run(L, thread, slot);
+    bool holds = lua_toboolean(L, -1) != 0;
+    lua_pop(L, 2);
+    return holds;
+}
+
+/* A script can get hold of its own coroutine, and resume or close it. */
+static lua_State *waiting_thread(lua_State *L)
+{
+    lua_State *thread = lua_tothread(L, 2);
+    return thread && lua_status(thread) == LUA_YIELD ? thread : NULL;
+}
+
+lode_answer drive_run(lua_State *L, world_box *box, const void *subject)
+{
+    const lode_call *call = (const lode_call *)subject;
+    uint32_t slot = call->agent.slot;
+    if (call->wake == LODE_WAKE_START)
+        return start_run(L, box, call);
+    push_by_slot(L, 1, ANCHOR_THREADS, slot);
+    if (call->wake == LODE_WAKE_CLOSE)
+        return close_thread(L, waiting_thread(L), slot);
+
+    push_by_slot(L, 1, ANCHOR_WAITS, slot);
+    bool has_outcome = lua_toboolean(L, 3) != 0;
+    bool is_met = call->wake == LODE_WAKE_MESSAGE;
+    if (lua_isfunction(L, 3) && waiting_thread(L))
+        is_met = poll_function(L, waiting_thread(L), slot);
+    lua_settop(L, 2);
+    if (!waiting_thread(L))
+        luaL_error(L, "its coroutine was resumed or closed by a script");
+    if (!is_met && call->wake == LODE_WAKE_POLL)
+        return LODE_YES;
+    if (has_outcome)
+        lua_pushboolean(L, is_met);
+    if (call->wake == LODE_WAKE_MESSAGE)
+        push_data(L, 1, call->data);
+    return resume_thread(L, box, call, lua_gettop(L) - 2);
+}
+
+static agent_ref *check_waiter(lua_State *L)
+{
+    agent_ref *ref = check_agent(L);
+    check_alive(L, ref);
+    lua_settop(L, 3);
+    push_by_slot(L, 1, ANCHOR_THREADS, ref->slot);
+    if (lua_tothread(L, -1) != L)
+        luaL_error(L, "only an agent's own `run` can wait, and not from an inner coroutine");
+    lua_pop(L, 1);
+    return ref;
+}
+
+/* The value at the top says how to resume. */
+static int suspend(lua_State *L, const agent_ref *ref, lode_id what, double seconds)
+{
+    check_status(L, ref->box, lode_agent_wait(handle_in(ref), what, seconds));
+    set_by_slot(L, ANCHOR_WAITS, ref->slot);
+    return lua_yield(L, 0);
+}
+
+static int wait_seconds(lua_State *L)
+{
+    const agent_ref *ref = check_waiter(L);
+    double seconds = lua_isnil(L, 2) ? 0 : check_seconds(L, 2, "a wait", LODE_FOREVER);
+    lua_pushboolean(L, false);
+    return suspend(L, ref, LODE_WAIT_TIME, seconds);
+}
+
+static int wait_until(lua_State *L)
+{
+    const agent_ref *ref = check_waiter(L);
+    if (!lua_isfunction(L, 2))
+        return luaL_error(L, "wait_until needs a function, not %s", luaL_typename(L, 2));
+    double timeout = check_seconds(L, 3, "a timeout", LODE_FOREVER);
+    lua_pushvalue(L, 2);
+    push_owner_and_agent(L, ref->slot);
+    lua_call(L, 2, 1);
+    if (lua_toboolean(L, -1)) {
+        lua_pushboolean(L, true);
+        return 1;
+    }
+    lua_pushvalue(L, 2);
+    return suspend(L, ref, LODE_WAIT_POLL, timeout);
+}
+
+static int wait_for(lua_State *L)
+{
+    const agent_ref *ref = check_waiter(L);
+    lode_id message = check_message(L, 2, ref->box);
+    double timeout = check_seconds(L, 3, "a timeout", LODE_FOREVER);
+    lua_pushboolean(L, true);
+    return suspend(L, ref, message, timeout);
+}
+
+void put_waiting_methods(lua_State *L)
+{
+    static const luaL_Reg methods[] = {
+        {"wait", wait_seconds}, {"wait_until", wait_until}, {"wait_for", wait_for}, {NULL, NULL}};
+    put_functions(L, methods);
+}

@@ -1,0 +1,75 @@
+/* lodestate_lua.h: a C host's way to the worlds and agents that scripts made. */
+#include "../lodestate_lua.h"
+#include "worlds.h"
+
+lode_world *lode_lua_world(lua_State *L, int index)
+{
+    const world_box *box = to_world(L, index);
+    return box ? box->world : NULL;
+}
+
+lode_agent lode_lua_agent(lua_State *L, int index)
+{
+    const agent_ref *ref = to_agent(L, index);
+    lode_agent none = {NULL, 0, 0};
+    return ref ? handle_in(ref) : none;
+}
+
+void lode_lua_push_agent(lua_State *L, lode_agent agent)
+{
+    luaL_checkstack(L, SESSION_STACK, NULL);
+    int top = lua_gettop(L);
+    if (push_world_of(L, agent.world) && lode_agent_machine(agent) &&
+        push_known_agent(L, top + 1, agent)) {
+        lua_replace(L, top + 1);
+        return;
+    }
+    lua_settop(L, top);
+    lua_pushnil(L);
+}
+
+static world_box *push_script_world(lua_State *L, const lode_world *world)
+{
+    luaL_checkstack(L, SESSION_STACK, NULL);
+    world_box *box = push_world_of(L, world);
+    if (!box) {
+        luaL_error(L, "the world is closed, or was not made in this Lua state");
+        COMPAT_UNREACHABLE();
+    }
+    return box;
+}
+
+lode_data lode_lua_data(lua_State *L, lode_world *world)
+{
+    int value = lua_gettop(L);
+    world_box *box = push_script_world(L, world);
+    lode_data data = make_data(L, value + 1, box, value);
+    lend_data(box, data);
+    lua_settop(L, value - 1);
+    return data;
+}
+
+void lode_lua_push_data(lua_State *L, lode_world *world, lode_data data)
+{
+    push_script_world(L, world);
+    push_data(L, lua_gettop(L), data);
+    lua_replace(L, -2);
+}
+
+bool lode_lua_flush(lua_State *L, lode_world *world)
+{
+    luaL_checkstack(L, SESSION_STACK, NULL);
+    world_box *box = push_world_of(L, world);
+    if (!box)
+        return true;
+    int self = lua_gettop(L);
+    bool is_clean = true;
+    /* Inside a handler, the call that runs it will do all this. */
+    if (!box->session) {
+        recall_lent_data(box);
+        sweep(L, self, box);
+        is_clean = box->error_count == 0 || report_errors(L, self, box, 0, true);
+    }
+    lua_remove(L, self);
+    return is_clean;
+}

@@ -1,0 +1,282 @@
+/* The userdata of worlds and agents: making, telling and closing them. */
+#include "worlds.h"
+
+#define WORLD_TYPE "lodestate.world"
+#define AGENT_METHODS "lodestate.agent_methods"
+
+/* Only their addresses matter. Checking a mark is quicker than comparing metatables. */
+static const char world_mark = 'w';
+static const char agent_mark = 'a';
+
+static inline void *to_marked(lua_State *L, int index, size_t size, const char *mark)
+{
+    const void **block = (const void **)lua_touserdata(L, index);
+    return block && compat_length(L, index) == size && *block == mark ? (void *)block : NULL;
+}
+
+world_box *to_world(lua_State *L, int index)
+{
+    return (world_box *)to_marked(L, index, sizeof(world_box), &world_mark);
+}
+
+agent_ref *to_agent(lua_State *L, int index)
+{
+    return (agent_ref *)to_marked(L, index, sizeof(agent_ref), &agent_mark);
+}
+
+static void refuse_self(lua_State *L, const char *expected)
+{
+    luaL_error(L, "expected %s, not %s (call methods with a colon)", expected, luaL_typename(L, 1));
+    COMPAT_UNREACHABLE();
+}
+
+world_box *check_world(lua_State *L)
+{
+    world_box *box = to_world(L, 1);
+    if (!box)
+        refuse_self(L, "a world");
+    else if (!box->world)
+        raise_status(L, box);
+    return box;
+}
+
+agent_ref *check_agent(lua_State *L)
+{
+    agent_ref *ref = to_agent(L, 1);
+    if (!ref)
+        refuse_self(L, "an agent");
+    return ref;
+}
+
+script_machine *check_alive(lua_State *L, const agent_ref *ref)
+{
+    const lode_machine *machine = lode_agent_machine(handle_in(ref));
+    if (!machine) {
+        luaL_error(L, ref->box->world ? "the agent has been removed" : "the world is closed");
+        COMPAT_UNREACHABLE();
+    }
+    return (script_machine *)lode_machine_about(machine).user;
+}
+
+agent_ref *push_new_agent(lua_State *L, world_box *box, int anchors)
+{
+    agent_ref *ref = (agent_ref *)compat_new_bare_userdata(L, sizeof *ref);
+    ref->mark = &agent_mark;
+    ref->box = box;
+    ref->slot = UINT32_MAX;
+    ref->generation = 0;
+    lua_pushvalue(L, anchors);
+    lua_setmetatable(L, -2);
+    return ref;
+}
+
+void push_anchors(lua_State *L, int self)
+{
+    if (compat_length(L, self) == sizeof(agent_ref))
+        lua_getmetatable(L, self);
+    else
+        compat_push_user_table(L, self);
+}
+
+void push_anchor(lua_State *L, int self, int anchor)
+{
+    push_anchors(L, self);
+    lua_rawgeti(L, -1, anchor);
+    lua_replace(L, -2);
+}
+
+void push_by_slot(lua_State *L, int self, int anchor, uint32_t slot)
+{
+    push_anchor(L, self, anchor);
+    lua_rawgeti(L, -1, key_of_slot(slot));
+    lua_replace(L, -2);
+}
+
+bool push_known_agent(lua_State *L, int self, lode_agent agent)
+{
+    push_by_slot(L, self, ANCHOR_AGENTS, agent.slot);
+    const agent_ref *ref = to_agent(L, -1);
+    if (ref && ref->generation == agent.generation)
+        return true;
+    lua_pop(L, 1);
+    return false;
+}
+
+/* A weak table from each lode_world to its userdata, for C hosts. */
+static void push_known_worlds(lua_State *L)
+{
+    lua_pushlightuserdata(L, (void *)&world_mark);
+    lua_rawget(L, LUA_REGISTRYINDEX);
+}
+
+world_box *push_world_of(lua_State *L, const lode_world *world)
+{
+    int top = lua_gettop(L);
+    push_known_worlds(L);
+    if (lua_istable(L, -1)) {
+        lua_pushlightuserdata(L, (void *)world);
+        lua_rawget(L, -2);
+        lua_replace(L, -2);
+    }
+    world_box *box = to_world(L, -1);
+    if (box && world && box->world == world)
+        return box;
+    lua_settop(L, top);
+    return NULL;
+}
+
+/* It does nothing while the engine is running the world. */
+void close_box(world_box *box)
+{
+    if (lode_world_destroy(box->world) != LODE_OK)
+        return;
+    box->world = NULL;
+    free_anchored(box);
+}
+
+static int collect_world(lua_State *L)
+{
+    world_box *box = to_world(L, 1);
+    if (box) {
+        box->is_doomed = true;
+        close_box(box);
+    }
+    return 0;
+}
+
+/* Fresh tables let go of everything that the world referred to. */
+static void reset_anchors(lua_State *L)
+{
+    for (int anchor = ANCHOR_OWNERS; anchor <= ANCHOR_OBSERVERS; anchor++) {
+        lua_newtable(L);
+        lua_rawseti(L, -2, anchor);
+    }
+}
+
+static int close_world(lua_State *L)
+{
+    world_box *box = to_world(L, 1);
+    if (!box) {
+        refuse_self(L, "a world");
+        return 0;
+    }
+    close_box(box);
+    if (box->world)
+        return raise_status(L, box);
+    push_anchors(L, 1);
+    reset_anchors(L);
+    return 0;
+}
+
+static void push_new_anchors(lua_State *L, int world, int on_error)
+{
+    static const char *const endings[] = {"done", "expired", "overridden", "cancelled"};
+    lua_createtable(L, ANCHOR_ENDINGS + LODE_CANCELLED, 4);
+    lua_pushvalue(L, world);
+    lua_rawseti(L, -2, ANCHOR_WORLD);
+    reset_anchors(L);
+    lua_newtable(L);
+    lua_rawseti(L, -2, ANCHOR_ERRORS);
+    lua_pushvalue(L, on_error);
+    lua_rawseti(L, -2, ANCHOR_ON_ERROR);
+    lua_pushcfunction(L, trace_failure);
+    lua_rawseti(L, -2, ANCHOR_TRACER);
+    lua_pushcfunction(L, run_protected_job);
+    lua_rawseti(L, -2, ANCHOR_TRAMPOLINE);
+    for (int ending = LODE_DONE; ending <= LODE_CANCELLED; ending++) {
+        lua_pushstring(L, endings[ending]);
+        lua_rawseti(L, -2, ANCHOR_ENDINGS + ending);
+    }
+
+    luaL_getmetatable(L, AGENT_METHODS);
+    lua_setfield(L, -2, "__index");
+    lua_pushcfunction(L, name_agent);
+    lua_setfield(L, -2, "__tostring");
+    put_name(L, "__name", "lodestate.agent");
+    put_name(L, "__metatable", "lodestate.agent");
+}
+
+static int new_world(lua_State *L)
+{
+    static const char *const keys[] = {"on_error", NULL};
+    lua_settop(L, 1);
+    if (check_options(L, 1, keys))
+        push_option(L, 1, "on_error", LUA_TFUNCTION);
+    lua_settop(L, 2);
+
+    world_box *box = (world_box *)memset(lua_newuserdata(L, sizeof *box), 0, sizeof *box);
+    box->mark = &world_mark;
+    box->allocator = state_allocator(L);
+    push_new_anchors(L, 3, 2);
+    compat_set_user_table(L, 3);
+    luaL_getmetatable(L, WORLD_TYPE);
+    lua_setmetatable(L, 3);
+
+    lode_world_def def = {box->allocator, keeper_for(box)};
+    box->world = lode_world_create(&def);
+    if (!box->world)
+        return luaL_error(L, "not enough memory");
+    push_known_worlds(L);
+    lua_pushlightuserdata(L, box->world);
+    lua_pushvalue(L, 3);
+    lua_rawset(L, -3);
+    lua_settop(L, 3);
+    return 1;
+}
+
+static int name_world(lua_State *L)
+{
+    const world_box *box = to_world(L, 1);
+    if (box && box->world)
+        lua_pushfstring(L, "world (agents: %d)", (int)lode_world_agents(box->world, NULL, 0));
+    else
+        lua_pushliteral(L, "closed world");
+    return 1;
+}
+
+static void keep_known_worlds(lua_State *L)
+{
+    push_known_worlds(L);
+    if (lua_isnil(L, -1)) {
+        lua_pushlightuserdata(L, (void *)&world_mark);
+        lua_newtable(L);
+        lua_newtable(L);
+        put_name(L, "__mode", "v");
+        lua_setmetatable(L, -2);
+        lua_rawset(L, LUA_REGISTRYINDEX);
+    }
+    lua_pop(L, 1);
+}
+
+void open_worlds(lua_State *L)
+{
+    static const luaL_Reg events[] = {{"__gc", collect_world},
+                                      {"__close", close_world},
+                                      {"__tostring", name_world},
+                                      {NULL, NULL}};
+    keep_known_worlds(L);
+
+    luaL_newmetatable(L, WORLD_TYPE);
+    put_functions(L, events);
+    put_name(L, "__metatable", WORLD_TYPE);
+    lua_newtable(L);
+    put_world_methods(L);
+    lua_pushcfunction(L, close_world);
+    lua_setfield(L, -2, "close");
+    lua_pushvalue(L, -1);
+    lua_setfield(L, -4, "world_methods");
+    lua_setfield(L, -2, "__index");
+    lua_pop(L, 1);
+
+    /* Roomy, so that finding a method seldom meets a collision. */
+    lua_createtable(L, 0, 128);
+    put_asking_methods(L);
+    put_reading_methods(L);
+    put_waiting_methods(L);
+    lua_pushvalue(L, -1);
+    lua_setfield(L, LUA_REGISTRYINDEX, AGENT_METHODS);
+    lua_setfield(L, -2, "agent_methods");
+
+    lua_pushcfunction(L, new_world);
+    lua_setfield(L, -2, "world");
+}

@@ -1,0 +1,402 @@
+/* A save as a plain table that any serialiser can write. One description serves both ways.
+ * JSON holds no int64 and many writers keep 14 digits, so such numbers are decimal strings. */
+#include "worlds.h"
+
+#include <locale.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef enum field_kind {
+    FIELD_END,
+    FIELD_NAME,
+    FIELD_OPTIONAL_NAME,
+    FIELD_TIME,
+    FIELD_DEADLINE, /* absent for never */
+    FIELD_FLAG,
+    FIELD_COUNT,
+    FIELD_PRIORITY,
+    FIELD_DATA,
+    FIELD_PARAM /* a whole lode_param_value */
+} field_kind;
+
+typedef struct saved_field {
+    const char *key;
+    field_kind kind;
+    size_t offset;
+} saved_field;
+
+enum { MOST_ITEM_FIELDS = 9, LONGEST_NUMERAL = 48 };
+
+typedef struct saved_list {
+    const char *key;
+    size_t items_offset, count_offset, item_size;
+    bool is_map; /* from its first field to its second */
+    saved_field fields[MOST_ITEM_FIELDS];
+} saved_list;
+
+/* clang-format off */
+#define FIELD(type, key, kind) {#key, FIELD_##kind, offsetof(type, key)}
+#define LIST_OF(type, key, count) #key, offsetof(lode_save, key), offsetof(lode_save, count), sizeof(type)
+
+static const saved_field top_fields[] = {
+    FIELD(lode_save, machine, NAME), FIELD(lode_save, state, NAME),
+    FIELD(lode_save, previous, OPTIONAL_NAME), FIELD(lode_save, subset, NAME),
+    FIELD(lode_save, clock, TIME), FIELD(lode_save, entered, TIME),
+    FIELD(lode_save, busy_until, DEADLINE), FIELD(lode_save, paused, FLAG),
+    FIELD(lode_save, run_over, FLAG), FIELD(lode_save, data, DATA), {NULL, FIELD_END, 0}};
+
+static const saved_list saved_lists[] = {
+    {LIST_OF(lode_saved_state, ancestors, ancestor_count), true,
+     {FIELD(lode_saved_state, name, NAME), FIELD(lode_saved_state, entered, TIME)}},
+    {LIST_OF(lode_saved_history, history, history_count), true,
+     {FIELD(lode_saved_history, parent, NAME), FIELD(lode_saved_history, leaf, NAME)}},
+    {LIST_OF(lode_param_value, params, param_count), true,
+     {FIELD(lode_param_value, name, NAME), {"value", FIELD_PARAM, 0}}},
+    {LIST_OF(lode_saved_steady, steady, steady_count), false,
+     {FIELD(lode_saved_steady, state, OPTIONAL_NAME), FIELD(lode_saved_steady, to, NAME),
+      FIELD(lode_saved_steady, nth, COUNT), FIELD(lode_saved_steady, since, TIME)}},
+    {LIST_OF(lode_saved_request, requests, request_count), false,
+     {FIELD(lode_saved_request, name, NAME), FIELD(lode_saved_request, priority, PRIORITY),
+      FIELD(lode_saved_request, data, DATA), FIELD(lode_saved_request, expires, DEADLINE),
+      FIELD(lode_saved_request, missed, COUNT), FIELD(lode_saved_request, called, FLAG),
+      FIELD(lode_saved_request, brought, FLAG), FIELD(lode_saved_request, exit_of, OPTIONAL_NAME)}},
+    {LIST_OF(lode_saved_change, changes, change_count), false,
+     {FIELD(lode_saved_change, state, NAME), FIELD(lode_saved_change, priority, PRIORITY),
+      FIELD(lode_saved_change, data, DATA), FIELD(lode_saved_change, by_host, FLAG)}},
+    {LIST_OF(lode_saved_message, messages, message_count), false,
+     {FIELD(lode_saved_message, name, NAME), FIELD(lode_saved_message, data, DATA),
+      FIELD(lode_saved_message, due, TIME)}}};
+/* clang-format on */
+
+enum { SAVED_LISTS = sizeof saved_lists / sizeof saved_lists[0] };
+
+/* ---- To a table ---- */
+
+static void push_time(lua_State *L, int64_t time)
+{
+    char digits[LONGEST_NUMERAL];
+    char *first = digits + sizeof digits;
+    do
+        *--first = (char)('0' + time % 10);
+    while ((time /= 10) > 0);
+    lua_pushlstring(L, first, (size_t)(digits + sizeof digits - first));
+}
+
+static void push_exact_number(lua_State *L, double value)
+{
+    char digits[LONGEST_NUMERAL];
+    (void)snprintf(digits, sizeof digits, "%.14g", value);
+    if (isinf(value)) {
+        lua_pushstring(L, value > 0 ? "inf" : "-inf");
+    } else if (strtod(digits, NULL) == value) {
+        compat_push_number(L, value);
+    } else {
+        (void)snprintf(digits, sizeof digits, "%.17g", value);
+        luaL_gsub(L, digits, localeconv()->decimal_point, ".");
+    }
+}
+
+static void push_field(lua_State *L, const saved_field *field, const char *item)
+{
+    const void *at = item + field->offset;
+    switch (field->kind) {
+    case FIELD_TIME:
+    case FIELD_DEADLINE:
+        if (*(const int64_t *)at == LODE_NEVER)
+            lua_pushnil(L);
+        else
+            push_time(L, *(const int64_t *)at);
+        break;
+    case FIELD_FLAG:
+        lua_pushboolean(L, *(const bool *)at);
+        break;
+    case FIELD_COUNT:
+        compat_push_number(L, *(const uint32_t *)at);
+        break;
+    case FIELD_PRIORITY:
+        compat_push_number(L, *(const int32_t *)at);
+        break;
+    case FIELD_DATA:
+        push_data(L, 1, *(const lode_data *)at);
+        break;
+    case FIELD_PARAM:
+        if (((const lode_param_value *)at)->is_boolean)
+            lua_pushboolean(L, ((const lode_param_value *)at)->value != 0);
+        else
+            push_exact_number(L, ((const lode_param_value *)at)->value);
+        break;
+    default:
+        push_name(L, *(const char *const *)at);
+    }
+}
+
+static void push_record(lua_State *L, const saved_field *fields, const char *item)
+{
+    lua_newtable(L);
+    for (; fields->kind != FIELD_END; fields++) {
+        push_field(L, fields, item);
+        lua_setfield(L, -2, fields->key);
+    }
+}
+
+static void push_saved_list(lua_State *L, const saved_list *list, const char *save)
+{
+    const char *item;
+    memcpy((void *)&item, save + list->items_offset, sizeof item);
+    size_t count = *(const size_t *)(const void *)(save + list->count_offset);
+    lua_newtable(L);
+    for (size_t i = 0; i < count; i++, item += list->item_size) {
+        if (list->is_map) {
+            push_field(L, &list->fields[0], item);
+            push_field(L, &list->fields[1], item);
+            lua_rawset(L, -3);
+        } else {
+            push_record(L, list->fields, item);
+            lua_rawseti(L, -2, (int)i + 1);
+        }
+    }
+}
+
+int save_agent(lua_State *L)
+{
+    const agent_ref *ref = check_agent(L);
+    held *result = push_held(L, lode_free);
+    const lode_save *save = NULL;
+    if (lode_agent_save(handle_in(ref), &save) != LODE_OK)
+        return raise_status(L, ref->box);
+    result->thing = save;
+    push_record(L, top_fields, (const char *)save);
+    put_number(L, "format", save->format);
+    for (size_t i = 0; i < SAVED_LISTS; i++) {
+        push_saved_list(L, &saved_lists[i], (const char *)save);
+        lua_setfield(L, -2, saved_lists[i].key);
+    }
+    release_held(result);
+    return 1;
+}
+
+/* ---- From a table ---- */
+
+/* The kept table has what must stay alive as keys, and lists each datum after its address. */
+typedef struct save_reading {
+    lua_State *L;
+    int kept;
+    const char *list; /* in hand, or "" */
+} save_reading;
+
+static void refuse_field(const save_reading *r, const char *key, const char *expected)
+{
+    luaL_error(r->L, "the save is damaged: %s%s%s must be %s", r->list, *r->list ? "." : "", key,
+               expected);
+}
+
+/* Pops it. */
+static void keep_alive(const save_reading *r)
+{
+    lua_pushboolean(r->L, true);
+    lua_rawset(r->L, r->kept);
+}
+
+static int64_t read_saved_time(const save_reading *r, const char *key)
+{
+    size_t size = 0;
+    const char *digits = lua_type(r->L, -1) == LUA_TSTRING ? lua_tolstring(r->L, -1, &size) : "";
+    int64_t time = 0;
+    size_t read = 0;
+    for (; digits[read] >= '0' && digits[read] <= '9' && time < INT64_MAX / 10; read++)
+        time = time * 10 + (digits[read] - '0');
+    if (size == 0 || read < size)
+        refuse_field(r, key, "a time, as a string of digits");
+    return time;
+}
+
+static double read_whole(const save_reading *r, const char *key, double least_value, double most)
+{
+    double value = lua_type(r->L, -1) == LUA_TNUMBER ? (double)lua_tonumber(r->L, -1) : -HUGE_VAL;
+    if (!(value >= least_value && value <= most) || value != (double)(int64_t)value)
+        refuse_field(r, key, "a whole number");
+    return value;
+}
+
+static void read_saved_param(const save_reading *r, lode_param_value *param)
+{
+    lua_State *L = r->L;
+    int type = lua_type(L, -1);
+    param->is_boolean = type == LUA_TBOOLEAN;
+    if (type == LUA_TBOOLEAN || type == LUA_TNUMBER) {
+        param->value = param->is_boolean ? lua_toboolean(L, -1) : (double)lua_tonumber(L, -1);
+        return;
+    }
+    const char *digits = luaL_gsub(L, type == LUA_TSTRING ? lua_tostring(L, -1) : "", ".",
+                                   localeconv()->decimal_point);
+    char *end;
+    param->value = strtod(digits, &end);
+    if (end == digits || *end)
+        refuse_field(r, param->name, "a boolean or a number");
+    lua_pop(L, 1);
+}
+
+static const char *read_saved_name(const save_reading *r, const char *key)
+{
+    if (lua_type(r->L, -1) != LUA_TSTRING)
+        refuse_field(r, key, "a name");
+    const char *name = check_name(r->L, -1, "a name in the save");
+    /* By its address, since equal long strings would be one key. */
+    lua_pushlightuserdata(r->L, (void *)name);
+    lua_pushvalue(r->L, -2);
+    lua_rawset(r->L, r->kept);
+    return name;
+}
+
+static void list_saved_datum(const save_reading *r, void *at)
+{
+    int count = (int)compat_length(r->L, r->kept);
+    lua_pushlightuserdata(r->L, at);
+    lua_rawseti(r->L, r->kept, count + 1);
+    lua_pushvalue(r->L, -1);
+    lua_rawseti(r->L, r->kept, count + 2);
+}
+
+/* Pops the value. */
+static void read_field(const save_reading *r, const saved_field *field, const char *key, char *item)
+{
+    void *at = item + field->offset;
+    bool is_absent = lua_isnil(r->L, -1);
+    switch (field->kind) {
+    case FIELD_TIME:
+    case FIELD_DEADLINE:
+        *(int64_t *)at =
+            is_absent && field->kind == FIELD_DEADLINE ? LODE_NEVER : read_saved_time(r, key);
+        break;
+    case FIELD_FLAG:
+        if (!lua_isboolean(r->L, -1))
+            refuse_field(r, key, "a boolean");
+        *(bool *)at = lua_toboolean(r->L, -1) != 0;
+        break;
+    case FIELD_COUNT:
+        *(uint32_t *)at = (uint32_t)read_whole(r, key, 0, UINT32_MAX);
+        break;
+    case FIELD_PRIORITY:
+        *(int32_t *)at = (int32_t)read_whole(r, key, INT32_MIN, INT32_MAX);
+        break;
+    case FIELD_DATA:
+        if (!is_absent)
+            list_saved_datum(r, at);
+        break;
+    case FIELD_PARAM:
+        read_saved_param(r, (lode_param_value *)at);
+        break;
+    default:
+        if (!is_absent || field->kind == FIELD_NAME)
+            *(const char **)at = read_saved_name(r, key);
+    }
+    lua_pop(r->L, 1);
+}
+
+static void read_record(const save_reading *r, int table, const saved_field *fields, char *item)
+{
+    for (; fields->kind != FIELD_END; fields++) {
+        push_option(r->L, table, fields->key, LUA_TNONE);
+        read_field(r, fields, fields->key, item);
+    }
+}
+
+static char *push_kept_block(const save_reading *r, size_t size)
+{
+    char *block = (char *)memset(compat_new_bare_userdata(r->L, size + 1), 0, size);
+    keep_alive(r);
+    return block;
+}
+
+/* The list is at the top. */
+static void read_saved_list(save_reading *r, const saved_list *list, char *save)
+{
+    lua_State *L = r->L;
+    int table = lua_gettop(L);
+    if (!lua_istable(L, table))
+        refuse_field(r, list->key, "a table");
+    size_t room = count_keys(L, table);
+    char *item = push_kept_block(r, room * list->item_size);
+    size_t *count = (size_t *)(void *)(save + list->count_offset);
+    memcpy(save + list->items_offset, (const void *)&item, sizeof item);
+
+    r->list = list->key;
+    for (lua_pushnil(L); *count < room; ++*count, item += list->item_size) {
+        if (!list->is_map) {
+            lua_rawgeti(L, table, (int)*count + 1);
+            if (!lua_istable(L, -1))
+                luaL_error(L, "the save is damaged: %s must be a list of tables", list->key);
+            read_record(r, table + 2, list->fields, item);
+            lua_pop(L, 1);
+        } else if (lua_next(L, table)) {
+            lua_pushvalue(L, -2);
+            read_field(r, &list->fields[0], "(a key)", item);
+            read_field(r, &list->fields[1], lua_tostring(L, -2), item);
+        } else {
+            break;
+        }
+    }
+    r->list = "";
+    lua_settop(L, table - 1);
+}
+
+const lode_save *read_save_table(lua_State *L, int index)
+{
+    if (!lua_istable(L, index))
+        luaL_error(L, "a save must be a table, not %s", luaL_typename(L, index));
+    lua_newtable(L);
+    save_reading r = {L, lua_gettop(L), ""};
+    lode_save *save = (lode_save *)(void *)push_kept_block(&r, sizeof *save);
+    if (!push_option(L, index, "format", LUA_TNONE))
+        luaL_error(L, "this table is not a Lodestate save: it has no format");
+    save->format = (uint32_t)read_whole(&r, "format", 0, UINT32_MAX);
+    lua_pop(L, 1);
+    /* The engine refuses any other format, whose fields may differ. */
+    if (save->format != LODE_SAVE_FORMAT)
+        return save;
+    read_record(&r, index, top_fields, (char *)save);
+    for (size_t i = 0; i < SAVED_LISTS; i++) {
+        push_option(L, index, saved_lists[i].key, LUA_TNONE);
+        read_saved_list(&r, &saved_lists[i], (char *)save);
+    }
+    return save;
+}
+
+static lode_data *saved_datum(lua_State *L, int kept, int key)
+{
+    lua_rawgeti(L, kept, key);
+    lode_data *at = (lode_data *)lua_touserdata(L, -1);
+    lua_pop(L, 1);
+    return at;
+}
+
+void make_saved_data(lua_State *L, world_box *box, int kept)
+{
+    int length = (int)compat_length(L, kept);
+    reserve_data(L, 1, box, (uint32_t)length / 2);
+    for (int key = 1; key < length; key += 2) {
+        lua_rawgeti(L, kept, key + 1);
+        lode_data data = take_data(L, 1, box);
+        *saved_datum(L, kept, key) = data;
+    }
+}
+
+void drop_saved_data(lua_State *L, world_box *box, int kept)
+{
+    for (int key = 1, length = (int)compat_length(L, kept); key < length; key += 2)
+        drop_data(box, *saved_datum(L, kept, key));
+}
+
+int restore_agent(lua_State *L)
+{
+    const agent_ref *ref = check_agent(L);
+    lua_settop(L, 2);
+    const lode_save *save = read_save_table(L, 2);
+    make_saved_data(L, ref->box, 3);
+    session s;
+    lode_status status = lode_agent_restore(handle_in(ref), save, open_session(&s, L, ref->box));
+    drop_saved_data(L, ref->box, 3);
+    close_session(&s, status);
+    return 0;
+}

@@ -1,0 +1,92 @@
+/* world:spawn. */
+#include "worlds.h"
+
+enum { SPAWN_MACHINE = 2, SPAWN_OWNER, SPAWN_OPTIONS };
+
+/* Each of these leaves on the stack what keeps its result alive. */
+static const char *name_option(lua_State *L, const char *key)
+{
+    return push_option(L, SPAWN_OPTIONS, key, LUA_TSTRING) ? check_name(L, -1, key) : NULL;
+}
+
+static void read_params_option(lua_State *L, lode_spawn_def *def)
+{
+    if (!push_option(L, SPAWN_OPTIONS, "params", LUA_TTABLE))
+        return;
+    int given = lua_gettop(L);
+    size_t room = count_keys(L, given);
+    lode_param_value *params =
+        (lode_param_value *)compat_new_bare_userdata(L, (room + 1) * sizeof *params);
+    def->params = params;
+    lua_createtable(L, (int)room, 0);
+    for (lua_pushnil(L); def->param_count < room && lua_next(L, given); lua_pop(L, 1)) {
+        lode_param_value *param = &params[def->param_count++];
+        lua_pushvalue(L, -2);
+        param->name = check_name(L, -1, "a parameter's name");
+        lua_rawseti(L, given + 2, (int)def->param_count);
+        param->is_boolean = lua_isboolean(L, -1);
+        if (!param->is_boolean && lua_type(L, -1) != LUA_TNUMBER)
+            luaL_error(L, "parameter \"%s\" must be a boolean or a number, not %s", param->name,
+                       luaL_typename(L, -1));
+        param->value = param->is_boolean ? lua_toboolean(L, -1) : (double)lua_tonumber(L, -1);
+    }
+}
+
+/* The agent runs no handler unless its userdata could be anchored. */
+static lode_status settle_newborn(session *s, lode_status status, void *context)
+{
+    const lode_agent *newborn = s->newborn;
+    if (!newborn || !newborn->world || furnish_session(s))
+        return status;
+    (void)lode_agent_remove(*newborn, false, context);
+    return LODE_NO_MEMORY;
+}
+
+int spawn_agent(lua_State *L)
+{
+    static const char *const keys[] = {"state", "params", "subset", "data", "paused", "saved", NULL};
+    world_box *box = check_world(L);
+    lua_settop(L, SPAWN_OPTIONS);
+    luaL_checkstack(L, SESSION_STACK, NULL);
+    check_machine(L, SPAWN_MACHINE);
+    lode_spawn_def def;
+    memset(&def, 0, sizeof def);
+    int data_at = 0;
+    int saved_at = 0;
+    if (check_options(L, SPAWN_OPTIONS, keys)) {
+        def.state = name_option(L, "state");
+        def.subset = name_option(L, "subset");
+        def.paused = push_option(L, SPAWN_OPTIONS, "paused", LUA_TBOOLEAN) && lua_toboolean(L, -1);
+        read_params_option(L, &def);
+        data_at = push_option(L, SPAWN_OPTIONS, "data", LUA_TNONE) ? lua_gettop(L) : 0;
+        if (push_option(L, SPAWN_OPTIONS, "saved", LUA_TNONE)) {
+            def.saved = read_save_table(L, lua_gettop(L));
+            saved_at = lua_gettop(L);
+        }
+    }
+    if (data_at && saved_at)
+        return luaL_error(L, "spawn: `saved` cannot go with `data`");
+
+    push_anchors(L, 1);
+    push_new_agent(L, box, lua_gettop(L));
+    int agent_at_index = lua_gettop(L);
+    lua_pushvalue(L, SPAWN_OWNER);
+    def.machine = use_machine(L, check_world(L), SPAWN_MACHINE)->machine;
+    if (saved_at)
+        make_saved_data(L, box, saved_at);
+    if (data_at)
+        def.data = make_data(L, 1, box, data_at);
+
+    lode_agent newborn;
+    session s;
+    void *context = open_session(&s, L, box);
+    s.newborn = &newborn;
+    s.newborn_at = agent_at_index;
+    lode_status status = lode_world_spawn(box->world, &def, &newborn, context);
+    drop_data(box, def.data);
+    if (saved_at)
+        drop_saved_data(L, box, saved_at);
+    close_session(&s, settle_newborn(&s, status, context));
+    lua_pushvalue(L, agent_at_index);
+    return 1;
+}

@@ -1,0 +1,215 @@
+/* The methods that read an agent. */
+#include "machines.h"
+#include "worlds.h"
+
+#include <stdio.h>
+
+void push_names_of(lua_State *L, const script_machine *shared, lode_space space)
+{
+    push_machine_table(L, 1, shared);
+    lua_rawgeti(L, -1, 1 + (int)space);
+    lua_replace(L, -2);
+}
+
+/* The live agent at 1. */
+static lode_agent check_handle(lua_State *L)
+{
+    const agent_ref *ref = check_agent(L);
+    check_alive(L, ref);
+    return handle_in(ref);
+}
+
+static int read_name(lua_State *L, lode_space space, lode_id (*read)(lode_agent agent))
+{
+    const agent_ref *ref = check_agent(L);
+    push_names_of(L, check_alive(L, ref), space);
+    lua_rawgeti(L, -1, read(handle_in(ref)) + 1);
+    return 1;
+}
+
+static int read_current(lua_State *L)
+{
+    return read_name(L, LODE_STATES, lode_agent_state);
+}
+
+static int read_previous(lua_State *L)
+{
+    return read_name(L, LODE_STATES, lode_agent_previous);
+}
+
+static int read_subset_name(lua_State *L)
+{
+    return read_name(L, LODE_SUBSETS, lode_agent_subset);
+}
+
+static int read_test(lua_State *L, lode_space space, bool (*test)(lode_agent agent, lode_id id))
+{
+    const agent_ref *ref = check_agent(L);
+    lode_id id = check_id(L, 2, check_alive(L, ref), space);
+    lua_pushboolean(L, test(handle_in(ref), id));
+    return 1;
+}
+
+static int read_is(lua_State *L)
+{
+    return read_test(L, LODE_STATES, lode_agent_is);
+}
+
+static int read_has(lua_State *L)
+{
+    return read_test(L, LODE_TAGS, lode_agent_has);
+}
+
+static int read_time(lua_State *L)
+{
+    lua_pushnumber(L, (lua_Number)lode_agent_time(check_handle(L)));
+    return 1;
+}
+
+static int read_progress(lua_State *L)
+{
+    lua_pushnumber(L, (lua_Number)lode_agent_progress(check_handle(L)));
+    return 1;
+}
+
+static int read_paused(lua_State *L)
+{
+    lua_pushboolean(L, lode_agent_paused(check_handle(L)));
+    return 1;
+}
+
+static int read_alive(lua_State *L)
+{
+    lua_pushboolean(L, lode_agent_machine(handle_in(check_agent(L))) != NULL);
+    return 1;
+}
+
+static int read_number(lua_State *L)
+{
+    compat_push_number(L, lode_agent_number(check_handle(L)));
+    return 1;
+}
+
+static int read_owner(lua_State *L)
+{
+    push_by_slot(L, 1, ANCHOR_OWNERS, check_handle(L).slot);
+    return 1;
+}
+
+static int read_world(lua_State *L)
+{
+    check_agent(L);
+    push_anchor(L, 1, ANCHOR_WORLD);
+    return 1;
+}
+
+static int read_machine(lua_State *L)
+{
+    push_machine_table(L, 1, check_alive(L, check_agent(L)));
+    lua_getfield(L, -1, "machine");
+    return 1;
+}
+
+static int read_data(lua_State *L)
+{
+    const agent_ref *ref = check_agent(L);
+    script_machine *shared = check_alive(L, ref);
+    lode_id id = lua_isnoneornil(L, 2) ? LODE_NONE : check_id(L, 2, shared, LODE_REQUESTS);
+    push_data(L, 1, lode_agent_data(handle_in(ref), id));
+    return 1;
+}
+
+static int read_param(lua_State *L)
+{
+    const agent_ref *ref = check_agent(L);
+    lode_id id = check_id(L, 2, check_alive(L, ref), LODE_PARAMS);
+    lode_param_def param = {NULL, false, 0};
+    lode_machine_param(check_alive(L, ref)->machine, id, &param);
+    double value = lode_agent_get(handle_in(ref), id);
+    if (param.is_boolean)
+        lua_pushboolean(L, value != 0);
+    else
+        compat_push_number(L, value);
+    return 1;
+}
+
+held *hold_machine_of(lua_State *L, const agent_ref *ref)
+{
+    push_machine_table(L, 1, check_alive(L, ref));
+    lua_getfield(L, -1, "machine");
+    return push_machine_hold(L, lua_gettop(L));
+}
+
+static int read_split(lua_State *L)
+{
+    held *hold = hold_machine_of(L, check_agent(L));
+    lode_state_info info;
+    if (lode_machine_state(((const script_machine *)hold->thing)->machine,
+                           lode_agent_state(check_handle(L)), &info) &&
+        info.split_count > 0) {
+        lua_createtable(L, (int)info.split_count, 0);
+        for (size_t i = 0; i < info.split_count; i++) {
+            push_name(L, info.split[i]);
+            lua_rawseti(L, -2, (int)i + 1);
+        }
+    } else {
+        lua_pushnil(L);
+    }
+    release_held(hold);
+    return 1;
+}
+
+static int read_requests(lua_State *L)
+{
+    const agent_ref *ref = check_agent(L);
+    lua_settop(L, 1);
+    size_t room = lode_agent_requests(handle_in(ref), NULL, 0);
+    lode_active_request *active =
+        (lode_active_request *)compat_new_bare_userdata(L, (room + 1) * sizeof *active);
+    push_names_of(L, check_alive(L, ref), LODE_REQUESTS);
+    size_t count = lode_agent_requests(handle_in(ref), active, room);
+    lua_createtable(L, (int)room, 0);
+    for (size_t i = 0; i < count && i < room; i++) {
+        lua_createtable(L, 0, 5);
+        lua_rawgeti(L, 3, active[i].request + 1);
+        lua_setfield(L, -2, "name");
+        put_name(L, "kind", request_kinds[active[i].kind]);
+        put_number(L, "priority", active[i].priority);
+        put_boolean(L, "reached", active[i].reached);
+        push_data(L, 1, active[i].data);
+        lua_setfield(L, -2, "data");
+        lua_rawseti(L, -2, (int)i + 1);
+    }
+    return 1;
+}
+
+void push_agent_name(lua_State *L, lode_agent agent)
+{
+    char name[LODE_MAX_NAME + sizeof " #4294967295"];
+    (void)snprintf(name, sizeof name, "%s #%lu", lode_machine_about(lode_agent_machine(agent)).name,
+                   (unsigned long)lode_agent_number(agent));
+    push_name(L, name);
+}
+
+int name_agent(lua_State *L)
+{
+    lode_agent handle = handle_in(check_agent(L));
+    if (lode_agent_machine(handle))
+        push_agent_name(L, handle);
+    else
+        lua_pushliteral(L, "removed agent");
+    return 1;
+}
+
+void put_reading_methods(lua_State *L)
+{
+    static const luaL_Reg methods[] = {
+        {"state", read_current}, {"previous", read_previous}, {"subset", read_subset_name},
+        {"is", read_is},         {"has", read_has},           {"time", read_time},
+        {"progress", read_progress}, {"paused", read_paused}, {"alive", read_alive},
+        {"id", read_number},     {"owner", read_owner},       {"world", read_world},
+        {"machine", read_machine}, {"data", read_data},       {"get", read_param},
+        {"split", read_split},   {"requests", read_requests}, {"why", tell_why},
+        {NULL, NULL}};
+    put_functions(L, methods);
+}
