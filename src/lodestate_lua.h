@@ -30,7 +30,7 @@ LODE_LUA_API lode_world *lode_lua_world(struct lua_State *L, int index);
 LODE_LUA_API lode_agent lode_lua_agent(struct lua_State *L, int index);
 
 /* Pushes the agent as scripts know it, or nil. */
-LODE_LUA_API void lode_lua_push_agent(struct lua_State *L, lode_agent agent);
+LODE_LUA_API void lode_lua_push_agent(struct lua_State *L, lode_agent handle);
 
 /* Pops a value and returns it as data, for calls on the world until its next lode_lua_flush or
  * tick from Lua. lode_lua_push_data is the reverse. They may raise a Lua error. */

@@ -149,7 +149,8 @@ static int drive_remove(lua_State *L)
     bool skips_exit = check_options(L, 2, keys) && push_option(L, 2, "exit", LUA_TBOOLEAN) &&
                       !lua_toboolean(L, -1);
     session s;
-    close_session(&s, lode_agent_remove(handle_in(ref), !skips_exit, open_session(&s, L, ref->box)));
+    close_session(&s,
+                  lode_agent_remove(handle_in(ref), !skips_exit, open_session(&s, L, ref->box)));
     return 0;
 }
 
@@ -162,7 +163,8 @@ static int plan_request_route(lua_State *L)
     push_names_of(L, check_alive(L, ref), LODE_STATES);
     const lode_route *route = NULL;
     session s;
-    lode_status status = lode_agent_route(handle_in(ref), id, &route, open_session(&s, L, ref->box));
+    lode_status status =
+        lode_agent_route(handle_in(ref), id, &route, open_session(&s, L, ref->box));
     result->thing = route;
     close_session(&s, status);
     if (!route || !route->exists) {
@@ -182,12 +184,23 @@ static int plan_request_route(lua_State *L)
 
 void put_asking_methods(lua_State *L)
 {
-    static const luaL_Reg methods[] = {
-        {"change", ask_change},     {"request", ask_request},      {"cancel", ask_cancel},
-        {"send", ask_send},         {"call", ask_call},            {"set", ask_set},
-        {"set_subset", ask_subset}, {"busy", ask_busy},            {"finish", ask_finish},
-        {"pause", drive_pause},     {"resume", drive_resume},      {"tick", drive_tick},
-        {"settle", drive_settle},   {"remove", drive_remove},      {"save", save_agent},
-        {"restore", restore_agent}, {"route", plan_request_route}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"change", ask_change},
+                                       {"request", ask_request},
+                                       {"cancel", ask_cancel},
+                                       {"send", ask_send},
+                                       {"call", ask_call},
+                                       {"set", ask_set},
+                                       {"set_subset", ask_subset},
+                                       {"busy", ask_busy},
+                                       {"finish", ask_finish},
+                                       {"pause", drive_pause},
+                                       {"resume", drive_resume},
+                                       {"tick", drive_tick},
+                                       {"settle", drive_settle},
+                                       {"remove", drive_remove},
+                                       {"save", save_agent},
+                                       {"restore", restore_agent},
+                                       {"route", plan_request_route},
+                                       {NULL, NULL}};
     put_functions(L, methods);
 }

@@ -78,10 +78,10 @@ static void push_error_details(lua_State *L, const world_box *box, const culprit
     push_handler_name(L, box, who);
     lua_setfield(L, -2, "handler");
     if (machine)
-        put_name(L, "state",
-                 lode_machine_name(machine, LODE_STATES,
-                                   who->state == LODE_NONE ? lode_agent_state(who->agent)
-                                                           : who->state));
+        put_name(
+            L, "state",
+            lode_machine_name(machine, LODE_STATES,
+                              who->state == LODE_NONE ? lode_agent_state(who->agent) : who->state));
 }
 
 /* guard #1, state "chase", update: guard.lua:3: boom */

@@ -15,12 +15,12 @@ lode_agent lode_lua_agent(lua_State *L, int index)
     return ref ? handle_in(ref) : none;
 }
 
-void lode_lua_push_agent(lua_State *L, lode_agent agent)
+void lode_lua_push_agent(lua_State *L, lode_agent handle)
 {
     luaL_checkstack(L, SESSION_STACK, NULL);
     int top = lua_gettop(L);
-    if (push_world_of(L, agent.world) && lode_agent_machine(agent) &&
-        push_known_agent(L, top + 1, agent)) {
+    if (push_world_of(L, handle.world) && lode_agent_machine(handle) &&
+        push_known_agent(L, top + 1, handle)) {
         lua_replace(L, top + 1);
         return;
     }

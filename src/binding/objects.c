@@ -92,11 +92,11 @@ void push_by_slot(lua_State *L, int self, int anchor, uint32_t slot)
     lua_replace(L, -2);
 }
 
-bool push_known_agent(lua_State *L, int self, lode_agent agent)
+bool push_known_agent(lua_State *L, int self, lode_agent handle)
 {
-    push_by_slot(L, self, ANCHOR_AGENTS, agent.slot);
+    push_by_slot(L, self, ANCHOR_AGENTS, handle.slot);
     const agent_ref *ref = to_agent(L, -1);
-    if (ref && ref->generation == agent.generation)
+    if (ref && ref->generation == handle.generation)
         return true;
     lua_pop(L, 1);
     return false;

@@ -131,7 +131,8 @@ int observe_world(lua_State *L)
     lua_pushcclosure(L, stop_observing, 2);
 
     set_observer(L, (void *)user, OBSERVER);
-    check_status(L, box, lode_world_observe(check_world(L)->world, run_observer, (void *)user, kinds));
+    check_status(L, box,
+                 lode_world_observe(check_world(L)->world, run_observer, (void *)user, kinds));
     lua_settop(L, STOP);
     return 1;
 }

@@ -16,20 +16,21 @@ typedef struct loss_list {
     bool is_incomplete;
 } loss_list;
 
-static void note_loss(void *user, lode_agent agent, lode_space space, const char *name)
+static void note_loss(void *user, lode_agent handle, lode_space space, const char *name)
 {
     loss_list *list = (loss_list *)user;
     if (list->count == list->capacity) {
         size_t capacity = 2 * list->capacity + 8;
-        void *items = list->allocator.resize(list->allocator.user, list->items,
-                                             list->capacity * sizeof(loss), capacity * sizeof(loss));
+        void *items =
+            list->allocator.resize(list->allocator.user, list->items, list->capacity * sizeof(loss),
+                                   capacity * sizeof(loss));
         list->is_incomplete |= !items;
         if (!items)
             return;
         list->items = (loss *)items;
         list->capacity = capacity;
     }
-    loss lost = {agent, space, name};
+    loss lost = {handle, space, name};
     list->items[list->count++] = lost;
 }
 

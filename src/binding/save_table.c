@@ -26,7 +26,7 @@ typedef struct saved_field {
     size_t offset;
 } saved_field;
 
-enum { MOST_ITEM_FIELDS = 9, LONGEST_NUMERAL = 48 };
+enum { MOST_ITEM_FIELDS = 9, NUMERAL_ROOM = 48 };
 
 typedef struct saved_list {
     const char *key;
@@ -75,7 +75,7 @@ enum { SAVED_LISTS = sizeof saved_lists / sizeof saved_lists[0] };
 
 static void push_time(lua_State *L, int64_t time)
 {
-    char digits[LONGEST_NUMERAL];
+    char digits[NUMERAL_ROOM];
     char *first = digits + sizeof digits;
     do
         *--first = (char)('0' + time % 10);
@@ -85,7 +85,7 @@ static void push_time(lua_State *L, int64_t time)
 
 static void push_exact_number(lua_State *L, double value)
 {
-    char digits[LONGEST_NUMERAL];
+    char digits[NUMERAL_ROOM];
     (void)snprintf(digits, sizeof digits, "%.14g", value);
     if (isinf(value)) {
         lua_pushstring(L, value > 0 ? "inf" : "-inf");

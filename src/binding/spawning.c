@@ -44,7 +44,8 @@ static lode_status settle_newborn(session *s, lode_status status, void *context)
 
 int spawn_agent(lua_State *L)
 {
-    static const char *const keys[] = {"state", "params", "subset", "data", "paused", "saved", NULL};
+    static const char *const keys[] = {"state",  "params", "subset", "data",
+                                       "paused", "saved",  NULL};
     world_box *box = check_world(L);
     lua_settop(L, SPAWN_OPTIONS);
     luaL_checkstack(L, SESSION_STACK, NULL);

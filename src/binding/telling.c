@@ -183,11 +183,12 @@ static int read_requests(lua_State *L)
     return 1;
 }
 
-void push_agent_name(lua_State *L, lode_agent agent)
+void push_agent_name(lua_State *L, lode_agent handle)
 {
     char name[LODE_MAX_NAME + sizeof " #4294967295"];
-    (void)snprintf(name, sizeof name, "%s #%lu", lode_machine_about(lode_agent_machine(agent)).name,
-                   (unsigned long)lode_agent_number(agent));
+    (void)snprintf(name, sizeof name, "%s #%lu",
+                   lode_machine_about(lode_agent_machine(handle)).name,
+                   (unsigned long)lode_agent_number(handle));
     push_name(L, name);
 }
 
@@ -203,13 +204,24 @@ int name_agent(lua_State *L)
 
 void put_reading_methods(lua_State *L)
 {
-    static const luaL_Reg methods[] = {
-        {"state", read_current}, {"previous", read_previous}, {"subset", read_subset_name},
-        {"is", read_is},         {"has", read_has},           {"time", read_time},
-        {"progress", read_progress}, {"paused", read_paused}, {"alive", read_alive},
-        {"id", read_number},     {"owner", read_owner},       {"world", read_world},
-        {"machine", read_machine}, {"data", read_data},       {"get", read_param},
-        {"split", read_split},   {"requests", read_requests}, {"why", tell_why},
-        {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"state", read_current},
+                                       {"previous", read_previous},
+                                       {"subset", read_subset_name},
+                                       {"is", read_is},
+                                       {"has", read_has},
+                                       {"time", read_time},
+                                       {"progress", read_progress},
+                                       {"paused", read_paused},
+                                       {"alive", read_alive},
+                                       {"id", read_number},
+                                       {"owner", read_owner},
+                                       {"world", read_world},
+                                       {"machine", read_machine},
+                                       {"data", read_data},
+                                       {"get", read_param},
+                                       {"split", read_split},
+                                       {"requests", read_requests},
+                                       {"why", tell_why},
+                                       {NULL, NULL}};
     put_functions(L, methods);
 }

@@ -58,10 +58,9 @@ static int broadcast(lua_State *L)
 
 void put_world_methods(lua_State *L)
 {
-    static const luaL_Reg methods[] = {{"spawn", spawn_agent},      {"tick", tick_world},
-                                       {"time", read_world_time},   {"ticks", read_world_ticks},
-                                       {"agents", list_agents},     {"broadcast", broadcast},
-                                       {"observe", observe_world},  {"reload", reload_world},
-                                       {NULL, NULL}};
+    static const luaL_Reg methods[] = {
+        {"spawn", spawn_agent},      {"tick", tick_world},     {"time", read_world_time},
+        {"ticks", read_world_ticks}, {"agents", list_agents},  {"broadcast", broadcast},
+        {"observe", observe_world},  {"reload", reload_world}, {NULL, NULL}};
     put_functions(L, methods);
 }

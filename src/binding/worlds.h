@@ -74,8 +74,8 @@ typedef struct session {
     int top;                 /* of the stack, between handlers */
     script_machine *machine; /* whose user table is among them */
     int first_error;
-    int call_count;          /* of agent:call's arguments, then of its results */
-    int call_first;          /* where they are; 0 in other sessions */
+    int call_count;            /* of agent:call's arguments, then of its results */
+    int call_first;            /* where they are; 0 in other sessions */
     const lode_agent *newborn; /* spawned, but not yet anchored */
     int newborn_at;            /* where its userdata is, with its owner after it */
 } session;
@@ -113,7 +113,7 @@ BINDING void push_anchors(lua_State *L, int self);
 BINDING void push_anchor(lua_State *L, int self, int anchor);
 BINDING void push_by_slot(lua_State *L, int self, int anchor, uint32_t slot);
 /* Pushes the agent's userdata; or nothing, and is false, if scripts do not know it. */
-BINDING bool push_known_agent(lua_State *L, int self, lode_agent agent);
+BINDING bool push_known_agent(lua_State *L, int self, lode_agent handle);
 /* Pushes the userdata of a world made in this Lua state, or nothing. */
 BINDING world_box *push_world_of(lua_State *L, const lode_world *world);
 BINDING void close_box(world_box *box);
@@ -236,7 +236,7 @@ BINDING int reload_world(lua_State *L);
 /* Pushes the list of the names by id + 1. */
 BINDING void push_names_of(lua_State *L, const script_machine *shared, lode_space space);
 /* "guard #1", for a live agent. */
-BINDING void push_agent_name(lua_State *L, lode_agent agent);
+BINDING void push_agent_name(lua_State *L, lode_agent handle);
 /* Pushes what keeps the agent's machine alive, whatever finalisers do. */
 BINDING held *hold_machine_of(lua_State *L, const agent_ref *ref);
 /* Pushes a userdata that holds the world's agents. */

@@ -71,9 +71,8 @@ ALWAYS_INLINE ruling judge_direct(const hearing *h, const candidate *heard)
 
 ALWAYS_INLINE ruling judge_target_when(hearing *h, const candidate *heard)
 {
-    const state *closed = heard->leaf->gated
-                              ? false_when(h, heard->leaf, kept_levels(h->leaf, heard->target))
-                              : NULL;
+    const state *closed =
+        heard->leaf->gated ? false_when(h, heard->leaf, kept_levels(h->leaf, heard->target)) : NULL;
     return closed ? ruled(LODE_INADMISSIBLE, WHEN_FALSE, closed->id)
                   : ruled(LODE_MOVES, NO_OBSTACLE, 0);
 }

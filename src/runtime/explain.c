@@ -148,9 +148,9 @@ static void explain_wait(const hearing *h, const candidate *heard, text *out)
 
 static const char *verdict_words(ruling why)
 {
-    static const char *const words[] = {"moves",        "outranked", "reached",   "waits",
-                                        "blocked",      "held",      "no route",  "inadmissible",
-                                        "false",        "not asked", "off",       "unhandled"};
+    static const char *const words[] = {"moves",   "outranked", "reached",  "waits",
+                                        "blocked", "held",      "no route", "inadmissible",
+                                        "false",   "not asked", "off",      "unhandled"};
     return words[why.verdict];
 }
 

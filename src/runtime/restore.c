@@ -56,7 +56,8 @@ static void read_state(restoring *r)
     const lode_save *save = r->save;
     agent *a = r->a;
     const state *leaf = saved_leaf(r, save->state);
-    a->previous = save->previous ? (uint16_t)saved_id(r, LODE_STATES, save->previous) : (uint16_t)NO_STATE;
+    a->previous =
+        save->previous ? (uint16_t)saved_id(r, LODE_STATES, save->previous) : (uint16_t)NO_STATE;
     a->subset = (uint16_t)saved_id(r, LODE_SUBSETS, save->subset);
     require(r, save->clock >= 0 && save->clock <= LATEST_CLOCK, "out of range:", "clock");
     require(r, is_past(r, save->entered), "out of range:", "entered");
@@ -202,7 +203,8 @@ lode_status lode_agent_restore(lode_agent handle, const lode_save *save, void *c
         return refuse(world, LODE_INVALID, "restore: there is no save");
     agent staged = ZEROED;
     staged.kin = a->kin;
-    lode_status status = take_extras(&staged) ? read_save(world, &staged, save) : refuse_memory(world);
+    lode_status status =
+        take_extras(&staged) ? read_save(world, &staged, save) : refuse_memory(world);
     if (status != LODE_OK) {
         empty_agent(world, &staged);
         return status;

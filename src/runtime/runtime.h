@@ -190,9 +190,9 @@ struct lode_world {
     frame *running;
     void *context;
     errand *errands, *last_errand;
-    uint32_t observed; /* the kinds of all watchers */
-    unsigned depth;    /* of calls in progress that run handlers */
-    bool failed;       /* a handler has, in the innermost of them */
+    uint32_t observed;  /* the kinds of all watchers */
+    unsigned depth;     /* of calls in progress that run handlers */
+    bool failed;        /* a handler has, in the innermost of them */
     size_t cursor, end; /* of the tick in progress; `end` is 0 outside one */
     pool nodes;
     size_t agent_count, message_count;

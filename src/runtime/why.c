@@ -116,7 +116,8 @@ static size_t find_messages(inquiry *q)
     lode_reason *reasons = ARENA_NEW(q->storage, lode_reason, shown);
     q->why->messages = reasons;
     for (size_t i = 0; reasons && i < shown; i++) {
-        reasons[i] = reason_of(q, LODE_BY_MESSAGE, pending[i]->id, 0, ruled(LODE_WAITS, NO_OBSTACLE, 0));
+        reasons[i] =
+            reason_of(q, LODE_BY_MESSAGE, pending[i]->id, 0, ruled(LODE_WAITS, NO_OBSTACLE, 0));
         if (pending[i]->due > q->h.clock) {
             text_add(&q->words, "due in ");
             add_seconds(&q->words, pending[i]->due - q->h.clock);
