@@ -286,7 +286,8 @@ local function read_text(path)
   if not file then
     error("cannot read " .. problem, 0)
   end
-  local chunks, chunk = {}, nil
+  local chunks = {}
+  local chunk
   repeat
     chunk, problem = file:read(2 ^ 20)
     chunks[#chunks + 1] = chunk
