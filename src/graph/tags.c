@@ -47,8 +47,10 @@ static own_tags *collect_own_tags(assembly *work)
 
 static bool inherit_tags(assembly *work, state *s, own_tags own)
 {
-    const lode_id *outer = s->parent == LODE_NONE ? NULL : work->states[s->parent].tags;
-    size_t outer_count = s->parent == LODE_NONE ? 0 : work->states[s->parent].tag_count;
+    /* A state at the top stands in for its own parent: it has no tags yet. */
+    const state *parent = s->parent == LODE_NONE ? s : &work->states[s->parent];
+    const lode_id *outer = parent->tags;
+    size_t outer_count = parent->tag_count;
     site at = assembly_site(work, s->id, work->builder->states.items[s->id].place, "tags");
     if (!assembly_inherit(work, at, outer_count + own.count))
         return false;

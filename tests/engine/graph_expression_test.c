@@ -152,7 +152,8 @@ static bool is_ever_true(unsigned seed, bool pairs)
 {
     bool ever = false;
     for (int i = 0; i < 4 * 7 * 7; i++) {
-        double values[] = {i & 1, i >> 1 & 1, (i / 4 % 7 - 1) * 0.5, (i / 28 - 1) * 0.5};
+        int x_halves = i / 4 % 7 - 1, y_halves = i / 28 - 1;
+        double values[] = {i & 1, i >> 1 & 1, x_halves * 0.5, y_halves * 0.5};
         unsigned state_of_seed = seed;
         said[0] = '\0';
         bool meant = write_test(&state_of_seed, values, 1 + (int)(seed % 3), pairs);
