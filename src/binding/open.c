@@ -40,8 +40,8 @@ static void run_embedded(lua_State *L, const library_script *wanted)
     luaL_pushresult(&source);
 
     size_t size = 0;
-    const char *text = lua_tolstring(L, -1, &size);
-    if (luaL_loadbuffer(L, text, size, wanted->chunk_name) != 0)
+    const char *bytes = lua_tolstring(L, -1, &size);
+    if (luaL_loadbuffer(L, bytes, size, wanted->chunk_name) != 0)
         lua_error(L);
     lua_remove(L, -2);
     lua_pushcfunction(L, require_embedded);

@@ -16,7 +16,7 @@
 #include <string.h>
 
 static const char *const archive[][2] = {
-    {"pak/door.ext", "{fsm \"door\" {start \"shut\"} (include \"states.inc\")}"},
+    {"pak/door.ext", "{fsm \"door\" {start \"shut\"} {request \"wide\"} (include \"states.inc\")}"},
     {"pak/states.inc", "{state \"shut\" {to \"open\"}} {state \"open\" {tag \"wide\"}}"},
 };
 
