@@ -176,16 +176,17 @@ Recorder.__index = Recorder
 ---@field agent any
 ---@field id integer
 ---@field paused boolean
+---@field active table<string, true> the requests written, and not yet ended
 ---@field why integer? the last one written since its last move
 ---@field decision integer? the why of the move in hand
----@field stirred integer? the tick in which something happened that no why has followed
+---@field due integer? the tick at whose end its why must be fetched, if no decision comes first
 ---@field removed boolean?
 
 function Recorder:close()
   local file = assert(self.file)
   self.file, self.tracks, self.order, self.numbers = nil, {}, {}, {}
   if self.stop_observing then
-    pcall(self.stop_observing) -- the world may be closed
+    self.stop_observing()
   end
   file:close()
 end
@@ -259,7 +260,8 @@ function Recorder:define_why(track)
       why[key][i] = self:define_once("reason", encode_reason(reason))
     end
   end
-  track.stirred, track.paused = nil, why.paused
+  why.waiting = not why.length and why.waiting -- a countdown would make every why a new one
+  track.due, track.paused = nil, why.paused
   return self:define_once("why", encode_why(why))
 end
 
@@ -282,19 +284,21 @@ function Recorder:write_agent(track, cause)
     self.machines[machine] = self:define("machine", describe(machine:describe()))
   end
   self:write_event("agent", track, self.machines[machine], agent:state(), cause)
+  track.active = {}
   for _, request in ipairs(agent:requests()) do
+    track.active[request.name] = true
     self:write_event("request", track, request.name, request.priority)
   end
   track.why, track.decision = nil, nil
   self:write_stay(track)
-  track.stirred = self.tick -- its `enter` may be yet to run
+  track.due = self.tick + 1 -- its `enter` may be yet to run
 end
 
 ---@param agent any
 ---@param cause "found"|"spawn"
 ---@return lodestate.Track
 function Recorder:follow(agent, cause)
-  local track = { agent = agent, id = agent:id(), paused = false }
+  local track = { agent = agent, id = agent:id(), paused = false, active = {} }
   self.tracks[agent], self.order[#self.order + 1] = track, track
   self:write_agent(track, cause)
   return track
@@ -306,7 +310,7 @@ function Recorder:end_tick()
   for _, track in ipairs(self.order) do
     if not track.removed then
       alive[#alive + 1] = track
-      if (track.stirred or self.tick) < self.tick or track.agent:paused() ~= track.paused then
+      if track.due and track.due <= self.tick or track.agent:paused() ~= track.paused then
         self:write_stay(track)
       end
     end
@@ -319,19 +323,22 @@ local WRITERS = {}
 
 function WRITERS.spawned() end -- following an agent has said it all
 
+-- A call from a handler is told later, when `write_agent` may have seen its request already.
 function WRITERS.requested(self, track, event)
-  self:write_event("request", track, event.name, event.priority)
-  track.stirred = self.tick
+  if not track.active[event.name] then
+    self:write_event("request", track, event.name, event.priority)
+  end
+  track.active[event.name], track.due = true, track.due or self.tick
 end
 
 function WRITERS.ended(self, track, event)
   self:write_event("ended", track, event.name, event.how)
-  track.stirred = self.tick
+  track.active[event.name], track.due = nil, track.due or self.tick
 end
 
 function WRITERS.message(self, track, event)
   self:write_event("message", track, event.name, event.handled == true)
-  track.stirred = self.tick
+  track.due = track.due or self.tick
 end
 
 function WRITERS.decided(self, track, event)
@@ -345,7 +352,7 @@ end
 function WRITERS.moved(self, track, event)
   local why = track.decision or self:define_why(track)
   self:write_event("move", track, event.to, why, event.cause, event.name or event.rule)
-  track.why, track.decision, track.stirred = nil, nil, self.tick
+  track.why, track.decision, track.due = nil, nil, self.tick + 1
 end
 
 function WRITERS.oscillated(self, track, event)
@@ -369,13 +376,8 @@ function Recorder:observe(event)
   end
   if event.kind == "ticked" then
     self:end_tick()
-  elseif self.tracks[event.agent] then
-    WRITERS[event.kind](self, self.tracks[event.agent], event)
-  elseif event.agent:alive() then
-    local track = self:follow(event.agent, "spawn")
-    if event.kind ~= "requested" then
-      WRITERS[event.kind](self, track, event)
-    end
+  elseif self.tracks[event.agent] or event.kind == "spawned" and event.agent:alive() then
+    WRITERS[event.kind](self, self.tracks[event.agent] or self:follow(event.agent, "spawn"), event)
   end
   if not self.in_tick then
     self:check(self.file:flush())

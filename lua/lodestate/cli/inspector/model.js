@@ -61,7 +61,6 @@ class Agent {
     this.open.push(span);
   }
 
-  // An ending can be told after the same request has come again, so the oldest ends first.
   closeRequest(event) {
     const index = this.open.findIndex((span) => span.event.name === event.name);
     if (index >= 0) this.open.splice(index, 1)[0].end = event;
@@ -177,4 +176,5 @@ class Trace {
   }
 }
 
-const serves = (state, request) => Boolean(state?.tags?.includes(request));
+// A job's exit that is no tag names a state.
+const serves = (state, request) => state?.tags?.includes(request) || state?.name === request;

@@ -14,19 +14,19 @@ function reasonName(reason) {
 
 function reasonTable(heading, reasons, isCandidate) {
   const rows = reasons.map((reason) => {
-    const verdict = element("span.verdict", (reason.verdict ?? "").replace("_", " "));
+    const verdict = element("span.verdict", (reason.verdict ?? "").replace("_", " ").replace("unasked", "not asked"));
     verdict.dataset.verdict = reason.verdict;
     // The engine's words begin with the verdict, which the badge has said.
     const text = reason.text ?? "";
-    const prefix = `${verdict.textContent}: `;
-    const words = text.startsWith(prefix) ? text.slice(prefix.length) : text;
+    const said = text.startsWith(verdict.textContent) ? verdict.textContent.length : 0;
+    const words = text.slice(said).replace(/^:? /, "");
     const aside = isCandidate ? reason.cause !== "transit" && (reason.priority ?? 0) : "";
     return element(
       "tr",
       element("td.name", reasonName(reason), reason.to !== undefined && ` → ${reason.to}`),
       element("td.priority", aside),
       element("td", reason.verdict !== undefined && verdict),
-      element("td.words", words !== verdict.textContent && words),
+      element("td.words", words, reason.tick && element("span.faint", ` at tick ${reason.tick}`)),
     );
   });
   const title = element("th", heading);
@@ -56,8 +56,8 @@ function standing(trace, visit, decision, at) {
 function renderWhy(trace, agent, at) {
   const visit = itemAt(agent.visits, at);
   if (!visit?.state) {
-    const words = visit ? "was removed:" : "arrives later:";
-    const when = moment((visit ?? agent.visits[0]).at);
+    const words = visit ? "was removed" : "arrives";
+    const when = moment((visit ?? agent.visits[0]).at).replace(/^tick/, "at tick");
     return fill(byId("why"), element("h2", `${agent.label} ${words} ${when}`));
   }
   const decision = decisionAt(agent, at);
