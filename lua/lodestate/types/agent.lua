@@ -211,12 +211,5 @@ function Agent:wait_for(message, timeout) end
 ---@field priority integer
 ---@field verdict lodestate.Verdict
 ---@field by? string the request that holds or blocks it
----@field tick integer of a move or a loss
+---@field tick? integer of a move or a loss
 ---@field text string
-
----A plain table for any serialiser. Data in it is kept by reference.
----@class lodestate.Save
----@field format integer
----@field machine string
----@field state string
----@field [string] any

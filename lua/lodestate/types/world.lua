@@ -91,6 +91,7 @@ function World:close() end
 ---@field cause? lodestate.Cause
 ---@field name? string the request or message
 ---@field rule? integer the rule's number among its state's
+---@field state? string the rule's state; nil for an any-state rule
 ---@field priority? integer
 ---@field how? lodestate.Ending
 ---@field handled? boolean
@@ -100,7 +101,7 @@ function World:close() end
 ---@class (exact) lodestate.Observers
 ---@field spawned? lodestate.Observer `to`; before its `enter`
 ---@field requested? lodestate.Observer `name`, `priority`; not for a renewal
----@field ended? lodestate.Observer `name`, `how`
+---@field ended? lodestate.Observer `name`, `priority`, `how`
 ---@field message? lodestate.Observer `name`, `handled`
 ---@field decided? lodestate.Observer `to`, if it will move; nothing has been applied yet
 ---@field moved? lodestate.Observer `from`, `to`, `cause`, `name` or `rule`, `priority`
