@@ -126,7 +126,12 @@ describe("describe", function()
     end
     assert.same({
       move = request {
-kind = "job", priority = 30, interrupt = true, duration = 2, exit = "stand" },
+        kind = "job",
+        priority = 30,
+        interrupt = true,
+        duration = 2,
+        exit = "stand",
+      },
       down = request { kind = "switch", timeout = 0.25, twins = { walk = "prone" } },
       standing = request { kind = "state", resume = true },
     }, description.requests)

@@ -8,7 +8,8 @@ local manual = transcript.read("docs/lua.md")
 
 -- The fields and methods of each class, with those that it inherits.
 local function read_classes()
-  local classes, fields = {}, nil
+  local classes = {}
+  local fields
   for _, file in ipairs { "module", "definition", "world", "agent", "save" } do
     for line in transcript.read("lua/lodestate/types/" .. file .. ".lua"):gmatch("[^\n]+") do
       local class, base = line:match("^%-%-%-@class .-(lodestate[%w.]*):? ?(%S*)")
