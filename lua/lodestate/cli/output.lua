@@ -118,31 +118,19 @@ end
 ---@param failure any
 ---@return lodestate.cli.Diagnostic[]
 function output.diagnostics_of(failure)
-  ---@type lodestate.cli.Diagnostic[]
-  local diagnostics = problems.behind(failure) or {}
-  if diagnostics[1] then
-    return diagnostics
+  local findings = problems.behind(failure)
+  if findings then
+    return findings
   end
-  for line in tostring(failure):gmatch("[^\n]+") do
-    local last = diagnostics[#diagnostics]
-    local file, number, rest = line:match('^(%S[^"]-):(%d+):(.*)$')
-    if last and not file then
-      last.via = (last.via and last.via .. "\n" or "") .. line
-    else
-      local who, path = (file or ""):match("^(.*: )(.*)$") -- a handler's error names it first
-      local column, text = (rest or ""):match("^(%d+):(.*)$")
-      text = (text or rest or line):gsub("^ ", ""):gsub("^error: ", "")
-      diagnostics[#diagnostics + 1] = {
-        level = "error",
-        file = path or file,
-        line = tonumber(number),
-        column = tonumber(column),
-        message = (who or "") .. text,
-      }
-    end
+  local first, via = tostring(failure):match("^([^\n]*)\n?(.*)$")
+  local diagnostic = { level = "error", message = first, via = via }
+  local place, line, text = first:match("^(.-):(%d+): (.*)$")
+  if place then
+    local who, file = place:match("^(.*: )(.*)$") -- a handler's error names its agent first
+    diagnostic.file, diagnostic.line = file or place, tonumber(line)
+    diagnostic.message = (who or "") .. text
   end
-  diagnostics[1] = diagnostics[1] or { level = "error", message = "an error without a message" }
-  return diagnostics
+  return { diagnostic }
 end
 
 ---Reports whatever was raised.

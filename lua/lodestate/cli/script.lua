@@ -81,21 +81,30 @@ function script.load(path)
   return chunk or error(cause, 0)
 end
 
----A message handler for xpcall: the user's part of the stack, unless the error brings its own.
+local OWN_FRAMES = { "^\t%[C%]", "lodestate[/\\]cli[/\\]", "lodestate:%d+: in main", "tail call" }
+
+---@param frame string
+---@return boolean
+local function is_own(frame)
+  for _, pattern in ipairs(OWN_FRAMES) do
+    if frame:find(pattern) then
+      return true
+    end
+  end
+  return false
+end
+
+---A message handler for xpcall. It adds the user's part of the stack, if that is more than a frame.
+---A handler's error brings the stack with it.
 ---@param failure any
 ---@return string
 function script.traceback(failure)
-  local text = tostring(failure)
-  local lines = { text }
-  if not text:find("\nstack traceback:", 1, true) then
-    for line in debug.traceback("", 2):gmatch("\n(\t[^\n]*)") do
-      if not line:find("^\t%[C%]") and not line:find("lodestate[/\\][%w_/\\]+%.lua:") then
-        local own = line:find("lodestate:%d+: in main") or line:find("tail call")
-        lines[#lines + 1] = not own and line:gsub("upvalue 'chunk'$", "main chunk") or nil
-      end
-    end
+  local text, stack = tostring(failure):match("^(.-)\nstack traceback:(.*)$")
+  local lines = { text or tostring(failure) }
+  for frame in (stack or debug.traceback("", 2)):gmatch("\n(\t[^\n]*)") do
+    lines[#lines + 1] = not is_own(frame) and frame:gsub("upvalue 'chunk'$", "main chunk") or nil
   end
-  return #lines > 2 and table.concat(lines, "\n") or text
+  return #lines > 2 and table.concat(lines, "\n") or lines[1]
 end
 
 return script

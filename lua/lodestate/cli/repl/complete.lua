@@ -126,9 +126,8 @@ local function candidates(session, line)
   elseif line:find("^%s*:load%s") then
     return names_in(examples.list), line:match("%S*$"), ""
   elseif quote then
-    return machine_names(session, line:sub(1, quote - 1)),
-      line:sub(quote + 1),
-      line:sub(quote, quote)
+    -- readline closes the quote
+    return machine_names(session, line:sub(1, quote - 1)), line:sub(quote + 1), ""
   end
   local path, mark, typed = line:match("([%a_][%w_.]*)([.:])([%w_]*)$")
   local holder, names = _G, {}
