@@ -43,7 +43,7 @@ static ruling judge_request(hearing *h, const pending_request *r, candidate *hea
     if (h->blocker)
         return ruled(LODE_BLOCKED, OTHER_REQUEST, h->blocker->id);
 
-    trip wanted = {h->leaf, r->id, holds_end(h, r->priority), false};
+    trip wanted = {h->leaf, r->id, holds_end(h, r->priority), HEED_ALL};
     first_step step = plan_step(h, &wanted);
     if (h->spoilt)
         return ruled(LODE_UNASKED, NO_OBSTACLE, 0);

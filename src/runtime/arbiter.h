@@ -65,11 +65,14 @@ static inline bool subset_allows(const hearing *h, const state *s)
 
 /* ---- routes.c ---- */
 
+/* What a search heeds. It heeds less only to find what is to blame for there being no route. */
+typedef enum heeding { HEED_ALL, HEED_GATES, HEED_EDGES } heeding;
+
 typedef struct trip {
     const state *from;
     lode_id request;
     const pending_request *holds_end;
-    bool lawless; /* only the edges count */
+    heeding heeds;
 } trip;
 
 #define NO_ROUTE_LENGTH UINT16_MAX

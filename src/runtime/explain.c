@@ -89,7 +89,8 @@ void explain_unfinished(const hearing *h, text *out)
     }
 }
 
-/* Follows the route that the edges alone would give, to the first state that bars it. */
+/* Follows the route that there would be without the subset, or else by the edges alone, to the
+ * first state that bars it. A shortcut behind a condition is seldom the way that was meant. */
 void explain_no_route(hearing *h, const trip *wanted, ruling why, text *out)
 {
     if (why.verdict == LODE_HELD) {
@@ -99,9 +100,13 @@ void explain_no_route(hearing *h, const trip *wanted, ruling why, text *out)
     }
     hearing quiet = *h;
     quiet.may_ask = false;
-    trip lawless = {wanted->from, wanted->request, h->a->requests, true};
+    trip freer = {wanted->from, wanted->request, h->a->requests, HEED_GATES};
     size_t length = 0;
-    const uint16_t *route = search_route(&quiet, &lawless, &length);
+    const uint16_t *route = search_route(&quiet, &freer, &length);
+    if (!route) {
+        freer.heeds = HEED_EDGES;
+        route = search_route(&quiet, &freer, &length);
+    }
     const state *from = wanted->from;
     for (size_t i = 0; route && i < length; from = &h->machine->states[route[i++]]) {
         const state *to = &h->machine->states[route[i]];
@@ -180,7 +185,7 @@ void explain_ruling(hearing *h, const candidate *heard, text *out)
     text_add(out, "%s: ", verdict_words(why));
     if (heard->cause == LODE_BY_REQUEST &&
         (why.verdict == LODE_NO_ROUTE || why.verdict == LODE_HELD)) {
-        trip wanted = {h->leaf, heard->id, NULL, false};
+        trip wanted = {h->leaf, heard->id, NULL, HEED_ALL};
         explain_no_route(h, &wanted, why, out);
     } else if (why.verdict == LODE_MOVES) {
         text_add(out, "to %s%s", heard->is_twin ? "the twin " : "", state_name(h, heard->leaf->id));

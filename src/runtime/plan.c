@@ -26,7 +26,7 @@ static bool plan_route(hearing *h, lode_id id, id_list *crossed, text *obstacle_
     int32_t priority = h->machine->requests[id].priority;
     if (active && active->priority > priority)
         priority = active->priority;
-    trip wanted = {h->leaf, id, holds_end(h, priority), false};
+    trip wanted = {h->leaf, id, holds_end(h, priority), HEED_ALL};
     while (!serves(h->machine, wanted.from, id) && !h->spoilt) {
         first_step step = plan_step(h, &wanted);
         if (h->spoilt)

@@ -78,9 +78,10 @@ static bool has_when(const hearing *h, const state *leaf)
 
 static bool may_cross(hearing *h, const trip *wanted, const state *from, const state *to)
 {
-    if ((!subset_allows(h, to) && subset_allows(h, from)) || broken_hold(h, to, wanted->holds_end))
+    bool is_forbidden = !subset_allows(h, to) && subset_allows(h, from);
+    if (wanted->heeds == HEED_ALL && (is_forbidden || broken_hold(h, to, wanted->holds_end)))
         return false;
-    if (!to->gated)
+    if (!to->gated || wanted->heeds == HEED_EDGES)
         return true;
     unsigned kept = kept_levels(from, to);
     h->a->kin->finder->met_when |= has_when(h, to);
@@ -101,14 +102,13 @@ static const state *search_end(hearing *h, const trip *wanted)
         for (uint32_t i = 0; i < from->edge_count; i++) {
             uint16_t id = from->edges[i].to;
             const state *to = &states[id];
-            if (finder->seen_in[id] == search ||
-                !(wanted->lawless || may_cross(h, wanted, from, to)))
+            if (finder->seen_in[id] == search || !may_cross(h, wanted, from, to))
                 continue;
             finder->seen_in[id] = search;
             finder->came_from[id] = (uint16_t)from->id;
             finder->queue[queued++] = id;
             if (serves(h->machine, to, wanted->request) &&
-                (wanted->lawless || subset_allows(h, to)))
+                (wanted->heeds != HEED_ALL || subset_allows(h, to)))
                 return to;
         }
     }
@@ -156,7 +156,7 @@ const uint16_t *search_route(hearing *h, const trip *wanted, size_t *length)
         if (!end)
             break;
         const uint16_t *route = trace_route(h, wanted, end, length);
-        if (wanted->lawless || !finder->met_when)
+        if (wanted->heeds != HEED_ALL || !finder->met_when)
             return route;
         bool is_open = confirm_route(h, wanted->from, route, *length);
         finder->met_when = true;

@@ -165,6 +165,7 @@ describe("route", function()
           enter = function(owner, agent) agent:set_subset("laden"); print(owner.absent.field) end,
         },
         prone = { tags = { "down" } },
+        felled = { tags = { "down" }, from = { "stand" }, condition = { "swim" } },
         swim = { tags = { "swim" }, when = function(owner) return owner.water.depth > 1 end },
       },]]
     )
@@ -180,7 +181,7 @@ describe("route", function()
     assert.same({ status = 0, out = "kneel -> prone\n", err = "" }, route("kneel", "down"))
   end)
 
-  it("says why there is no route, and exits with 1", function()
+  it("blames the subset for no route, not a shortcut's condition, and exits with 1", function()
     local result = route("stand", "down", "--subset", "laden")
     assert.equal(1, result.status)
     assert.matches("^no route: .*laden.*down", result.out)
