@@ -4,17 +4,6 @@
 const NODE_PITCH = 38;
 const ANY_STATE = { name: "any state", colour: "var(--line)" };
 
-function ruleText({ when, after, steady, finished, unless }) {
-  const parts = [
-    when === true ? "when()" : when,
-    after && `after ${after} s`,
-    steady && `for ${steady} s`,
-    finished && "finished",
-    unless && `unless ${unless.join(", ")}`,
-  ];
-  return parts.filter(Boolean).join(", ") || "always";
-}
-
 function leafOf(machine, name) {
   let state = machine.states.get(name);
   while (state?.start !== undefined) state = machine.states.get(state.start);
@@ -35,7 +24,9 @@ function declaredEdges(machine, source) {
     ...(source.on ?? []).map((entry) => [entry.to, `on ${entry.message}`]),
     ...(source.to ?? []).map((name) => [name, null]),
   ];
-  return edges.map(([name, text]) => ({ state: leafOf(machine, name), text })).filter((e) => e.state);
+  return edges
+    .map(([name, text]) => ({ state: leafOf(machine, name), text }))
+    .filter((e) => e.state);
 }
 
 function edgesInto(state) {
@@ -44,7 +35,9 @@ function edgesInto(state) {
     machine.entrances = new Map([...machine.states.values()].map((each) => [each, []]));
     for (const source of [machine, ...machine.states.values()]) {
       for (const { state: target, text } of declaredEdges(machine, source)) {
-        machine.entrances.get(target).push({ state: source === machine ? ANY_STATE : source, text });
+        machine.entrances
+          .get(target)
+          .push({ state: source === machine ? ANY_STATE : source, text });
       }
     }
   }
@@ -93,8 +86,13 @@ function rankNeighbours(edges, travels, taken, wanted) {
   }
   for (const each of found.values()) {
     each.wanted = wanted.find((reason) => reason.to === each.state.name);
-    if (each.wanted?.name !== undefined && !each.texts.length) each.texts.push(causeOf(each.wanted));
-    each.rank = (each.taken ? 8 : 0) + (each.wanted ? 4 : 0) + (each.times ? 2 : 0) + (each.texts.length ? 1 : 0);
+    if (each.wanted?.name !== undefined && !each.texts.length)
+      each.texts.push(causeOf(each.wanted));
+    each.rank =
+      (each.taken ? 8 : 0) +
+      (each.wanted ? 4 : 0) +
+      (each.times ? 2 : 0) +
+      (each.texts.length ? 1 : 0);
   }
   return [...found.values()].sort((a, b) => b.rank - a.rank || b.times - a.times);
 }
@@ -128,11 +126,12 @@ class Graph {
     const most = Math.max(ins.length, outs.length);
     const room = Math.max(3, Math.floor((panel.clientHeight - 90) / NODE_PITCH));
     const rows = most <= room ? Math.max(most, 3) : Math.max(3, room - 3);
+    const pitch = most <= room ? Math.min(56, (room * NODE_PITCH) / rows) : NODE_PITCH;
     const width = panel.clientWidth - 28;
     fill(
       panel,
       current ? this.trail(agent, index) : this.detour(agent, state),
-      this.diagram(state, current, ins.slice(0, rows), outs.slice(0, rows), rows, width),
+      this.diagram(state, current, ins.slice(0, rows), outs.slice(0, rows), { rows, pitch, width }),
       element("div.more", this.more("in", ins.slice(rows)), this.more("out", outs.slice(rows))),
     );
   }
@@ -143,11 +142,14 @@ class Graph {
     const links = steps.map((visit) => {
       const link = chip(visit.state, "button");
       link.classList.toggle("current", visit === agent.visits[index]);
-      link.title += `, ${moment(visit.at)}`;
+      link.title += `, ${when(visit.at)}`;
       link.onclick = () => this.actions.go(visit.at);
       return link;
     });
-    return element("div.trail", links.flatMap((link, i) => [i > 0 && element("span.faint", "→"), link]));
+    return element(
+      "div.trail",
+      links.flatMap((link, i) => [i > 0 && element("span.faint", "→"), link]),
+    );
   }
 
   detour(agent, state) {
@@ -171,19 +173,26 @@ class Graph {
   more(side, entries) {
     const states = entries.map((each) => each.state).sort((a, b) => (a.name < b.name ? -1 : 1));
     const heading = element("h3", `${counted(states.length, "more way")} ${side}`);
-    return element(`div.${side}`, states.length > 0 && heading, states.map((each) => this.link(each)));
+    return element(
+      `div.${side}`,
+      states.length > 0 && heading,
+      states.map((each) => this.link(each)),
+    );
   }
 
-  diagram(state, current, ins, outs, rows, width) {
-    const height = rows * NODE_PITCH;
+  diagram(state, current, ins, outs, { rows, pitch, width }) {
+    const height = rows * pitch;
     const svg = svgElement("svg", { width, height });
     const diagram = element("div.diagram", svg, this.centre(state, current));
     diagram.style.height = `${height}px`;
-    for (const [side, entries] of [["in", ins], ["out", outs]]) {
+    for (const [side, entries] of [
+      ["in", ins],
+      ["out", outs],
+    ]) {
       entries.forEach((entry, index) => {
         const offset = index - (entries.length - 1) / 2;
-        const y = height / 2 + offset * NODE_PITCH;
-        const hub = height / 2 + offset * Math.min(8, 44 / entries.length);
+        const y = height / 2 + offset * pitch;
+        const hub = height / 2 - 6 + offset * Math.min(8, 44 / entries.length);
         if (side === "in") svg.append(this.arrow(entry, width * 0.3, y - 6, width * 0.39, hub));
         else svg.append(this.arrow(entry, width * 0.61, hub, width * 0.7, y - 6));
         diagram.append(this.node(entry, side, y));
@@ -193,17 +202,23 @@ class Graph {
   }
 
   centre(state, current) {
-    const path = ancestorsOf(state).map((each) => each.name).join(" › ");
+    const path = ancestorsOf(state)
+      .map((each) => each.name)
+      .join(" › ");
     const place = state.file && `${state.file.split(/[\\/]/).pop()}:${state.line ?? ""}`;
     const centre = element(
       current ? "div.centre.current" : "div.centre",
       path && element("small", `${path} ›`),
       element("b", state.name),
-      state.tags && element("small", state.tags.join(" · ")),
+      state.tags &&
+        element(
+          "small.tags",
+          state.tags.map((tag) => element("span", tag)),
+        ),
       place && element("small.place", place),
     );
     centre.style.background = state.colour;
-    centre.title = visible(state.file ?? "");
+    centre.title = visible([state.file, ...(state.tags ?? [])].filter(Boolean).join(" · "));
     return centre;
   }
 

@@ -143,7 +143,12 @@ class Trace {
     const arriving = agent.arriving;
     agent.arriving = kind === "agent" || (arriving && kind === "request");
     if (!this.between || !visit || (arriving && agent.visits.length === 1)) return event;
-    if (kind === "move" || kind === "agent" || kind === "removed" || (kind === "stay" && !arriving)) {
+    if (
+      kind === "move" ||
+      kind === "agent" ||
+      kind === "removed" ||
+      (kind === "stay" && !arriving)
+    ) {
       agent.beats++;
     }
     event.beat = agent.beats;

@@ -10,7 +10,9 @@ class Inspector {
     this.playing = 0;
     const visits = this.agent.visits;
     this.at = (visits[1] ?? visits[0]).at;
-    if (visits.length > 200) this.timeline.show(visits[0].at, visits[60].at - visits[0].at || 1);
+    // The first view is close enough to read the names.
+    const readable = visits[Math.ceil(this.timeline.scale.width / 80) + 1];
+    if (readable) this.timeline.show(visits[0].at, readable.at - visits[0].at);
     this.listenToKeys();
     this.listenToFields();
     this.listenToPointer();
@@ -149,7 +151,10 @@ class Inspector {
 
   listenToFields() {
     const [tick, find, filter] = ["tick", "find", "filter"].map(byId);
-    const holds = (text, part) => visible(text ?? "").toLowerCase().includes(part.toLowerCase());
+    const holds = (text, part) =>
+      visible(text ?? "")
+        .toLowerCase()
+        .includes(part.toLowerCase());
     tick.onchange = () => {
       const wanted = parseInt(tick.value.replaceAll(",", ""), 10);
       this.go(Number.isNaN(wanted) ? this.at : wanted);
@@ -159,7 +164,8 @@ class Inspector {
     find.onkeydown = ({ key, shiftKey }) => {
       if (key !== "Enter" || !find.value) return;
       const direction = shiftKey ? -1 : 1;
-      const nameOf = (event) => (event.kind === "oscillated" ? event.kind : (event.state ?? event).name);
+      const nameOf = (event) =>
+        event.kind === "oscillated" ? event.kind : (event.state ?? event).name;
       const found =
         this.seek((event) => nameOf(event) === find.value, direction) ||
         this.seek((event) => holds(nameOf(event), find.value), direction);
@@ -190,14 +196,19 @@ class Inspector {
         callback(event, true);
         const move = (moved) => callback(moved, false);
         addEventListener("pointermove", move);
-        addEventListener("pointerup", () => removeEventListener("pointermove", move), { once: true });
+        addEventListener("pointerup", () => removeEventListener("pointermove", move), {
+          once: true,
+        });
       };
     };
     const scrub = (event, mayChoose) => {
       const { agent, at, slack } = timeline.pick(event);
       const chosen = (mayChoose && agent) || this.agent;
       const inView = clamp(at, timeline.from, timeline.from + timeline.span * 0.98);
-      this.go(this.snap(chosen, timeline.from + timeline.span < this.trace.end ? inView : at, slack), chosen);
+      this.go(
+        this.snap(chosen, timeline.from + timeline.span < this.trace.end ? inView : at, slack),
+        chosen,
+      );
     };
     drag(byId("lanes"), scrub);
     drag(byId("axis"), (event) => scrub(event, false));
@@ -210,7 +221,9 @@ class Inspector {
     byId("rows").onscroll = () => timeline.render(this.agent, this.at);
     byId("lanes").onpointermove = (event) => this.showTip(event);
     byId("lanes").onpointerleave = () => (byId("tip").hidden = true);
-    byId("timeline").addEventListener("wheel", (event) => this.turnWheel(event), { passive: false });
+    byId("timeline").addEventListener("wheel", (event) => this.turnWheel(event), {
+      passive: false,
+    });
   }
 
   turnWheel(event) {
@@ -232,11 +245,11 @@ class Inspector {
     const tip = byId("tip");
     tip.hidden = !(span || visit?.state);
     if (span) {
-      const ending = span.end && `; ${span.end.detail ?? "replaced"} ${moment(span.until)}`;
-      fill(tip, eventWords(span.event), element("div", `from ${moment(span.at)}`, ending));
+      const ending = span.end && `, ${span.end.detail ?? "replaced"} ${when(span.until)}`;
+      fill(tip, eventWords(span.event), element("div", `called ${when(span.at)}`, ending));
     } else if (visit?.state) {
       const next = neighbour(agent.visits, visit.at, 1);
-      const stay = element("div", moment(visit.at), next && ` to ${moment(next.at)}`);
+      const stay = element("div", `entered ${when(visit.at)}`, next && `, left ${when(next.at)}`);
       fill(tip, eventWords(visit), stay);
     }
     tip.style.left = `${Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 8)}px`;
@@ -247,10 +260,15 @@ class Inspector {
 function openPage({ title, ending, lastLine, lines }) {
   const trace = new Trace(lines);
   const ticks = trace.end - 1 - trace.first;
-  const counts = [counted(trace.agents.length, "agent"), counted(trace.moves, "move"), counted(ticks, "tick")];
+  const counts = [
+    counted(trace.agents.length, "agent"),
+    counted(trace.moves, "move"),
+    counted(ticks, "tick"),
+  ];
   const notices = [
     ending === "cut" && `The trace is cut off in line ${lastLine}. All before that is shown.`,
-    ending === "open" && "The recording was not stopped: the game was still running, or it ended without calling stop.",
+    ending === "open" &&
+      "The recording was not stopped: the game was still running, or it ended without calling stop.",
     !trace.agents.length && "No agent was recorded.",
   ].filter(Boolean);
   document.title = `${visible(title)} · Lodestate`;

@@ -6,7 +6,10 @@ const byId = (id) => document.getElementById(id);
 function visible(text) {
   return String(text)
     .replace(/[\0-\x1f]/g, (c) => String.fromCharCode(0x2400 + c.charCodeAt(0)))
-    .replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, (c) => `\\u{${c.charCodeAt(0).toString(16)}}`);
+    .replace(
+      /[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g,
+      (c) => `\\u{${c.charCodeAt(0).toString(16)}}`,
+    );
 }
 
 // element("td.faint", "text", child); children that are null, undefined or false are left out.
@@ -32,11 +35,11 @@ const seconds = (time) => `${time.toFixed(2)} s`;
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 
 // Whole positions are ticks. What the host did between two ticks lies between their numbers.
-const moment = (at) => `${Number.isInteger(at) ? "tick" : "after tick"} ${Math.floor(at)}`;
+const when = (at) => `${Number.isInteger(at) ? "at" : "after"} tick ${Math.floor(at)}`;
 
 // Steps of the golden angle keep the colours of neighbouring states apart.
 function colourOf(index) {
-  return `hsl(${Math.round((205 + index * 137.508) % 360)} 62% ${index % 2 ? 72 : 80}%)`;
+  return `hsl(${Math.round((205 + index * 137.508) % 360)} 64% ${index % 2 ? 77 : 84}%)`;
 }
 
 function chip(state, tag = "span") {
@@ -46,7 +49,26 @@ function chip(state, tag = "span") {
   return made;
 }
 
-function causeOf({ cause, name }) {
-  if (cause === "rule") return `rule ${name ?? ""}`.trim();
+function ruleText({ when, after, steady, finished, unless }) {
+  const parts = [
+    when === true ? "when()" : when,
+    after && `after ${after} s`,
+    steady && `for ${steady} s`,
+    finished && "finished",
+    unless && `unless ${unless.join(", ")}`,
+  ];
+  return parts.filter(Boolean).join(", ") || "always";
+}
+
+// The rule that a reason names by its state and number.
+function ruleOf(machine, reason) {
+  const source = reason.state === undefined ? machine : machine.states.get(reason.state);
+  return source?.rules?.[reason.rule - 1];
+}
+
+function causeOf({ cause, name, why, state }) {
+  const winner = cause === "rule" && why?.candidates.find((each) => each.verdict === "moves");
+  const rule = winner && ruleOf(state.machine, winner);
+  if (rule) return `rule ${name} (${ruleText(rule)})`;
   return name == null ? cause : `${cause} ${name}`;
 }

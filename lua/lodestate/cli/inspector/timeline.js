@@ -100,14 +100,18 @@ class Timeline {
   }
 
   follow(at) {
-    if (at < this.from || at > this.from + this.span * 0.98) this.show(at - this.span / 3, this.span);
+    if (at < this.from || at > this.from + this.span * 0.98)
+      this.show(at - this.span / 3, this.span);
   }
 
   reveal(agent) {
     const row = this.rows.find((each) => each.agent === agent);
     const rows = byId("rows");
     if (!row) return;
-    rows.scrollTop = Math.min(row.at, Math.max(rows.scrollTop, row.at + row.height - rows.clientHeight));
+    rows.scrollTop = Math.min(
+      row.at,
+      Math.max(rows.scrollTop, row.at + row.height - rows.clientHeight),
+    );
   }
 
   // The agent, position and state visit or request span under a pointer.
@@ -117,7 +121,8 @@ class Timeline {
     const row = itemAt(this.rows, y);
     const [at, slack] = [this.scale.at(x), this.scale.at(3) - this.from];
     if (!row) return { at, slack };
-    const lane = row.agent.lanes[Math.floor((y - row.at - ROW_PADDING - STATE_HEIGHT) / LANE_HEIGHT)];
+    const lane =
+      row.agent.lanes[Math.floor((y - row.at - ROW_PADDING - STATE_HEIGHT) / LANE_HEIGHT)];
     const span = lane && itemAt(lane, at + slack);
     const visit = !lane && itemAt(row.agent.visits, at);
     return { agent: row.agent, at, slack, visit, span: span && at <= span.until + slack && span };
@@ -141,7 +146,10 @@ class Timeline {
     }
     this.drawn = { look, view };
 
-    fill(byId("labels"), shown.map((row) => this.label(row, selected, at)));
+    fill(
+      byId("labels"),
+      shown.map((row) => this.label(row, selected, at)),
+    );
     const x = scale.x(at);
     byId("cursor").hidden = x < 0 || x > scale.width;
     byId("cursor").style.transform = `translateX(${Math.floor(x)}px)`;
@@ -176,7 +184,8 @@ class Timeline {
     context.fillStyle = this.ink("faint");
     for (let at = Math.ceil(scale.from / step) * step; at < scale.from + scale.span; at += step) {
       context.fillRect(Math.floor(scale.x(at)), 8, 1, 14);
-      context.fillText(grouped(at), scale.x(at) + 4, 13);
+      const [text, left] = [grouped(at), scale.x(at) + 4];
+      if (left + context.measureText(text).width < scale.width) context.fillText(text, left, 13);
     }
   }
 
@@ -224,7 +233,11 @@ class Timeline {
     const [pale, solid, text] = [this.ink("waiting"), this.ink("reached"), this.ink("text")];
     scale.sample(lane, this.trace.end, (span, left, next) => {
       if (span.until < scale.from) return;
-      const right = clamp(Math.floor(scale.x(span.until)), left + 2, Math.max(left + 2, scale.width));
+      const right = clamp(
+        Math.floor(scale.x(span.until)),
+        left + 2,
+        Math.max(left + 2, scale.width),
+      );
       context.fillStyle = pale;
       context.fillRect(left, y, right - left, height);
       context.fillStyle = solid;
@@ -232,11 +245,14 @@ class Timeline {
       const part = new Scale(from, Math.min(span.until, scale.at(right)) - from, right - left);
       if (part.span > 0 && right - left > 2) {
         part.sample(agent.visits, this.trace.end, ({ state }, start, stop) => {
-          if (serves(state, span.event.name)) context.fillRect(left + start, y, stop - start, height);
+          if (serves(state, span.event.name))
+            context.fillRect(left + start, y, stop - start, height);
         });
       }
       if (span.end?.detail === "done") context.fillRect(right - 2, y, 2, height);
-      drawLabel(context, span.event.name, left, next, y + height / 2, text);
+      const width = next - left > 20 ? context.measureText(visible(span.event.name)).width + 8 : 0;
+      const beside = right - left < width && next - right >= width;
+      drawLabel(context, span.event.name, beside ? right : left, next, y + height / 2, text);
     });
   }
 }

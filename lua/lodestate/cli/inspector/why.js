@@ -8,25 +8,38 @@ const ARRIVALS = new Map([
 ]);
 
 function reasonName(reason) {
-  const name = reason.cause === "rule" ? reason.rule : reason.name;
-  return [element("span.faint", `${reason.cause} `), name !== undefined && element("b", name)];
+  const { cause, name, rule, state, to } = reason;
+  const kind = cause === "rule" ? `${state ?? "any-state"} rule ${rule}` : cause;
+  return [
+    element("span.faint", `${kind} `),
+    name !== undefined && element("b", name),
+    to !== undefined && [" → ", element(name === undefined ? "b" : "span", to)],
+  ].flat();
 }
 
-function reasonTable(heading, reasons, isCandidate) {
+function reasonTable(heading, reasons, { isCandidate, isLost } = {}) {
   const rows = reasons.map((reason) => {
-    const verdict = element("span.verdict", (reason.verdict ?? "").replace("_", " ").replace("unasked", "not asked"));
+    const verdict = element(
+      "span.verdict",
+      (reason.verdict ?? "").replace("_", " ").replace("unasked", "not asked"),
+    );
     verdict.dataset.verdict = reason.verdict;
     // The engine's words begin with the verdict, which the badge has said.
     const text = reason.text ?? "";
     const said = text.startsWith(verdict.textContent) ? verdict.textContent.length : 0;
     const words = text.slice(said).replace(/^:? /, "");
+    const fate = reason.cause === "request" ? "expired" : "dropped";
     const aside = isCandidate ? reason.cause !== "transit" && (reason.priority ?? 0) : "";
     return element(
       "tr",
-      element("td.name", reasonName(reason), reason.to !== undefined && ` → ${reason.to}`),
+      element("td.name", reasonName(reason)),
       element("td.priority", aside),
       element("td", reason.verdict !== undefined && verdict),
-      element("td.words", words, reason.tick && element("span.faint", ` at tick ${reason.tick}`)),
+      element(
+        "td.words",
+        words,
+        isLost && element("span.faint", ` (${fate} at tick ${reason.tick ?? 0})`),
+      ),
     );
   });
   const title = element("th", heading);
@@ -44,9 +57,8 @@ function standing(trace, visit, decision, at) {
   const why = decision?.why ?? {};
   const elapsed = seconds(trace.timeAt(at) - trace.timeAt(visit.at));
   const facts = [
-    visit.at !== at && `since ${moment(visit.at)} (${elapsed} ago), by ${causeOf(visit)}`,
-    decision?.kind === "stay" && !why.finished && why.length && `lasts ${seconds(why.length)}`,
-    decision?.kind === "stay" && (why.finished ? "finished" : why.waiting),
+    visit.at !== at && `entered ${when(visit.at)}, ${elapsed} ago, by ${causeOf(visit)}`,
+    decision?.kind === "stay" && (why.length ? `takes ${seconds(why.length)}` : why.waiting),
     why.subset !== undefined && why.subset !== "default" && `subset ${why.subset}`,
     why.paused && "paused",
   ];
@@ -57,8 +69,10 @@ function renderWhy(trace, agent, at) {
   const visit = itemAt(agent.visits, at);
   if (!visit?.state) {
     const words = visit ? "was removed" : "arrives";
-    const when = moment((visit ?? agent.visits[0]).at).replace(/^tick/, "at tick");
-    return fill(byId("why"), element("h2", `${agent.label} ${words} ${when}`));
+    return fill(
+      byId("why"),
+      element("h2", `${agent.label} ${words} ${when((visit ?? agent.visits[0]).at)}`),
+    );
   }
   const decision = decisionAt(agent, at);
   const moving = decision === visit && visit.at === at;
@@ -66,7 +80,7 @@ function renderWhy(trace, agent, at) {
     ? [`${agent.label} moves `, visit.from && chip(visit.from), " → ", chip(visit.state)]
     : [`${agent.label} is in `, chip(visit.state)];
   const { candidates = [], lost = [], messages = [] } = decision?.why ?? {};
-  const since = decision && decision.at !== at ? `, as of ${moment(decision.at)}` : "";
+  const since = decision && decision.at !== at ? `, as noted ${when(decision.at)}` : "";
   const facts = [moving && `by ${causeOf(visit)}`, standing(trace, visit, decision, at)];
   fill(
     byId("why"),
@@ -75,9 +89,9 @@ function renderWhy(trace, agent, at) {
     !candidates.length && element("p", "Nothing asks for a move."),
     element(
       "table",
-      reasonTable(`Candidates in rank order${since}`, candidates, true),
-      reasonTable("Messages on their way", messages, false),
-      reasonTable("Lost earlier", lost, false),
+      reasonTable(`Candidates in rank order${since}`, candidates, { isCandidate: true }),
+      reasonTable("Messages on their way", messages),
+      reasonTable("Lost earlier", lost, { isLost: true }),
     ),
   );
 }
@@ -107,11 +121,18 @@ function eventWords(event) {
 function renderEvents(agent, at, actions) {
   const room = Math.max(3, Math.floor((byId("events").clientHeight - 12) / 22));
   const index = indexAt(agent.events, at);
-  const first = clamp(index + 1 - Math.ceil(room * 0.6), 0, Math.max(0, agent.events.length - room));
+  const first = clamp(
+    index + 1 - Math.ceil(room * 0.6),
+    0,
+    Math.max(0, agent.events.length - room),
+  );
   const rows = agent.events.slice(first, first + room).map((event) => {
     const tense = event.at === at ? "now" : event.at > at ? "later" : "earlier";
-    const when = element("span.when", Number.isInteger(event.at) ? event.at : `after ${event.tick}`);
-    const row = element(`div.${tense}`, when, eventWords(event));
+    const tick = element(
+      "span.when",
+      Number.isInteger(event.at) ? event.at : `after ${event.tick}`,
+    );
+    const row = element(`div.${tense}`, tick, eventWords(event));
     row.onclick = () => actions.go(event.at);
     return row;
   });
