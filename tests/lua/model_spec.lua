@@ -40,7 +40,8 @@ describe("the comparison", function()
       end
       return lode.machine(definition)
     end
-    local seed, case = 0, nil
+    local seed = 0
+    local case
     repeat
       seed = seed + 1
       assert(seed < 200, "no case shows the fault")

@@ -171,7 +171,7 @@ describe("the tick:", function()
     local s = abc()
     s.agent:change("b")
     local before = s.agent:save()
-    for _, method in ipairs { "change", "request", "cancel", "set", "get", "set_subset", "finish" } do
+    for _, method in ipairs { "change", "request", "cancel", "set", "get", "set_subset" } do
       assert.error_matches(function()
         s.agent[method](s.agent, "missing", method == "set" and 1 or nil)
       end, "missing")

@@ -10,6 +10,7 @@ local soldier = {}
 
 local PATH = "../shared/gem/as2/human_fsm.ext"
 local AGENTS = 4
+local RENEWED = { "move", "move", "move", "rotate", "rush", "repair", "aim" }
 
 function soldier.is_present()
   local file = io.open(PATH)
@@ -71,7 +72,7 @@ local function storm_inputs(random, description, ticks)
       end
       if random:chance(0.1) then
         jobs[agent] =
-          random:maybe(0.7, { "move", "move", "move", "rotate", "rush", "repair", "aim" })
+          random:maybe(0.7, RENEWED)
       end
       if jobs[agent] then
         add({ op = "request", name = jobs[agent] }, agent)
