@@ -38,10 +38,15 @@ static inline ruling waits_for(obstacle cause)
 
 static ruling judge_request(hearing *h, const pending_request *r, candidate *heard)
 {
-    if (serves(h->machine, h->leaf, r->id))
+    if (serves(h->machine, h->leaf, r->id)) {
+        if (!is_lasting(r))
+            h->next_time = h->clock; /* it came too late to end in this turn */
         return ruled(LODE_REACHED, NO_OBSTACLE, 0);
-    if (h->blocker)
-        return ruled(LODE_BLOCKED, OTHER_REQUEST, h->blocker->id);
+    }
+    /* The request that brought the agent here may have more to block, even if blocked itself. */
+    const pending_request *blocker = h->blocker;
+    if (blocker && !r->brought)
+        return ruled(LODE_BLOCKED, OTHER_REQUEST, blocker->id);
 
     trip wanted = {h->leaf, r->id, holds_end(h, r->priority), HEED_ALL};
     first_step step = plan_step(h, &wanted);
@@ -52,10 +57,12 @@ static ruling judge_request(hearing *h, const pending_request *r, candidate *hea
 
     heard->target = heard->leaf = &h->machine->states[step.next];
     heard->is_twin = step.is_twin;
-    if (step.is_twin || (r->interrupt && !step.is_transit) || is_finished(h))
-        return ruled(LODE_MOVES, NO_OBSTACLE, 0);
-    h->blocker = r;
-    return waits_for(UNFINISHED);
+    bool waits = !step.is_twin && (!r->interrupt || step.is_transit) && !is_finished(h);
+    if (waits)
+        h->blocker = r;
+    if (blocker)
+        return ruled(LODE_BLOCKED, OTHER_REQUEST, blocker->id);
+    return waits ? waits_for(UNFINISHED) : ruled(LODE_MOVES, NO_OBSTACLE, 0);
 }
 
 /* What binds changes and rules alike, short of any `when`. */
