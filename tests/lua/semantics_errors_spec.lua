@@ -82,7 +82,7 @@ describe("errors:", function()
   it("a failed when is false", function()
     local s = failing(
       { rules = { { to = "a", when = h.fails }, { to = "b" }, { to = "c" } } },
-      { b = { when = h.fails } }
+      { b = { when = h.does("change", "nowhere") } }
     )
     assert.equal("c", s.tick())
     assert.matches("^%S+when %S+when$", s.errors())

@@ -31,11 +31,11 @@ end
 local function queueing(slow)
   slow.seconds, slow.to = 1, { "far", "near" }
   return scene {
-    requests = { far = { priority = 5 }, near = { interrupt = true } },
+    requests = { far = { priority = 5 }, near = { interrupt = true }, next = {} },
     states = {
       a = { to = { "slow" } },
       slow = slow,
-      far = { tags = { "far" } },
+      far = { tags = { "far", "next" } },
       near = { tags = { "near" } },
     },
   }
@@ -130,6 +130,13 @@ describe("holding:", function()
         assert.equal(state, s.ask("far", 3))
       end
     end
+  end)
+
+  it("it goes on blocking them while a higher request waits too", function()
+    local s = queueing { rules = { { to = "near" } } }
+    s.ask("far")
+    s.agent:request("next", nil, { priority = 9 })
+    assert.equal("slow", s.tick(3))
   end)
 
   it("it blocks nothing above it", function()

@@ -157,6 +157,17 @@ describe("requests:", function()
     end
   end)
 
+  it("a switch that ended calls for the present tag is done in the next tick", function()
+    local s = scene {
+      requests = { t = {} },
+      states = { a = { tags = { "t" } } },
+      ended = h.does("request", "t"),
+    }
+    s.ask("t")
+    s.tick(2)
+    assert.equal("t:done t:done t:done", s.endings())
+  end)
+
   it("ended is told the request, how it ended and its data", function()
     local told
     local s = scene {

@@ -177,7 +177,7 @@ describe("saving:", function()
   local function refusal(s, save)
     local before = s.agent:save()
     local restored, message = pcall(s.agent.restore, s.agent, save)
-    assert.is_false(restored)
+    assert.is_false(restored, "the save was accepted")
     assert.is_false((pcall(s.world.spawn, s.world, s.machine, s.owner, { saved = save })))
     assert.same({ before, 1 }, { s.agent:save(), #s.world:agents() })
     return message
@@ -203,7 +203,7 @@ describe("saving:", function()
     each_field(save, function(node, key)
       local value = node[key]
       node[key] = print
-      assert.matches(tostring(key), refusal(s, save), 1, true)
+      assert.matches(type(key) == "string" and key or "list", refusal(s, save), 1, true)
       node[key] = value
     end)
     assert.same(THE_DAY, rest_of_the_day(s))
@@ -255,7 +255,7 @@ describe("reloading:", function()
     assert.same({ agents = 1, lost = {} }, report)
     assert.same({ "", "" }, { s.calls(), new.calls() })
     assert.equal(new.machine, s.agent:machine())
-    new.tick = s.tick
+    new.tick, s.owner.note = s.tick, new.owner.note
     assert.same(THE_DAY, rest_of_the_day(new))
   end)
 

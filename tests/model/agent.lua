@@ -21,8 +21,11 @@ local function arrival(agent, name, options)
 end
 
 function Agent:request(name, data, options)
+  local call = arrival(self, name, options)
+  if self.has_left then
+    return
+  end
   step.in_hand(self.home, function()
-    local call = arrival(self, name, options)
     local request = arbiter.active(self, name)
     if not request then
       request = call
@@ -41,6 +44,7 @@ function Agent:request(name, data, options)
 end
 
 function Agent:cancel(name)
+  assert(self.graph.requests[name], "unknown request")
   local request = arbiter.active(self, name)
   if request then
     step.finish_request(self, request, "cancelled")
@@ -87,8 +91,8 @@ end
 
 -- True if a tick has come, and with it the deadline.
 local function sleep(agent, due)
-  local _, _, time_passed = coroutine.yield()
-  return time_passed and agent.clock >= due
+  coroutine.yield()
+  return agent.time_passed and agent.clock >= due
 end
 
 function Agent:wait(seconds)

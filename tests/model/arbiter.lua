@@ -153,35 +153,30 @@ local function search(agent, request, origin, answers)
   end
 end
 
--- A list of edges, or nil; and the first question along it.
-function arbiter.route(agent, request, origin, answers)
-  local route = search(agent, request, origin, answers)
-  local twin = agent.graph.states[(request.twins or NONE)[origin.name]]
-  if twin and allowed(agent, twin) and may_step(agent, request, origin, twin, answers) then
-    local onward = search(agent, request, twin, answers)
-    if onward and (not route or #onward < #route) then
-      table.insert(onward, 1, { to = twin, twin = true })
-      route = onward
-    end
-  end
+local function question_along(origin, route, answers)
   for step, edge in ipairs(route or NONE) do
     local from = step == 1 and origin or route[step - 1].to
     local question = first_unasked(from, edge.to, edge.to, answers)
     if question then
-      return route, question
+      return question
     end
   end
-  return route
 end
 
-local function active_rules(agent)
-  local rules = {}
-  for depth = 0, #agent.leaf.path do
-    for _, rule in ipairs((agent.leaf.path[depth] or agent.graph).rules) do
-      rules[#rules + 1] = rule
+-- A list of edges, or nil; and the first question that it depends on.
+function arbiter.route(agent, request, origin, answers)
+  local route = search(agent, request, origin, answers)
+  local question = question_along(origin, route, answers)
+  local twin = agent.graph.states[(request.twins or NONE)[origin.name]]
+  if twin and allowed(agent, twin) and may_step(agent, request, origin, twin, answers) then
+    local onward = search(agent, request, twin, answers)
+    question = question or question_along(twin, onward, answers)
+    if onward and (not route or #onward < #route) then
+      table.insert(onward, 1, { to = twin, twin = true })
+      return onward, question or first_unasked(origin, twin, twin, answers)
     end
   end
-  return rules
+  return route, question
 end
 
 local function excepted(agent, rule)
@@ -197,9 +192,10 @@ local function is_steady(rule)
   return graph.flicks(rule.def.steady) > 0
 end
 
-local function watch_steady_rules(agent, answers)
-  for _, rule in ipairs(active_rules(agent)) do
-    if is_steady(rule) then
+local function watch_steady_rules(agent, ranked, answers)
+  for _, candidate in ipairs(ranked) do
+    local rule = candidate.rule
+    if rule and is_steady(rule) then
       if not excepted(agent, rule) and unasked(rule, answers) then
         return rule
       end
@@ -231,9 +227,11 @@ local function candidates(agent)
     list[#list + 1] =
       { cause = "change", priority = say.priority, name = say.name, data = say.data }
   end
-  for _, rule in ipairs(active_rules(agent)) do
-    local priority = rule.def.priority or 0
-    list[#list + 1] = { cause = "rule", priority = priority, name = rule.def.to, rule = rule }
+  for depth = 0, #agent.leaf.path do
+    for _, rule in ipairs((agent.leaf.path[depth] or agent.graph).rules) do
+      local priority = rule.def.priority or 0
+      list[#list + 1] = { cause = "rule", priority = priority, name = rule.def.to, rule = rule }
+    end
   end
   local transit = agent.leaf.def.transit
   if transit then
@@ -295,12 +293,13 @@ end
 
 -- The move, or nil; or nil and a state or rule whose `when` function must be asked first.
 function arbiter.decide(agent, answers)
-  local pending = watch_steady_rules(agent, answers)
+  local ranked = candidates(agent)
+  local pending = watch_steady_rules(agent, ranked, answers)
   if pending then
     return nil, pending
   end
   local requests_blocked = false
-  for _, move in ipairs(candidates(agent)) do
+  for _, move in ipairs(ranked) do
     local brought = move.request and move.request.brought
     if not (move.request and requests_blocked) or brought then
       local verdict, question = try[move.cause](agent, move, answers)

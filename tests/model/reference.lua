@@ -20,7 +20,6 @@ function World:spawn(machine, owner, options)
     number = self.spawned,
     clock = 0,
     is_paused = options.paused or false,
-    chosen_subset = options.subset or "default",
     params = {},
     entered = {},
     last_leaf = {},
@@ -32,6 +31,7 @@ function World:spawn(machine, owner, options)
   for name, default in pairs(machine.def.params or {}) do
     agent.params[name] = default
   end
+  agent:set_subset(options.subset or "default")
   table.insert(self.members, agent)
   if options.saved then
     agent:restore(options.saved)

@@ -114,9 +114,7 @@ function step.finish_request(agent, request, how)
     if has_exit and was_reached and not agent.leaving then
       queue_exit(agent, request)
     end
-    if not agent.gone then
-      step.handle(agent, "ended", agent.graph.def.ended, request.name, how, request.data)
-    end
+    step.handle(agent, "ended", agent.graph.def.ended, request.name, how, request.data)
   end)
 end
 
@@ -212,6 +210,9 @@ local function decide_and_move(agent)
   local move, question = arbiter.decide(agent, answers)
   while question do
     step.ask(agent, question, answers)
+    if agent.leaving then
+      return false
+    end
     move, question = arbiter.decide(agent, answers)
   end
   agent.says = {}
@@ -223,12 +224,14 @@ end
 
 function step.remove(agent, runs_exit)
   exit_states(agent, runs_exit and 0 or #agent.leaf.path)
+  agent.has_left = true
   for _, request in ipairs(arbiter.rank(agent.active)) do
-    remove_item(agent.active, request)
-    step.handle(agent, "ended", agent.graph.def.ended, request.name, "cancelled", request.data)
+    step.finish_request(agent, request, "cancelled")
   end
-  agent.gone = true
-  remove_item(agent.home.members, agent)
+  step.defer(agent.home, function()
+    agent.gone = true
+    remove_item(agent.home.members, agent)
+  end)
 end
 
 -- Messages
@@ -280,9 +283,9 @@ end
 
 -- `run`. The waits are loops in the coroutine (see agent.lua), so it is resumed every time.
 
-local function continue_run(owner, agent, time_passed)
+local function continue_run(owner, agent)
   agent.run_over = true -- unless it yields
-  local ok, name, data = coroutine.resume(agent.coroutine, owner, agent, time_passed)
+  local ok, name, data = coroutine.resume(agent.coroutine, owner, agent)
   if not ok then
     error(name, 0)
   end
@@ -293,7 +296,8 @@ end
 local function resume_run(agent, time_passed)
   if agent.leaf.def.run and not agent.run_over and not agent.gone then
     agent.coroutine = agent.coroutine or coroutine.create(agent.leaf.def.run)
-    step.handle(agent, "run", continue_run, time_passed)
+    agent.time_passed = time_passed
+    step.handle(agent, "run", continue_run)
   end
 end
 
