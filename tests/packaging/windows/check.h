@@ -17,7 +17,8 @@ typedef struct TTest {
 } TTest;
 
 typedef struct TCase {
-    void (*setup)(void), (*teardown)(void);
+    void (*setups[8])(void), (*teardowns[8])(void);
+    int fixture_count;
 } TCase;
 
 typedef struct ck_entry {
@@ -124,8 +125,10 @@ static inline TCase *tcase_create(const char *name)
 static inline void tcase_add_checked_fixture(TCase *tcase, void (*setup)(void),
                                              void (*teardown)(void))
 {
-    tcase->setup = setup;
-    tcase->teardown = teardown;
+    if (tcase->fixture_count == sizeof tcase->setups / sizeof *tcase->setups)
+        abort();
+    tcase->setups[tcase->fixture_count] = setup;
+    tcase->teardowns[tcase->fixture_count++] = teardown;
 }
 
 static inline void tcase_add_loop_test(const TCase *tcase, const TTest *test, int from, int to)
@@ -142,11 +145,14 @@ __attribute__((noinline, unused)) static void ck_run(const ck_entry *entry, int 
         ck_all.failed++;
         return;
     }
-    if (entry->within->setup)
-        entry->within->setup();
+    const TCase *within = entry->within;
+    for (int i = 0; i < within->fixture_count; i++)
+        if (within->setups[i])
+            within->setups[i]();
     entry->test->fn(round);
-    if (entry->within->teardown)
-        entry->within->teardown();
+    for (int i = within->fixture_count - 1; i >= 0; i--)
+        if (within->teardowns[i])
+            within->teardowns[i]();
     ck_all.passed++;
 }
 
