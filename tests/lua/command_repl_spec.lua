@@ -120,13 +120,21 @@ describe("the piped prompt", function()
     local spawn = "other = world:spawn(machine)\n"
     local all = door(spawn .. ":watch\n" .. story).out
     expect(all, "tick 0: door #1 request open", "tick 1: door #1 shut -> opening, for request open")
-    expect(all, "tick 1: door #2 message knock is not handled in shut")
+    expect(all, "tick 1: door #2 message knock was dropped, unhandled in shut")
     local one = door(spawn .. ":watch other\n" .. story).out
     expect(one, "door #2 message")
     refute(one, "door #1")
     local value = door(spawn .. ":watch agent:state()\n" .. story .. "world:tick(0)").out
     assert.equal("watching agent:state() = shut\ntick 1: agent:state() = opening\n", value)
     refute(door(spawn .. ":watch\n:watch off\n" .. story).out, "tick")
+  end)
+
+  it("watches what a decision throws away", function()
+    local input = ':watch\nagent:busy(9); agent:change("opening")\n:tick\n'
+      .. 'agent:change("shut", nil, { priority = -1 }); agent:busy(0); agent:request("open"); dt = 1\n:tick'
+    local out = door(input).out
+    expect(out, "tick 1: door #1 cuts shut short after 0.02 s (8.98 s left)")
+    expect(out, "tick 2: door #1 change to shut was dropped, outranked")
   end)
 
   it("warns of an oscillation unasked, once", function()

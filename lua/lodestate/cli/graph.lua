@@ -69,7 +69,7 @@ local function watch_changes(opened, machine, ticks)
     for _ = 1, ticks do
       source.tick(world, values)
     end
-  end)
+  end, true)
   return counts
 end
 

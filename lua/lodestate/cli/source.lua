@@ -36,10 +36,11 @@ end
 
 ---Runs the user's code with its printing sent to stderr, away from the command's result.
 ---@param action fun()
-function source.aside(action)
+---@param is_muted boolean? `print` says nothing at all
+function source.aside(action, is_muted)
   local print, stream = print, io.output()
   io.output(io.stderr)
-  rawset(_G, "print", function(...)
+  rawset(_G, "print", is_muted and function() end or function(...)
     for index = 1, select("#", ...) do
       io.stderr:write(index > 1 and "\t" or "", tostring((select(index, ...))))
     end

@@ -7,6 +7,7 @@ local show = require "lodestate.cli.repl.show"
 local commands = {}
 
 local FEW, MANY = 5, 40 -- agents that a summary shows, and that :agents does
+local FIELDS = 12 -- of an owner, in :why
 local PATIENCE = 100000 -- ticks of a piped :until, where nobody can press Ctrl-C
 
 ---@param text string
@@ -78,13 +79,29 @@ local function list_agents(session, most)
   print_rest(#agents, most)
 end
 
+---What handlers go by, which the engine cannot know: the owner's plain fields.
+---@param owner any
+---@return string?
+local function owner_words(owner)
+  local fields = {}
+  for key, value in next, type(owner) == "table" and owner or {} do
+    local is_plain = type(value) == "number" or type(value) == "boolean"
+    if type(key) == "string" and (is_plain or type(value) == "string" and #value <= 40) then
+      fields[#fields + 1] = ("%s = %s"):format(key, tostring(value))
+    end
+  end
+  table.sort(fields)
+  local shown = table.concat(fields, ", ", 1, math.min(#fields, FIELDS))
+  return fields[1] and "  owner: " .. shown .. (#fields > FIELDS and ", ..." or "")
+end
+
 ---@param agents any[]
 local function explain(agents)
   for index = 1, math.min(#agents, FEW) do
     local head, rest = tostring(agents[index]:why()):match("^([^\n]*)(.-)\n?$")
-    print(
-      output.paint(io.stdout, "name", output.visible(head)) .. rest:gsub("[^\n]+", output.visible)
-    )
+    local owner = owner_words(agents[index]:owner())
+    rest = rest:gsub("[^\n]+", output.visible) .. (owner and "\n" .. output.visible(owner) or "")
+    print(output.paint(io.stdout, "name", output.visible(head)) .. rest)
   end
   print_rest(#agents, FEW)
 end
@@ -157,23 +174,22 @@ end
 ---@param session lodestate.cli.Session
 ---@param argument string
 local function watch(session, argument)
-  session:current_world()
-  if argument == "off" then
-    session.watch:clear()
-    return print("watching nothing")
-  elseif argument == "" then
+  local world, read = session:current_world(), argument ~= "" and expression(argument)
+  local value, subject = read and argument ~= "off" and read(), "every agent"
+  if not read then
     session.watch.everyone = true
-    return print("watching every agent")
-  end
-  local read = expression(argument)
-  local value = read()
-  if is_agent(value) then
+  elseif argument == "off" then
+    session.watch:clear()
+    subject = "nothing"
+  elseif is_agent(value) then
     session.watch.agents[value] = true
-    print("watching " .. output.visible(tostring(value)))
+    subject = output.visible(tostring(value))
   else
     session.watch:add_expression(argument, read)
-    print(("watching %s = %s"):format(argument, show(value)))
+    subject = argument .. " = " .. show(value)
   end
+  session.watch:attach(world)
+  print("watching " .. subject)
 end
 
 ---@param session lodestate.cli.Session

@@ -41,7 +41,47 @@ local function say(tick, text)
   print(output.paint(io.stdout, "faint", ("tick %d:"):format(tick)) .. " " .. text)
 end
 
----@type table<string, fun(event: table): string>
+---@param event table
+---@param cause "request"|"message"
+---@return string? words for why the event's request expired, or its message was dropped
+local function loss_of(event, cause)
+  for _, loss in ipairs(event.agent:alive() and event.agent:why().lost or {}) do
+    if loss.cause == cause and loss.name == event.name and loss.tick == event.tick then
+      return loss.text
+    end
+  end
+  return nil
+end
+
+---@param event table
+---@return string
+local function message_words(event)
+  if event.handled or not event.agent:alive() then
+    return "message " .. event.name
+  end
+  local waiting = event.agent:why().waiting or ""
+  local awaited = waiting:find("waits for message", 1, true) and "; " .. waiting or ""
+  local loss = loss_of(event, "message") or "unhandled"
+  return ("message %s was dropped, %s%s"):format(event.name, loss, awaited)
+end
+
+---What a decision throws away: changes that lose, and the rest of an unfinished state.
+---@param event table
+---@return string?
+local function decision_words(event)
+  local why, words = event.agent:why(), {}
+  for _, reason in ipairs(why.candidates) do
+    if (reason.cause == "change" or reason.cause == "message") and reason.verdict ~= "moves" then
+      words[#words + 1] = ("change to %s was dropped, %s"):format(reason.to, reason.text)
+    end
+  end
+  if event.to and why.waiting then
+    words[#words + 1] = ("cuts %s short after %.2f s (%s)"):format(why.state, why.time, why.waiting)
+  end
+  return words[1] and table.concat(words, "; ")
+end
+
+---@type table<string, fun(event: table): string?>
 local WORDS = {
   spawned = function(event)
     return "spawned in " .. event.to
@@ -50,14 +90,11 @@ local WORDS = {
     return ("request %s (priority %d)"):format(event.name, event.priority)
   end,
   ended = function(event)
-    return ("request %s %s"):format(event.name, event.how)
+    local loss = event.how == "expired" and loss_of(event, "request")
+    return ("request %s %s%s"):format(event.name, event.how, loss and ", " .. loss or "")
   end,
-  message = function(event)
-    return ("message %s%s"):format(
-      event.name,
-      event.handled and "" or " is not handled in " .. event.agent:state()
-    )
-  end,
+  message = message_words,
+  decided = decision_words,
   moved = function(event)
     return ("%s -> %s, %s"):format(event.from, event.to, event.agent:why().last_move.text)
   end,
@@ -66,47 +103,69 @@ local WORDS = {
   end,
 }
 
----An oscillation is told without being asked for, once for each pair of a machine's states.
 ---@param event table
-function Watch:warn(event)
-  local machine = event.agent:machine()
-  local first, second = event.from, event.to
-  if second < first then
-    first, second = second, first
-  end
-  local pair = first .. " and " .. second
-  self.warned[machine] = self.warned[machine] or {}
-  if not self.warned[machine][pair] then
-    self.warned[machine][pair] = true
-    local message = ("tick %d: %s oscillates between %s"):format(
-      event.tick,
-      tostring(event.agent),
-      pair
-    )
-    output.diagnose { level = "warning", message = message }
-  end
+---@param subject string
+---@return boolean whether the agent's machine has not met this subject before
+function Watch:is_news(event, subject)
+  local machine = event.agent:alive() and event.agent:machine()
+  local known = self.warned[machine] or {}
+  local is_new = machine and not known[subject]
+  self.warned[machine], known[subject] = known, true
+  return is_new
 end
 
+---@param event table
+---@param text string
+local function warn(event, text)
+  local message = ("tick %d: %s %s"):format(event.tick, tostring(event.agent), text)
+  output.diagnose { level = "warning", message = message }
+end
+
+---Two faults are told without being asked for: an oscillation, and a message that looks misspelt.
+---@return table<string, fun(event: table)>
+function Watch:standing_observers()
+  return {
+    oscillated = function(event)
+      local pair = { event.from, event.to }
+      table.sort(pair)
+      local text = "oscillates between " .. table.concat(pair, " and ")
+      if self:is_news(event, text) then
+        warn(event, text)
+      end
+    end,
+    message = function(event)
+      if not event.handled and self:is_news(event, "message " .. event.name) then
+        local text = message_words(event)
+        if text:find("(did you mean", 1, true) then
+          warn(event, text)
+        end
+      end
+    end,
+    ticked = function(event)
+      for _, expression in ipairs(self.expressions) do
+        local shown = sample(expression.read)
+        if shown ~= expression.shown then
+          expression.shown = shown
+          say(event.tick, expression.text .. " = " .. shown)
+        end
+      end
+    end,
+  }
+end
+
+---Observes this world, and no other. Until an agent is watched, its moves cost nothing here.
 ---@param world any
 function Watch:attach(world)
-  local observers = {}
-  for kind, words in pairs(WORDS) do
+  local observers = self:standing_observers()
+  for kind, words in pairs((self.everyone or next(self.agents)) and WORDS or {}) do
+    local standing = observers[kind]
     observers[kind] = function(event)
-      if self.everyone or self.agents[event.agent] then
+      local text = (self.everyone or self.agents[event.agent]) and words(event)
+      if text then
         local who = output.paint(io.stdout, "name", output.visible(tostring(event.agent)))
-        say(event.tick, who .. " " .. output.visible(words(event)))
-      end
-    end
-  end
-  function observers.oscillated(event)
-    self:warn(event)
-  end
-  function observers.ticked(event)
-    for _, expression in ipairs(self.expressions) do
-      local shown = sample(expression.read)
-      if shown ~= expression.shown then
-        expression.shown = shown
-        say(event.tick, expression.text .. " = " .. shown)
+        say(event.tick, who .. " " .. output.visible(text))
+      elseif standing then
+        standing(event)
       end
     end
   end
