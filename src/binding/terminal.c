@@ -52,8 +52,7 @@ static void catch_presses(void)
 #else
     struct sigaction action;
     memset(&action, 0, sizeof action);
-    action.sa_handler = on_press;
-    action.sa_flags = SA_RESTART;
+    action.sa_handler = on_press; /* without SA_RESTART, so that a press ends a blocked read */
     sigemptyset(&action.sa_mask);
     sigaction(SIGINT, &action, NULL);
 #endif
