@@ -91,9 +91,15 @@ describe("check", function()
     for index = 10, 29 do
       states = states .. ('s%d = { seconds = 1, transit = "a" },'):format(index)
     end
-    local path = command.machine("many.lua", 'start = "a", states = { a = { to = { "s10" } },' .. states .. "}")
+    local path = command.machine(
+      "many.lua",
+      'start = "a", states = { a = { to = { "s10" } },' .. states .. "}"
+    )
     local folded = run { "check", path }
-    assert.matches("^[^\n]*s11[^\n]*\n  and 18 more like it, [^\n]*s12, s13, s14, ...\n$", folded.err)
+    assert.matches(
+      "^[^\n]*s11[^\n]*\n  and 18 more like it, [^\n]*s12, s13, s14, ...\n$",
+      folded.err
+    )
     expect(folded.out, "19 warnings")
     assert.equal(19, select(2, run({ "check", "--all", path }).err:gsub("warning:", "")))
   end)

@@ -20,7 +20,10 @@ local function finds(bug)
     local sound = command.read("examples/" .. bug.file)
     local first, last = sound:find(bug.was, 1, true)
     assert(first, bug.file .. " does not hold " .. bug.was)
-    command.expect(observe(bug, sound:sub(1, first - 1) .. bug.is .. sound:sub(last + 1)), bug.shows)
+    command.expect(
+      observe(bug, sound:sub(1, first - 1) .. bug.is .. sound:sub(last + 1)),
+      bug.shows
+    )
     command.refute(observe(bug, sound), bug.shows)
   end
 end
