@@ -14,6 +14,7 @@
 
 typedef struct heap {
     size_t bytes;
+    long blocks;
     long calls_left; /* negative for no failure */
     bool recovers;   /* after two failures: Lua collects and tries each allocation again */
     long failures;
@@ -31,6 +32,7 @@ static void *resize(void *user, void *block, size_t old_size, size_t new_size)
         return NULL;
     }
     memory->bytes += new_size - old_size;
+    memory->blocks += (new_size > 0) - (block != NULL);
     if (new_size > 0)
         return realloc(block, new_size);
     free(block);
@@ -54,6 +56,7 @@ static lode_found read_archive(void *user, const char *path, const char *root,
 
 static heap memory;
 static int reads;
+static bool is_luajit;
 static lua_State *L;
 
 static void open_sandbox(void)
@@ -61,7 +64,7 @@ static void open_sandbox(void)
     static const char *const withheld[] = {"io",      "os",     "debug",    "load",      "package",
                                            "require", "dofile", "loadfile", "loadstring"};
     lode_reader archive = {read_archive, &reads};
-    memory = (heap){0, -1, false, 0};
+    memory = (heap){0, 0, -1, false, 0};
     reads = 0;
 #if LUA_VERSION_NUM >= 505
     L = lua_newstate(resize, &memory, 0);
@@ -70,6 +73,10 @@ static void open_sandbox(void)
 #endif
     ck_assert_ptr_nonnull(L);
     luaL_openlibs(L);
+    /* LuaJIT can crash when an allocation fails while its compiler is on. */
+    ck_assert_int_eq(luaL_dostring(L, "if jit then jit.off() end return jit"), 0);
+    is_luajit = lua_toboolean(L, -1);
+    lua_settop(L, 0);
     for (size_t i = 0; i < sizeof withheld / sizeof *withheld; i++) {
         lua_pushnil(L);
         lua_setglobal(L, withheld[i]);
@@ -83,7 +90,9 @@ static void open_sandbox(void)
 static void close_sandbox(void)
 {
     lua_close(L);
-    ck_assert_uint_eq(memory.bytes, 0);
+    ck_assert_int_eq(memory.blocks, 0);
+    /* After a failure, LuaJIT frees some blocks with a smaller size than they have. */
+    ck_assert(is_luajit || memory.bytes == 0);
 }
 
 /* The script's result or its error, left on the stack. */
