@@ -288,6 +288,38 @@ START_TEST(a_subset_applies_its_entries_in_order_to_its_parents_states)
 }
 END_TEST
 
+static const char *obstacle_in(const char *subset_name)
+{
+    lode_world *world = lode_world_create(NULL);
+    lode_spawn_def def = {.machine = machine, .subset = subset_name};
+    lode_agent agent;
+    const lode_route *route;
+    ck_assert_int_eq(lode_world_spawn(world, &def, &agent, NULL), LODE_OK);
+    ck_assert_int_eq(lode_agent_route(agent, 0, &route, NULL), LODE_OK);
+    said[0] = '\0';
+    say("%s", route->obstacle);
+    lode_free(route);
+    lode_world_destroy(world);
+    return said;
+}
+
+START_TEST(a_subset_says_which_entry_forbids_a_state)
+{
+    START("stand");
+    STATE("stand", .to = LIST("kneel"));
+    STATE("kneel", .tags = LIST("repair"));
+    REQUEST("repair");
+    SUBSET("with_item", .disable = LIST("repair"), .enable = LIST("stand"));
+    SUBSET("with_more", .from = "with_item");
+    SUBSET("hurt", .disable = LIST("kneel", "repair"));
+    build();
+    ck_assert_str_eq(obstacle_in("with_item"), "subset with_item disables tag repair");
+    ck_assert_str_eq(obstacle_in("with_more"),
+                     "subset with_more disables tag repair (inherited from with_item)");
+    ck_assert_str_eq(obstacle_in("hurt"), "subset hurt disables state kneel with tag repair");
+}
+END_TEST
+
 START_TEST(tags_are_not_limited_to_64)
 {
     START("s0");
@@ -340,6 +372,7 @@ int main(void)
     tcase_add_test(tests, a_request_can_be_copied_out_changed_and_defined_again);
     tcase_add_test(tests, naming_an_on_entry_again_replaces_it);
     tcase_add_test(tests, a_subset_applies_its_entries_in_order_to_its_parents_states);
+    tcase_add_test(tests, a_subset_says_which_entry_forbids_a_state);
     tcase_add_test(tests, tags_are_not_limited_to_64);
     tcase_add_test(tests, reading_what_is_not_there_gives_none_null_or_false);
     return run_case("graph_build", tests);
