@@ -1,7 +1,8 @@
 /* Finds names that are probably one name, spelt in two ways. */
 #include "check.h"
 
-enum { SHORTEST_SLIP = 5 };
+/* Short words one letter apart, such as "hit" and "sit", are usually two words. */
+enum { SHORTEST_SLIP = 3, SHORTEST_REPLACEMENT = 5 };
 
 static void report_near_miss(checker *check, site at, const char *other_noun, const char *other)
 {
@@ -60,31 +61,6 @@ static void check_state_spellings(checker *check)
     names_free(&seen.plain, &check->scratch.allocator);
 }
 
-static void add_message_spellings(checker *check, spellings *seen, bool *added, on_table table,
-                                  const lode_place *place)
-{
-    for (size_t i = 0; i < table.count; i++) {
-        lode_id id = table.entries[i].message;
-        if (!added[id])
-            add_spelling(check, seen,
-                         site_of(place, "message", check->machine->messages.names.items[id], NULL));
-        added[id] = true;
-    }
-}
-
-static void check_message_spellings(checker *check)
-{
-    const lode_machine *machine = check->machine;
-    spellings seen = spellings_make(check, machine->messages.names.count);
-    bool *added = ARENA_NEW(&check->scratch, bool, machine->messages.names.count);
-    if (!seen.first || !added)
-        return;
-    add_message_spellings(check, &seen, added, machine->on, &machine->place);
-    for (const state *s = machine->states; s < machine->states + machine->state_count; s++)
-        add_message_spellings(check, &seen, added, s->on, &s->place);
-    names_free(&seen.plain, &check->scratch.allocator);
-}
-
 /* A digit, or a letter that is a word by itself, tells "phase_1" from "phase_2" on purpose. */
 static bool numbers_a_name(const char *name, size_t at)
 {
@@ -94,7 +70,7 @@ static bool numbers_a_name(const char *name, size_t at)
 }
 
 /* One letter added, dropped or replaced, or two swapped. The names differ. */
-static bool is_one_slip(const char *a, const char *b)
+static bool is_one_slip(const char *a, const char *b, bool may_replace)
 {
     size_t at = 0;
     while (a[at] == b[at])
@@ -107,7 +83,8 @@ static bool is_one_slip(const char *a, const char *b)
         return true;
     if (!*a || !*b)
         return false;
-    return strcmp(a + 1, b + 1) == 0 || (a[0] == b[1] && a[1] == b[0] && strcmp(a + 2, b + 2) == 0);
+    return (may_replace && strcmp(a + 1, b + 1) == 0) ||
+           (a[0] == b[1] && a[1] == b[0] && strcmp(a + 2, b + 2) == 0);
 }
 
 /* For each tag, how many states are given it, not counting those that inherit it. */
@@ -133,7 +110,7 @@ static void find_slip(checker *check, site lone, const site *trusted, size_t cou
     if (size < SHORTEST_SLIP || !check_affords(check, (uint64_t)count * (1 + size / 16)))
         return;
     for (size_t i = 0; i < count; i++) {
-        if (is_one_slip(lone.name, trusted[i].name)) {
+        if (is_one_slip(lone.name, trusted[i].name, size >= SHORTEST_REPLACEMENT)) {
             report_near_miss(check, lone, trusted[i].noun, trusted[i].name);
             return;
         }
@@ -165,6 +142,43 @@ static void check_tag_spellings(checker *check)
         if (is_lone && !add_spelling(check, &seen, at))
             find_slip(check, at, trusted, count);
     }
+    names_free(&seen.plain, &check->scratch.allocator);
+}
+
+typedef struct message_use {
+    site first;
+    uint32_t count;
+} message_use;
+
+static void count_message_uses(const lode_machine *machine, message_use *uses, on_table table,
+                               const lode_place *place)
+{
+    for (size_t i = 0; i < table.count; i++) {
+        lode_id id = table.entries[i].message;
+        if (uses[id].count++ == 0)
+            uses[id].first = site_of(place, "message", machine->messages.names.items[id], NULL);
+    }
+}
+
+/* As with tags, a message that several states take is trusted. */
+static void check_message_spellings(checker *check)
+{
+    const lode_machine *machine = check->machine;
+    size_t most = machine->messages.names.count, count = 0;
+    spellings seen = spellings_make(check, most);
+    site *trusted = ARENA_NEW(&check->scratch, site, most);
+    message_use *uses = ARENA_NEW(&check->scratch, message_use, most);
+    if (!seen.first || !trusted || !uses)
+        return;
+    count_message_uses(machine, uses, machine->on, &machine->place);
+    for (const state *s = machine->states; s < machine->states + machine->state_count; s++)
+        count_message_uses(machine, uses, s->on, &s->place);
+    for (size_t id = 0; id < most; id++)
+        if (uses[id].count > 1 && !add_spelling(check, &seen, uses[id].first))
+            trusted[count++] = uses[id].first;
+    for (size_t id = 0; id < most; id++)
+        if (uses[id].count == 1 && !add_spelling(check, &seen, uses[id].first))
+            find_slip(check, uses[id].first, trusted, count);
     names_free(&seen.plain, &check->scratch.allocator);
 }
 

@@ -11,7 +11,7 @@ START_TEST(names_that_differ_in_case_or_separator_are_near_misses)
     ON("a", "took_hit", .to = "a");
     ON("A", "took_hit", .to = "a");
     SAYS("3: state \"A\": nearly the same as state \"a\"\n"
-         "2: message \"took_hit\": nearly the same as message \"took hit\"\n"
+         "1: message \"took hit\": nearly the same as message \"took_hit\"\n"
          "2: tag \"idle_prepare\": nearly the same as request \"idle-prepare\"\n");
 }
 END_TEST
@@ -27,6 +27,17 @@ START_TEST(a_lone_tag_one_slip_from_a_shared_one_is_a_near_miss)
     STATE("e", .tags = LIST("ground", "groundedly", "gronuder", "grtonded"));
     FINDS("near-miss:groundd near-miss:groundedd near-miss:gruonded near-miss:graunded "
           "near-miss:grounde ");
+}
+END_TEST
+
+START_TEST(a_lone_message_one_slip_from_a_shared_one_is_a_near_miss)
+{
+    START("a");
+    STATE("a");
+    ON(NULL, "pill", .handler = HANDLER);
+    for (lode_names name = LIST("pill", "pil", "kill", "go"); *name; name++)
+        ON("a", *name, .handler = HANDLER);
+    FINDS("near-miss:pil ");
 }
 END_TEST
 
@@ -223,6 +234,7 @@ int main(void)
     TCase *tests = builder_case();
     tcase_add_test(tests, names_that_differ_in_case_or_separator_are_near_misses);
     tcase_add_test(tests, a_lone_tag_one_slip_from_a_shared_one_is_a_near_miss);
+    tcase_add_test(tests, a_lone_message_one_slip_from_a_shared_one_is_a_near_miss);
     tcase_add_test(tests, numbered_names_and_names_two_slips_apart_are_no_near_misses);
     tcase_add_test(tests, a_request_needs_a_state_with_its_tag_unless_it_is_a_condition);
     tcase_add_test(tests, each_subset_lists_the_requests_that_it_cannot_serve);
