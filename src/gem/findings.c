@@ -98,7 +98,7 @@ bool gem_define_at(gem_loader *loader, gem_place place)
     /* The builder keeps each new chain and compares each old one, and a small file can make a
      * great many long ones. */
     size_t size = loader->via.bytes.count + strlen(shown.file);
-    if (!gem_spend(loader, place, is_new ? size : size / 8))
+    if (!gem_spend(loader, place, is_new ? size : size / 16))
         return false;
     lode_builder_at(loader->builder, &shown);
     return true;
