@@ -1,159 +1,12 @@
 -- world:record(path): writes what a world does as JSON Lines. docs/inspector.md has the format.
+local encode = require "lodestate.record_json"
+
+local scalar = encode.scalar
 
 local FORMAT = 1
 
 -- Reasons that quote a parameter's value rarely repeat, so their memory must not grow for ever.
-local MAX_REMEMBERED = 4096
-
--- JSON, by hand: the library depends on Lua alone, and the bytes must not depend on `pairs`.
-
-local SEQUENCES = {
-  "^[\194-\223][\128-\191]",
-  "^\224[\160-\191][\128-\191]",
-  "^[\225-\236\238\239][\128-\191][\128-\191]",
-  "^\237[\128-\159][\128-\191]",
-  "^\240[\144-\191][\128-\191][\128-\191]",
-  "^[\241-\243][\128-\191][\128-\191][\128-\191]",
-  "^\244[\128-\143][\128-\191][\128-\191]",
-}
-
----JSON cannot hold a byte that is not UTF-8, so it is spelt \xFF.
----@param bytes string
----@return string
-local function spell_stray_bytes(bytes)
-  local pieces, at = {}, 1
-  while at <= #bytes do
-    local character
-    for _, pattern in ipairs(SEQUENCES) do
-      character = character or bytes:match(pattern, at)
-    end
-    pieces[#pieces + 1] = character or ("\\x%02X"):format(bytes:byte(at))
-    at = at + (character and #character or 1)
-  end
-  return table.concat(pieces)
-end
-
----@param character string
----@return string
-local function escape(character)
-  local byte = character:byte()
-  return byte < 32 and ("\\u%04x"):format(byte) or "\\" .. character
-end
-
----@param text string
----@return string
-local function quote(text)
-  if text:find("[^ !#-[%]^-~]") then
-    -- Text that already looks like a spelt byte must stay distinct from one.
-    text = text:gsub("\\(x[0-9A-F][0-9A-F])", "\\x5C%1"):gsub("[\128-\255]+", spell_stray_bytes)
-    text = text:gsub("[^ !#-[%]^-\255]", escape)
-  end
-  return '"' .. text .. '"'
-end
-
----@param value string|number|boolean|nil
----@return string
-local function scalar(value)
-  if type(value) == "string" then
-    return quote(value)
-  elseif type(value) == "number" then
-    return (("%.14g"):format(value):gsub("[^%de+-]+", ".")) -- whatever the locale's point is
-  end
-  return value == nil and "null" or tostring(value)
-end
-
----@param items any[]?
----@param encode fun(item: any): string
----@return string
-local function list(items, encode)
-  local pieces = {}
-  for i, item in ipairs(items or {}) do
-    pieces[i] = encode(item)
-  end
-  return "[" .. table.concat(pieces, ",") .. "]"
-end
-
----Makes an encoder of tables, which leaves out the fields that are nil, false, 0 or an empty list.
----@param keys string[] the fields, in order
----@param lists table<string, fun(item: any): string>? the encoder of each list's items
----@return fun(source: table): string
-local function object(keys, lists)
-  return function(source)
-    local pieces = {}
-    for _, key in ipairs(keys) do
-      local value, item = source[key], lists and lists[key]
-      if value and value ~= 0 and not (item and #value == 0) then
-        pieces[#pieces + 1] = '"' .. key .. '":' .. (item and list(value, item) or scalar(value))
-      end
-    end
-    return "{" .. table.concat(pieces, ",") .. "}"
-  end
-end
-
--- Machines.
-
----Lua's own `<` follows the locale.
----@param a {message: string}
----@param b {message: string}
----@return boolean
-local function by_message(a, b)
-  local at = 1
-  while at <= #a.message and a.message:byte(at) == b.message:byte(at) do
-    at = at + 1
-  end
-  return (a.message:byte(at) or -1) < (b.message:byte(at) or -1)
-end
-
----@param on table<string, string|true>?
----@return {message: string, to: string}[] entries those that name a state
-local function message_edges(on)
-  local entries = {}
-  for message, to in pairs(on or {}) do
-    if to ~= true then
-      entries[#entries + 1] = { message = message, to = to }
-    end
-  end
-  table.sort(entries, by_message)
-  return entries
-end
-
-local encode_rule = object({ "to", "when", "after", "steady", "finished", "unless" }, {
-  unless = quote,
-})
-local encode_on = object { "message", "to" }
-local encode_state = object(
-  { "name", "parent", "start", "tags", "seconds", "transit", "to", "rules", "on", "file", "line" },
-  { tags = quote, to = quote, rules = encode_rule, on = encode_on }
-)
-local encode_machine = object({ "name", "rules", "on", "states" }, {
-  rules = encode_rule,
-  on = encode_on,
-  states = encode_state,
-})
-
----@param description table from machine:describe()
----@return string
-local function describe(description)
-  local states = {}
-  for _, state in pairs(description.states) do
-    local to = {}
-    for i, edge in ipairs(state.edges or {}) do
-      to[i] = edge.to
-    end
-    states[#states + 1] = setmetatable({ to = to, on = message_edges(state.on) }, { __index = state })
-  end
-  table.sort(states, function(a, b)
-    return a.index < b.index
-  end)
-  return encode_machine {
-    name = description.name,
-    rules = description.rules,
-    on = message_edges(description.on),
-    states = states,
-  }
-end
-
--- The recorder.
+local MAX_REMEMBERED = 8192
 
 ---@class lodestate.Recorder
 ---@field world any
@@ -165,8 +18,10 @@ end
 ---@field needs_host boolean whether the next event is the first after that tick
 ---@field machines table<any, integer> the number of each machine written
 ---@field counts table<string, integer> how many machines, reasons and whys have been written
----@field numbers table<string, integer> the number of each reason and why remembered, by its JSON
----@field remembered integer
+---@field spellings table<any, string> values as JSON
+---@field reasons table a tree of those written; see `branch`
+---@field whys table likewise
+---@field remembered integer the size of those three
 ---@field tracks table<any, lodestate.Track> by agent
 ---@field order lodestate.Track[] the same, in order of arrival
 local Recorder = {}
@@ -174,7 +29,8 @@ Recorder.__index = Recorder
 
 ---@class lodestate.Track
 ---@field agent any
----@field id integer
+---@field id string
+---@field losses table<string, table> the last written of each cause
 ---@field paused boolean
 ---@field active table<string, true> the requests written, and not yet ended
 ---@field why integer? the last one written since its last move
@@ -184,7 +40,8 @@ Recorder.__index = Recorder
 
 function Recorder:close()
   local file = assert(self.file)
-  self.file, self.tracks, self.order, self.numbers = nil, {}, {}, {}
+  self.file, self.tracks, self.order = nil, {}, {}
+  self:forget()
   if self.stop_observing then
     self.stop_observing()
   end
@@ -201,10 +58,13 @@ function Recorder:check(ok, problem)
   end
 end
 
----@param kind string
----@param fields string? JSON values with commas between
-function Recorder:write(kind, fields)
-  self:check(self.file:write('["', kind, fields and '",' or '"', fields or "", "]\n"))
+---@param line string a JSON list, without its end
+function Recorder:write(line)
+  self:check(self.file:write(line, "]\n"))
+end
+
+function Recorder:write_tick()
+  self:write('["tick",' .. scalar(self.tick) .. "," .. scalar(self.world:time()))
 end
 
 ---@param kind string
@@ -213,13 +73,17 @@ end
 function Recorder:write_event(kind, track, ...)
   if self.needs_host then
     self.needs_host = false
-    self:write("host")
+    self:write('["host"')
   end
-  local fields, values = scalar(track.id), { ... }
+  local line = '["' .. kind .. '",' .. track.id
   for i = 1, select("#", ...) do
-    fields = fields .. "," .. scalar(values[i])
+    local value = select(i, ...)
+    if value and not self.spellings[value] then
+      self.spellings[value], self.remembered = scalar(value), self.remembered + 1
+    end
+    line = line .. "," .. (self.spellings[value] or scalar(value))
   end
-  self:write(kind, fields)
+  self:write(line)
 end
 
 ---@param kind "machine"|"reason"|"why"
@@ -227,42 +91,81 @@ end
 ---@return integer number by which later lines refer to it
 function Recorder:define(kind, json)
   self.counts[kind] = self.counts[kind] + 1
-  self:write(kind, self.counts[kind] .. "," .. json)
+  self:write(('["%s",%d,%s'):format(kind, self.counts[kind], json))
   return self.counts[kind]
 end
 
----@param kind "reason"|"why"
----@param json string
----@return integer
-function Recorder:define_once(kind, json)
-  if not self.numbers[json] then
-    if self.remembered == MAX_REMEMBERED then
-      self.numbers, self.remembered = {}, 0
-    end
-    self.numbers[json], self.remembered = self:define(kind, json), self.remembered + 1
-  end
-  return self.numbers[json]
+function Recorder:forget()
+  self.spellings, self.reasons, self.whys, self.remembered = {}, {}, {}, 0
 end
 
-local encode_reason =
-  object { "cause", "name", "rule", "state", "to", "priority", "verdict", "by", "tick", "text" }
-local encode_why = object(
-  { "subset", "length", "finished", "paused", "waiting", "candidates", "lost", "messages" },
-  { candidates = scalar, lost = scalar, messages = scalar }
-)
+---Steps down a tree that has a level for each field, which finds a repeat without encoding it.
+---@param node table
+---@param value any
+---@return table
+function Recorder:branch(node, value)
+  local child = node[value or false]
+  if not child then
+    child = {}
+    node[value or false], self.remembered = child, self.remembered + 1
+  end
+  return child
+end
+
+local REASON = { "cause", "name", "rule", "state", "to", "priority", "verdict", "by", "text" }
+local encode_reason = encode.object(REASON)
+
+---@param reason table
+---@return integer
+function Recorder:define_reason(reason)
+  local node = self.reasons
+  for i = 1, #REASON do
+    local value = reason[REASON[i]]
+    node = node[value or false] or self:branch(node, value)
+  end
+  node.number = node.number or self:define("reason", encode_reason(reason))
+  return node.number
+end
+
+---A loss stays in an agent's why until the next of its kind, but is written once.
+---@param track lodestate.Track
+---@param lost table[]
+function Recorder:write_losses(track, lost)
+  for _, loss in ipairs(lost) do
+    local last = track.losses[loss.cause]
+    if not (last and last.tick == loss.tick and last.name == loss.name and last.to == loss.to) then
+      track.losses[loss.cause] = loss
+      self:write_event("lost", track, self:define_reason(loss), loss.tick)
+    end
+  end
+end
+
+local WHY = { "subset", "finished", "paused", "length", "waiting", "candidates", "messages" }
+local encode_why = encode.object(WHY, { candidates = scalar, messages = scalar })
 
 ---@param track lodestate.Track
 ---@return integer
 function Recorder:define_why(track)
-  local why = track.agent:why()
-  for _, key in ipairs { "candidates", "lost", "messages" } do
-    for i, reason in ipairs(why[key]) do
-      why[key][i] = self:define_once("reason", encode_reason(reason))
-    end
-  end
+  local why, node = track.agent:why(), self.whys
   why.waiting = not why.length and why.waiting -- a countdown would make every why a new one
   track.due, track.paused = nil, why.paused
-  return self:define_once("why", encode_why(why))
+  self:write_losses(track, why.lost)
+  for _, key in ipairs(WHY) do
+    local value = why[key]
+    if type(value) == "table" then
+      for i, reason in ipairs(value) do
+        if key == "candidates" and (reason.cause == "change" or reason.cause == "message") then
+          track.due = self.tick + 1 -- it lasts for one decision, and there may be no other
+        end
+        value[i] = self:define_reason(reason)
+        node = self:branch(node, value[i])
+      end
+      value = nil
+    end
+    node = self:branch(node, value)
+  end
+  node.number = node.number or self:define("why", encode_why(why))
+  return node.number
 end
 
 ---@param track lodestate.Track
@@ -281,10 +184,10 @@ function Recorder:write_agent(track, cause)
   local agent = track.agent
   local machine = agent:machine()
   if not self.machines[machine] then
-    self.machines[machine] = self:define("machine", describe(machine:describe()))
+    self.machines[machine] = self:define("machine", encode.machine(machine:describe()))
   end
   self:write_event("agent", track, self.machines[machine], agent:state(), cause)
-  track.active = {}
+  track.active, track.losses = {}, {}
   for _, request in ipairs(agent:requests()) do
     track.active[request.name] = true
     self:write_event("request", track, request.name, request.priority)
@@ -298,7 +201,7 @@ end
 ---@param cause "found"|"spawn"
 ---@return lodestate.Track
 function Recorder:follow(agent, cause)
-  local track = { agent = agent, id = agent:id(), paused = false, active = {} }
+  local track = { agent = agent, id = scalar(agent:id()), paused = false, active = {}, losses = {} }
   self.tracks[agent], self.order[#self.order + 1] = track, track
   self:write_agent(track, cause)
   return track
@@ -318,61 +221,64 @@ function Recorder:end_tick()
   self.order, self.in_tick, self.needs_host = alive, false, true
 end
 
----@type table<string, fun(self: lodestate.Recorder, track: lodestate.Track, event: table)>
+-- What to write for each kind of event. Each takes the recorder, the track and the event.
 local WRITERS = {}
 
 function WRITERS.spawned() end -- following an agent has said it all
 
 -- A call from a handler is told later, when `write_agent` may have seen its request already.
-function WRITERS.requested(self, track, event)
+function WRITERS.requested(recorder, track, event)
   if not track.active[event.name] then
-    self:write_event("request", track, event.name, event.priority)
+    recorder:write_event("request", track, event.name, event.priority)
   end
-  track.active[event.name], track.due = true, track.due or self.tick
+  track.active[event.name], track.due = true, track.due or recorder.tick
 end
 
-function WRITERS.ended(self, track, event)
-  self:write_event("ended", track, event.name, event.how)
-  track.active[event.name], track.due = nil, track.due or self.tick
+function WRITERS.ended(recorder, track, event)
+  recorder:write_event("ended", track, event.name, event.how)
+  track.active[event.name], track.due = nil, track.due or recorder.tick
 end
 
-function WRITERS.message(self, track, event)
-  self:write_event("message", track, event.name, event.handled == true)
-  track.due = track.due or self.tick
+function WRITERS.message(recorder, track, event)
+  recorder:write_event("message", track, event.name, event.handled == true)
+  track.due = track.due or recorder.tick
 end
 
-function WRITERS.decided(self, track, event)
+function WRITERS.decided(recorder, track, event)
   if event.to then
-    track.decision = self:define_why(track)
+    track.decision = recorder:define_why(track)
   else
-    self:write_stay(track)
+    recorder:write_stay(track)
   end
 end
 
-function WRITERS.moved(self, track, event)
-  local why = track.decision or self:define_why(track)
-  self:write_event("move", track, event.to, why, event.cause, event.name or event.rule)
-  track.why, track.decision, track.due = nil, nil, self.tick + 1
+function WRITERS.moved(recorder, track, event)
+  local why = track.decision or recorder:define_why(track)
+  recorder:write_event("move", track, event.to, why, event.cause, event.name or event.rule)
+  track.why, track.decision, track.due = nil, nil, recorder.tick + 1
 end
 
-function WRITERS.oscillated(self, track, event)
-  self:write_event("oscillated", track, event.from, event.to)
+function WRITERS.oscillated(recorder, track, event)
+  recorder:write_event("oscillated", track, event.from, event.to)
 end
 
-function WRITERS.restored(self, track, event)
-  self:write_agent(track, event.cause)
+function WRITERS.restored(recorder, track, event)
+  recorder:write_agent(track, event.cause)
 end
 
-function WRITERS.removed(self, track)
-  self:write_event("removed", track)
-  self.tracks[track.agent], track.removed = nil, true
+function WRITERS.removed(recorder, track)
+  recorder:write_event("removed", track)
+  recorder.tracks[track.agent], track.removed = nil, true
 end
 
 ---@param event table
 function Recorder:observe(event)
+  if self.remembered > MAX_REMEMBERED then
+    self:forget()
+  end
   if event.tick > self.tick then
     self.tick, self.in_tick, self.needs_host = event.tick, true, false
-    self:write("tick", scalar(self.tick) .. "," .. scalar(self.world:time()))
+    self:write_tick()
   end
   if event.kind == "ticked" then
     self:end_tick()
@@ -386,8 +292,9 @@ end
 
 ---@param agents any[]
 function Recorder:start(agents)
+  self:forget()
   self:check(self.file:write(('{"lodestate":"trace","format":%d}\n'):format(FORMAT)))
-  self:write("tick", scalar(self.tick) .. "," .. scalar(self.world:time()))
+  self:write_tick()
   for _, agent in ipairs(agents) do
     self:follow(agent, "found")
   end
@@ -408,7 +315,7 @@ end
 
 function Recorder:stop()
   if self.file then
-    self:write("end")
+    self:write('["end"')
     self:check(self.file:flush())
     self:close()
   end
@@ -438,8 +345,6 @@ return function(world, path)
     needs_host = false,
     machines = setmetatable({}, { __mode = "k" }),
     counts = { machine = 0, reason = 0, why = 0 },
-    numbers = {},
-    remembered = 0,
     tracks = {},
     order = {},
   }, Recorder)

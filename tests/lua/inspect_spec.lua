@@ -113,7 +113,7 @@ describe("lodestate inspect", function()
       ['["tick",5,0]'] = "tick 5 cannot follow tick 5",
       ['["stay",2,1]'] = 'value 2 of this "stay" line must be the number of an earlier agent',
       ['["move",1,"b",1,"change",null]'] = 'the machine has no state "b"',
-      ['["why",2,{"lost":[4]}]'] = 'value 3 of this "why" line must be an object whose "lost"',
+      ['["why",2,{"messages":[4]}]'] = 'value 3 of this "why" line must be an object whose "messages"',
       ['["machine",2,{"states":[{"name":"a","start":"a"}]}]'] = 'the start of state "a" leads in',
     } do
       refuses(start .. line .. '\n["end"]\n', "t.jsonl:6: error: " .. fault)
@@ -181,7 +181,7 @@ describe("lodestate inspect", function()
         "2: sentry #1 is in stand",
       }, seen.keys)
       assert.equal("11: sentry #1 moves stand → stagger", seen.found)
-      assert.matches("fear < 2 (fear = 5)", seen.rule, 1, true)
+      assert.equal("fear < 2 (fear = 5)|in prone (dropped at tick 11)", seen.rule)
       assert.same(
         { "14: sentry #2 moves prone → stand", "14: sentry #2 moves stand → walk" },
         seen.settled

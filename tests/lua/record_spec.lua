@@ -98,6 +98,18 @@ describe("world:record", function()
     assert.equal(1, count('"paused":true'))
   end)
 
+  it("notes a dropped change once, though the agent then sleeps", function()
+    local states = { a = {}, b = { when = "open" } }
+    local Door = lode.machine { start = "a", params = { open = false }, states = states }
+    local agent, stop = world:spawn(Door, {}), world:record(path)
+    run(2)
+    agent:change("b")
+    run(5)
+    stop()
+    assert.equal(1, count('["lost"'))
+    assert.equal(1, count('["lost",1,2,3]\n["stay",1,1]'))
+  end)
+
   it("notes an agent that oscillates", function()
     local states = { a = { rules = { { to = "b" } } }, b = { rules = { { to = "a" } } } }
     world:spawn(lode.machine { start = "a", states = states }, {})
@@ -290,7 +302,11 @@ describe("world:record", function()
     for name in ("assert error ipairs pairs select setmetatable tostring type"):gmatch("%S+") do
       globals[name] = _G[name]
     end
-    return transcript.compile(transcript.read("lua/lodestate/record.lua"), "record.lua", globals)()
+    function globals.require(name)
+      local source = transcript.read("lua/" .. name:gsub("%.", "/") .. ".lua")
+      return transcript.compile(source, name, globals)()
+    end
+    return globals.require("lodestate.record")
   end
 
   it("loads without io, and then says what it lacks", function()

@@ -132,7 +132,6 @@ local reason = object({
   priority = number,
   verdict = text,
   by = text,
-  tick = count,
   text = text,
 }, "cause")
 local why = object {
@@ -142,7 +141,6 @@ local why = object {
   paused = flag,
   waiting = text,
   candidates = reasons,
-  lost = reasons,
   messages = reasons,
 }
 
@@ -157,6 +155,7 @@ local LINES = {
   agent = { count, defined("machine"), text, text },
   move = { defined("agent"), text, defined("why"), text, name_or_rule },
   stay = { defined("agent"), defined("why") },
+  lost = { defined("agent"), defined("reason"), count },
   request = { defined("agent"), text, number },
   ended = { defined("agent"), text, text },
   message = { defined("agent"), text, flag },

@@ -61,7 +61,7 @@ function traced.story(path)
 end
 
 traced.AWKWARD_NAMES = {
-  'say "hi" \\ \'there\'',
+  "say \"hi\" \\ 'there'",
   "</script><img src=x onerror=failures.push(1)><!--",
   "two\nlines",
   "Зима 冬",

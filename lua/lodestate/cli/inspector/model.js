@@ -35,6 +35,7 @@ class Agent {
     this.id = id;
     this.visits = []; // each entry into a state; one without a state is the removal
     this.whys = [];
+    this.losses = []; // each with all that the agent's why listed as lost from then on
     this.events = [];
     this.lanes = []; // of request spans, which never overlap within a lane
     this.open = [];
@@ -113,7 +114,7 @@ class Trace {
   }
 
   read(line) {
-    const [kind, id, value] = line;
+    const { 0: kind, 1: id, 2: value } = line;
     if (kind === "tick") {
       this.spread();
       this.between = false;
@@ -125,7 +126,7 @@ class Trace {
     } else if (kind === "reason") {
       this.defined.reason.set(id, value);
     } else if (kind === "why") {
-      for (const key of ["candidates", "lost", "messages"]) {
+      for (const key of ["candidates", "messages"]) {
         value[key] = (value[key] ?? []).map((number) => this.defined.reason.get(number));
       }
       this.defined.why.set(id, value);
@@ -141,7 +142,7 @@ class Trace {
     const event = { kind, tick, at: tick, beat: 0 };
     const visit = agent.visits.at(-1);
     const arriving = agent.arriving;
-    agent.arriving = kind === "agent" || (arriving && kind === "request");
+    agent.arriving = kind === "agent" || (arriving && (kind === "request" || kind === "lost"));
     if (!this.between || !visit || (arriving && agent.visits.length === 1)) return event;
     if (
       kind === "move" ||
@@ -157,27 +158,38 @@ class Trace {
     return event;
   }
 
-  readEvent(agent, [kind, , a, b, c, d]) {
+  readEvent(agent, line) {
+    const { 0: kind, 2: a, 3: b, 4: c, 5: d } = line; // far quicker than by an iterator
     const event = this.place(agent, kind);
     if (kind === "agent") {
       agent.machine = this.defined.machine.get(a);
       agent.label = `${agent.machine.name} #${agent.id}`;
-      Object.assign(event, { state: agent.machine.states.get(b), cause: c });
+      event.state = agent.machine.states.get(b);
+      event.cause = c;
+      event.lost = [];
     } else if (kind === "move") {
-      const [state, why] = [agent.machine.states.get(a), this.defined.why.get(b)];
-      Object.assign(event, { from: agent.state, state, why, cause: c, name: d });
+      event.from = agent.state;
+      event.state = agent.machine.states.get(a);
+      event.why = this.defined.why.get(b);
+      event.cause = c;
+      event.name = d;
       this.moves++;
     } else if (kind === "stay") {
       event.why = this.defined.why.get(a);
+    } else if (kind === "lost") {
+      const loss = { ...this.defined.reason.get(a), tick: b };
+      event.lost = [...agent.losses.at(-1).lost.filter(({ cause }) => cause !== loss.cause), loss];
     } else {
-      Object.assign(event, { name: a, detail: b });
+      event.name = a;
+      event.detail = b;
     }
+    if (event.lost) agent.losses.push(event);
     if (kind === "agent" || kind === "removed") agent.closeAllRequests(event);
     if (kind === "request") agent.openRequest(event);
     if (kind === "ended") agent.closeRequest(event);
     if (event.state || kind === "removed") agent.visits.push(event);
     if (event.why) agent.whys.push(event);
-    if (kind !== "stay") agent.events.push(event);
+    if (kind !== "stay" && kind !== "lost") agent.events.push(event);
   }
 }
 

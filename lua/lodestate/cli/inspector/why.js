@@ -79,7 +79,8 @@ function renderWhy(trace, agent, at) {
   const heading = moving
     ? [`${agent.label} moves `, visit.from && chip(visit.from), " → ", chip(visit.state)]
     : [`${agent.label} is in `, chip(visit.state)];
-  const { candidates = [], lost = [], messages = [] } = decision?.why ?? {};
+  const { candidates = [], messages = [] } = decision?.why ?? {};
+  const { lost } = itemAt(agent.losses, at);
   const since = decision && decision.at !== at ? `, as noted ${when(decision.at)}` : "";
   const facts = [moving && `by ${causeOf(visit)}`, standing(trace, visit, decision, at)];
   fill(
