@@ -131,7 +131,8 @@ describe("the piped prompt", function()
 
   it("watches what a decision throws away", function()
     local input = ':watch\nagent:busy(9); agent:change("opening")\n:tick\n'
-      .. 'agent:change("shut", nil, { priority = -1 }); agent:busy(0); agent:request("open"); dt = 1\n:tick'
+      .. 'agent:change("shut", nil, { priority = -1 })\n'
+      .. 'agent:busy(0); agent:request("open"); dt = 1\n:tick'
     local out = door(input).out
     expect(out, "tick 1: door #1 cuts shut short after 0.02 s (8.98 s left)")
     expect(out, "tick 2: door #1 change to shut was dropped, outranked")

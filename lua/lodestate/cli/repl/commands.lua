@@ -181,7 +181,7 @@ local function watch(session, argument)
   elseif argument == "off" then
     session.watch:clear()
     subject = "nothing"
-  elseif is_agent(value) then
+  elseif value and is_agent(value) then
     session.watch.agents[value] = true
     subject = output.visible(tostring(value))
   else
