@@ -94,6 +94,8 @@ static void read_timers(restoring *r)
     for (size_t i = 0; i < save->steady_count; i++) {
         const lode_saved_steady *saved = &save->steady[i];
         saved_id(r, LODE_STATES, saved->to);
+        if (saved->state)
+            saved_id(r, LODE_STATES, saved->state);
         if (!require(r, is_past(r, saved->since), "a bad time in the rule to", saved->to))
             return;
         const rule *timed = find_steady_rule(a, saved);

@@ -78,7 +78,7 @@ function Agent:busy(seconds)
 end
 
 function Agent:finish(name)
-  if not name or self:is(name) then
+  if not name or assert(self.graph.states[name], "unknown state") == self.leaf then
     self.busy_until = 0
   end
 end
@@ -155,6 +155,7 @@ end
 -- Saving. What a save holds, and how many levels of each are the agent's own.
 
 local SAVED = {
+  graph = 0,
   leaf = 0,
   came_from = 0,
   clock = 0,

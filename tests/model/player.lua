@@ -147,8 +147,15 @@ function ops.clone(self)
   end
 end
 
+-- The new machine has more names in front, which changes every id and no behaviour.
 function ops.reload(self)
-  local old = self.machine
+  local old, definition = self.machine, self.definition
+  local spare = "_" .. #definition.states
+  table.insert(definition.states, 1, { name = spare, tags = { spare } })
+  for field, value in pairs({ params = 0, requests = {}, subsets = {} }) do
+    definition[field] = definition[field] or {}
+    definition[field][spare] = value
+  end
   self.machine = self.build(self.definition)
   self.world:reload(old, self.machine)
 end

@@ -77,7 +77,7 @@ function World:observe(observer)
   table.insert(self.observers, observer)
 end
 
--- Only to an equal machine, which leaves nothing to see but that each waiting `run` starts again.
+-- Only to a machine that behaves alike, so all that shows is that a waiting `run` starts again.
 function World:reload()
   for _, agent in ipairs(self.members) do
     agent:restore(agent:save())

@@ -76,7 +76,9 @@ function step.handle(agent, hook, handler, ...)
     world.on_error(result, agent, { handler = hook, value = result })
   end
   run_queue(world)
-  return ok and result
+  if ok then
+    return result
+  end
 end
 
 function step.ask(agent, node, answers)
