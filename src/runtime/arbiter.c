@@ -156,6 +156,8 @@ ALWAYS_INLINE void hear_request(hearing *h, pending_request *r, candidate *heard
     h->request = r->next;
     present(heard, LODE_BY_REQUEST, r->id, r->priority, NULL, r->data);
     heard->ruling = judge_request(h, r, heard);
+    if (!h->spoilt)
+        heard->data = r->data; /* a `when` function may have renewed it */
     if (h->records && !h->spoilt)
         r->last = heard->ruling;
 }

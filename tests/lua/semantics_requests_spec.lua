@@ -131,6 +131,20 @@ describe("requests:", function()
     assert.equal("-a +way gift -way +there gift", s.calls())
   end)
 
+  it("enter gets the latest data, even from a call in the target's when", function()
+    local function when(_, agent)
+      agent:request("t", "new")
+      return true
+    end
+    local s = scene {
+      requests = { t = {} },
+      states = { a = { to = { "b" } }, b = { tags = { "t" }, when = when, enter = h.notes_argument } },
+    }
+    s.agent:request("t", "old")
+    s.tick()
+    assert.equal("-a +b new", s.calls())
+  end)
+
   it("cancel ends a request of any kind, and ignores one that is not active", function()
     for _, kind in ipairs { "switch", "action", "job", "state" } do
       local s = errand { kind = kind }

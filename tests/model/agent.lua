@@ -89,16 +89,16 @@ local function deadline(agent, seconds)
   return seconds and agent.clock + graph.flicks(seconds) or math.huge
 end
 
--- True if a tick has come, and with it the deadline.
+-- True if the deadline has come.
 local function sleep(agent, due)
   coroutine.yield()
-  return agent.time_passed and agent.clock >= due
+  return agent.clock >= due
 end
 
 function Agent:wait(seconds)
-  local due = deadline(self, seconds or 0)
+  local due, needs_tick = deadline(self, seconds or 0), graph.flicks(seconds) == 0
   repeat
-  until sleep(self, due)
+  until sleep(self, due) and (self.in_tick or not needs_tick)
 end
 
 function Agent:wait_until(test, timeout)

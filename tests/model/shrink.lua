@@ -47,18 +47,31 @@ local function prune(node, still_fails)
   return pruned
 end
 
+-- Drops long stretches of inputs first, since every try plays all that are left.
+local function thin_inputs(case, still_fails)
+  local length = #case.inputs
+  while length > 1 do
+    length = math.ceil(length / 2)
+    for last = #case.inputs, 1, -length do
+      local whole, rest = case.inputs, {}
+      for index, input in ipairs(whole) do
+        rest[#rest + 1] = (index > last or index <= last - length) and input or nil
+      end
+      case.inputs = rest
+      case.inputs = still_fails() and rest or whole
+    end
+  end
+end
+
 -- Changes the case in place.
 function shrink.case(lode, case)
-  local _, last = compare.case(lode, case)
-  for index = #case.inputs, last + 1, -1 do
-    case.inputs[index] = nil
-  end
   -- A cut that leaves an unknown name behind makes the machine or the model raise.
   local function still_fails()
     local valid, difference, _, model = pcall(compare.case, lode, case)
     return valid and difference ~= nil and not model.surprise
   end
   repeat
+    thin_inputs(case, still_fails)
   until not prune(case, still_fails)
   return case
 end

@@ -295,10 +295,10 @@ local function continue_run(owner, agent)
   return name, data
 end
 
-local function resume_run(agent, time_passed)
+local function resume_run(agent, in_tick)
   if agent.leaf.def.run and not agent.run_over and not agent.gone then
     agent.coroutine = agent.coroutine or coroutine.create(agent.leaf.def.run)
-    agent.time_passed = time_passed
+    agent.in_tick = in_tick
     step.handle(agent, "run", continue_run)
   end
 end
