@@ -17,7 +17,7 @@ end
 
 local function finds(bug)
   return function()
-    local sound = command.read("examples/" .. bug.file)
+    local sound = assert(command.read("examples/" .. bug.file))
     local first, last = sound:find(bug.was, 1, true)
     assert(first, bug.file .. " does not hold " .. bug.was)
     command.expect(

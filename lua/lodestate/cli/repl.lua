@@ -64,7 +64,8 @@ local function terminal_reader(session)
       readline.handler_remove()
     end
     if not line then
-      io.stdout:write(entered and "\n" or "^C\n"):flush()
+      io.stdout:write(entered and "\n" or "^C\n")
+      io.stdout:flush()
     elseif line:find("%S") and line ~= previous then
       readline.add_history(line)
       previous = line

@@ -78,10 +78,17 @@ function script.load(path)
   if not directory:find("[;?]") and not package.path:find(beside, 1, true) then
     package.path = package.path .. beside
   end
+  if chunk and rawget(_G, "jit") then
+    -- LuaJIT drops the frame of `return lode.machine {}`. One of the same file keeps its places.
+    local caller = script.compile("return select(1, (...)(select(2, ...)))", "@" .. path)
+    return function(...)
+      return assert(caller)(chunk, ...)
+    end
+  end
   return chunk or error(cause, 0)
 end
 
-local OWN_FRAMES = { "^\t%[C%]", "lodestate[/\\]cli[/\\]", "lodestate:%d+: in main", "tail call" }
+local OWN_FRAMES = { "^\t%[C%]", "lodestate[/\\]cli[/\\]", "[/\\]lodestate:%d+: in ", "tail call" }
 
 ---@param frame string
 ---@return boolean
