@@ -1,5 +1,9 @@
 /* Plays seeded inputs on a machine that uses every kind of move, and prints a digest of the moves,
- * which trace.txt pins. With an argument it prints every move, explanation and save instead. */
+ * which trace.txt pins. With an argument it prints every move, explanation and save instead.
+ *
+ * After a deliberate change of behaviour, pin it again:
+ *   cc -Isrc tests/packaging/trace.c src/engine.c -lm -o build/trace
+ *   build/trace > tests/packaging/trace.txt */
 #include "lodestate.h"
 
 #include <inttypes.h>
