@@ -8,7 +8,11 @@ function traced.sentry(extra_state)
     stand = { tags = { "up" }, to = { "walk", "lying_down" }, on = { hit = "stagger" } },
     walk = { tags = { "up", "move" }, to = { "stand" } },
     lying_down = { seconds = 0.75, transit = "prone" },
-    prone = { tags = { "down" }, to = { "stand" }, rules = { { to = "stand", when = "fear < 2" } } },
+    prone = {
+      tags = { "down" },
+      to = { "stand" },
+      rules = { { to = "stand", when = "fear < 2" } },
+    },
     stagger = { seconds = 0.5, transit = "stand" },
   }
   if extra_state then

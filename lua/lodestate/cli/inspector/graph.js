@@ -21,7 +21,7 @@ function declaredEdges(machine, source) {
   const edges = [
     ...(source.transit === undefined ? [] : [[source.transit, transit]]),
     ...(source.rules ?? []).map((rule) => [rule.to, ruleText(rule)]),
-    ...(source.on ?? []).map((entry) => [entry.to, `on ${entry.message}`]),
+    ...(source.on ?? []).map((entry) => [entry.to, `message ${entry.message}`]),
     ...(source.to ?? []).map((name) => [name, null]),
   ];
   return edges
@@ -51,14 +51,18 @@ function edgesOutOf(state) {
     .filter((edge) => edge.state !== state || edge.source === state);
 }
 
+// The graph's own labels tell of rules and transits, but not of these.
+const isAsked = (visit) => visit.cause !== "rule" && visit.cause !== "transit";
+
 // How often the agent went from and to each state. Handlers' changes show nowhere else.
 function travelsOf(agent) {
   if (!agent.travels) {
     agent.travels = { from: new Map(), to: new Map() };
     const count = (table, state, other, visit) => {
       if (!table.has(state)) table.set(state, new Map());
-      const travel = table.get(state).get(other) ?? { times: 0, cause: causeOf(visit) };
+      const travel = table.get(state).get(other) ?? { times: 0, causes: new Set() };
       travel.times++;
+      if (isAsked(visit)) travel.causes.add(causeOf(visit));
       table.get(state).set(other, travel);
     };
     for (const visit of agent.visits.filter((each) => each.from)) {
@@ -80,9 +84,10 @@ function rankNeighbours(edges, travels, taken, wanted) {
     entry(state).declared = true;
     if (text) entry(state).texts.push(text);
   }
-  for (const [state, { times, cause }] of travels ?? []) {
+  for (const [state, { times, causes }] of travels ?? []) {
     const each = Object.assign(entry(state), { times, taken: state === taken?.state });
-    if (!each.texts.length) each.texts.push(each.taken ? taken.cause : cause);
+    const first = each.taken && isAsked(taken.visit) ? [causeOf(taken.visit)] : [];
+    each.texts = [...new Set([...first, ...each.texts, ...causes])];
   }
   for (const each of found.values()) {
     each.wanted = wanted.find((reason) => reason.to === each.state.name);
@@ -118,8 +123,8 @@ class Graph {
     const decision = itemAt(agent.whys, at);
     const wanted = current && decision?.kind === "stay" ? decision.why.candidates : [];
     const { from, to } = travelsOf(agent);
-    const came = current && { state: visit.from, cause: causeOf(visit) };
-    const goes = current && next?.from && { state: next.state, cause: causeOf(next) };
+    const came = current && { state: visit.from, visit };
+    const goes = current && next?.from && { state: next.state, visit: next };
     const ins = rankNeighbours(edgesInto(state), to.get(state), came, []);
     const outs = rankNeighbours(edgesOutOf(state), from.get(state), goes, wanted);
 
@@ -223,7 +228,7 @@ class Graph {
   }
 
   node({ state, texts, times }, side, y) {
-    const text = [...texts, times > 1 && `×${grouped(times)}`].filter(Boolean).join(" · ");
+    const text = (times > 1 ? `${grouped(times)}× ` : "") + texts.join(" | ");
     const node = element(`div.node.${side}`, this.link(state), element("small", text));
     node.title = visible(text);
     node.style.top = `${y - 16}px`;

@@ -4,12 +4,9 @@ const byId = (id) => document.getElementById(id);
 
 // Control characters would vanish, and those of direction would reorder the words around them.
 function visible(text) {
-  return String(text)
-    .replace(/[\0-\x1f]/g, (c) => String.fromCharCode(0x2400 + c.charCodeAt(0)))
-    .replace(
-      /[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g,
-      (c) => `\\u{${c.charCodeAt(0).toString(16)}}`,
-    );
+  return String(text).replace(/[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, (control) =>
+    control === "\n" ? "\\n" : `\\u{${control.charCodeAt(0).toString(16)}}`,
+  );
 }
 
 // element("td.faint", "text", child); children that are null, undefined or false are left out.

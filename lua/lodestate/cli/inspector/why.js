@@ -34,7 +34,7 @@ function reasonTable(heading, reasons, { isCandidate, isLost } = {}) {
       "tr",
       element("td.name", reasonName(reason)),
       element("td.priority", aside),
-      element("td", reason.verdict !== undefined && verdict),
+      element("td", reason.verdict && !(isLost && reason.verdict === "moves") && verdict),
       element(
         "td.words",
         words,
