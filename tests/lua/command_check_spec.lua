@@ -121,7 +121,7 @@ describe("check", function()
     it("writes JSON alone to stdout, with names as text", function()
       local name = '"</script>\\ é 状態'
       local noisy =
-        write("noisy.lua", ("print(1); io.write(2); return dofile(%q)"):format(with_orphan(name)))
+        write("orphan.lua", "print(1); io.write(2); " .. command.read(with_orphan(name)))
       local finding = cjson.decode(run({ "check", "--json", noisy }).out)[1]
       assert.same(
         { "warning", "unreachable", name },

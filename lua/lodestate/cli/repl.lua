@@ -60,8 +60,8 @@ local function terminal_reader(session)
       readline.read_char()
     end
     if not entered then
+      -- The next install drops the line. Here, handler_remove would use a file after closing it.
       readline.sigcleanup()
-      readline.handler_remove()
     end
     if not line then
       io.stdout:write(entered and "\n" or "^C\n")

@@ -65,7 +65,13 @@ end
 ---@return function?
 ---@return string? cause
 function script.compile(text, name)
-  return (rawget(_G, "loadstring") or load)(text, name)
+  local compile = rawget(_G, "loadstring") or load
+  local chunk, cause = compile(text, name)
+  if not (chunk and rawget(_G, "jit")) then
+    return chunk, cause
+  end
+  -- LuaJIT drops the frame of `return lode.machine {}`. A caller of the same name keeps its places.
+  return compile("local run = ...; return function(...) return select(1, run(...)) end", name)(chunk)
 end
 
 ---Compiles a script, and lets it `require` the files beside it.
@@ -78,17 +84,10 @@ function script.load(path)
   if not directory:find("[;?]") and not package.path:find(beside, 1, true) then
     package.path = package.path .. beside
   end
-  if chunk and rawget(_G, "jit") then
-    -- LuaJIT drops the frame of `return lode.machine {}`. One of the same file keeps its places.
-    local caller = script.compile("return select(1, (...)(select(2, ...)))", "@" .. path)
-    return function(...)
-      return assert(caller)(chunk, ...)
-    end
-  end
   return chunk or error(cause, 0)
 end
 
-local OWN_FRAMES = { "^\t%[C%]", "lodestate[/\\]cli[/\\]", "[/\\]lodestate:%d+: in ", "tail call" }
+local OWN_FRAMES = { "^\t%[C%]", "lodestate[/\\]cli[/\\]", "[/\\]lodestate:%d+: in ", "tail call", ":1: in function 'chunk'" }
 
 ---@param frame string
 ---@return boolean
