@@ -16,7 +16,7 @@ static number_text locale_point(void)
     return point;
 }
 
-number_text number_format(double value)
+NEVER_INLINE number_text number_format(double value)
 {
     number_text out = ZEROED;
     for (int precision = 15; precision <= 17; precision++) {

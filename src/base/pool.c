@@ -11,7 +11,7 @@ pool pool_make(const lode_allocator *allocator, size_t block_size)
     return made;
 }
 
-bool pool_reserve(pool *blocks, size_t count)
+NEVER_INLINE bool pool_reserve(pool *blocks, size_t count)
 {
     if (count <= blocks->spare)
         return true;

@@ -92,7 +92,7 @@ static void add_cell(lua_State *L, int self, world_box *box)
     box->free_count++;
 }
 
-void reserve_data(lua_State *L, int self, world_box *box, uint32_t count)
+COLD void reserve_data(lua_State *L, int self, world_box *box, uint32_t count)
 {
     if (!box->world)
         raise_status(L, box);
@@ -102,7 +102,7 @@ void reserve_data(lua_State *L, int self, world_box *box, uint32_t count)
         add_cell(L, self, box);
 }
 
-lode_data take_data(lua_State *L, int self, world_box *box)
+COLD lode_data take_data(lua_State *L, int self, world_box *box)
 {
     uint32_t id = unlist_cell(box, &box->free_cells);
     box->free_count--;
@@ -123,7 +123,7 @@ lode_data make_data(lua_State *L, int self, world_box *box, int index)
     return take_data(L, self, box);
 }
 
-void push_data(lua_State *L, int self, lode_data data)
+COLD void push_data(lua_State *L, int self, lode_data data)
 {
     if (data == 0 || data > INT32_MAX)
         lua_pushnil(L);

@@ -14,7 +14,7 @@ static void push_placed(lua_State *L, const char *copy)
     lua_concat(L, 2);
 }
 
-void push_status(lua_State *L, const world_box *box, lode_status status)
+COLD void push_status(lua_State *L, const world_box *box, lode_status status)
 {
     const char *cause = box->world ? lode_world_error(box->world) : "the world is closed";
     char copy[LONGEST_ERROR];
@@ -22,13 +22,13 @@ void push_status(lua_State *L, const world_box *box, lode_status status)
     push_placed(L, copy);
 }
 
-int raise_status(lua_State *L, const world_box *box)
+COLD int raise_status(lua_State *L, const world_box *box)
 {
     push_status(L, box, LODE_INVALID);
     return lua_error(L);
 }
 
-lode_id find_id(lua_State *L, int index, script_machine *shared, lode_space space)
+COLD lode_id find_id(lua_State *L, int index, script_machine *shared, lode_space space)
 {
     static const char *const nouns[] = {"state", "tag", "request", "parameter", "subset"};
     if (lua_type(L, index) != LUA_TSTRING)
@@ -55,7 +55,7 @@ lode_id find_id(lua_State *L, int index, script_machine *shared, lode_space spac
     return lua_error(L);
 }
 
-static lode_id find_message(lua_State *L, int index, world_box *box)
+static COLD lode_id find_message(lua_State *L, int index, world_box *box)
 {
     lua_pushvalue(L, index);
     const char *name = check_name(L, -1, "a message's name");
@@ -87,7 +87,7 @@ double check_number(lua_State *L, int index, const char *what)
     return (double)lua_tonumber(L, index);
 }
 
-double check_seconds(lua_State *L, int index, const char *what, double absent)
+COLD double check_seconds(lua_State *L, int index, const char *what, double absent)
 {
     if (lua_isnoneornil(L, index))
         return absent;
@@ -152,7 +152,7 @@ bool push_option(lua_State *L, int index, const char *key, int type)
     return true;
 }
 
-int32_t check_priority_option(lua_State *L, int index, int32_t absent)
+COLD int32_t check_priority_option(lua_State *L, int index, int32_t absent)
 {
     static const char *const keys[] = {"priority", NULL};
     if (!check_options(L, index, keys))

@@ -25,7 +25,7 @@ static lode_id check_request(lua_State *L, const agent_ref *ref)
     return id;
 }
 
-static int ask_request(lua_State *L)
+static HOT int ask_request(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     int count = lua_gettop(L);
@@ -49,7 +49,7 @@ static int ask_cancel(lua_State *L)
     return 0;
 }
 
-static int ask_send(lua_State *L)
+static HOT int ask_send(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     lode_id message = check_message(L, 2, ref->box);
@@ -76,7 +76,7 @@ static int ask_call(lua_State *L)
     return s.call_first ? 0 : s.call_count;
 }
 
-static int ask_set(lua_State *L)
+static HOT int ask_set(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     lode_id id = check_id(L, 2, check_alive(L, ref), LODE_PARAMS);

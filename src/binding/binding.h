@@ -16,6 +16,15 @@
 #define BINDING
 #endif
 
+/* A HOT function has all that it calls inlined, the engine too, but for what is COLD. */
+#ifdef __GNUC__
+#define HOT __attribute__((flatten))
+#define COLD __attribute__((noinline))
+#else
+#define HOT
+#define COLD
+#endif
+
 /* ---- values.c ---- */
 
 /* The Lua state's own allocator, so that a host's limits and counts cover the engine too. */

@@ -1,7 +1,7 @@
 /* Calling a Lua function as a handler of the engine. This is the tick's hottest path. */
 #include "worlds.h"
 
-static lode_answer fail_call(session *s, const lode_call *call)
+static COLD lode_answer fail_call(session *s, const lode_call *call)
 {
     static const char *const hooks[] = {"enter", "update", "exit",  "run",  "when",
                                         "on",    "on",     "moved", "ended"};
@@ -46,7 +46,7 @@ static inline lode_answer take_change(session *s, const lode_call *call, int cou
                : LODE_NO;
 }
 
-static void push_listed_name(const session *s, lode_space space, lode_id id)
+static COLD void push_listed_name(const session *s, lode_space space, lode_id id)
 {
     lua_rawgeti(s->L, s->base + SESSION_MACHINE, 1 + (int)space);
     lua_rawgeti(s->L, -1, id + 1);
@@ -92,7 +92,7 @@ static inline int push_script(const session *s, const lode_call *call, int arity
 }
 
 /* agent:call's arguments lie on the stack, and its results stay there. */
-static lode_answer call_with_arguments(session *s, const lode_call *call)
+static COLD lode_answer call_with_arguments(session *s, const lode_call *call)
 {
     lua_State *L = s->L;
     int top = lua_gettop(L);
@@ -113,7 +113,7 @@ static lode_answer call_with_arguments(session *s, const lode_call *call)
     return LODE_NO;
 }
 
-static bool switch_machine(session *s, script_machine *shared)
+static COLD bool switch_machine(session *s, script_machine *shared)
 {
     if (!furnish_session(s))
         return false;
@@ -123,39 +123,47 @@ static bool switch_machine(session *s, script_machine *shared)
     return s->machine != NULL;
 }
 
-static inline lode_answer dispatch(session *s, const void *subject)
+static inline bool call_script(const session *s, const lode_call *call, int results)
 {
-    const lode_call *call = (const lode_call *)subject;
-    const script *handler = (const script *)call->user;
-    lua_State *L = s->L;
-    if (handler->machine != s->machine && !switch_machine(s, handler->machine))
-        return LODE_ERROR;
+    int arity = ((const script *)call->user)->arity;
+    int count = push_script(s, call, arity);
+    if (arity > 2)
+        count += push_further_arguments(s, call);
+    return lua_pcall(s->L, count, results, s->base + SESSION_TRACER) == 0;
+}
+
+static COLD lode_answer dispatch_rarer(session *s, const lode_call *call)
+{
     if (call->hook == LODE_RUN) {
         lode_answer answer = call_protected(s, drive_run, call, 0);
         return answer == LODE_ERROR ? fail_call(s, call) : answer;
     }
     if (call->hook == LODE_CALL && s->call_first)
         return call_with_arguments(s, call);
-
-    int count = push_script(s, call, handler->arity);
-    if (handler->arity > 2)
-        count += push_further_arguments(s, call);
-    bool names_state = call->hook == LODE_UPDATE || call->hook == LODE_ON;
-    int wanted = names_state ? LUA_MULTRET : call->hook == LODE_WHEN;
-    if (lua_pcall(L, count, wanted, s->base + SESSION_TRACER) != 0)
+    if (!call_script(s, call, 1))
         return fail_call(s, call);
-    if (wanted == 0)
-        return LODE_NO;
-    if (names_state) {
-        int results = lua_gettop(L) - s->top;
-        return results == 0 ? LODE_NO : take_change(s, call, results);
-    }
-    bool holds = lua_toboolean(L, -1) != 0;
-    lua_pop(L, 1);
+    bool holds = call->hook == LODE_WHEN && lua_toboolean(s->L, -1);
+    lua_pop(s->L, 1);
     return holds ? LODE_YES : LODE_NO;
 }
 
-lode_answer run_script(const lode_call *call)
+static inline lode_answer dispatch(session *s, const void *subject)
+{
+    const lode_call *call = (const lode_call *)subject;
+    script_machine *shared = ((const script *)call->user)->machine;
+    if (shared != s->machine && !switch_machine(s, shared))
+        return LODE_ERROR;
+    if (call->hook == LODE_ENTER || call->hook == LODE_EXIT)
+        return call_script(s, call, 0) ? LODE_NO : fail_call(s, call);
+    if (call->hook != LODE_UPDATE && call->hook != LODE_ON)
+        return dispatch_rarer(s, call);
+    if (!call_script(s, call, LUA_MULTRET))
+        return fail_call(s, call);
+    int results = lua_gettop(s->L) - s->top;
+    return results == 0 ? LODE_NO : take_change(s, call, results);
+}
+
+HOT lode_answer run_script(const lode_call *call)
 {
     session *s = session_in(call->context);
     return s ? dispatch(s, call) : work_for_host(call->context, call->agent.world, dispatch, call);

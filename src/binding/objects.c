@@ -24,7 +24,7 @@ agent_ref *to_agent(lua_State *L, int index)
     return (agent_ref *)to_marked(L, index, sizeof(agent_ref), &agent_mark);
 }
 
-static void refuse_self(lua_State *L, const char *expected)
+static COLD void refuse_self(lua_State *L, const char *expected)
 {
     luaL_error(L, "expected %s, not %s (call methods with a colon)", expected, luaL_typename(L, 1));
     COMPAT_UNREACHABLE();

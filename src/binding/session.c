@@ -27,7 +27,7 @@ session *session_in(void *context)
     return (uintptr_t)context & 1 ? (session *)(void *)((char *)context - 1) : NULL;
 }
 
-static void finish_session(const session *s, lode_status status)
+static COLD void finish_session(const session *s, lode_status status)
 {
     lua_State *L = s->L;
     world_box *box = s->box;
@@ -53,7 +53,7 @@ void close_session(session *s, lode_status status)
         finish_session(s, status);
 }
 
-lode_answer work_for_host(void *context, const lode_world *world, session_job job,
+COLD lode_answer work_for_host(void *context, const lode_world *world, session_job job,
                           const void *subject)
 {
     lua_State *L = (lua_State *)context;
@@ -83,7 +83,7 @@ int run_protected_job(lua_State *L)
     return 0;
 }
 
-lode_answer call_protected(session *s, protected_job job, const void *subject, int count)
+COLD lode_answer call_protected(session *s, protected_job job, const void *subject, int count)
 {
     lua_State *L = s->L;
     protected_call call = {job, s->box, subject, LODE_ERROR};

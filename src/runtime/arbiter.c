@@ -151,6 +151,12 @@ ALWAYS_INLINE void present(candidate *heard, lode_cause cause, lode_id id, int32
     heard->data = data;
 }
 
+ALWAYS_INLINE void present_say(const agent *a, const say *change, candidate *heard)
+{
+    present(heard, change->message == LODE_NONE ? LODE_BY_CHANGE : LODE_BY_MESSAGE, change->message,
+            change->priority, &a->kin->states[change->target], change->data);
+}
+
 ALWAYS_INLINE void hear_request(hearing *h, pending_request *r, candidate *heard)
 {
     h->request = r->next;
@@ -165,8 +171,7 @@ ALWAYS_INLINE void hear_request(hearing *h, pending_request *r, candidate *heard
 ALWAYS_INLINE void hear_change(hearing *h, say *change, candidate *heard)
 {
     h->change = NULL;
-    present(heard, change->message == LODE_NONE ? LODE_BY_CHANGE : LODE_BY_MESSAGE, change->message,
-            change->priority, &h->machine->states[change->target], change->data);
+    present_say(h->a, change, heard);
     heard->leaf = resolve_leaf(h->a, heard->target);
     heard->ruling = judge_change(h, heard);
     if (h->records && !h->spoilt)
@@ -297,7 +302,7 @@ static inline void spend_winner(lode_world *world, agent *a, const candidate *wi
         forget_answers(a);
 }
 
-bool decide_and_move(lode_world *world, agent *a)
+static NEVER_INLINE bool decide_in_full(lode_world *world, agent *a)
 {
     if (a->requests) {
         end_reached_requests(world, a);
@@ -318,4 +323,29 @@ bool decide_and_move(lode_world *world, agent *a)
         spend_says(world, a, NULL);
     }
     return moves;
+}
+
+/* The commonest decision: one say, which nothing outranks or bars, so a walk would stop at it. */
+static inline bool is_uncontested(const lode_world *world, const agent *a, const state *target)
+{
+    const state *leaf = leaf_of(a);
+    return !a->says->next && !a->requests && !(a->flags & ANSWERED) && !world->observed &&
+           (leaf->rule_count == 0 ||
+            (!leaf->has_steady && leaf->rules[0]->priority <= a->says->priority)) &&
+           is_leaf(target) && !target->gated &&
+           bits_has(machine_of(a)->subsets[a->subset].allowed, (size_t)target->id);
+}
+
+bool decide_and_move(lode_world *world, agent *a)
+{
+    say *only = a->says;
+    if (!only || !is_uncontested(world, a, &a->kin->states[only->target]))
+        return decide_in_full(world, a);
+    candidate winner;
+    present_say(a, only, &winner);
+    a->says = NULL;
+    a->flags &= (uint16_t)~STIRRED;
+    pool_give(&world->nodes, only);
+    apply_move(world, a, &winner);
+    return true;
 }

@@ -19,7 +19,7 @@ static void drop_say(lode_world *world, say **link)
 }
 
 /* Of the says that are final only the best can matter, so the list stays short. */
-static void fold_says(lode_world *world, agent *a)
+static NEVER_INLINE void fold_says(lode_world *world, agent *a)
 {
     const say *best = NULL;
     for (const say *s = a->says; s; s = s->next)
@@ -95,12 +95,8 @@ lode_status lode_agent_change(lode_agent handle, lode_id target, lode_data data,
     return LODE_OK;
 }
 
-void spend_says(lode_world *world, agent *a, const say *taken)
+NEVER_INLINE void spend_says(lode_world *world, agent *a, const say *taken)
 {
-    if (taken && a->says == taken && !taken->next) {
-        drop_say(world, &a->says);
-        return;
-    }
     lode_id reached = taken ? taken->target : LODE_NONE;
     say lost = ZEROED;
     lost.target = LODE_NONE;
@@ -113,7 +109,7 @@ void spend_says(lode_world *world, agent *a, const say *taken)
         note_miss(world, a, LODE_BY_CHANGE, lost.target, lost.priority, lost.last);
 }
 
-void note_miss(lode_world *world, agent *a, lode_cause cause, lode_id id, int32_t priority,
+NEVER_INLINE void note_miss(lode_world *world, agent *a, lode_cause cause, lode_id id, int32_t priority,
                ruling last)
 {
     miss **link = &a->misses;

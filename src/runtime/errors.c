@@ -14,7 +14,7 @@ const char *lode_world_error(const lode_world *world)
     return world ? world->error : "there is no world";
 }
 
-lode_status refuse(lode_world *world, lode_status status, const char *format, ...)
+NEVER_INLINE lode_status refuse(lode_world *world, lode_status status, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -23,14 +23,14 @@ lode_status refuse(lode_world *world, lode_status status, const char *format, ..
     return status;
 }
 
-lode_status refuse_stale(lode_agent handle)
+NEVER_INLINE lode_status refuse_stale(lode_agent handle)
 {
     if (!handle.world)
         return LODE_STALE;
     return refuse(handle.world, LODE_STALE, "the agent has been removed");
 }
 
-lode_status refuse_memory(lode_world *world)
+NEVER_INLINE lode_status refuse_memory(lode_world *world)
 {
     return refuse(world, LODE_NO_MEMORY, "not enough memory");
 }
@@ -40,13 +40,13 @@ lode_status refuse_in_handler(lode_world *world, const char *call)
     return refuse(world, LODE_BUSY, "cannot %s from inside a handler", call);
 }
 
-lode_status refuse_seconds(lode_world *world, const char *what, double seconds)
+NEVER_INLINE lode_status refuse_seconds(lode_world *world, const char *what, double seconds)
 {
     return refuse(world, LODE_INVALID, "%s must be from 0 to %d seconds, not %s", what,
                   LODE_MAX_SECONDS, number_format(seconds).digits);
 }
 
-lode_status refuse_id(lode_world *world, const agent *a, lode_space space, lode_id id)
+NEVER_INLINE lode_status refuse_id(lode_world *world, const agent *a, lode_space space, lode_id id)
 {
     return refuse(world, LODE_INVALID, "%s #%lu: there is no %s with the id %ld",
                   machine_of(a)->name, (unsigned long)a->number, noun_of(space), (long)id);

@@ -13,8 +13,10 @@ outer_call begin_call(lode_world *world, void *context)
 lode_status end_call(lode_world *world, outer_call outer)
 {
     if (world->depth == 1) {
-        run_errands(world);
-        free_buried(world);
+        if (world->errands)
+            run_errands(world);
+        if (world->buried_slots != NO_SLOT)
+            free_buried(world);
     }
     lode_status status = world->failed ? LODE_FAILED : LODE_OK;
     world->context = outer.context;

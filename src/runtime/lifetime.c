@@ -216,7 +216,7 @@ void bury(lode_world *world, agent *a)
         world->keeper.release_agent(world->keeper.user, a->slot, a->owner);
 }
 
-void free_buried(lode_world *world)
+NEVER_INLINE void free_buried(lode_world *world)
 {
     while (world->buried_slots != NO_SLOT) {
         agent *a = agent_at(world, world->buried_slots);

@@ -47,7 +47,7 @@ void run_enters(lode_world *world, agent *a, unsigned kept)
     }
 }
 
-static void restart_steady_rules(agent *a, const state *leaf, unsigned kept)
+static NEVER_INLINE void restart_steady_rules(agent *a, const state *leaf, unsigned kept)
 {
     for (uint32_t i = 0; i < leaf->rule_count; i++) {
         const rule *r = leaf->rules[i];
@@ -83,7 +83,7 @@ void note_cause(const lode_world *world, agent *a, lode_cause cause, lode_id id,
 }
 
 /* Counts quick returns in a row. True for the one that makes them an oscillation. */
-static bool begins_to_oscillate(const lode_world *world, agent *a, const state *to)
+static NEVER_INLINE bool begins_to_oscillate(const lode_world *world, agent *a, const state *to)
 {
     bool is_quick = clock_of(world, a) - a->entered <= QUICK_RETURN ||
                     (uint32_t)world->ticks - a->moved_tick == 1;
@@ -94,15 +94,14 @@ static bool begins_to_oscillate(const lode_world *world, agent *a, const state *
     return a->returns < RETURNS_TO_OSCILLATE && ++a->returns == RETURNS_TO_OSCILLATE;
 }
 
-static NEVER_INLINE void tell_move(lode_world *world, agent *a, const candidate *move,
-                                   bool oscillates)
+static NEVER_INLINE void tell_move(lode_world *world, agent *a, bool oscillates)
 {
     lode_event event = event_of(LODE_EVENT_MOVED);
     event.from = a->previous;
     event.to = a->state;
-    event.cause = move->cause;
-    event.name = move->id;
-    event.priority = move->priority;
+    event.cause = (lode_cause)a->moved_cause;
+    event.name = a->moved_name;
+    event.priority = a->moved_priority;
     tell_watchers(world, a, &event);
     event.kind = LODE_EVENT_OSCILLATED;
     if (oscillates)
@@ -147,7 +146,7 @@ void apply_move(lode_world *world, agent *a, const candidate *move)
         invoke(world, &f, &machine_of(a)->moved);
     }
     if (world->observed)
-        tell_move(world, a, move, oscillates);
+        tell_move(world, a, oscillates);
     if (a->requests)
         end_reached_requests(world, a);
 }

@@ -34,7 +34,7 @@ static lode_answer call_run(lode_world *world, agent *a, lode_wake why, lode_dat
     return invoke(world, &f, &leaf_of(a)->run);
 }
 
-void resume_run(lode_world *world, agent *a, bool in_tick)
+NEVER_INLINE void resume_run(lode_world *world, agent *a, bool in_tick)
 {
     run_wait *wait = wait_of(a);
     lode_wake why = LODE_WAKE_POLL;
@@ -58,7 +58,7 @@ void resume_run(lode_world *world, agent *a, bool in_tick)
     release_data(world, data);
 }
 
-void close_run(lode_world *world, agent *a)
+NEVER_INLINE void close_run(lode_world *world, agent *a)
 {
     if (!(a->flags & RUN_WAITING))
         return;

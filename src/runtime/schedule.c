@@ -72,7 +72,7 @@ void schedule_compact(lode_world *world)
 }
 
 /* A bit above level 0 may outlast the word that it stands for, and is cleared here. */
-size_t next_awake_word(lode_world *world, size_t word)
+NEVER_INLINE size_t next_awake_word(lode_world *world, size_t word)
 {
     uint64_t *const *awake = world->awake;
     size_t words = bits_words(world->order.count);
@@ -128,7 +128,7 @@ static void drop_alarm(lode_world *world, agent *a)
 }
 
 /* An alarm is never put off: one that rings early only costs a decision, which sets the next. */
-void set_alarm(lode_world *world, agent *a, flicks time)
+NEVER_INLINE void set_alarm(lode_world *world, agent *a, flicks time)
 {
     if (time == LODE_NEVER || a->flags & PAUSED)
         return;

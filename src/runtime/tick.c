@@ -83,7 +83,7 @@ static void sit_out(lode_world *world, agent *a)
 }
 
 /* The word is read anew for each agent, so that one woken ahead of the cursor is in this tick. */
-static void step_awake_agents(lode_world *world, double dt)
+static FLATTEN NEVER_INLINE void step_awake_agents(lode_world *world, double dt)
 {
     for (size_t word = 0; (word = next_awake_word(world, word)) != SIZE_MAX; word++) {
         uint64_t ahead = ~(uint64_t)0;
