@@ -65,6 +65,7 @@ add_library(lua_library INTERFACE)
 target_include_directories(lua_library SYSTEM INTERFACE ${lua_includes})
 target_link_libraries(lua_library INTERFACE ${lua_libraries})
 add_check_tests(binding lodestate::lua lua_library)
+target_link_libraries(bench_memory_bench PRIVATE lodestate::lua lua_library)
 
 find_program(LODESTATE_LUA_PROGRAM NAMES ${LODESTATE_LUA_PACKAGE} lua REQUIRED)
 find_program(LODESTATE_BUSTED busted REQUIRED)

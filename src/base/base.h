@@ -75,6 +75,8 @@ typedef struct arena {
 
 INTERNAL arena arena_make(const lode_allocator *allocator);
 INTERNAL void *arena_take(arena *from, size_t count, size_t item_size);
+/* In a chunk of its own, which wastes nothing. */
+INTERNAL void *arena_take_alone(arena *from, size_t size);
 #define ARENA_NEW(from, type, count) ((type *)arena_take(from, count, sizeof(type)))
 /* Ends the copy with a NUL. */
 INTERNAL char *arena_copy(arena *from, const char *bytes, size_t size);

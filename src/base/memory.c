@@ -84,6 +84,12 @@ static char *arena_add_chunk(arena *to, size_t room)
     return (char *)(chunk + 1);
 }
 
+void *arena_take_alone(arena *from, size_t size)
+{
+    char *chunk = arena_add_chunk(from, size);
+    return chunk ? memset(chunk, 0, size) : NULL;
+}
+
 void *arena_take(arena *from, size_t count, size_t item_size)
 {
     if (count > SIZE_MAX / 2 / item_size) {
@@ -96,13 +102,12 @@ void *arena_take(arena *from, size_t count, size_t item_size)
     if (size > from->left) {
         size_t room =
             from->total < LARGEST_CHUNK ? from->total + FIRST_CHUNK : (size_t)LARGEST_CHUNK;
-        /* A large block gets a chunk of its own, and the current chunk stays in use. */
-        bool alone = size > room / 4;
-        char *chunk = arena_add_chunk(from, alone ? size : room);
+        /* The current chunk stays in use beside a large block. */
+        if (size > room / 4)
+            return arena_take_alone(from, size);
+        char *chunk = arena_add_chunk(from, room);
         if (!chunk)
             return NULL;
-        if (alone)
-            return memset(chunk, 0, size);
         from->next = chunk;
         from->left = room;
     }

@@ -22,7 +22,8 @@ NEVER_INLINE bool pool_reserve(pool *blocks, size_t count)
     if (added < count - blocks->spare)
         added = count - blocks->spare;
 
-    char *page = (char *)arena_take(&blocks->pages, added, blocks->block_size);
+    bool fits = added <= SIZE_MAX / 2 / blocks->block_size;
+    char *page = fits ? (char *)arena_take_alone(&blocks->pages, added * blocks->block_size) : NULL;
     if (!page)
         return false;
     blocks->total += added;

@@ -177,7 +177,7 @@ typedef struct candidate {
     lode_cause cause;
     lode_id id; /* of the request, rule or message */
     int32_t priority;
-    ruling ruling;
+    struct ruling ruling;
     const state *target; /* as named, which may be a parent; NULL for a request with no route */
     const state *leaf;
     bool is_twin;

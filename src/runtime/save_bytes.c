@@ -3,7 +3,7 @@
  * One walk serves both ways, so that they cannot differ. */
 #include "runtime.h"
 
-enum { WORD = 8, MARK_SIZE = 4 };
+enum { WORD_SIZE = 8, MARK_SIZE = 4 };
 
 typedef struct codec {
     text *out; /* NULL when reading */
@@ -25,19 +25,19 @@ static uint64_t hash_bytes(const unsigned char *bytes, size_t size)
 static uint64_t code_word(codec *c, uint64_t value, uint64_t most)
 {
     if (c->out) {
-        unsigned char bytes[WORD];
-        for (int i = 0; i < WORD; i++)
+        unsigned char bytes[WORD_SIZE];
+        for (int i = 0; i < WORD_SIZE; i++)
             bytes[i] = (unsigned char)(value >> 8 * i);
-        text_add_bytes(c->out, (const char *)bytes, WORD);
+        text_add_bytes(c->out, (const char *)bytes, WORD_SIZE);
         return value;
     }
-    c->is_damaged |= c->left < WORD;
+    c->is_damaged |= c->left < WORD_SIZE;
     if (c->is_damaged)
         return 0;
     value = 0;
-    for (int i = 0; i < WORD; i++)
+    for (int i = 0; i < WORD_SIZE; i++)
         value |= (uint64_t)*c->next++ << 8 * i;
-    c->left -= WORD;
+    c->left -= WORD_SIZE;
     c->is_damaged = value > most;
     return c->is_damaged ? 0 : value;
 }
@@ -147,7 +147,7 @@ static void code_message(codec *c, void *item)
 static void *code_list(codec *c, const void *items, size_t *count, size_t item_size,
                        void (*code_item)(codec *c, void *item))
 {
-    *count = (size_t)code_word(c, *count, c->left / WORD / 2);
+    *count = (size_t)code_word(c, *count, c->left / WORD_SIZE / 2);
     char *copy = (char *)arena_take(c->storage, *count, item_size);
     if (copy && c->out && *count > 0)
         memcpy(copy, items, *count * item_size);
@@ -206,16 +206,16 @@ lode_status lode_save_decode(lode_world *world, const void *bytes, size_t size,
 {
     *result = NULL;
     const unsigned char *all = (const unsigned char *)bytes;
-    if (size < MARK_SIZE + 2 * WORD || memcmp(all, "LODE", MARK_SIZE) != 0)
+    if (size < MARK_SIZE + 2 * WORD_SIZE || memcmp(all, "LODE", MARK_SIZE) != 0)
         return refuse(world, LODE_INVALID, "these bytes are not a Lodestate save");
-    codec tail = {NULL, all + size - WORD, WORD, NULL, false};
-    if (code_word(&tail, 0, UINT64_MAX) != hash_bytes(all, size - WORD))
+    codec tail = {NULL, all + size - WORD_SIZE, WORD_SIZE, NULL, false};
+    if (code_word(&tail, 0, UINT64_MAX) != hash_bytes(all, size - WORD_SIZE))
         return refuse(world, LODE_INVALID, "the save is damaged: its checksum does not match");
     lode_save *save = (lode_save *)result_create(&world->allocator, sizeof *save);
     if (!save)
         return refuse_memory(world);
 
-    codec c = {NULL, all + MARK_SIZE, size - MARK_SIZE - WORD, result_arena(save), false};
+    codec c = {NULL, all + MARK_SIZE, size - MARK_SIZE - WORD_SIZE, result_arena(save), false};
     code_save(&c, save);
     lode_status status = check_format(world, save);
     if (status == LODE_OK && !c.storage->failed && (c.is_damaged || c.left > 0))
