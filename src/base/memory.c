@@ -43,8 +43,8 @@ void deallocate(const lode_allocator *allocator, void *block, size_t size)
         allocator->resize(allocator->user, block, size > 0 ? size : 1, 0);
 }
 
-NEVER_INLINE bool array_grow(const lode_allocator *allocator, void *items_field, size_t *capacity, size_t wanted,
-                size_t item_size)
+NEVER_INLINE bool array_grow(const lode_allocator *allocator, void *items_field, size_t *capacity,
+                             size_t wanted, size_t item_size)
 {
     if (wanted > SIZE_MAX / 2 / item_size)
         return false;

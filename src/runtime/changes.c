@@ -109,8 +109,8 @@ NEVER_INLINE void spend_says(lode_world *world, agent *a, const say *taken)
         note_miss(world, a, LODE_BY_CHANGE, lost.target, lost.priority, lost.last);
 }
 
-NEVER_INLINE void note_miss(lode_world *world, agent *a, lode_cause cause, lode_id id, int32_t priority,
-               ruling last)
+NEVER_INLINE void note_miss(lode_world *world, agent *a, lode_cause cause, lode_id id,
+                            int32_t priority, ruling last)
 {
     miss **link = &a->misses;
     while (*link && (*link)->cause != cause)

@@ -14,7 +14,8 @@ static bool reserve_slot(lode_world *world)
                     sizeof(agent *)))
         return false;
     enum { CACHE_LINE = 64 };
-    char *page = (char *)arena_take_alone(&world->storage, PAGE_AGENTS * sizeof(agent) + CACHE_LINE);
+    char *page =
+        (char *)arena_take_alone(&world->storage, PAGE_AGENTS * sizeof(agent) + CACHE_LINE);
     if (!page)
         return false;
     world->pages[pages] = (agent *)(void *)(page + (0 - (uintptr_t)page) % CACHE_LINE);

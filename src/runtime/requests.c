@@ -136,7 +136,8 @@ lode_status lode_agent_cancel(lode_agent handle, lode_id id, void *context)
 }
 
 /* The request's node becomes the errand, so ending needs no memory. */
-NEVER_INLINE void end_request(lode_world *world, agent *a, pending_request **link, lode_ending ending)
+NEVER_INLINE void end_request(lode_world *world, agent *a, pending_request **link,
+                              lode_ending ending)
 {
     pending_request ended = **link;
     errand *telling = add_errand(world, *link, TO_END, a);
@@ -247,7 +248,8 @@ static bool leaves_tag(const agent *a, const state *to, lode_id request_id)
     return serves(machine_of(a), leaf_of(a), request_id) && !serves(machine_of(a), to, request_id);
 }
 
-NEVER_INLINE void end_displaced_requests(lode_world *world, agent *a, const state *to, lode_id mover)
+NEVER_INLINE void end_displaced_requests(lode_world *world, agent *a, const state *to,
+                                         lode_id mover)
 {
     for (pending_request **link = &a->requests; *link;) {
         pending_request *r = *link;

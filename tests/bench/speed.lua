@@ -55,7 +55,15 @@ local function compare_soldiers(count)
 end
 
 return function(count)
-  print(("%-24s %9s %9s %7s  %s"):format(count .. " agents, ns each", "Lodestate", "by hand", "ratio", "checksum"))
+  print(
+    ("%-24s %9s %9s %7s  %s"):format(
+      count .. " agents, ns each",
+      "Lodestate",
+      "by hand",
+      "ratio",
+      "checksum"
+    )
+  )
   for _, row in ipairs(ROWS) do
     compare_row(count, row[1], row[2], row[3])
   end
