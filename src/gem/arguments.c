@@ -34,9 +34,7 @@ static void gem_set_value(gem_loader *loader, gem_argument *argument, gem_frame 
         kind = gem_lex(&value).kind;
         text_add_bytes(line, value.cursor.bytes + start, value.cursor.at - start);
     }
-    argument->value.size = line->bytes.count;
-    argument->value.bytes = text_keep(line, &loader->storage);
-    argument->unquoted = argument->value;
+    argument->value = argument->unquoted = gem_keep_scratch(loader);
     if (token_count == 1 && kind == GEM_STRING && !gem_halted(loader)) {
         argument->unquoted.bytes++;
         argument->unquoted.size -= 2;
@@ -221,9 +219,10 @@ bool gem_substitute(gem_loader *loader, gem_frame *call, gem_place place, gem_cu
         return true;
     if (!gem_expand(loader, place, &arguments, *body))
         return false;
+    gem_span expansion = gem_keep_scratch(loader);
+    body->bytes = expansion.bytes;
     body->at = 0;
-    body->end = (uint32_t)loader->scratch.bytes.count;
-    body->bytes = text_keep(&loader->scratch, &loader->storage);
+    body->end = (uint32_t)expansion.size;
     gem_keep_marks(loader, body);
     return !gem_halted(loader);
 }

@@ -116,8 +116,7 @@ static void gem_ask_reader(gem_loader *loader, gem_place place, gem_file *file, 
     else if (reader->read)
         file->found = reader->read(reader->user, file->name, gem_nonempty(root), &sink);
 
-    file->content.size = loader->scratch.bytes.count;
-    file->content.bytes = text_keep(&loader->scratch, &loader->storage);
+    file->content = gem_keep_scratch(loader);
     gem_examine(loader, place, file, writes.too_large);
     loader->fetched += file->content.size;
     if (file->found == LODE_DIRECTORY)

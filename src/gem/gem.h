@@ -183,6 +183,15 @@ static inline bool gem_halted(const gem_loader *loader)
     return loader->stopped || gem_lacks_memory(loader);
 }
 
+/* Moves `scratch` into lasting storage. Without memory the span is empty. */
+static inline gem_span gem_keep_scratch(gem_loader *loader)
+{
+    size_t size = loader->scratch.bytes.count;
+    const char *bytes = text_keep(&loader->scratch, &loader->storage);
+    gem_span kept = {bytes, loader->storage.failed ? 0 : size};
+    return kept;
+}
+
 /* ---- findings.c ---- */
 
 typedef enum gem_level { GEM_WARNING, GEM_ERROR, GEM_LIMIT } gem_level;

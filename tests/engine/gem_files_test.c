@@ -3,6 +3,8 @@
 
 #define STATE(name) "{State " name " {tag t}}"
 
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): files are put together from pieces. */
+
 START_TEST(an_include_is_relative_to_its_file_or_with_a_slash_to_the_root)
 {
     CLEAN(LOAD_FILES("r/m.ext", FSM("(include `x/./b`)"), "r/x/b",
@@ -183,6 +185,8 @@ START_TEST(a_call_without_a_path_or_a_text_is_an_error)
     ck_assert_int_eq(status, LODE_INVALID);
 }
 END_TEST
+
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 
 int main(void)
 {

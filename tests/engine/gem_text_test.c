@@ -10,6 +10,8 @@ static const char *load_bytes(const char *bytes, size_t size)
     return load_path("m.ext");
 }
 
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): files are put together from pieces. */
+
 START_TEST(comments_hold_braces_quotes_and_any_encoding)
 {
     CLEAN(LOAD(";SDL\n" FSM("{State `b`; } ` ) \xE1\xE2\xFF \xD0\x96\n{tag t;{\n}}") ";end"));
@@ -242,6 +244,8 @@ START_TEST(what_is_missing_from_a_skipped_block_is_only_a_warning)
     ck_assert_ptr_nonnull(machine);
 }
 END_TEST
+
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 
 int main(void)
 {
