@@ -6,8 +6,8 @@
 --   lodestate run examples/guard.lua
 local lode = require "lodestate"
 
-local DT, CORRIDOR, SIGHT = 0.25, 40, 8
-local WAYPOINTS = { 4, 12 }
+local DT, CORRIDOR, SIGHT = 0.25, 30, 8
+local WAYPOINTS = { 4, 10 }
 
 local function walk(monster, goal, speed, dt)
   local reach = speed * dt
@@ -51,15 +51,12 @@ local Steady = guard(
   { to = "patrol", when = "distance > 9", steady = 1 }
 )
 
--- The player hides, shows himself, backs away at the monster's own pace, and at last runs.
+-- The player loiters at the edge of sight, comes too close, and runs.
 local function move_player(player, time)
-  player.hidden = time < 1
-  if time >= 6 then
+  if time >= 5 then
     walk(player, CORRIDOR, 12, DT)
   elseif time >= 3.5 then
-    walk(player, CORRIDOR, 2, DT)
-  elseif time >= 1 then
-    walk(player, 16, 2, DT)
+    walk(player, 14, 4, DT)
   end
 end
 
@@ -67,11 +64,11 @@ local function sense(agent)
   local monster = agent:owner()
   local distance = math.abs(monster.player.x - monster.x)
   agent:set("distance", distance)
-  agent:set("sees_player", distance <= SIGHT and not monster.player.hidden)
+  agent:set("sees_player", distance <= SIGHT)
 end
 
 local function populate(world)
-  local player = { x = 19, hidden = true }
+  local player = { x = 17 }
   local jittery = world:spawn(Jittery, { x = 4, waypoint = 2, player = player })
   local steady = world:spawn(Steady, { x = 4, waypoint = 2, player = player })
   local function step()
@@ -79,7 +76,7 @@ local function populate(world)
     sense(jittery)
     sense(steady)
   end
-  return { jittery = jittery, steady = steady, player = player, step = step }
+  return { jittery = jittery, steady = steady, player = player, step = step, dt = DT }
 end
 
 local function draw(agent)
@@ -87,42 +84,32 @@ local function draw(agent)
   for x = 1, CORRIDOR do
     cells[x] = "."
   end
-  cells[math.floor(monster.player.x)] = monster.player.hidden and "." or "@"
+  cells[math.floor(monster.player.x)] = "@"
   cells[math.floor(monster.x)] = "M"
-  return ("%s %-6s"):format(table.concat(cells), agent:state())
+  return table.concat(cells) .. " " .. agent:state()
 end
 
 local function play()
   local world = lode.world()
   local scene = populate(world)
-  local moves, warnings = { [scene.jittery] = 0, [scene.steady] = 0 }, {}
+  local jittery, steady = scene.jittery, scene.steady
+  local moves, warning = { [jittery] = 0, [steady] = 0 }, ""
   world:observe {
     moved = function(event)
       moves[event.agent] = moves[event.agent] + 1
     end,
     oscillated = function(event)
-      warnings[#warnings + 1] = ("At %.2f s, %s oscillates."):format(
-        world:time(),
-        tostring(event.agent)
-      )
+      warning = ("At %.2f s, %s oscillated."):format(world:time(), tostring(event.agent))
     end,
   }
-  print(("time  %-" .. CORRIDOR + 9 .. "s%s"):format("one threshold", "two thresholds, and steady"))
-  for _ = 1, 36 do
+  print(("time  %-39s%s"):format("one threshold", "two thresholds, and steady"))
+  for _ = 1, 32 do
     scene.step()
     world:tick(DT)
-    print(
-      (
-        ("%.2f  %s  %s")
-          :format(world:time(), draw(scene.jittery), draw(scene.steady))
-          :gsub(" +$", "")
-      )
-    )
+    print(("%.2f  %-39s%s"):format(world:time(), draw(jittery), draw(steady)))
   end
-  print("\n" .. table.concat(warnings, "\n"))
-  print(
-    ("Moves: %d with one threshold, %d with two."):format(moves[scene.jittery], moves[scene.steady])
-  )
+  print("\n" .. warning)
+  print(("Moves: %d with one threshold, %d with two."):format(moves[jittery], moves[steady]))
 end
 
 if arg then
