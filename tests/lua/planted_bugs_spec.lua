@@ -103,7 +103,7 @@ local BUGS = {
     is = "",
     command = "repl guard.lua",
     input = ':until steady:is("chase")',
-    shows = "false: sees_player and distance < 6 (sees_player = false, distance = 40)",
+    shows = "false: sees_player and distance < 6 (sees_player = false, distance = 30)",
   },
   {
     symptom = "Bob never leaves the bar",

@@ -14,7 +14,7 @@ local CROWDED = 80 -- states
 local EPILOG = [[
 Examples:
    lodestate graph guard --format mermaid
-   lodestate graph soldier --around stand -o stand.svg]]
+   lodestate graph soldier --around kneeling -o kneeling.svg]]
 
 ---@param word string
 ---@return integer?

@@ -11,7 +11,7 @@ function route.configure(command)
     "Print the states that a request would cross, with no other request active and the "
       .. "parameters at their defaults. If there is no route, say why and exit with 1."
   )
-  command:epilog("Example:\n   lodestate route soldier stand down --subset default")
+  command:epilog("Example:\n   lodestate route soldier standing down --subset with_item")
   command:argument("file", "A Gem file, a Lua script that returns a machine, or an example.")
   command:argument("from", "The state to start in.")
   command:argument("request", "The request to call.")

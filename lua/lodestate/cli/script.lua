@@ -71,7 +71,9 @@ function script.compile(text, name)
     return chunk, cause
   end
   -- LuaJIT drops the frame of `return lode.machine {}`. A caller of the same name keeps its places.
-  return compile("local run = ...; return function(...) return select(1, run(...)) end", name)(chunk)
+  return compile("local run = ...; return function(...) return select(1, run(...)) end", name)(
+    chunk
+  )
 end
 
 ---Compiles a script, and lets it `require` the files beside it.
@@ -87,7 +89,13 @@ function script.load(path)
   return chunk or error(cause, 0)
 end
 
-local OWN_FRAMES = { "^\t%[C%]", "lodestate[/\\]cli[/\\]", "[/\\]lodestate:%d+: in ", "tail call", ":1: in function 'chunk'" }
+local OWN_FRAMES = {
+  "^\t%[C%]",
+  "lodestate[/\\]cli[/\\]",
+  "[/\\]lodestate:%d+: in ",
+  "tail call",
+  ":1: in function 'chunk'",
+}
 
 ---@param frame string
 ---@return boolean

@@ -87,7 +87,8 @@ local function owner_words(owner)
   for key, value in next, type(owner) == "table" and owner or {} do
     local is_plain = type(value) == "number" or type(value) == "boolean"
     if type(key) == "string" and (is_plain or type(value) == "string" and #value <= 40) then
-      fields[#fields + 1] = ("%s = %s"):format(key, tostring(value))
+      local shown = type(value) == "number" and ("%.14g"):format(value) or tostring(value)
+      fields[#fields + 1] = ("%s = %s"):format(key, shown)
     end
   end
   table.sort(fields)
