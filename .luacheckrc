@@ -7,6 +7,7 @@ self = false
 
 files["tests"] = { std = "+busted" }
 files["examples/embed/love"] = { std = "+love" }
+files["examples/tutorial"] = { std = "+love" }
 files["tests/love"] = { std = "+love" }
 files["*.rockspec"] = { std = "rockspec" }
 files["lua/lodestate/types"] = { unused = false, max_comment_line_length = false }

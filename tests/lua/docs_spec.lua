@@ -3,7 +3,8 @@ local page = require "support.page"
 local transcript = require "support.transcript"
 
 describe("the manual", function()
-  for _, path in ipairs(transcript.lines((transcript.shell("ls README.md docs/*.md 2>/dev/null")))) do
+  local pages = transcript.shell("ls README.md docs/*.md 2>/dev/null")
+  for _, path in ipairs(transcript.lines(pages)) do
     it(path .. " is true", function()
       local problems = page.problems(path, transcript.read(path))
       assert(#problems == 0, "\n" .. table.concat(problems, "\n"))

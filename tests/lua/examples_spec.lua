@@ -1,4 +1,5 @@
 -- Each example prints what tests/lua/expected holds, and shows what it is there to show.
+-- To accept a change: ./dev lodestate run examples/NAME.lua >tests/lua/expected/NAME.txt
 local lode = require "lodestate"
 local transcript = require "support.transcript"
 

@@ -1,0 +1,36 @@
+local lode = require "lodestate"
+
+local Guard = lode.machine {
+  name = "guard",
+  start = "patrol",
+  params = { distance = 1000 },
+  on = { hit = "stagger" },
+  states = {
+    patrol = {
+      run = function(body, agent)
+        while true do
+          for _, post in ipairs(body.posts) do
+            body.goal, body.speed = post, 100
+            agent:wait(4)
+          end
+        end
+      end,
+      rules = { { to = "chase", when = "distance < 120" } },
+    },
+    chase = {
+      enter = function(body)
+        body.goal, body.speed = body.enemy, 160
+      end,
+      rules = { { to = "patrol", when = "distance > 200", steady = 1 } },
+    },
+    stagger = {
+      enter = function(body)
+        body.speed = 0
+      end,
+      seconds = 1.5,
+      transit = "chase",
+    },
+  },
+}
+
+return Guard
