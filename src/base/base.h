@@ -106,6 +106,7 @@ static inline void *pool_take(pool *blocks)
     if (!blocks->free && !pool_reserve(blocks, 1))
         return NULL;
     void *block = blocks->free;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): pool_reserve has filled `free` */
     memcpy(&blocks->free, block, sizeof(void *));
     blocks->spare--;
     return block;

@@ -26,7 +26,7 @@ static char *text_extend(text *out, size_t size)
 void text_add_bytes(text *out, const char *bytes, size_t size)
 {
     char *added = text_extend(out, size);
-    if (added && size > 0)
+    if (added && bytes)
         memcpy(added, bytes, size);
 }
 

@@ -117,12 +117,12 @@ static inline void compat_push_traceback(lua_State *L, lua_State *thread, int le
 #if LUA_VERSION_NUM >= 502
     luaL_traceback(L, thread, NULL, level);
 #else
-    lua_Debug frame;
+    lua_Debug called;
     lua_pushliteral(L, "stack traceback:");
-    for (int last = level + 20; level < last && lua_getstack(thread, level, &frame); level++) {
-        lua_getinfo(thread, "Sln", &frame);
-        lua_pushfstring(L, "\n\t%s:%d: in function '%s'", frame.short_src, frame.currentline,
-                        frame.name ? frame.name : "?");
+    for (int last = level + 20; level < last && lua_getstack(thread, level, &called); level++) {
+        lua_getinfo(thread, "Sln", &called);
+        lua_pushfstring(L, "\n\t%s:%d: in function '%s'", called.short_src, called.currentline,
+                        called.name ? called.name : "?");
         lua_concat(L, 2);
     }
 #endif

@@ -7,7 +7,7 @@ static inline void begin_session(session *s, lua_State *L, world_box *box, int s
     s->box = box;
     s->outer = box->session;
     s->self = self;
-    s->base = 0;
+    s->base = s->top = 0;
     s->machine = NULL;
     s->first_error = s->outer ? box->error_count : 0;
     s->call_first = 0;
@@ -54,7 +54,7 @@ void close_session(session *s, lode_status status)
 }
 
 COLD lode_answer work_for_host(void *context, const lode_world *world, session_job job,
-                          const void *subject)
+                               const void *subject)
 {
     lua_State *L = (lua_State *)context;
     world_box *box = L && lua_checkstack(L, SESSION_STACK) ? push_world_of(L, world) : NULL;
