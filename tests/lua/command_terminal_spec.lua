@@ -158,6 +158,12 @@ describe("the prompt in a terminal", function()
     enter("world:ticks(), #world:agents()", "\n1%s+21\n>$")
   end)
 
+  it("says why when Ctrl-C ends an :until", function()
+    enter(":until world:ticks() == 1 and print('going')", "going$")
+    press("C-c")
+    await("spinner #1 is in idle.*interrupted; still false.*\n>$")
+  end)
+
   it("stops an endless :until or loop between two handlers", function()
     enter("function step() if not told then told = true; print('going') end end", "\n>$")
     for _, line in ipairs {

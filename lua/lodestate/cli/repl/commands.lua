@@ -10,11 +10,14 @@ local FEW, MANY = 5, 40 -- agents that a summary shows, and that :agents does
 local FIELDS = 12 -- of an owner, in :why
 local PATIENCE = 100000 -- ticks of a piped :until, where nobody can press Ctrl-C
 
+---Ctrl-C stops a chunk at once, but lets a function finish.
 ---@param text string
 ---@return function
 local function expression(text)
   local chunk, cause = script.compile("return " .. text, "=input")
-  return chunk or error(cause, 0)
+  local maker = chunk
+    and script.compile("return function(...) return " .. text .. "\nend", "=input")
+  return (maker or error(cause, 0))()
 end
 
 ---@param value any
