@@ -117,12 +117,21 @@ local function may_enter(agent, from, to, named, answers)
   return true
 end
 
-local function first_unasked(from, to, named, answers)
+-- From the outside in, as far as the first `when` that is false.
+local function first_unasked(agent, from, to, named, answers)
   for depth = arbiter.kept(from, to, named) + 1, #to.path do
-    if unasked(to.path[depth], answers) then
-      return to.path[depth]
+    local state = to.path[depth]
+    if unasked(state, answers) or not may_be_true(agent, state, answers) then
+      return unasked(state, answers)
     end
   end
+end
+
+-- All that binds a direct move, short of any `when`.
+local function may_end_in(agent, priority, from, to, named)
+  return keeps_holds(agent, priority, to)
+    and allowed(agent, to)
+    and meets_conditions(agent, from, to, named)
 end
 
 local function may_step(agent, request, from, to, answers)
@@ -153,10 +162,10 @@ local function search(agent, request, origin, answers)
   end
 end
 
-local function question_along(origin, route, answers)
+local function question_along(agent, origin, route, answers)
   for step, edge in ipairs(route or NONE) do
     local from = step == 1 and origin or route[step - 1].to
-    local question = first_unasked(from, edge.to, edge.to, answers)
+    local question = first_unasked(agent, from, edge.to, edge.to, answers)
     if question then
       return question
     end
@@ -166,14 +175,15 @@ end
 -- A list of edges, or nil; and the first question that it depends on.
 function arbiter.route(agent, request, origin, answers)
   local route = search(agent, request, origin, answers)
-  local question = question_along(origin, route, answers)
+  local question = question_along(agent, origin, route, answers)
   local twin = agent.graph.states[(request.twins or NONE)[origin.name]]
-  if twin and allowed(agent, twin) and may_step(agent, request, origin, twin, answers) then
+  if twin and may_end_in(agent, request.priority, origin, twin, twin) then
     local onward = search(agent, request, twin, answers)
-    question = question or question_along(twin, onward, answers)
+    question = question or question_along(agent, twin, onward, answers)
     if onward and (not route or #onward < #route) then
+      question = question or first_unasked(agent, origin, twin, twin, answers)
       table.insert(onward, 1, { to = twin, twin = true })
-      return onward, question or first_unasked(origin, twin, twin, answers)
+      route = may_enter(agent, origin, twin, twin, answers) and onward or route
     end
   end
   return route, question
@@ -259,25 +269,21 @@ function try.request(agent, move, answers)
   end
 end
 
-local function keeps_holds_directly(agent, move)
+local function aim(agent, move)
   move.named = agent.graph.states[move.name]
   move.to = arbiter.leaf_of(agent, move.named)
-  return keeps_holds(agent, move.priority, move.to)
+  return move.to, move.named
 end
 
 function try.change(agent, move, answers)
-  local from = agent.leaf
-  if
-    not keeps_holds_directly(agent, move)
-    or not allowed(agent, move.to)
-    or not meets_conditions(agent, from, move.to, move.named)
-  then
-    return
-  elseif move.rule and unasked(move.rule, answers) then
-    return "asks", move.rule
-  elseif may_enter(agent, from, move.to, move.named, answers) then
-    local question = first_unasked(from, move.to, move.named, answers)
-    return question and "asks" or "moves", question
+  local from, to, named = agent.leaf, aim(agent, move)
+  if may_end_in(agent, move.priority, from, to, named) then
+    local question = move.rule and unasked(move.rule, answers)
+      or first_unasked(agent, from, to, named, answers)
+    if question then
+      return "asks", question
+    end
+    return may_enter(agent, from, to, named, answers) and "moves"
   end
 end
 
@@ -288,7 +294,7 @@ function try.rule(agent, move, answers)
 end
 
 function try.transit(agent, move)
-  return arbiter.finished(agent) and keeps_holds_directly(agent, move) and "moves"
+  return arbiter.finished(agent) and keeps_holds(agent, move.priority, (aim(agent, move))) and "moves"
 end
 
 -- The move, or nil; or nil and a state or rule whose `when` function must be asked first.
