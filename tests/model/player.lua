@@ -224,7 +224,9 @@ function Player:play(input)
   if self.failures > 0 then
     self:note("failures", 0, self.failures)
   end
-  self:note_agents()
+  if self.roll % 8 == 0 then -- it costs more than all the rest, and a difference lasts
+    self:note_agents()
+  end
 end
 
 -- `build` makes the machine, where `lode.machine` will not do.
