@@ -111,13 +111,17 @@ lode_status lode_agent_request(lode_agent handle, lode_id id, lode_data data, in
     pending_request *r = find_request(a, id);
     if (!r)
         return request_anew(world, a, id, data, priority, context);
-    if (priority > r->priority || r->exit_of != NO_JOB)
+    bool was_exit = r->exit_of != NO_JOB;
+    if (priority > r->priority || was_exit)
         promote_request(world, a, r, priority);
     if (priority == r->priority)
         replace_data(world, &r->data, data);
     renew_request(world, a, r);
     wake(world, a);
-    return LODE_OK;
+    /* A job that was only another's exit until now may have an exit of its own still queued. */
+    const pending_request *own =
+        was_exit ? find_request(a, machine_of(a)->requests[id].exit) : NULL;
+    return own && own->exit_of == id ? lode_agent_cancel(handle, own->id, context) : LODE_OK;
 }
 
 lode_status lode_agent_cancel(lode_agent handle, lode_id id, void *context)
