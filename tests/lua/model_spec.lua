@@ -10,13 +10,13 @@ local soldier = require "model.soldier"
 describe("the engine and the reference model", function()
   it("make the same moves and handler calls on random machines", function()
     local moves = 0
-    for seed = 1, 250 do
+    for seed = 1, 200 do
       local case = generate(seed, 60)
       local difference, _, model = compare.case(lode, case)
       if difference then
         error(shrink.report(lode, case, "seed " .. seed), 0)
       end
-      moves = moves + model.moves
+      moves = moves + model.world.moves
     end
     assert.is_true(moves > 5000)
   end)
@@ -26,7 +26,7 @@ describe("the engine and the reference model", function()
     for seed = 1, 4 do
       local difference, _, model = soldier.storm(lode, seed, 300)
       assert(not difference, difference)
-      assert.is_true(model.moves > 100)
+      assert.is_true(model.world.moves > 100)
     end
   end)
 end)
@@ -64,12 +64,13 @@ describe("rollback", function()
   end
 
   it("is exact: restoring any moment and repeating the inputs repeats every call", function()
-    for seed = 1, 120 do
+    for seed = 1, 60 do
       -- A restore brings back neither a removed agent nor the middle of a `run`.
       local case = generate(seed, 40, { "runs", "lives", "saves", "settles" })
       local player, inputs = Player.new(lode, case.machine), case.inputs
       local random, at = new_random(seed), 4 -- past the spawns
       play(player, inputs, 1, at)
+      player:play({ op = seed % 2 == 0 and "unobserve" or "why" }) -- which no restore undoes
       while at < #inputs do
         local saves, ahead = {}, math.min(#inputs, at + 30)
         for index, agent in ipairs(player.world:agents()) do

@@ -107,16 +107,16 @@ describe("determinism:", function()
   local Player = require "model.player"
   local generate = require "model.generate"
 
-  -- A checksum of the moves in fifty random cases, which is the same in every Lua.
-  local function checksum()
+  -- A checksum of the states in fifty random cases, which is the same in every Lua.
+  local function checksum(implementation)
     local sum = 0
     for seed = 1, 50 do
       local case = generate(seed, 40, { "settles" })
-      local player = Player.new(lode, case.machine)
+      local player = Player.new(implementation, case.machine)
       for _, input in ipairs(case.inputs) do
         player:play(input)
         for _, agent in ipairs(player.world:agents()) do
-          sum = (sum * 31 + tonumber(agent:state():sub(2)) + player.moves) % 16777213
+          sum = (sum * 31 + tonumber(agent:state():sub(2))) % 16777213
         end
       end
     end
@@ -124,7 +124,7 @@ describe("determinism:", function()
   end
 
   it("the same calls give the same moves, on every platform and in every run", function()
-    assert.equal(15407753, checksum()) -- as the reference model computes it
+    assert.equal(13686930, checksum(lode)) -- what checksum(require "model.reference") gives
   end)
 
   it("a map of states is in the order of its names' bytes, not of pairs or the locale", function()

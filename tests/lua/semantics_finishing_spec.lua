@@ -40,6 +40,13 @@ describe("finishing:", function()
     assert.equal("a", s.tick())
   end)
 
+  it("finish of a parent does not release its leaf", function()
+    local p = { start = "a", states = { a = { enter = h.does("busy"), transit = "b" } } }
+    local s = scene { states = { p = p, b = {} } }
+    s.agent:finish("p")
+    assert.equal("a", s.tick())
+  end)
+
   it("finish ends busyness and nothing else", function()
     for _, a in ipairs { { seconds = 1 }, { run = h.does("wait", 1) } } do
       local s = leading_on(a)

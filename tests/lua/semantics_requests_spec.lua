@@ -138,7 +138,10 @@ describe("requests:", function()
     end
     local s = scene {
       requests = { t = {} },
-      states = { a = { to = { "b" } }, b = { tags = { "t" }, when = when, enter = h.notes_argument } },
+      states = {
+        a = { to = { "b" } },
+        b = { tags = { "t" }, when = when, enter = h.notes_argument },
+      },
     }
     s.agent:request("t", "old")
     s.tick()
@@ -241,6 +244,20 @@ describe("a job's exit:", function()
     local s = at_work()
     s.agent:cancel("t")
     assert.same({ "there", "t:cancelled stop:cancelled" }, { s.ask("t"), s.endings() })
+  end)
+
+  it("is withdrawn even if the job is by then queued as another job's exit", function()
+    local s = scene {
+      requests = { t = { kind = "job", exit = "u" }, u = { kind = "job", exit = "stop" } },
+      states = { a = { tags = { "t", "u" } }, b = { tags = { "stop" } } },
+    }
+    for _, job in ipairs { "u", "t" } do
+      s.agent:request(job)
+      s.agent:cancel(job)
+    end
+    assert.equal("stop u", s.active())
+    s.agent:request("u")
+    assert.equal("u", s.active())
   end)
 
   it("is withdrawn when another candidate takes the agent out of the job's tag", function()

@@ -144,6 +144,22 @@ describe("rules:", function()
     assert.same({ 0, 1 }, { moves({ steady = 0.2 }, 5), moves({}, 4) })
   end)
 
+  it("six quick returns in a row are an oscillation, which observers hear of once", function()
+    for after, expected in pairs { [0.1] = { 7 }, [0.2] = { 14 }, [0.3] = {} } do
+      local told = {}
+      local a, b =
+        { rules = { { to = "b", after = after } } }, { rules = { { to = "a", after = after } } }
+      local s = scene { states = { a = a, b = b } }
+      s.world:observe {
+        oscillated = function(event)
+          told[#told + 1] = event.tick
+        end,
+      }
+      s.tick(60)
+      assert.same(expected, told)
+    end
+  end)
+
   it("an any-state rule is off in states with a tag of its unless", function()
     local s = ruled(nil, { start = "c", rules = { { to = "b", unless = { "safe" } } } })
     assert.equal("c", s.tick(3))
@@ -185,6 +201,13 @@ describe("rules:", function()
     }
     s.tick(2)
     assert.equal("b? b?", s.calls())
+  end)
+
+  it("a function that several rules share is called once for all of them", function()
+    local shared = h.notes("asked")
+    local s = ruled { { to = "b", when = shared }, { to = "c", when = shared } }
+    s.tick()
+    assert.equal("asked", s.calls())
   end)
 
   it("a function is called only if the decision needs it", function()

@@ -301,6 +301,15 @@ describe("reloading:", function()
     )
   end)
 
+  it("an active request follows a new declared priority, unless its call gave one", function()
+    local s = mid_morning()
+    reload(s, function(definition)
+      definition.requests.swim.priority, definition.requests.work.priority = 8, 9
+    end)
+    local active = s.agent:requests()
+    assert.same({ "swim work", 8, 6 }, { s.active(), active[1].priority, active[2].priority })
+  end)
+
   it("a waiting run starts again, with the new code", function()
     local s = scene { states = { a = { run = h.does("wait", 9) } } }
     s.tick()

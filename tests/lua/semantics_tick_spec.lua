@@ -220,6 +220,23 @@ describe("spawning and removing:", function()
     assert.same({ "-a +b -b", "a>b" }, { s.calls(), s.moves() })
   end)
 
+  it("a remove in a when function stops the decision", function()
+    local s = abc { rules = { { to = "b", when = h.does("remove") }, { to = "c" } } }
+    s.tick()
+    assert.same({ "-a", "" }, { s.calls(), s.moves() })
+  end)
+
+  it("an agent that is being removed is alive for ended, and takes no new request", function()
+    local function ended(owner, agent)
+      owner.note(agent:alive())
+      agent:request("t")
+    end
+    local s = abc(nil, { requests = { t = {} }, ended = ended })
+    s.agent:request("t")
+    s.agent:remove()
+    assert.same({ "-a true", "t:cancelled" }, { s.calls(), s.endings() })
+  end)
+
   it("remove can skip exit", function()
     local s = abc()
     s.agent:remove { exit = false }
@@ -316,6 +333,18 @@ describe("pausing and settling:", function()
       s.agent:settle()
     end
     assert.same({ "", 0, "t" }, { s.calls(), s.agent:time(), s.active() })
+  end)
+
+  it("settle gives up on messages that keep it going without a move", function()
+    local function echo(_, agent)
+      agent:send("m")
+      return "shut"
+    end
+    local s = scene { states = { a = { on = { m = echo } }, shut = { when = h.returns(false) } } }
+    s.agent:send("m")
+    assert.error_matches(function()
+      s.agent:settle()
+    end, "messages")
   end)
 
   it("settle stops after 1,000 moves, and names the states that repeat", function()

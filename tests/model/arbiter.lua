@@ -294,7 +294,9 @@ function try.rule(agent, move, answers)
 end
 
 function try.transit(agent, move)
-  return arbiter.finished(agent) and keeps_holds(agent, move.priority, (aim(agent, move))) and "moves"
+  return arbiter.finished(agent)
+    and keeps_holds(agent, move.priority, (aim(agent, move)))
+    and "moves"
 end
 
 -- The move, or nil; or nil and a state or rule whose `when` function must be asked first.

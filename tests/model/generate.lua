@@ -77,6 +77,8 @@ local ACTIONS = {
 }
 local HOST_ACTIONS = {
   { "route", "requests", 2 },
+  { "why", "always", 1 },
+  { "unobserve", "always", 0.05 },
   { "step", "pauses", 2 },
   { "settle", "settles", 0.4 },
   { "save", "saves", 1 },
@@ -115,6 +117,7 @@ function Maker:action(op)
     action.seconds = op ~= "call" and random:maybe(0.4, WAITS) or nil
   elseif op == "spawn" then
     action.state, action.data = random:maybe(0.5, self.states), random:maybe(0.3, DATA)
+    action.most = self.crowd and self.crowd + 6
     action.subset, action.paused = random:maybe(0.3, self.subsets), self:maybe("pauses", 0.2, YES)
   elseif op == "remove" then
     action.quietly = random:maybe(0.3, YES)
@@ -286,7 +289,8 @@ function Maker:inputs(ticks)
     input.roll = random:number(1000)
     inputs[#inputs + 1] = input
   end
-  local agents, rate = random:number(4), random:pick({ 0.2, 0.5, 0.7 })
+  local agents = self.crowd or random:number(4)
+  local rate = self.crowd and 0.9 or random:pick({ 0.2, 0.5, 0.7 })
   for _ = 1, agents do
     add(self:action("spawn"))
   end
@@ -324,5 +328,6 @@ return function(seed, ticks, without)
   for _, feature in ipairs(without or {}) do
     maker.weight[feature] = 0
   end
-  return { machine = maker:machine(), inputs = maker:inputs(ticks) }
+  maker.crowd = maker:uses("lives", 0.05) and random:number(150) or nil
+  return { machine = maker:machine(), inputs = maker:inputs(maker.crowd and ticks / 2 or ticks) }
 end

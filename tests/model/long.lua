@@ -56,7 +56,7 @@ while agent_ticks < goal and differences < MOST_DIFFERENCES do
     differences = differences + 1
     print(difference .. "\n")
   end
-  seed, agent_ticks, moves = seed + 1, agent_ticks + model.agent_ticks, moves + model.moves
+  seed, agent_ticks, moves = seed + 1, agent_ticks + model.agent_ticks, moves + model.world.moves
   if seed % 2000 == 0 then
     report()
   end

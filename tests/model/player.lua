@@ -6,7 +6,7 @@
 local Player = {}
 Player.__index = Player
 
-local MOST_AGENTS = 6
+local MOST_AGENTS = 6 -- unless a spawn gives its own `most`
 local FUEL = 30 -- actions in handlers for each input, since handlers can set each other off
 local HOOKS = { enter = 1, update = 1, exit = 1, run = 1, when = 1, moved = 1, ended = 1 }
 
@@ -78,7 +78,7 @@ function ops.fail()
 end
 
 function ops.spawn(self, _, action)
-  if #self.world:agents() < MOST_AGENTS then
+  if #self.world:agents() < (action.most or MOST_AGENTS) then
     local options = { state = action.state, subset = action.subset, data = action.data }
     options.paused, options.saved = action.paused, action.saved
     self.world:spawn(self.machine, "owner", options)
@@ -129,6 +129,16 @@ function ops.route(self, agent, action)
   self.fuel = 0 -- a route is defined for `when` functions that only answer
   local route = agent:route(action.name)
   self:note("route", agent:id(), route and table.concat(route, " "))
+end
+
+-- The engine takes shorter ways in a world that nobody observes.
+function ops.unobserve(self)
+  self.stop_observing()
+end
+
+-- Only the engine can explain itself, and doing so must change nothing.
+function ops.why(_, agent)
+  return agent.why and tostring(agent:why())
 end
 
 function ops.save(self, agent)
@@ -231,7 +241,7 @@ end
 
 -- `build` makes the machine, where `lode.machine` will not do.
 function Player.new(lode, machine, build)
-  local self = setmetatable({ trace = {}, size = 0, agent_ticks = 0, moves = 0 }, Player)
+  local self = setmetatable({ trace = {}, size = 0, agent_ticks = 0 }, Player)
   self.build, self.definition = build or lode.machine, self:with_handlers(machine, "machine")
   self.machine = self.build(self.definition)
   self.world = lode.world({
@@ -241,11 +251,10 @@ function Player.new(lode, machine, build)
         or self.surprise
     end,
   })
-  self.world:observe({
+  self.stop_observing = self.world:observe({
     moved = function(event)
       local cause = event.cause == "message" and "change" or event.cause
       local by = cause == "request" and event.name or event.rule
-      self.moves = self.moves + 1
       self:note("moves", event.agent:id(), event.from, event.to, cause, by)
     end,
   })

@@ -74,7 +74,10 @@ function World:broadcast(name, data, delay)
 end
 
 function World:observe(observer)
-  table.insert(self.observers, observer)
+  self.observer = observer
+  return function()
+    self.observer = nil
+  end
 end
 
 -- Only to a machine that behaves alike, so all that shows is that a waiting `run` starts again.
@@ -89,7 +92,7 @@ local function new_world(options)
     on_error = options and options.on_error or error,
     speaker = HOST,
     members = {},
-    observers = {},
+    moves = 0,
     queue = {},
     in_hand = 0,
     round = 0,

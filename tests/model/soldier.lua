@@ -61,7 +61,7 @@ local function storm_inputs(random, description, ticks)
   end
   for tick = 1, ticks do
     for agent = 1, AGENTS do
-      if tick % 100 == 1 then -- the dead do not rise, so fresh soldiers take over
+      if tick % 100 == 1 then -- fresh soldiers, since the dead do not rise
         if tick > 1 then
           add({ op = "remove" }, 0)
         end
@@ -71,8 +71,7 @@ local function storm_inputs(random, description, ticks)
         add(order(random, requests, subsets), agent)
       end
       if random:chance(0.1) then
-        jobs[agent] =
-          random:maybe(0.7, RENEWED)
+        jobs[agent] = random:maybe(0.7, RENEWED)
       end
       if jobs[agent] then
         add({ op = "request", name = jobs[agent] }, agent)

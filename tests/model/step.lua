@@ -199,10 +199,11 @@ local function apply(agent, move)
   end
   step.enter_states(agent, kept)
   step.handle(agent, "moved", agent.graph.def.moved, from.name, to.name)
-  for _, observer in ipairs(agent.home.observers) do
+  agent.home.moves = agent.home.moves + 1
+  if agent.home.observer then
     local event = { agent = agent, from = from.name, to = to.name, cause = move.cause }
     event.name, event.rule = move.request and move.request.name, move.rule and move.rule.number
-    observer.moved(event)
+    agent.home.observer.moved(event)
   end
   end_requests(agent, by_arriving)
 end

@@ -1,0 +1,46 @@
+-- Shrunk cases on which the engine and the reference model once differed.
+-- The shrinker prints new ones in this form.
+local compare = require "model.compare"
+local lode = require "lodestate"
+
+local function agree(case)
+  local difference = compare.case(lode, case)
+  assert(not difference, difference)
+end
+
+describe("the engine and the reference model agree that", function()
+  it("steady rules are asked in rank order", function()
+    local rules = {
+      { to = "s1", steady = 0.1, when = {} },
+      { to = "s1", steady = 0.5, when = {}, priority = 3 },
+    }
+    agree {
+      machine = { start = "s1", states = { { name = "s1", rules = rules } } },
+      inputs = { { op = "spawn" }, { op = "tick", dt = 0.05 } },
+    }
+  end)
+
+  it("a parent's function is asked before its child's expression", function()
+    local parent =
+      { name = "s2", start = "s3", when = {}, states = { { name = "s3", when = "a" } } }
+    agree {
+      machine = { start = "s1", params = { a = false }, states = { { name = "s1" }, parent } },
+      inputs = { { op = "spawn" }, { op = "change", name = "s2" }, { op = "tick", dt = 0 } },
+    }
+  end)
+
+  it("a timeout that is due strikes in settle", function()
+    local run = { { op = "wait_for", name = "m1", seconds = 0 } }
+    agree {
+      machine = { start = "s1", states = { { name = "s1", run = run } } },
+      inputs = { { op = "spawn" }, { op = "settle" }, { op = "settle" } },
+    }
+  end)
+
+  it("a call that fails returns nothing", function()
+    agree {
+      machine = { start = "s1", states = { { name = "s1", on = { m1 = { { op = "fail" } } } } } },
+      inputs = { { op = "spawn" }, { op = "call", name = "m1" } },
+    }
+  end)
+end)
