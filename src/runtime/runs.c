@@ -40,7 +40,7 @@ NEVER_INLINE void resume_run(lode_world *world, agent *a, bool in_tick)
     lode_wake why = LODE_WAKE_POLL;
     if (!(a->flags & RUN_WAITING))
         why = LODE_WAKE_START;
-    else if (a->flags & RUN_HAS_MAIL)
+    else if (a->flags & RUN_HAS_MAIL && a->messages)
         why = LODE_WAKE_MESSAGE;
     else if (clock_of(world, a) >= wait->deadline && (in_tick || wait->what != WAIT_TICK))
         why = LODE_WAKE_TIME;
