@@ -87,7 +87,8 @@ static bool is_one_slip(const char *a, const char *b, bool may_replace)
            (a[0] == b[1] && a[1] == b[0] && strcmp(a + 2, b + 2) == 0);
 }
 
-/* For each tag, how many states are given it, not counting those that inherit it. */
+/* For each tag, how many states are given it, not counting those that inherit it.
+ * A request's tag gets 0, since the request stands for it. */
 static const uint32_t *count_tag_uses(checker *check)
 {
     const lode_machine *machine = check->machine;
@@ -96,6 +97,9 @@ static const uint32_t *count_tag_uses(checker *check)
         for (size_t i = 0; i < s->tag_count && s->tags[i] < machine->tag_count; i++)
             uses[s->tags[i]] += s->parent == LODE_NONE ||
                                 !has_tag(machine, &machine->states[s->parent], s->tags[i]);
+    for (lode_id id = 0; uses && id < machine->request_count; id++)
+        if (machine->requests[id].tag != LODE_NONE)
+            uses[machine->requests[id].tag] = 0;
     return uses;
 }
 
@@ -131,15 +135,13 @@ static void check_tag_spellings(checker *check)
         trusted[count++] = site_of(&machine->requests[id].place, "request",
                                    name_of(machine, LODE_REQUESTS, id), NULL);
     for (lode_id tag = 0; tag < machine->tag_count; tag++)
-        if (uses[tag] > 1 &&
-            lode_machine_find(machine, LODE_REQUESTS, name_of(machine, LODE_TAGS, tag)) < 0)
+        if (uses[tag] > 1)
             trusted[count++] = finding_at_tag(machine, tag);
     for (size_t i = 0; i < count; i++)
         add_spelling(check, &seen, trusted[i]);
     for (lode_id tag = 0; tag < machine->tag_count; tag++) {
         site at = finding_at_tag(machine, tag);
-        bool is_lone = uses[tag] == 1 && lode_machine_find(machine, LODE_REQUESTS, at.name) < 0;
-        if (is_lone && !add_spelling(check, &seen, at))
+        if (uses[tag] == 1 && !add_spelling(check, &seen, at))
             find_slip(check, at, trusted, count);
     }
     names_free(&seen.plain, &check->scratch.allocator);
