@@ -69,6 +69,7 @@ target_link_libraries(bench_memory_bench PRIVATE lodestate::lua lua_library)
 
 find_program(LODESTATE_LUA_PROGRAM NAMES ${LODESTATE_LUA_PACKAGE} lua REQUIRED)
 find_program(LODESTATE_BUSTED busted REQUIRED)
+set(LODESTATE_BUSTED_OPTIONS "" CACHE STRING "More arguments for busted")
 
 # bin/lua in the build folder is a Lua that finds this build of the module.
 set(launcher "")
@@ -86,7 +87,7 @@ configure_file(lua.in ${lua} @ONLY)
 file(GLOB_RECURSE specs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_spec.lua)
 foreach(spec IN LISTS specs)
   string(REGEX REPLACE "_spec\\.lua$" "" name ${spec})
-  add_test(NAME ${name} COMMAND ${lua} ${LODESTATE_BUSTED} tests/${spec}
+  add_test(NAME ${name} COMMAND ${lua} ${LODESTATE_BUSTED} ${LODESTATE_BUSTED_OPTIONS} tests/${spec}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
                        "LUA='${lua}';LODESTATE='${lua}' '${PROJECT_SOURCE_DIR}/bin/lodestate'")

@@ -11,6 +11,9 @@ test_packages=(check lua-busted)
 # What some of the tests drive: diagrams, a terminal, a browser, a game and other locales.
 driven_packages=(graphviz tmux chromium love xvfb xauth libgl1-mesa-dri fonts-dejavu-core locales)
 
+# The inspector's page is the same whatever wrote it, so one build is enough to try it in a browser.
+without_browser=-DLODESTATE_BUSTED_OPTIONS=--filter-out=Chromium
+
 die() {
   echo "dev: $*" >&2
   exit 1
