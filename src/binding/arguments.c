@@ -4,25 +4,29 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { LONGEST_ERROR = 4 * LODE_MAX_NAME, LONGEST_INTERNED = 40 };
+enum { LONGEST_ERROR = 4 * LODE_MAX_NAME };
 
 /* The text is copied first, since making a Lua string can run a finaliser that frees it. */
 static void push_placed(lua_State *L, const char *copy)
 {
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
     luaL_where(L, 1);
     push_name(L, copy);
     lua_concat(L, 2);
 }
 
-COLD void push_status(lua_State *L, const world_box *box, lode_status status)
+COLD void push_status(lua_State *L, world_box *box, lode_status status)
 {
     const char *cause = box->world ? lode_world_error(box->world) : "the world is closed";
     char copy[LONGEST_ERROR];
-    (void)snprintf(copy, sizeof copy, "%s", status == LODE_NO_MEMORY ? "not enough memory" : cause);
+    (void)snprintf(
+        copy, sizeof copy, "%s%s", status == LODE_NO_MEMORY ? "not enough memory" : cause,
+        status == LODE_FAILED && box->has_lost_error ? ": not enough memory or stack" : "");
+    box->has_lost_error = false;
     push_placed(L, copy);
 }
 
-COLD int raise_status(lua_State *L, const world_box *box)
+COLD int raise_status(lua_State *L, world_box *box)
 {
     push_status(L, box, LODE_INVALID);
     return lua_error(L);
@@ -63,14 +67,12 @@ static COLD lode_id find_message(lua_State *L, int index, world_box *box)
     if (!box->world || lode_world_message(box->world, name, &id) != LODE_OK)
         raise_status(L, box);
     lua_pop(L, 1);
-    /* Equal long strings can have many addresses. */
-    if (compat_length(L, index) <= LONGEST_INTERNED) {
-        push_anchor(L, 1, ANCHOR_MESSAGES);
-        lua_pushvalue(L, index);
-        lua_rawseti(L, -2, id + 1);
-        lua_pop(L, 1);
+    /* Equal long strings can have many addresses, and only the first is kept alive. */
+    push_anchor(L, 1, ANCHOR_MESSAGES);
+    lua_pushvalue(L, index);
+    if (keep_first(L, -2, id + 1))
         cache_add(&box->messages, &box->allocator, compat_string_address(L, index), id);
-    }
+    lua_pop(L, 1);
     return id;
 }
 

@@ -67,7 +67,7 @@ static int ask_call(lua_State *L)
     const agent_ref *ref = check_agent(L);
     lode_id message = check_message(L, 2, ref->box);
     int count = lua_gettop(L) - 2;
-    luaL_checkstack(L, count + SESSION_STACK, "too many arguments");
+    luaL_checkstack(L, count + FEW_RESULTS + SESSION_STACK, "too many arguments");
     session s;
     void *context = open_session(&s, L, ref->box);
     s.call_first = 3;

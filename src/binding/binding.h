@@ -53,6 +53,12 @@ BINDING void release_held(held *slot);
 /* Sets the functions as fields of the table at the top. */
 BINDING void put_functions(lua_State *L, const luaL_Reg *functions);
 
+/* A C host has only addresses. `remember` notes the value at the top, without keeping it alive;
+ * push_remembered pushes it, or nil, and allocates nothing. */
+BINDING void open_memory(lua_State *L);
+BINDING void remember(lua_State *L, const void *address);
+BINDING void push_remembered(lua_State *L, const void *address);
+
 /* ---- name_cache.c ---- */
 
 typedef struct cached_name {

@@ -80,6 +80,25 @@ static inline int compat_arity(lua_State *L, int most)
 #endif
 }
 
+/* As lua_checkstack, which in 5.1 and LuaJIT raises when memory runs out. */
+#if LUA_VERSION_NUM >= 502
+#define compat_try_stack(L, room) (lua_checkstack(L, room) != 0)
+#else
+static inline int compat_grow_stack(lua_State *L)
+{
+    luaL_checkstack(L, *(const int *)lua_touserdata(L, 1), NULL);
+    return 0;
+}
+
+static inline bool compat_try_stack(lua_State *L, int room)
+{
+    if (lua_cpcall(L, compat_grow_stack, &room) == 0)
+        return lua_checkstack(L, room) != 0;
+    lua_pop(L, 1);
+    return false;
+}
+#endif
+
 /* Leaves `*results` values on the thread's stack. */
 static inline int compat_resume(lua_State *thread, lua_State *from, int arguments, int *results)
 {

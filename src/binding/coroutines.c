@@ -22,13 +22,36 @@ static void push_owner_and_agent(lua_State *L, uint32_t slot)
     push_by_slot(L, 1, ANCHOR_AGENTS, slot);
 }
 
-/* Ends the run with the failure at the top, after its `<close>` variables have run. */
-static lode_answer fail_run(lua_State *L, lua_State *thread, uint32_t slot)
+static void forget_run(lua_State *L, uint32_t slot)
 {
-    (void)compat_close_thread(thread, L);
     clear_by_slot(L, ANCHOR_THREADS, slot);
     clear_by_slot(L, ANCHOR_WAITS, slot);
+}
+
+/* Ends the run with the error and its traceback at the top, after its `<close>` variables. */
+static lode_answer fail_run(lua_State *L, lua_State *thread, uint32_t slot)
+{
+    forget_run(L, slot);
+    (void)compat_close_thread(thread, L);
+    set_anchor(L, 1, ANCHOR_TRACEBACK);
     return (lode_answer)lua_error(L);
+}
+
+/* Runs nest by driving other worlds. Lua 5.1 and LuaJIT would let that overflow the C stack. */
+enum { MOST_NESTED_RUNS = LODE_MAX_NESTING };
+
+int *count_of_nested_runs(lua_State *L)
+{
+    lua_getfield(L, LUA_REGISTRYINDEX, "lodestate.nested_runs");
+    if (lua_isnil(L, -1)) {
+        *(int *)compat_new_bare_userdata(L, sizeof(int)) = 0;
+        lua_replace(L, -2);
+        lua_pushvalue(L, -1);
+        lua_setfield(L, LUA_REGISTRYINDEX, "lodestate.nested_runs");
+    }
+    int *count = (int *)lua_touserdata(L, -1);
+    lua_pop(L, 1);
+    return count;
 }
 
 /* The thread is at 2, and the values to resume it with come after. */
@@ -37,19 +60,25 @@ static lode_answer resume_thread(lua_State *L, world_box *box, const lode_call *
     lua_State *thread = lua_tothread(L, 2);
     uint32_t slot = call->agent.slot;
     clear_by_slot(L, ANCHOR_WAITS, slot);
-    if (!lua_checkstack(thread, lua_gettop(L)))
-        luaL_error(L, "not enough memory");
+    if (*box->nested_runs >= MOST_NESTED_RUNS) {
+        lua_pushfstring(L, "runs nest more than %d deep", MOST_NESTED_RUNS);
+        lua_pushnil(L);
+        return fail_run(L, thread, slot);
+    }
+    /* A thread that is new, or waits in a C function, has room for these. */
     lua_xmove(L, thread, lua_gettop(L) - 2);
 
     int results = 0;
+    ++*box->nested_runs;
     int status = compat_resume(thread, L, arguments, &results);
+    --*box->nested_runs;
     if (status == LUA_YIELD) {
         lua_pop(thread, results);
         return LODE_YES;
     }
     if (status != 0) {
         lua_xmove(thread, L, 1);
-        wrap_failure(L, thread, 0);
+        compat_push_traceback(L, thread, 0);
         return fail_run(L, thread, slot);
     }
     clear_by_slot(L, ANCHOR_THREADS, slot);
@@ -75,8 +104,7 @@ static lode_answer start_run(lua_State *L, world_box *box, const lode_call *call
 
 static lode_answer close_thread(lua_State *L, lua_State *thread, uint32_t slot)
 {
-    clear_by_slot(L, ANCHOR_THREADS, slot);
-    clear_by_slot(L, ANCHOR_WAITS, slot);
+    forget_run(L, slot);
     if (!thread || compat_close_thread(thread, L) == 0)
         return LODE_NO;
     lua_xmove(thread, L, 1);
@@ -89,8 +117,10 @@ static bool poll_function(lua_State *L, lua_State *thread, uint32_t slot)
     push_anchor(L, 1, ANCHOR_TRACER);
     lua_insert(L, -2);
     push_owner_and_agent(L, slot);
-    if (lua_pcall(L, 2, 1, -4) != 0)
+    if (lua_pcall(L, 2, 1, -4) != 0) {
+        take_traceback(L, 1);
         fail_run(L, thread, slot);
+    }
     bool holds = lua_toboolean(L, -1) != 0;
     lua_pop(L, 2);
     return holds;
@@ -119,8 +149,10 @@ lode_answer drive_run(lua_State *L, world_box *box, const void *subject)
     if (lua_isfunction(L, 3) && waiting_thread(L))
         is_met = poll_function(L, waiting_thread(L), slot);
     lua_settop(L, 2);
-    if (!waiting_thread(L))
+    if (!waiting_thread(L)) {
+        forget_run(L, slot);
         luaL_error(L, "its coroutine was resumed or closed by a script");
+    }
     if (!is_met && call->wake == LODE_WAKE_POLL)
         return LODE_YES;
     if (has_outcome)

@@ -104,23 +104,13 @@ static COLD lode_answer call_with_arguments(session *s, const lode_call *call)
         lua_pushvalue(L, first + i);
     if (lua_pcall(L, 2 + count, LUA_MULTRET, s->base + SESSION_TRACER) != 0)
         return fail_call(s, call);
-    if (!lua_checkstack(L, SESSION_STACK)) {
-        lua_settop(L, top);
-        return LODE_ERROR;
+    if (lua_gettop(L) - top > FEW_RESULTS && !compat_try_stack(L, SESSION_STACK)) {
+        lua_settop(L, top + 1);
+        return lose_failure(s);
     }
     s->call_count = lua_gettop(L) - top;
     s->top = lua_gettop(L);
     return LODE_NO;
-}
-
-static COLD bool switch_machine(session *s, script_machine *shared)
-{
-    if (!furnish_session(s))
-        return false;
-    push_machine_table(s->L, s->self, shared);
-    s->machine = lua_istable(s->L, -1) ? shared : NULL;
-    lua_replace(s->L, s->base + SESSION_MACHINE);
-    return s->machine != NULL;
 }
 
 static inline bool call_script(const session *s, const lode_call *call, int results)
@@ -151,7 +141,7 @@ static inline lode_answer dispatch(session *s, const void *subject)
 {
     const lode_call *call = (const lode_call *)subject;
     script_machine *shared = ((const script *)call->user)->machine;
-    if (shared != s->machine && !switch_machine(s, shared))
+    if (shared != s->machine && !furnish_for(s, call))
         return LODE_ERROR;
     if (call->hook == LODE_ENTER || call->hook == LODE_EXIT)
         return call_script(s, call, 0) ? LODE_NO : fail_call(s, call);

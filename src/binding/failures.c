@@ -1,39 +1,27 @@
 /* Errors in handlers: caught with their traceback, kept during the call, reported after it. */
 #include "worlds.h"
 
-/* A failure is a list of these, and a kept error one of those. */
-enum { FAILURE_MARK = 1, FAILURE_VALUE, FAILURE_TRACEBACK };
+/* A kept error is a list of these. */
 enum { KEPT_MESSAGE = 1, KEPT_AGENT, KEPT_DETAILS, KEPT_RAISED };
 
-static const char failure_mark = 'f';
-
-static bool is_failure(lua_State *L, int index)
-{
-    if (!lua_istable(L, index))
-        return false;
-    lua_rawgeti(L, index, FAILURE_MARK);
-    bool is_marked = lua_touserdata(L, -1) == &failure_mark;
-    lua_pop(L, 1);
-    return is_marked;
-}
-
-void wrap_failure(lua_State *L, lua_State *thread, int level)
-{
-    lua_createtable(L, FAILURE_TRACEBACK, 0);
-    lua_insert(L, -2);
-    lua_rawseti(L, -2, FAILURE_VALUE);
-    lua_pushlightuserdata(L, (void *)&failure_mark);
-    lua_rawseti(L, -2, FAILURE_MARK);
-    compat_push_traceback(L, thread, level);
-    lua_rawseti(L, -2, FAILURE_TRACEBACK);
-}
-
+/* The error itself is left as it is, since `<close>` variables see it. */
 int trace_failure(lua_State *L)
 {
     lua_settop(L, 1);
-    if (!is_failure(L, 1))
-        wrap_failure(L, L, 1);
+    push_anchor(L, lua_upvalueindex(1), ANCHOR_TRACEBACK);
+    if (lua_isnil(L, -1)) {
+        compat_push_traceback(L, L, 1);
+        set_anchor(L, lua_upvalueindex(1), ANCHOR_TRACEBACK);
+    }
+    lua_settop(L, 1);
     return 1;
+}
+
+void take_traceback(lua_State *L, int self)
+{
+    push_anchor(L, self, ANCHOR_TRACEBACK);
+    lua_pushnil(L);
+    set_anchor(L, self, ANCHOR_TRACEBACK);
 }
 
 /* The value's own __tostring may fail too. */
@@ -62,18 +50,13 @@ static void push_handler_name(lua_State *L, const world_box *box, const culprit 
     lua_concat(L, 3);
 }
 
-static void push_error_details(lua_State *L, const world_box *box, const culprit *who, int failure)
+static void push_error_details(lua_State *L, const world_box *box, const culprit *who, int value)
 {
     const lode_machine *machine = lode_agent_machine(who->agent);
     lua_createtable(L, 0, 4);
-    /* Running out of memory or of stack passes by the message handler. */
-    if (is_failure(L, failure)) {
-        lua_rawgeti(L, failure, FAILURE_TRACEBACK);
-        lua_setfield(L, -2, "traceback");
-        lua_rawgeti(L, failure, FAILURE_VALUE);
-        lua_replace(L, failure);
-    }
-    lua_pushvalue(L, failure);
+    lua_pushvalue(L, value + 1);
+    lua_setfield(L, -2, "traceback");
+    lua_pushvalue(L, value);
     lua_setfield(L, -2, "value");
     push_handler_name(L, box, who);
     lua_setfield(L, -2, "handler");
@@ -106,8 +89,10 @@ static void push_error_message(lua_State *L, const culprit *who, int value, int 
 
 static lode_answer keep_error(lua_State *L, world_box *box, const void *subject)
 {
-    enum { VALUE = 2, KEPT, DETAILS };
+    /* Running out of memory leaves no traceback. */
+    enum { VALUE = 2, TRACEBACK, KEPT, DETAILS };
     const culprit *who = (const culprit *)subject;
+    luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
     lua_createtable(L, KEPT_RAISED, 0);
     push_error_details(L, box, who, VALUE);
     push_error_message(L, who, VALUE, DETAILS);
@@ -116,10 +101,8 @@ static lode_answer keep_error(lua_State *L, world_box *box, const void *subject)
     lua_rawseti(L, KEPT, KEPT_RAISED);
     lua_rawseti(L, KEPT, KEPT_MESSAGE);
     lua_rawseti(L, KEPT, KEPT_DETAILS);
-    if (who->agent.world) {
-        push_by_slot(L, 1, ANCHOR_AGENTS, who->agent.slot);
+    if (who->agent.world && push_known_agent(L, 1, box, who->agent))
         lua_rawseti(L, KEPT, KEPT_AGENT);
-    }
     push_anchor(L, 1, ANCHOR_ERRORS);
     lua_pushvalue(L, KEPT);
     lua_rawseti(L, -2, box->error_count + 1);
@@ -127,12 +110,18 @@ static lode_answer keep_error(lua_State *L, world_box *box, const void *subject)
     return LODE_NO;
 }
 
-/* Without memory to keep it, the engine's own short text is reported. */
+lode_answer lose_failure(session *s)
+{
+    take_traceback(s->L, s->self);
+    lua_pop(s->L, 2);
+    s->box->has_lost_error = true;
+    return LODE_ERROR;
+}
+
 lode_answer keep_failure(session *s, const culprit *who)
 {
-    if (call_protected(s, keep_error, who, 1) == LODE_ERROR)
-        lua_pop(s->L, 1);
-    return LODE_ERROR;
+    take_traceback(s->L, s->self);
+    return call_protected(s, keep_error, who, 2) == LODE_ERROR ? lose_failure(s) : LODE_ERROR;
 }
 
 static void forget_errors(lua_State *L, int errors, world_box *box, int first)
@@ -143,46 +132,54 @@ static void forget_errors(lua_State *L, int errors, world_box *box, int first)
     }
 }
 
-/* on_error may drive the world and so add errors, which then start a list of their own. */
-static bool call_on_error(lua_State *L, int self, world_box *box, int errors)
+/* Pushes the first error of those from `first` on, and forgets them all. */
+static void take_first_error(lua_State *L, int self, world_box *box, int first)
 {
-    int on_error = errors + 1;
-    push_anchors(L, self);
+    push_anchor(L, self, ANCHOR_ERRORS);
+    int errors = lua_gettop(L);
+    lua_rawgeti(L, errors, first + 1);
+    lua_rawgeti(L, -1, KEPT_RAISED);
+    forget_errors(L, errors, box, first);
+    lua_replace(L, errors);
+    lua_settop(L, errors);
+}
+
+/* on_error may drive the world and so add errors, which then start a list of their own. That list
+ * is made first, since a finaliser may do the same. */
+static bool call_on_error(lua_State *L, int self, world_box *box)
+{
     lua_newtable(L);
-    lua_rawseti(L, -2, ANCHOR_ERRORS);
-    lua_pop(L, 1);
+    push_anchor(L, self, ANCHOR_ERRORS);
+    lua_insert(L, -2);
+    set_anchor(L, self, ANCHOR_ERRORS);
+    int errors = lua_gettop(L);
     int count = box->error_count;
     box->error_count = 0;
 
+    bool has_failed = false;
     for (int i = 1; i <= count; i++) {
-        int top = lua_gettop(L);
+        int kept = lua_gettop(L) + 1;
         lua_rawgeti(L, errors, i);
-        lua_pushvalue(L, on_error);
+        push_anchor(L, self, ANCHOR_ON_ERROR);
         for (int part = KEPT_MESSAGE; part <= KEPT_DETAILS; part++)
-            lua_rawgeti(L, top + 1, part);
-        bool is_first_failure = lua_pcall(L, KEPT_DETAILS, 0, 0) != 0 && top == on_error;
-        if (is_first_failure)
-            lua_replace(L, top + 1);
-        lua_settop(L, top + is_first_failure);
+            lua_rawgeti(L, kept, part);
+        if (lua_pcall(L, KEPT_DETAILS, 0, 0) != 0 && !has_failed) {
+            lua_replace(L, kept);
+            has_failed = true;
+        }
+        lua_settop(L, errors + has_failed);
     }
-    return lua_gettop(L) == on_error;
+    lua_remove(L, errors);
+    return !has_failed;
 }
 
 bool report_errors(lua_State *L, int self, world_box *box, int first, bool is_outermost)
 {
-    push_anchor(L, self, ANCHOR_ERRORS);
-    int errors = lua_gettop(L);
     push_anchor(L, self, ANCHOR_ON_ERROR);
-    bool is_handled = !lua_isnil(L, -1);
-    if (!is_handled) {
-        lua_rawgeti(L, errors, first + 1);
-        lua_rawgeti(L, -1, KEPT_RAISED);
-        forget_errors(L, errors, box, first);
-    } else if (is_outermost) {
-        is_handled = call_on_error(L, self, box, errors);
-    }
-    if (!is_handled)
-        lua_replace(L, errors);
-    lua_settop(L, is_handled ? errors - 1 : errors);
-    return is_handled;
+    bool has_on_error = !lua_isnil(L, -1);
+    lua_pop(L, 1);
+    if (has_on_error)
+        return !is_outermost || call_on_error(L, self, box);
+    take_first_error(L, self, box, first);
+    return false;
 }

@@ -4,23 +4,29 @@
 
 lode_world *lode_lua_world(lua_State *L, int index)
 {
-    const world_box *box = to_world(L, index);
-    return box ? box->world : NULL;
+    world_box *box = to_world(L, index);
+    if (!box)
+        return NULL;
+    share_world(box);
+    return box->world;
 }
 
 lode_agent lode_lua_agent(lua_State *L, int index)
 {
     const agent_ref *ref = to_agent(L, index);
     lode_agent none = {NULL, 0, 0};
-    return ref ? handle_in(ref) : none;
+    if (!ref)
+        return none;
+    share_world(ref->box);
+    return handle_in(ref);
 }
 
 void lode_lua_push_agent(lua_State *L, lode_agent handle)
 {
     luaL_checkstack(L, SESSION_STACK, NULL);
     int top = lua_gettop(L);
-    if (push_world_of(L, handle.world) && lode_agent_machine(handle) &&
-        push_known_agent(L, top + 1, handle)) {
+    world_box *box = push_world_of(L, handle.world);
+    if (box && lode_agent_machine(handle) && push_known_agent(L, top + 1, box, handle)) {
         lua_replace(L, top + 1);
         return;
     }
@@ -68,6 +74,7 @@ bool lode_lua_flush(lua_State *L, lode_world *world)
     if (!box->session) {
         recall_lent_data(box);
         sweep(L, self, box);
+        box->has_lost_error = false;
         is_clean = box->error_count == 0 || report_errors(L, self, box, 0, true);
     }
     lua_remove(L, self);

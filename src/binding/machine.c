@@ -72,7 +72,9 @@ script_machine *push_empty_machine(lua_State *L)
     memset(shared, 0, sizeof *shared);
     shared->allocator = allocator;
     shared->references = 1;
-    return *slot = shared;
+    *slot = shared;
+    remember(L, shared);
+    return shared;
 }
 
 static void drop_machine_hold(const void *shared)

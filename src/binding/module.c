@@ -6,6 +6,7 @@ int luaopen_lodestate_core(lua_State *L)
 {
     lua_newtable(L);
     put_name(L, "version", LODE_VERSION);
+    open_memory(L);
     open_machines(L);
     open_worlds(L);
     return 1;

@@ -48,9 +48,21 @@ agent_ref *check_agent(lua_State *L)
     return ref;
 }
 
+/* A C host may have given the agent any machine. Finalisers may run here, so it is asked twice. */
+static COLD const lode_machine *check_shared_machine(lua_State *L, const agent_ref *ref)
+{
+    enrol_newborn(L, 1, ref->box);
+    (void)meet_machine(L, 1, ref->box, lode_agent_machine(handle_in(ref)));
+    const lode_machine *machine = lode_agent_machine(handle_in(ref));
+    if (machine && !is_in_use(ref->box, machine))
+        luaL_error(L, "the agent's machine was not made by a script");
+    return machine;
+}
+
 script_machine *check_alive(lua_State *L, const agent_ref *ref)
 {
-    const lode_machine *machine = lode_agent_machine(handle_in(ref));
+    const lode_machine *machine =
+        ref->box->is_shared ? check_shared_machine(L, ref) : lode_agent_machine(handle_in(ref));
     if (!machine) {
         luaL_error(L, ref->box->world ? "the agent has been removed" : "the world is closed");
         COMPAT_UNREACHABLE();
@@ -58,77 +70,31 @@ script_machine *check_alive(lua_State *L, const agent_ref *ref)
     return (script_machine *)lode_machine_about(machine).user;
 }
 
-agent_ref *push_new_agent(lua_State *L, world_box *box, int anchors)
+agent_ref *push_new_agent(lua_State *L, int self, world_box *box)
 {
     agent_ref *ref = (agent_ref *)compat_new_bare_userdata(L, sizeof *ref);
     ref->mark = &agent_mark;
     ref->box = box;
     ref->slot = UINT32_MAX;
     ref->generation = 0;
-    lua_pushvalue(L, anchors);
+    push_anchors(L, self);
     lua_setmetatable(L, -2);
     return ref;
 }
 
-void push_anchors(lua_State *L, int self)
-{
-    if (compat_length(L, self) == sizeof(agent_ref))
-        lua_getmetatable(L, self);
-    else
-        compat_push_user_table(L, self);
-}
-
-void push_anchor(lua_State *L, int self, int anchor)
-{
-    push_anchors(L, self);
-    lua_rawgeti(L, -1, anchor);
-    lua_replace(L, -2);
-}
-
-void push_by_slot(lua_State *L, int self, int anchor, uint32_t slot)
-{
-    push_anchor(L, self, anchor);
-    lua_rawgeti(L, -1, key_of_slot(slot));
-    lua_replace(L, -2);
-}
-
-bool push_known_agent(lua_State *L, int self, lode_agent handle)
-{
-    push_by_slot(L, self, ANCHOR_AGENTS, handle.slot);
-    const agent_ref *ref = to_agent(L, -1);
-    if (ref && ref->generation == handle.generation)
-        return true;
-    lua_pop(L, 1);
-    return false;
-}
-
-/* A weak table from each lode_world to its userdata, for C hosts. */
-static void push_known_worlds(lua_State *L)
-{
-    lua_pushlightuserdata(L, (void *)&world_mark);
-    lua_rawget(L, LUA_REGISTRYINDEX);
-}
-
 world_box *push_world_of(lua_State *L, const lode_world *world)
 {
-    int top = lua_gettop(L);
-    push_known_worlds(L);
-    if (lua_istable(L, -1)) {
-        lua_pushlightuserdata(L, (void *)world);
-        lua_rawget(L, -2);
-        lua_replace(L, -2);
-    }
+    push_remembered(L, world);
     world_box *box = to_world(L, -1);
     if (box && world && box->world == world)
         return box;
-    lua_settop(L, top);
+    lua_pop(L, 1);
     return NULL;
 }
 
-/* It does nothing while the engine is running the world. */
 void close_box(world_box *box)
 {
-    if (lode_world_destroy(box->world) != LODE_OK)
+    if (box->session || lode_world_destroy(box->world) != LODE_OK)
         return;
     box->world = NULL;
     free_anchored(box);
@@ -162,7 +128,8 @@ static int close_world(lua_State *L)
     }
     close_box(box);
     if (box->world)
-        return raise_status(L, box);
+        return luaL_error(L, "cannot close the world from inside a handler");
+    forget_newborn(L, 1, box);
     push_anchors(L, 1);
     reset_anchors(L);
     return 0;
@@ -179,7 +146,8 @@ static void push_new_anchors(lua_State *L, int world, int on_error)
     lua_rawseti(L, -2, ANCHOR_ERRORS);
     lua_pushvalue(L, on_error);
     lua_rawseti(L, -2, ANCHOR_ON_ERROR);
-    lua_pushcfunction(L, trace_failure);
+    lua_pushvalue(L, world);
+    lua_pushcclosure(L, trace_failure, 1);
     lua_rawseti(L, -2, ANCHOR_TRACER);
     lua_pushcfunction(L, run_protected_job);
     lua_rawseti(L, -2, ANCHOR_TRAMPOLINE);
@@ -207,6 +175,7 @@ static int new_world(lua_State *L)
     world_box *box = (world_box *)memset(lua_newuserdata(L, sizeof *box), 0, sizeof *box);
     box->mark = &world_mark;
     box->allocator = state_allocator(L);
+    box->nested_runs = count_of_nested_runs(L);
     push_new_anchors(L, 3, 2);
     compat_set_user_table(L, 3);
     luaL_getmetatable(L, WORLD_TYPE);
@@ -216,11 +185,7 @@ static int new_world(lua_State *L)
     box->world = lode_world_create(&def);
     if (!box->world)
         return luaL_error(L, "not enough memory");
-    push_known_worlds(L);
-    lua_pushlightuserdata(L, box->world);
-    lua_pushvalue(L, 3);
-    lua_rawset(L, -3);
-    lua_settop(L, 3);
+    remember(L, box->world);
     return 1;
 }
 
@@ -234,28 +199,12 @@ static int name_world(lua_State *L)
     return 1;
 }
 
-static void keep_known_worlds(lua_State *L)
-{
-    push_known_worlds(L);
-    if (lua_isnil(L, -1)) {
-        lua_pushlightuserdata(L, (void *)&world_mark);
-        lua_newtable(L);
-        lua_newtable(L);
-        put_name(L, "__mode", "v");
-        lua_setmetatable(L, -2);
-        lua_rawset(L, LUA_REGISTRYINDEX);
-    }
-    lua_pop(L, 1);
-}
-
 void open_worlds(lua_State *L)
 {
     static const luaL_Reg events[] = {{"__gc", collect_world},
                                       {"__close", close_world},
                                       {"__tostring", name_world},
                                       {NULL, NULL}};
-    keep_known_worlds(L);
-
     luaL_newmetatable(L, WORLD_TYPE);
     put_functions(L, events);
     put_name(L, "__metatable", WORLD_TYPE);

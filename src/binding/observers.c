@@ -55,13 +55,15 @@ static lode_answer call_observer(lua_State *L, world_box *box, const void *subje
 {
     const lode_event *event = (const lode_event *)subject;
     push_observer(L, event->user);
+    if (!lua_istable(L, -1))
+        return LODE_NO; /* a finaliser has just stopped it */
     lua_rawgeti(L, -1, (int)event->kind + 1);
     lua_createtable(L, 0, 8);
     put_name(L, "kind", event_words[event->kind]);
     put_number(L, "tick", (double)lode_world_ticks(box->world));
     if (event->agent.world) {
-        /* Scripts do not know an agent that a C host spawned. */
-        if (!push_known_agent(L, 1, event->agent))
+        /* Scripts do not know an agent of a machine that a C host built. */
+        if (!push_known_agent(L, 1, box, event->agent))
             return LODE_NO;
         lua_setfield(L, -2, "agent");
         put_agent_fields(L, box->world, event);
@@ -130,9 +132,13 @@ int observe_world(lua_State *L)
     lua_pushvalue(L, USER);
     lua_pushcclosure(L, stop_observing, 2);
 
+    lode_world *world = check_world(L)->world;
     set_observer(L, (void *)user, OBSERVER);
-    check_status(L, box,
-                 lode_world_observe(check_world(L)->world, run_observer, (void *)user, kinds));
+    if (lode_world_observe(world, run_observer, (void *)user, kinds) != LODE_OK) {
+        lua_pushnil(L);
+        set_observer(L, (void *)user, lua_gettop(L));
+        return raise_status(L, box);
+    }
     lua_settop(L, STOP);
     return 1;
 }

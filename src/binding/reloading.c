@@ -56,7 +56,7 @@ static loss_list *hold_losses(lua_State *L, held *hold)
     return list;
 }
 
-static void push_losses(lua_State *L, const loss_list *list)
+static void push_losses(lua_State *L, world_box *box, const loss_list *list)
 {
     static const char *const words[] = {"state", "tag", "request", "param", "subset"};
     if (list->is_incomplete)
@@ -64,7 +64,7 @@ static void push_losses(lua_State *L, const loss_list *list)
     lua_createtable(L, (int)list->count, 0);
     for (size_t i = 0; i < list->count; i++) {
         lua_createtable(L, 0, 3);
-        if (push_known_agent(L, 1, list->items[i].agent))
+        if (push_known_agent(L, 1, box, list->items[i].agent))
             lua_setfield(L, -2, "agent");
         put_name(L, "what", words[list->items[i].space]);
         put_name(L, "name", list->items[i].name);
@@ -92,14 +92,15 @@ int reload_world(lua_State *L)
     held *losses = push_held(L, free_losses);
     lode_loss_listener listener = {note_loss, hold_losses(L, losses)};
     size_t count = count_agents_of(L, old_machine);
-    const lode_machine *new_machine = use_machine(L, box, 3)->machine;
+    const lode_machine *new_machine = use_machine(L, 1, box, 3)->machine;
 
     session s;
     close_session(&s, lode_world_reload(box->world, old_machine, new_machine, &listener,
                                         open_session(&s, L, box)));
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
     lua_createtable(L, 0, 2);
     put_number(L, "agents", (double)count);
-    push_losses(L, (const loss_list *)listener.user);
+    push_losses(L, box, (const loss_list *)listener.user);
     lua_setfield(L, -2, "lost");
     release_held(losses);
     release_held(old_hold);

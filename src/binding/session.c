@@ -8,10 +8,9 @@ static inline void begin_session(session *s, lua_State *L, world_box *box, int s
     s->outer = box->session;
     s->self = self;
     s->base = s->top = 0;
-    s->machine = NULL;
+    s->machine = s->stacked = NULL;
     s->first_error = s->outer ? box->error_count : 0;
     s->call_first = 0;
-    s->newborn = NULL;
     box->session = s;
 }
 
@@ -27,20 +26,21 @@ session *session_in(void *context)
     return (uintptr_t)context & 1 ? (session *)(void *)((char *)context - 1) : NULL;
 }
 
+/* What cannot raise comes first. on_error and finalisers may drive the world, so the call's own
+ * error is made ready before the one, and the errors are counted again after the other. */
 static COLD void finish_session(const session *s, lode_status status)
 {
     lua_State *L = s->L;
     world_box *box = s->box;
-    luaL_checkstack(L, SESSION_STACK, NULL);
     if (!s->outer && box->needs_sweep && box->world)
         sweep(L, s->self, box);
     bool has_errors = box->error_count > s->first_error;
-    /* on_error may drive the world, so the call's own error is made ready first. */
     bool is_refused = status != LODE_OK && !(status == LODE_FAILED && has_errors);
-    if (is_refused)
-        push_status(L, box, status);
     if (!s->outer && box->is_doomed)
         close_box(box);
+    if (is_refused)
+        push_status(L, box, status);
+    has_errors = box->error_count > s->first_error;
     if ((has_errors && !report_errors(L, s->self, box, s->first_error, !s->outer)) || is_refused)
         lua_error(L);
 }
@@ -53,11 +53,16 @@ void close_session(session *s, lode_status status)
         finish_session(s, status);
 }
 
+static bool has_room(lua_State *L, int room)
+{
+    return lua_gettop(L) + room <= LUA_MINSTACK || compat_try_stack(L, room);
+}
+
 COLD lode_answer work_for_host(void *context, const lode_world *world, session_job job,
                                const void *subject)
 {
     lua_State *L = (lua_State *)context;
-    world_box *box = L && lua_checkstack(L, SESSION_STACK) ? push_world_of(L, world) : NULL;
+    world_box *box = L && has_room(L, 1 + SESSION_STACK) ? push_world_of(L, world) : NULL;
     if (!box)
         return LODE_ERROR;
     session s;
@@ -95,18 +100,26 @@ COLD lode_answer call_protected(session *s, protected_job job, const void *subje
     return lua_pcall(L, count + 2, 0, s->base + SESSION_TRACER) == 0 ? call.answer : LODE_ERROR;
 }
 
-static lode_answer anchor_newborn(lua_State *L, world_box *box, const void *subject)
+void share_world(world_box *box)
 {
-    (void)box;
-    const lode_agent *newborn = (const lode_agent *)subject;
-    agent_ref *ref = (agent_ref *)lua_touserdata(L, 2);
-    ref->slot = newborn->slot;
-    ref->generation = newborn->generation;
-    for (int anchor = ANCHOR_OWNERS; anchor <= ANCHOR_AGENTS; anchor++) {
-        push_anchor(L, 1, anchor);
-        lua_pushvalue(L, anchor == ANCHOR_AGENTS ? 2 : 3);
-        lua_rawseti(L, -2, key_of_slot(ref->slot));
-    }
+    box->is_shared = true;
+    for (session *s = box->session; s; s = s->outer)
+        s->machine = NULL;
+}
+
+/* For a job whose only failure is a lack of memory or of stack. */
+static bool try_job(session *s, protected_job job, const void *subject)
+{
+    if (call_protected(s, job, subject, 0) != LODE_ERROR)
+        return true;
+    (void)lose_failure(s);
+    return false;
+}
+
+static lode_answer welcome_newborn(lua_State *L, world_box *box, const void *subject)
+{
+    (void)subject;
+    enrol_newborn(L, 1, box);
     return LODE_NO;
 }
 
@@ -114,24 +127,61 @@ bool furnish_session(session *s)
 {
     lua_State *L = s->L;
     if (!s->base) {
-        if (!lua_checkstack(L, SESSION_STACK))
-            return false;
         push_anchors(L, s->self);
         s->base = lua_gettop(L);
         lua_rawgeti(L, s->base, ANCHOR_TRACER);
         lua_rawgeti(L, s->base, ANCHOR_OWNERS);
         lua_rawgeti(L, s->base, ANCHOR_AGENTS);
         lua_pushnil(L);
-        s->top = lua_gettop(L);
+        s->top = s->base + SESSION_MACHINE;
     }
-    if (!s->newborn)
+    if (!s->box->newborn.world)
         return true;
-    lua_pushvalue(L, s->newborn_at);
-    lua_pushvalue(L, s->newborn_at + 1);
-    if (call_protected(s, anchor_newborn, s->newborn, 2) == LODE_ERROR) {
-        lua_pop(L, 1);
-        return false;
+    name_newborn(L, s->self, s->box);
+    if (try_job(s, welcome_newborn, NULL))
+        return true;
+    /* It stays the newborn, and whoever next meets it tries again. */
+    share_world(s->box);
+    return false;
+}
+
+static bool stack_machine(session *s, script_machine *shared)
+{
+    if (s->stacked != shared) {
+        push_machine_table(s->L, s->self, shared);
+        s->stacked = lua_istable(s->L, -1) ? shared : NULL;
+        lua_replace(s->L, s->base + SESSION_MACHINE);
     }
-    s->newborn = NULL;
-    return true;
+    return s->stacked != NULL;
+}
+
+static bool has_enrolled(const session *s, lode_agent handle)
+{
+    lua_rawgeti(s->L, s->base + SESSION_AGENTS, key_of_slot(handle.slot));
+    const agent_ref *ref = (const agent_ref *)lua_touserdata(s->L, -1);
+    lua_pop(s->L, 1);
+    return ref && ref->generation == handle.generation;
+}
+
+static lode_answer welcome_stranger(lua_State *L, world_box *box, const void *subject)
+{
+    lode_agent handle = *(const lode_agent *)subject;
+    if (meet_machine(L, 1, box, lode_agent_machine(handle)))
+        (void)push_known_agent(L, 1, box, handle);
+    return LODE_NO;
+}
+
+COLD bool furnish_for(session *s, const lode_call *call)
+{
+    script_machine *shared = ((const script *)call->user)->machine;
+    if (!furnish_session(s))
+        return false;
+    if (!s->box->is_shared) {
+        s->machine = stack_machine(s, shared) ? shared : NULL;
+        return s->machine != NULL;
+    }
+    if (has_enrolled(s, call->agent) && stack_machine(s, shared))
+        return true;
+    return try_job(s, welcome_stranger, &call->agent) && has_enrolled(s, call->agent) &&
+           stack_machine(s, shared);
 }

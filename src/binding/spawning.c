@@ -32,23 +32,13 @@ static void read_params_option(lua_State *L, lode_spawn_def *def)
     }
 }
 
-/* The agent runs no handler unless its userdata could be anchored. */
-static lode_status settle_newborn(session *s, lode_status status, void *context)
-{
-    const lode_agent *newborn = s->newborn;
-    if (!newborn || !newborn->world || furnish_session(s))
-        return status;
-    (void)lode_agent_remove(*newborn, false, context);
-    return LODE_NO_MEMORY;
-}
-
 int spawn_agent(lua_State *L)
 {
     static const char *const keys[] = {"state",  "params", "subset", "data",
                                        "paused", "saved",  NULL};
     world_box *box = check_world(L);
     lua_settop(L, SPAWN_OPTIONS);
-    luaL_checkstack(L, SESSION_STACK, NULL);
+    luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
     check_machine(L, SPAWN_MACHINE);
     lode_spawn_def def;
     memset(&def, 0, sizeof def);
@@ -68,26 +58,30 @@ int spawn_agent(lua_State *L)
     if (data_at && saved_at)
         return luaL_error(L, "spawn: `saved` cannot go with `data`");
 
-    push_anchors(L, 1);
-    push_new_agent(L, box, lua_gettop(L));
+    push_new_agent(L, 1, box);
     int agent_at_index = lua_gettop(L);
-    lua_pushvalue(L, SPAWN_OWNER);
-    def.machine = use_machine(L, check_world(L), SPAWN_MACHINE)->machine;
+    def.machine = use_machine(L, 1, check_world(L), SPAWN_MACHINE)->machine;
+    /* No finaliser runs from here on. */
+    enrol_newborn(L, 1, box);
     if (saved_at)
         make_saved_data(L, box, saved_at);
     if (data_at)
         def.data = make_data(L, 1, box, data_at);
+    lua_pushvalue(L, agent_at_index);
+    lua_pushvalue(L, SPAWN_OWNER);
+    expect_newborn(L, 1);
 
-    lode_agent newborn;
     session s;
-    void *context = open_session(&s, L, box);
-    s.newborn = &newborn;
-    s.newborn_at = agent_at_index;
-    lode_status status = lode_world_spawn(box->world, &def, &newborn, context);
+    lode_status status =
+        lode_world_spawn(box->world, &def, &box->newborn, open_session(&s, L, box));
     drop_data(box, def.data);
     if (saved_at)
         drop_saved_data(L, box, saved_at);
-    close_session(&s, settle_newborn(&s, status, context));
+    if (box->newborn.world)
+        (void)furnish_session(&s);
+    else
+        forget_newborn(L, 1, box);
+    close_session(&s, status);
     lua_pushvalue(L, agent_at_index);
     return 1;
 }

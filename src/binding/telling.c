@@ -162,21 +162,26 @@ static int read_split(lua_State *L)
 static int read_requests(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
+    enum { DATA = 3, NAMES };
     lua_settop(L, 1);
     size_t room = lode_agent_requests(handle_in(ref), NULL, 0);
     lode_active_request *active =
         (lode_active_request *)compat_new_bare_userdata(L, (room + 1) * sizeof *active);
+    lua_newtable(L);
     push_names_of(L, check_alive(L, ref), LODE_REQUESTS);
     size_t count = lode_agent_requests(handle_in(ref), active, room);
+    count = count < room ? count : room;
+    for (size_t i = 0; i < count; i++)
+        copy_data(L, 1, DATA, active[i].data);
     lua_createtable(L, (int)room, 0);
-    for (size_t i = 0; i < count && i < room; i++) {
+    for (size_t i = 0; i < count; i++) {
         lua_createtable(L, 0, 5);
-        lua_rawgeti(L, 3, active[i].request + 1);
+        lua_rawgeti(L, NAMES, active[i].request + 1);
         lua_setfield(L, -2, "name");
         put_name(L, "kind", request_kinds[active[i].kind]);
         put_number(L, "priority", active[i].priority);
         put_boolean(L, "reached", active[i].reached);
-        push_data(L, 1, active[i].data);
+        push_copied_data(L, DATA, active[i].data);
         lua_setfield(L, -2, "data");
         lua_rawseti(L, -2, (int)i + 1);
     }

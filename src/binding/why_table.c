@@ -56,6 +56,7 @@ static int print_why(lua_State *L)
 
 static void push_why(lua_State *L, const lode_machine *machine, const lode_why *why)
 {
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
     lua_createtable(L, 0, 16);
     put_name(L, "machine", why->machine);
     put_number(L, "id", why->number);

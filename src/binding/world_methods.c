@@ -35,12 +35,13 @@ const lode_agent *list_handles(lua_State *L, size_t *count)
 
 static int list_agents(lua_State *L)
 {
+    world_box *box = check_world(L);
     size_t count;
     const lode_agent *handles = list_handles(L, &count);
     lua_createtable(L, (int)count, 0);
     int listed = 0;
     for (size_t i = 0; i < count; i++)
-        if (push_known_agent(L, 1, handles[i]))
+        if (push_known_agent(L, 1, box, handles[i]))
             lua_rawseti(L, -2, ++listed);
     return 1;
 }

@@ -20,6 +20,9 @@ enum {
     ANCHOR_OBSERVERS, /* by their userdata's address */
     ANCHOR_ERRORS,    /* not yet reported */
     ANCHOR_ON_ERROR,
+    ANCHOR_TRACEBACK, /* of the error in flight */
+    ANCHOR_NEWBORN,   /* its userdata */
+    ANCHOR_NEWBORN_OWNER,
     /* Pushing a C function or a string can allocate, so these are made beforehand. */
     ANCHOR_TRACER,
     ANCHOR_TRAMPOLINE,
@@ -44,6 +47,8 @@ typedef struct world_box {
     const void *mark;
     lode_world *world;       /* NULL once closed */
     struct session *session; /* the innermost */
+    bool
+        is_shared; /* with a C host, so it may hold agents and machines that scripts have not met */
     name_cache messages;
     data_cell *cells; /* by lode_data; the first is unused */
     uint32_t cell_count, cell_capacity, free_count;
@@ -51,7 +56,10 @@ typedef struct world_box {
     uint32_t *removed; /* slots whose values are still anchored */
     size_t removed_count, removed_capacity;
     machine_use *machines;
+    lode_agent newborn; /* spawned by a script, but not yet in its slot's anchors */
+    int *nested_runs;   /* in the whole Lua state */
     int error_count;
+    bool has_lost_error; /* there was no room to keep one */
     bool needs_sweep;
     bool is_doomed; /* it was finalised during a call */
     lode_allocator allocator;
@@ -72,18 +80,18 @@ typedef struct session {
     int self;                /* where the world or agent is on the stack */
     int base;                /* where the SESSION_ values are, once a handler has needed them */
     int top;                 /* of the stack, between handlers */
-    script_machine *machine; /* whose user table is among them */
+    script_machine *stacked; /* whose user table is among them */
+    script_machine *machine; /* the same, if its handlers need no further check */
     int first_error;
-    int call_count;            /* of agent:call's arguments, then of its results */
-    int call_first;            /* where they are; 0 in other sessions */
-    const lode_agent *newborn; /* spawned, but not yet anchored */
-    int newborn_at;            /* where its userdata is, with its owner after it */
+    int call_count; /* of agent:call's arguments, then of its results */
+    int call_first; /* where they are; 0 in other sessions */
 } session;
 
 enum { SESSION_ANCHORS, SESSION_TRACER, SESSION_OWNERS, SESSION_AGENTS, SESSION_MACHINE };
 
-/* Room for those, a handler with its arguments, and what reports its failure. */
-enum { SESSION_STACK = 24 };
+/* Room for those, a handler with its arguments, and what reports its failure. A method that has
+ * pushed no more than the rest of LUA_MINSTACK need not ask for it, which could fail. */
+enum { SESSION_STACK = 12, FEW_RESULTS = 4 };
 
 static inline lode_agent handle_in(const agent_ref *ref)
 {
@@ -107,20 +115,31 @@ BINDING agent_ref *check_agent(lua_State *L);
 /* Raises if the agent has been removed. */
 BINDING script_machine *check_alive(lua_State *L, const agent_ref *ref);
 /* Pushes the userdata of an agent that is not in the world yet. */
-BINDING agent_ref *push_new_agent(lua_State *L, world_box *box, int anchors);
-/* `self` is a world or an agent. These allocate nothing. */
-BINDING void push_anchors(lua_State *L, int self);
-BINDING void push_anchor(lua_State *L, int self, int anchor);
-BINDING void push_by_slot(lua_State *L, int self, int anchor, uint32_t slot);
-/* Pushes the agent's userdata; or nothing, and is false, if scripts do not know it. */
-BINDING bool push_known_agent(lua_State *L, int self, lode_agent handle);
+BINDING agent_ref *push_new_agent(lua_State *L, int self, world_box *box);
 /* Pushes the userdata of a world made in this Lua state, or nothing. */
 BINDING world_box *push_world_of(lua_State *L, const lode_world *world);
+/* It does nothing while a call on the world is in progress. */
 BINDING void close_box(world_box *box);
 
 /* ---- anchors.c ---- */
 
+/* `block_field` points to the pointer, which a failure leaves as it was. */
+BINDING bool grow_block(const world_box *box, void *block_field, size_t size, size_t new_size);
+BINDING void free_block(const world_box *box, void *block, size_t size);
+/* `self`, here and below, is the index of a world or an agent. These allocate nothing. */
+BINDING void push_anchors(lua_State *L, int self);
+BINDING void push_anchor(lua_State *L, int self, int anchor);
+BINDING void push_by_slot(lua_State *L, int self, int anchor, uint32_t slot);
+BINDING void set_anchor(lua_State *L, int self, int anchor);
+/* Pops a value into the table, unless the key has one. */
+BINDING bool keep_first(lua_State *L, int table, int key);
 BINDING lode_keeper keeper_for(world_box *box);
+/* Lets go of what the engine no longer refers to. It allocates nothing. */
+BINDING void sweep(lua_State *L, int self, world_box *box);
+BINDING void free_anchored(world_box *box);
+
+/* ---- data.c ---- */
+
 /* After it, `count` calls of take_data cannot fail. */
 BINDING void reserve_data(lua_State *L, int self, world_box *box, uint32_t count);
 /* Pops a value. The caller has one reference to it, for drop_data. */
@@ -129,21 +148,51 @@ BINDING lode_data take_data(lua_State *L, int self, world_box *box);
 BINDING lode_data make_data(lua_State *L, int self, world_box *box, int index);
 BINDING void drop_data(world_box *box, lode_data data);
 BINDING void push_data(lua_State *L, int self, lode_data data);
+/* For data that is wanted after a finaliser may have let it go. */
+BINDING void copy_data(lua_State *L, int self, int table, lode_data data);
+BINDING void push_copied_data(lua_State *L, int table, lode_data data);
 BINDING void lend_data(world_box *box, lode_data data);
 BINDING void recall_lent_data(world_box *box);
-/* Readies the machine at `index` for agents in the world at 1. */
-BINDING script_machine *use_machine(lua_State *L, world_box *box, int index);
+BINDING void on_retain_data(void *user, lode_data data);
+BINDING void on_release_data(void *user, lode_data data);
+BINDING void sweep_data(lua_State *L, int self, world_box *box);
+BINDING void free_data(world_box *box);
+
+/* ---- roster.c ---- */
+
+/* Only the engine knows a new agent's slot, so its userdata and owner wait as the newborn.
+ * expect_newborn pops the two. name_newborn gives the userdata its handle, and forget_newborn lets
+ * both go. Of the four, only enrol_newborn allocates; it moves them to the slot, if any wait. */
+BINDING void expect_newborn(lua_State *L, int self);
+BINDING void name_newborn(lua_State *L, int self, const world_box *box);
+BINDING void forget_newborn(lua_State *L, int self, world_box *box);
+BINDING void enrol_newborn(lua_State *L, int self, world_box *box);
+/* Pushes the agent's userdata, making one for a host's agent of a script's machine. Otherwise it
+ * pushes nothing, and is false. */
+BINDING bool push_known_agent(lua_State *L, int self, world_box *box, lode_agent handle);
+BINDING void on_release_agent(void *user, uint32_t slot, void *owner);
+BINDING void sweep_agents(lua_State *L, int self, world_box *box);
+BINDING void free_roster(world_box *box);
+
+/* ---- uses.c ---- */
+
+/* Readies the machine at `index` for agents in the world. */
+BINDING script_machine *use_machine(lua_State *L, int self, world_box *box, int index);
+/* The same for a machine that a host brought, or NULL. False unless a script made it. */
+BINDING bool meet_machine(lua_State *L, int self, world_box *box, const lode_machine *machine);
+BINDING bool is_in_use(const world_box *box, const lode_machine *machine);
 /* Pushes the user table of a machine in use, or nil. */
 BINDING void push_machine_table(lua_State *L, int self, const script_machine *shared);
-/* Lets go of what the engine no longer refers to. It allocates nothing. */
-BINDING void sweep(lua_State *L, int self, world_box *box);
-BINDING void free_anchored(world_box *box);
+BINDING void on_retain_machine(void *user, const lode_machine *machine);
+BINDING void on_release_machine(void *user, const lode_machine *machine);
+BINDING void sweep_machines(lua_State *L, int self, world_box *box);
+BINDING void free_uses(world_box *box);
 
 /* ---- arguments.c ---- */
 
 /* The world's error text, after the place of the call. */
-BINDING void push_status(lua_State *L, const world_box *box, lode_status status);
-BINDING int raise_status(lua_State *L, const world_box *box);
+BINDING void push_status(lua_State *L, world_box *box, lode_status status);
+BINDING int raise_status(lua_State *L, world_box *box);
 /* The id of the name at `index`. Raises, with the nearest name, if there is none. */
 BINDING lode_id find_id(lua_State *L, int index, script_machine *shared, lode_space space);
 BINDING lode_id check_message(lua_State *L, int index, world_box *box);
@@ -164,7 +213,7 @@ static inline lode_id check_id(lua_State *L, int index, script_machine *shared, 
 }
 
 /* Ends a method that runs no handler. */
-static inline int check_status(lua_State *L, const world_box *box, lode_status status)
+static inline int check_status(lua_State *L, world_box *box, lode_status status)
 {
     return status == LODE_OK ? 0 : raise_status(L, box);
 }
@@ -182,21 +231,24 @@ typedef lode_answer (*session_job)(session *s, const void *subject);
 /* Does a job for a C host, whose context is its lua_State. */
 BINDING lode_answer work_for_host(void *context, const lode_world *world, session_job job,
                                   const void *subject);
-/* Puts the SESSION_ values on the stack, and anchors the newborn. False without memory. */
+/* Puts the SESSION_ values on the stack, and enrols the newborn. False without memory. */
 BINDING bool furnish_session(session *s);
+/* That, and whatever else a handler needs when its machine is not the session's. */
+BINDING bool furnish_for(session *s, const lode_call *call);
+BINDING void share_world(world_box *box);
 
 /* It gets the world's userdata at 1, and the values after that. It may raise. */
 typedef lode_answer (*protected_job)(lua_State *L, world_box *box, const void *subject);
-/* Pops `count` values for the job. After LODE_ERROR, a failure is on the stack. */
+/* Pops `count` values for the job. After LODE_ERROR, the error is on the stack. */
 BINDING lode_answer call_protected(session *s, protected_job job, const void *subject, int count);
 BINDING int run_protected_job(lua_State *L);
 
 /* ---- failures.c ---- */
 
-/* The message handler of every protected call: it makes a failure of an error value. */
+/* The message handler of every protected call, with the world as its upvalue. It sets
+ * ANCHOR_TRACEBACK, which take_traceback pushes and clears. */
 BINDING int trace_failure(lua_State *L);
-/* Replaces the error value at the top of L by a failure with the thread's traceback. */
-BINDING void wrap_failure(lua_State *L, lua_State *thread, int level);
+BINDING void take_traceback(lua_State *L, int self);
 
 typedef struct culprit {
     lode_agent agent;
@@ -205,8 +257,10 @@ typedef struct culprit {
     lode_id message;
 } culprit;
 
-/* Pops a failure, and keeps it until the call is over. Returns LODE_ERROR. */
+/* Pops an error, and keeps it until the call is over. Returns LODE_ERROR. */
 BINDING lode_answer keep_failure(session *s, const culprit *who);
+/* The same where there is no room to keep it: the engine's own short text is then raised. */
+BINDING lode_answer lose_failure(session *s);
 /* Hands the kept errors to on_error. Without one, it pushes the first from `first` on, and
  * returns false; likewise an error of on_error's own. */
 BINDING bool report_errors(lua_State *L, int self, world_box *box, int first, bool is_outermost);
@@ -214,8 +268,9 @@ BINDING bool report_errors(lua_State *L, int self, world_box *box, int first, bo
 /* ---- dispatch.c, coroutines.c ---- */
 
 /* Asks for the change that a handler's results name, from index 2 on. A protected_job. */
-BINDING lode_answer take_results(lua_State *L, world_box *box, const void *call);
-BINDING lode_answer drive_run(lua_State *L, world_box *box, const void *call);
+BINDING lode_answer take_results(lua_State *L, world_box *box, const void *subject);
+BINDING lode_answer drive_run(lua_State *L, world_box *box, const void *subject);
+BINDING int *count_of_nested_runs(lua_State *L);
 
 /* ---- Methods: each adds to the table at the top ---- */
 
@@ -245,7 +300,7 @@ BINDING const char *cause_word(lode_cause cause);
 /* Sets a rule's number and state in the table at the top. */
 BINDING void put_rule(lua_State *L, const lode_machine *machine, lode_id id);
 
-/* ---- save_table.c ---- */
+/* ---- restoring.c ---- */
 
 /* Reads the table at `index`, and pushes what keeps the result alive. Its data is not made yet. */
 BINDING const lode_save *read_save_table(lua_State *L, int index);

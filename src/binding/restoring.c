@@ -1,182 +1,9 @@
-/* A save as a plain table that any serialiser can write. One description serves both ways.
- * JSON holds no int64 and many writers keep 14 digits, so such numbers are decimal strings. */
-#include "worlds.h"
+/* agent:restore, and spawn's `saved`: from a table, which may be damaged, to the engine's save. */
+#include "save_fields.h"
 
 #include <locale.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-
-typedef enum field_kind {
-    FIELD_END,
-    FIELD_NAME,
-    FIELD_OPTIONAL_NAME,
-    FIELD_TIME,
-    FIELD_DEADLINE, /* absent for never */
-    FIELD_FLAG,
-    FIELD_COUNT,
-    FIELD_PRIORITY,
-    FIELD_DATA,
-    FIELD_PARAM /* a whole lode_param_value */
-} field_kind;
-
-typedef struct saved_field {
-    const char *key;
-    field_kind kind;
-    size_t offset;
-} saved_field;
-
-enum { MOST_ITEM_FIELDS = 9, NUMERAL_ROOM = 48 };
-
-typedef struct saved_list {
-    const char *key;
-    size_t items_offset, count_offset, item_size;
-    bool is_map; /* from its first field to its second */
-    saved_field fields[MOST_ITEM_FIELDS];
-} saved_list;
-
-/* clang-format off */
-#define FIELD(type, key, kind) {#key, FIELD_##kind, offsetof(type, key)}
-#define LIST_OF(type, key, count) #key, offsetof(lode_save, key), offsetof(lode_save, count), sizeof(type)
-
-static const saved_field top_fields[] = {
-    FIELD(lode_save, machine, NAME), FIELD(lode_save, state, NAME),
-    FIELD(lode_save, previous, OPTIONAL_NAME), FIELD(lode_save, subset, NAME),
-    FIELD(lode_save, clock, TIME), FIELD(lode_save, entered, TIME),
-    FIELD(lode_save, busy_until, DEADLINE), FIELD(lode_save, paused, FLAG),
-    FIELD(lode_save, run_over, FLAG), FIELD(lode_save, data, DATA), {NULL, FIELD_END, 0}};
-
-static const saved_list saved_lists[] = {
-    {LIST_OF(lode_saved_state, ancestors, ancestor_count), true,
-     {FIELD(lode_saved_state, name, NAME), FIELD(lode_saved_state, entered, TIME)}},
-    {LIST_OF(lode_saved_history, history, history_count), true,
-     {FIELD(lode_saved_history, parent, NAME), FIELD(lode_saved_history, leaf, NAME)}},
-    {LIST_OF(lode_param_value, params, param_count), true,
-     {FIELD(lode_param_value, name, NAME), {"value", FIELD_PARAM, 0}}},
-    {LIST_OF(lode_saved_steady, steady, steady_count), false,
-     {FIELD(lode_saved_steady, state, OPTIONAL_NAME), FIELD(lode_saved_steady, to, NAME),
-      FIELD(lode_saved_steady, nth, COUNT), FIELD(lode_saved_steady, since, TIME)}},
-    {LIST_OF(lode_saved_request, requests, request_count), false,
-     {FIELD(lode_saved_request, name, NAME), FIELD(lode_saved_request, priority, PRIORITY),
-      FIELD(lode_saved_request, data, DATA), FIELD(lode_saved_request, expires, DEADLINE),
-      FIELD(lode_saved_request, missed, COUNT), FIELD(lode_saved_request, called, FLAG),
-      FIELD(lode_saved_request, brought, FLAG), FIELD(lode_saved_request, exit_of, OPTIONAL_NAME)}},
-    {LIST_OF(lode_saved_change, changes, change_count), false,
-     {FIELD(lode_saved_change, state, NAME), FIELD(lode_saved_change, priority, PRIORITY),
-      FIELD(lode_saved_change, data, DATA), FIELD(lode_saved_change, by_host, FLAG)}},
-    {LIST_OF(lode_saved_message, messages, message_count), false,
-     {FIELD(lode_saved_message, name, NAME), FIELD(lode_saved_message, data, DATA),
-      FIELD(lode_saved_message, due, TIME)}}};
-/* clang-format on */
-
-enum { SAVED_LISTS = sizeof saved_lists / sizeof saved_lists[0] };
-
-/* ---- To a table ---- */
-
-static void push_time(lua_State *L, int64_t time)
-{
-    char digits[NUMERAL_ROOM];
-    char *first = digits + sizeof digits;
-    do
-        *--first = (char)('0' + time % 10);
-    while ((time /= 10) > 0);
-    lua_pushlstring(L, first, (size_t)(digits + sizeof digits - first));
-}
-
-static void push_exact_number(lua_State *L, double value)
-{
-    char digits[NUMERAL_ROOM];
-    (void)snprintf(digits, sizeof digits, "%.14g", value);
-    if (isinf(value)) {
-        lua_pushstring(L, value > 0 ? "inf" : "-inf");
-    } else if (strtod(digits, NULL) == value) {
-        compat_push_number(L, value);
-    } else {
-        (void)snprintf(digits, sizeof digits, "%.17g", value);
-        luaL_gsub(L, digits, localeconv()->decimal_point, ".");
-    }
-}
-
-static void push_field(lua_State *L, const saved_field *field, const char *item)
-{
-    const void *at = item + field->offset;
-    switch (field->kind) {
-    case FIELD_TIME:
-    case FIELD_DEADLINE:
-        if (*(const int64_t *)at == LODE_NEVER)
-            lua_pushnil(L);
-        else
-            push_time(L, *(const int64_t *)at);
-        break;
-    case FIELD_FLAG:
-        lua_pushboolean(L, *(const bool *)at);
-        break;
-    case FIELD_COUNT:
-        compat_push_number(L, *(const uint32_t *)at);
-        break;
-    case FIELD_PRIORITY:
-        compat_push_number(L, *(const int32_t *)at);
-        break;
-    case FIELD_DATA:
-        push_data(L, 1, *(const lode_data *)at);
-        break;
-    case FIELD_PARAM:
-        if (((const lode_param_value *)at)->is_boolean)
-            lua_pushboolean(L, ((const lode_param_value *)at)->value != 0);
-        else
-            push_exact_number(L, ((const lode_param_value *)at)->value);
-        break;
-    default:
-        push_name(L, *(const char *const *)at);
-    }
-}
-
-static void push_record(lua_State *L, const saved_field *fields, const char *item)
-{
-    lua_newtable(L);
-    for (; fields->kind != FIELD_END; fields++) {
-        push_field(L, fields, item);
-        lua_setfield(L, -2, fields->key);
-    }
-}
-
-static void push_saved_list(lua_State *L, const saved_list *list, const char *save)
-{
-    const char *item;
-    memcpy((void *)&item, save + list->items_offset, sizeof item);
-    size_t count = *(const size_t *)(const void *)(save + list->count_offset);
-    lua_newtable(L);
-    for (size_t i = 0; i < count; i++, item += list->item_size) {
-        if (list->is_map) {
-            push_field(L, &list->fields[0], item);
-            push_field(L, &list->fields[1], item);
-            lua_rawset(L, -3);
-        } else {
-            push_record(L, list->fields, item);
-            lua_rawseti(L, -2, (int)i + 1);
-        }
-    }
-}
-
-int save_agent(lua_State *L)
-{
-    const agent_ref *ref = check_agent(L);
-    held *result = push_held(L, lode_free);
-    const lode_save *save = NULL;
-    if (lode_agent_save(handle_in(ref), &save) != LODE_OK)
-        return raise_status(L, ref->box);
-    result->thing = save;
-    push_record(L, top_fields, (const char *)save);
-    put_number(L, "format", save->format);
-    for (size_t i = 0; i < SAVED_LISTS; i++) {
-        push_saved_list(L, &saved_lists[i], (const char *)save);
-        lua_setfield(L, -2, saved_lists[i].key);
-    }
-    release_held(result);
-    return 1;
-}
-
-/* ---- From a table ---- */
 
 /* The kept table has what must stay alive as keys, and lists each datum after its address. */
 typedef struct save_reading {
@@ -228,8 +55,9 @@ static void read_saved_param(const save_reading *r, lode_param_value *param)
         param->value = param->is_boolean ? lua_toboolean(L, -1) : (double)lua_tonumber(L, -1);
         return;
     }
-    const char *digits = luaL_gsub(L, type == LUA_TSTRING ? lua_tostring(L, -1) : "", ".",
-                                   localeconv()->decimal_point);
+    bool is_text = type == LUA_TSTRING && strlen(lua_tostring(L, -1)) == compat_length(L, -1);
+    const char *digits =
+        luaL_gsub(L, is_text ? lua_tostring(L, -1) : "", ".", localeconv()->decimal_point);
     char *end;
     param->value = strtod(digits, &end);
     if (end == digits || *end)
@@ -345,6 +173,7 @@ const lode_save *read_save_table(lua_State *L, int index)
 {
     if (!lua_istable(L, index))
         luaL_error(L, "a save must be a table, not %s", luaL_typename(L, index));
+    luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
     lua_newtable(L);
     save_reading r = {L, lua_gettop(L), ""};
     lode_save *save = (lode_save *)(void *)push_kept_block(&r, sizeof *save);

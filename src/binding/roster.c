@@ -1,0 +1,140 @@
+/* The userdata and the owner of each agent, by its slot. */
+#include "worlds.h"
+
+/* ---- Arriving ---- */
+
+/* Pops an agent's userdata, and its owner above it. It may raise, but runs no finaliser. */
+static void enrol(lua_State *L, int self, uint32_t slot)
+{
+    for (int anchor = ANCHOR_OWNERS; anchor <= ANCHOR_AGENTS; anchor++) {
+        push_anchor(L, self, anchor);
+        lua_insert(L, -2);
+        lua_rawseti(L, -2, key_of_slot(slot));
+        lua_pop(L, 1);
+    }
+}
+
+void expect_newborn(lua_State *L, int self)
+{
+    set_anchor(L, self, ANCHOR_NEWBORN_OWNER);
+    set_anchor(L, self, ANCHOR_NEWBORN);
+}
+
+void name_newborn(lua_State *L, int self, const world_box *box)
+{
+    push_anchor(L, self, ANCHOR_NEWBORN);
+    agent_ref *ref = (agent_ref *)lua_touserdata(L, -1);
+    ref->slot = box->newborn.slot;
+    ref->generation = box->newborn.generation;
+    lua_pop(L, 1);
+}
+
+void forget_newborn(lua_State *L, int self, world_box *box)
+{
+    box->newborn.world = NULL;
+    lua_pushnil(L);
+    lua_pushnil(L);
+    expect_newborn(L, self);
+}
+
+void enrol_newborn(lua_State *L, int self, world_box *box)
+{
+    if (!box->newborn.world)
+        return;
+    name_newborn(L, self, box);
+    if (lode_agent_machine(box->newborn)) {
+        push_anchor(L, self, ANCHOR_NEWBORN);
+        push_anchor(L, self, ANCHOR_NEWBORN_OWNER);
+        enrol(L, self, box->newborn.slot);
+    }
+    forget_newborn(L, self, box);
+}
+
+static bool push_enrolled(lua_State *L, int self, lode_agent handle)
+{
+    push_by_slot(L, self, ANCHOR_AGENTS, handle.slot);
+    const agent_ref *ref = to_agent(L, -1);
+    if (ref && ref->generation == handle.generation)
+        return true;
+    lua_pop(L, 1);
+    return false;
+}
+
+/* An agent that a C host spawned. A finaliser may enrol it, or remove it, meanwhile. */
+static void enrol_stranger(lua_State *L, int self, world_box *box, lode_agent handle)
+{
+    int top = lua_gettop(L);
+    agent_ref *ref = push_new_agent(L, self, box);
+    if (box->world && lode_agent_machine(handle) && !push_enrolled(L, self, handle)) {
+        ref->slot = handle.slot;
+        ref->generation = handle.generation;
+        if (lode_agent_owner(handle))
+            lua_pushlightuserdata(L, lode_agent_owner(handle));
+        else
+            lua_pushnil(L);
+        enrol(L, self, handle.slot);
+    }
+    lua_settop(L, top);
+}
+
+bool push_known_agent(lua_State *L, int self, world_box *box, lode_agent handle)
+{
+    enrol_newborn(L, self, box);
+    if (push_enrolled(L, self, handle))
+        return true;
+    if (!box->is_shared || !box->world || !meet_machine(L, self, box, lode_agent_machine(handle)))
+        return false;
+    enrol_stranger(L, self, box, handle);
+    return push_enrolled(L, self, handle);
+}
+
+/* ---- Leaving ---- */
+
+/* Without memory the owner stays anchored until its slot is used again. */
+void on_release_agent(void *user, uint32_t slot, void *owner)
+{
+    (void)owner;
+    world_box *box = (world_box *)user;
+    if (box->removed_count == box->removed_capacity) {
+        size_t capacity = 2 * box->removed_capacity + 8;
+        if (!grow_block(box, (void *)&box->removed, box->removed_capacity * sizeof slot,
+                        capacity * sizeof slot))
+            return;
+        box->removed_capacity = capacity;
+    }
+    box->removed[box->removed_count++] = slot;
+    box->needs_sweep = true;
+}
+
+/* False, not nil: the lists stay arrays, and a slot that is there needs no memory. */
+static void clear_slot(lua_State *L, int self, int anchor, uint32_t slot)
+{
+    push_anchor(L, self, anchor);
+    lua_rawgeti(L, -1, key_of_slot(slot));
+    if (!lua_isnil(L, -1)) {
+        lua_pushboolean(L, false);
+        lua_rawseti(L, -3, key_of_slot(slot));
+    }
+    lua_pop(L, 2);
+}
+
+void sweep_agents(lua_State *L, int self, world_box *box)
+{
+    while (box->removed_count > 0) {
+        uint32_t slot = box->removed[--box->removed_count];
+        push_by_slot(L, self, ANCHOR_AGENTS, slot);
+        const agent_ref *ref = to_agent(L, -1);
+        bool is_reused = ref && lode_agent_machine(handle_in(ref));
+        lua_pop(L, 1);
+        for (int anchor = ANCHOR_OWNERS; !is_reused && anchor <= ANCHOR_WAITS; anchor++)
+            clear_slot(L, self, anchor, slot);
+    }
+}
+
+void free_roster(world_box *box)
+{
+    free_block(box, box->removed, box->removed_capacity * sizeof *box->removed);
+    box->removed = NULL;
+    box->removed_count = box->removed_capacity = 0;
+    box->newborn.world = NULL;
+}
