@@ -152,6 +152,11 @@ describe("the piped prompt", function()
     assert.matches('^door.lua:9: error: door #1, state "broken", update: splinters\n$', result.err)
   end)
 
+  it("places a handler's error whose message has no position", function()
+    local fields = 'start = "a", states = { a = { run = function() error("lost", 0) end } }'
+    expect(repl(":tick", command.machine("bare.lua", fields)).err, "run: lost", "bare.lua:")
+  end)
+
   it("reloads the file and keeps the agents", function()
     local result = door(
       'agent:set("force", 3)\n'

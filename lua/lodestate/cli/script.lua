@@ -118,7 +118,8 @@ function script.traceback(failure)
   for frame in (stack or debug.traceback("", 2)):gmatch("\n(\t[^\n]*)") do
     lines[#lines + 1] = not is_own(frame) and frame:gsub("upvalue 'chunk'$", "main chunk") or nil
   end
-  return #lines > 2 and table.concat(lines, "\n") or lines[1]
+  local is_unplaced = stack and not lines[1]:find(":%d+: ") -- raised in a C function, say
+  return (#lines > 2 or is_unplaced) and table.concat(lines, "\n") or lines[1]
 end
 
 return script
