@@ -1,5 +1,7 @@
 local lode = require "lodestate"
 
+local POSTS = { { x = 550, y = 300 }, { x = 250, y = 300 } }
+
 local Guard = lode.machine {
   name = "guard",
   start = "patrol",
@@ -9,7 +11,7 @@ local Guard = lode.machine {
     patrol = {
       run = function(body, agent)
         while true do
-          for _, post in ipairs(body.posts) do
+          for _, post in ipairs(POSTS) do
             body.goal, body.speed = post, 100
             agent:wait(4)
           end

@@ -2,8 +2,7 @@ local Guard = require "guard"
 local lode = require "lodestate"
 
 local mouse = { x = 0, y = 0 }
-local posts = { { x = 550, y = 300 }, { x = 250, y = 300 } }
-local body = { x = 250, y = 300, speed = 0, goal = posts[1], posts = posts, enemy = mouse }
+local body = { x = 250, y = 300, speed = 0, goal = mouse, enemy = mouse }
 
 local world = lode.world()
 local agent = world:spawn(Guard, body)
