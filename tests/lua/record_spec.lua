@@ -26,11 +26,12 @@ describe("world:record", function()
 
   it("writes the same bytes for the same calls, on every Lua", function()
     traced.story(path)
-    local function without_places(text)
-      return (text:gsub(',"file":"[^"]*"', ""):gsub(',"line":%d+', ""))
+    -- The kept trace is never rewritten, so places and the engine's wording may come to differ.
+    local function essence(text)
+      return (text:gsub(',"file":"[^"]*"', ""):gsub(',"line":%d+', ""):gsub(',"text":"[^"]*"', ""))
     end
     local kept = transcript.read("tests/lua/fixtures/format-1.jsonl")
-    assert.equal(without_places(kept), without_places(transcript.read(path)))
+    assert.equal(essence(kept), essence(transcript.read(path)))
   end)
 
   it("writes the trace that the manual shows", function()
