@@ -85,7 +85,7 @@ end
 -- As compare.case.
 function soldier.storm(lode, seed, ticks)
   local extra = {
-    moved = { { op = "busy", seconds = 0.3, every = 2 }, { op = "busy", seconds = 0.8, every = 7 } },
+    moved = { { op = "busy", seconds = 0.3, every = 2 }, { op = "busy", seconds = 1, every = 7 } },
     ended = {},
     requests = { throw = { kind = "action" }, aim = { kind = "state", resume = true } },
   }
