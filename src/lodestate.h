@@ -102,6 +102,7 @@ typedef enum lode_wake {
     LODE_WAKE_CLOSE    /* the state is left while it waits: clean up */
 } lode_wake;
 
+/* A field that names its hooks means nothing in any other. */
 typedef struct lode_call {
     lode_agent agent;
     void *owner;   /* the agent's user slot */
@@ -116,13 +117,14 @@ typedef struct lode_call {
     lode_id name;       /* the message of on and call; the request of ended */
     lode_ending ending; /* ended */
     lode_wake wake;     /* run */
+    bool may_unwind;    /* see lode_world_recover */
 } lode_call;
 
 /* `when` answers YES or NO. `run` answers YES while it waits, and NO when it is over.
  * The other handlers answer NO, and ask for a move with lode_agent_change. */
 typedef enum lode_answer { LODE_NO, LODE_YES, LODE_ERROR } lode_answer;
 
-/* A handler must return: no longjmp or exception may cross the engine. */
+/* A handler must return: no longjmp or exception may cross the engine, unless `may_unwind`. */
 typedef struct lode_handler {
     lode_answer (*fn)(const lode_call *call);
     void *user;
@@ -423,6 +425,10 @@ LODE_API const char *lode_world_error(const lode_world *world);
 
 /* `context`, here and below, is handed to the handlers and observers that the call runs. */
 LODE_API lode_status lode_world_tick(lode_world *world, double dt, void *context);
+/* A handler whose call has `may_unwind` can leave lode_world_tick by longjmp or an exception, so a
+ * script host needs one protected call a tick, not one a handler. After that, and only then, call
+ * this: the tick goes on as if the handler had answered LODE_ERROR. The call lasts until then. */
+LODE_API lode_status lode_world_recover(lode_world *world, void *context);
 LODE_API double lode_world_time(const lode_world *world);
 LODE_API uint64_t lode_world_ticks(const lode_world *world);
 

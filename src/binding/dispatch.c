@@ -113,13 +113,17 @@ static COLD lode_answer call_with_arguments(session *s, const lode_call *call)
     return LODE_NO;
 }
 
-static inline bool call_script(const session *s, const lode_call *call, int results)
+static inline bool call_script(session *s, const lode_call *call, int results)
 {
     int arity = ((const script *)call->user)->arity;
     int count = push_script(s, call, arity);
     if (arity > 2)
         count += push_further_arguments(s, call);
-    return lua_pcall(s->L, count, results, s->base + SESSION_TRACER) == 0;
+    if (!(s->is_guarded && call->may_unwind))
+        return lua_pcall(s->L, count, results, s->base + SESSION_TRACER) == 0;
+    s->bare = call;
+    lua_call(s->L, count, results);
+    return true;
 }
 
 static COLD lode_answer dispatch_rarer(session *s, const lode_call *call)
@@ -157,4 +161,46 @@ HOT lode_answer run_script(const lode_call *call)
 {
     session *s = session_in(call->context);
     return s ? dispatch(s, call) : work_for_host(call->context, call->agent.world, dispatch, call);
+}
+
+typedef struct guarded_tick {
+    double dt;
+    void *context;
+    lode_status status;
+    bool is_over;
+} guarded_tick;
+
+/* This is a new frame of Lua's stack, so the session is furnished anew. */
+static lode_answer run_guarded_tick(lua_State *L, world_box *box, const void *subject)
+{
+    (void)L;
+    guarded_tick *tick = (guarded_tick *)subject;
+    session *s = box->session;
+    s->base = 0;
+    s->machine = s->stacked = NULL;
+    s->is_guarded = true;
+    tick->status = lode_world_tick(box->world, tick->dt, tick->context);
+    tick->is_over = true;
+    return LODE_NO;
+}
+
+/* After a first error each handler gets its own protected call, so nothing can unwind again. */
+lode_status tick_guarded(session *s, double dt, void *context)
+{
+    guarded_tick tick = {dt, context, LODE_OK, false};
+    if (!furnish_session(s))
+        return LODE_NO_MEMORY;
+    session before = *s;
+    s->bare = NULL;
+    (void)call_protected(s, run_guarded_tick, &tick, 0);
+    const lode_call *failed = s->bare;
+    *s = before;
+    if (tick.is_over)
+        return tick.status;
+    if (!failed) {
+        lua_pop(s->L, 1);
+        return lode_world_tick(s->box->world, dt, context);
+    }
+    (void)fail_call(s, failed);
+    return lode_world_recover(s->box->world, context);
 }

@@ -11,6 +11,7 @@ static inline void begin_session(session *s, lua_State *L, world_box *box, int s
     s->machine = s->stacked = NULL;
     s->first_error = s->outer ? box->error_count : 0;
     s->call_first = 0;
+    s->is_guarded = false;
     box->session = s;
 }
 

@@ -8,7 +8,7 @@ static int tick_world(lua_State *L)
     if (!box->session)
         recall_lent_data(box);
     session s;
-    close_session(&s, lode_world_tick(box->world, dt, open_session(&s, L, box)));
+    close_session(&s, tick_guarded(&s, dt, open_session(&s, L, box)));
     return 0;
 }
 

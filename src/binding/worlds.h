@@ -83,6 +83,8 @@ typedef struct session {
     script_machine *stacked; /* whose user table is among them */
     script_machine *machine; /* the same, if its handlers need no further check */
     int first_error;
+    bool is_guarded;        /* one protected call is around the whole tick */
+    const lode_call *bare;  /* the last handler that ran under that alone */
     int call_count; /* of agent:call's arguments, then of its results */
     int call_first; /* where they are; 0 in other sessions */
 } session;
@@ -269,6 +271,8 @@ BINDING bool report_errors(lua_State *L, int self, world_box *box, int first, bo
 
 /* Asks for the change that a handler's results name, from index 2 on. A protected_job. */
 BINDING lode_answer take_results(lua_State *L, world_box *box, const void *subject);
+/* lode_world_tick, with one protected call for all the handlers that allow it. */
+BINDING lode_status tick_guarded(session *s, double dt, void *context);
 BINDING lode_answer drive_run(lua_State *L, world_box *box, const void *subject);
 BINDING int *count_of_nested_runs(lua_State *L);
 

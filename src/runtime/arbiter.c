@@ -302,7 +302,7 @@ static inline void spend_winner(lode_world *world, agent *a, const candidate *wi
         forget_answers(a);
 }
 
-static NEVER_INLINE bool decide_in_full(lode_world *world, agent *a)
+static FLATTEN NEVER_INLINE bool decide_in_full(lode_world *world, agent *a)
 {
     if (a->requests) {
         end_reached_requests(world, a);
@@ -312,13 +312,13 @@ static NEVER_INLINE bool decide_in_full(lode_world *world, agent *a)
     if (a->flags & ANSWERED)
         forget_answers(a);
 
-    candidate winner;
-    bool moves = arbitrate(world, a, &winner);
+    candidate *winner = &world->move;
+    bool moves = arbitrate(world, a, winner);
     if (is_observed(world, LODE_EVENT_DECIDED))
-        moves = tell_decision(world, a, &winner, moves);
+        moves = tell_decision(world, a, winner, moves);
     if (moves) {
-        spend_winner(world, a, &winner);
-        apply_move(world, a, &winner);
+        spend_winner(world, a, winner);
+        apply_move(world, a);
     } else if (a->says) {
         spend_says(world, a, NULL);
     }
@@ -341,11 +341,10 @@ bool decide_and_move(lode_world *world, agent *a)
     say *only = a->says;
     if (!only || !is_uncontested(world, a, &a->kin->states[only->target]))
         return decide_in_full(world, a);
-    candidate winner;
-    present_say(a, only, &winner);
+    present_say(a, only, &world->move);
     a->says = NULL;
     a->flags &= (uint16_t)~STIRRED;
     pool_give(&world->nodes, only);
-    apply_move(world, a, &winner);
+    apply_move(world, a);
     return true;
 }

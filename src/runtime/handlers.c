@@ -6,7 +6,8 @@ outer_call begin_call(lode_world *world, void *context)
     outer_call outer = {world->context, world->failed};
     world->context = context;
     world->failed = false;
-    world->depth++;
+    if (world->depth++ == 0)
+        world->outermost.call.context = context;
     return outer;
 }
 
@@ -57,6 +58,8 @@ errand *add_errand(lode_world *world, void *node, errand_kind kind, agent *a)
 
 NEVER_INLINE void run_errands(lode_world *world)
 {
+    bool may_unwind = world->outermost.call.may_unwind;
+    world->outermost.call.may_unwind = false;
     while (world->errands) {
         errand next = *world->errands;
         /* The errand may count on taking this node back before it runs a handler. */
@@ -79,6 +82,7 @@ NEVER_INLINE void run_errands(lode_world *world)
             bury(world, next.a);
         }
     }
+    world->outermost.call.may_unwind = may_unwind;
 }
 
 lode_event event_of(lode_event_kind kind)

@@ -19,37 +19,56 @@ void remember_leaf(agent *a, const state *parent, const state *leaf)
         history_of(a)[parent->history_slot] = (uint16_t)leaf->id;
 }
 
+static void exit_state(lode_world *world, agent *a, const state *left)
+{
+    if (left->exit.fn)
+        invoke_outermost(world, a, LODE_EXIT, left->id, &left->exit);
+}
+
+static void enter_state(lode_world *world, agent *a, const state *entered)
+{
+    world->outermost.call.data = a->data;
+    if (entered->enter.fn)
+        invoke_outermost(world, a, LODE_ENTER, entered->id, &entered->enter);
+}
+
+static NEVER_INLINE void exit_ancestors(lode_world *world, agent *a, const state *of, unsigned kept)
+{
+    for (unsigned depth = of->depth; depth-- > kept;)
+        exit_state(world, a, level_of(a, of, depth));
+}
+
+static NEVER_INLINE void enter_ancestors(lode_world *world, agent *a, const state *of, unsigned kept)
+{
+    for (unsigned depth = kept; depth < of->depth; depth++)
+        enter_state(world, a, level_of(a, of, depth));
+}
+
 void run_exits(lode_world *world, agent *a, unsigned kept, lode_id next)
 {
     const state *leaf = leaf_of(a);
-    for (unsigned depth = leaf->depth + 1U; depth-- > kept;) {
-        const state *left = level_of(a, leaf, depth);
-        if (!left->exit.fn)
-            continue;
-        frame f;
-        prepare_frame(&f, world, a, LODE_EXIT, left->id);
-        f.call.to = next;
-        invoke(world, &f, &left->exit);
-    }
+    world->outermost.call.to = next;
+    exit_state(world, a, leaf);
+    if (UNLIKELY(leaf->depth > kept))
+        exit_ancestors(world, a, leaf, kept);
 }
 
 void run_enters(lode_world *world, agent *a, unsigned kept)
 {
     const state *leaf = leaf_of(a);
-    for (unsigned depth = kept; depth <= leaf->depth; depth++) {
-        const state *entered = level_of(a, leaf, depth);
-        if (!entered->enter.fn)
-            continue;
-        frame f;
-        prepare_frame(&f, world, a, LODE_ENTER, entered->id);
-        f.call.data = a->data;
-        invoke(world, &f, &entered->enter);
-    }
+    if (UNLIKELY(leaf->depth > kept))
+        enter_ancestors(world, a, leaf, kept);
+    enter_state(world, a, leaf);
 }
 
-static NEVER_INLINE void restart_steady_rules(agent *a, const state *leaf, unsigned kept)
+static NEVER_INLINE void begin_timers(agent *a, const state *leaf, unsigned kept, flicks clock)
 {
-    for (uint32_t i = 0; i < leaf->rule_count; i++) {
+    for (unsigned depth = 0; depth < leaf->depth; depth++) {
+        remember_leaf(a, level_of(a, leaf, depth), leaf);
+        if (depth >= kept)
+            entries_of(a)[depth] = clock;
+    }
+    for (uint32_t i = 0; leaf->has_steady && i < leaf->rule_count; i++) {
         const rule *r = leaf->rules[i];
         if (r->steady_slot != LODE_NONE && r->state != LODE_NONE &&
             a->kin->states[r->state].depth >= kept)
@@ -59,19 +78,13 @@ static NEVER_INLINE void restart_steady_rules(agent *a, const state *leaf, unsig
 
 void begin_state(agent *a, const state *leaf, unsigned kept, flicks clock)
 {
+    bool has_candidates = a->requests || leaf->rule_count > 0 || leaf->transit != LODE_NONE;
     a->state = (uint16_t)leaf->id;
+    a->flags = (uint16_t)((a->flags & ~RUN_FLAGS) | (has_candidates ? STIRRED : 0));
     a->entered = clock;
     a->busy_until = 0;
-    a->flags &= (uint16_t)~RUN_FLAGS;
-    for (unsigned depth = 0; depth < leaf->depth; depth++) {
-        remember_leaf(a, level_of(a, leaf, depth), leaf);
-        if (depth >= kept)
-            entries_of(a)[depth] = clock;
-    }
-    if (leaf->has_steady)
-        restart_steady_rules(a, leaf, kept);
-    if (a->requests || leaf->rule_count > 0 || leaf->transit != LODE_NONE)
-        a->flags |= STIRRED;
+    if (UNLIKELY(leaf->depth > 0 || leaf->has_steady))
+        begin_timers(a, leaf, kept, clock);
 }
 
 void note_cause(const lode_world *world, agent *a, lode_cause cause, lode_id id, int32_t priority)
@@ -94,7 +107,7 @@ static NEVER_INLINE bool begins_to_oscillate(const lode_world *world, agent *a, 
     return a->returns < RETURNS_TO_OSCILLATE && ++a->returns == RETURNS_TO_OSCILLATE;
 }
 
-static NEVER_INLINE void tell_move(lode_world *world, agent *a, bool oscillates)
+static NEVER_INLINE void tell_move(lode_world *world, agent *a)
 {
     lode_event event = event_of(LODE_EVENT_MOVED);
     event.from = a->previous;
@@ -104,18 +117,18 @@ static NEVER_INLINE void tell_move(lode_world *world, agent *a, bool oscillates)
     event.priority = a->moved_priority;
     tell_watchers(world, a, &event);
     event.kind = LODE_EVENT_OSCILLATED;
-    if (oscillates)
+    if (world->oscillates)
         tell_watchers(world, a, &event);
 }
 
-/* It takes over a reference to the move's data. */
-static inline void switch_state(lode_world *world, agent *a, const candidate *move, unsigned kept)
+static void switch_state(lode_world *world, agent *a)
 {
+    const candidate *move = &world->move;
     flicks entered = a->entered;
     flicks busy_until = a->busy_until;
     a->previous = a->state;
-    begin_state(a, move->leaf, kept, clock_of(world, a));
-    if (move->is_twin) {
+    begin_state(a, move->leaf, world->kept, clock_of(world, a));
+    if (UNLIKELY(move->is_twin)) {
         a->entered = entered;
         a->busy_until = busy_until;
     }
@@ -124,29 +137,55 @@ static inline void switch_state(lode_world *world, agent *a, const candidate *mo
     note_cause(world, a, move->cause, move->id, move->priority);
 }
 
-/* The caller has retained the move's data. */
-void apply_move(lode_world *world, agent *a, const candidate *move)
+static NEVER_INLINE void run_moved(lode_world *world, agent *a)
 {
-    unsigned kept = kept_levels(leaf_of(a), move->target);
-    bool oscillates = world->observed && begins_to_oscillate(world, a, move->leaf);
+    frame f;
+    prepare_frame(&f, world, a, LODE_MOVED, LODE_NONE);
+    f.call.from = a->previous;
+    f.call.to = a->state;
+    invoke(world, &f, &machine_of(a)->moved);
+}
+
+static void complete_move(lode_world *world, agent *a)
+{
+    if (machine_of(a)->moved.fn)
+        run_moved(world, a);
+    if (UNLIKELY(world->observed))
+        tell_move(world, a);
+    if (a->requests)
+        end_reached_requests(world, a);
+}
+
+static void arrive(lode_world *world, agent *a)
+{
+    switch_state(world, a);
+    run_enters(world, a, world->kept);
+    complete_move(world, a);
+}
+
+void apply_move(lode_world *world, agent *a)
+{
+    const candidate *move = &world->move;
+    world->kept = kept_levels(leaf_of(a), move->target);
+    world->oscillates = UNLIKELY(world->observed) && begins_to_oscillate(world, a, move->leaf);
     if (a->requests)
         end_displaced_requests(world, a, move->leaf,
                                move->cause == LODE_BY_REQUEST ? move->id : LODE_NONE);
-    if (a->flags & RUN_WAITING)
+    if (UNLIKELY(a->flags & RUN_WAITING))
         close_run(world, a);
-    run_exits(world, a, kept, move->leaf->id);
-    switch_state(world, a, move, kept);
-    run_enters(world, a, kept);
+    run_exits(world, a, world->kept, move->leaf->id);
+    arrive(world, a);
+}
 
-    if (machine_of(a)->moved.fn) {
-        frame f;
-        prepare_frame(&f, world, a, LODE_MOVED, LODE_NONE);
-        f.call.from = a->previous;
-        f.call.to = a->state;
-        invoke(world, &f, &machine_of(a)->moved);
+void recover_move(lode_world *world, agent *a, const lode_call *failed)
+{
+    const state *s = &a->kin->states[failed->state];
+    if (failed->hook == LODE_EXIT) {
+        exit_ancestors(world, a, s, world->kept);
+        arrive(world, a);
+        return;
     }
-    if (world->observed)
-        tell_move(world, a, oscillates);
-    if (a->requests)
-        end_reached_requests(world, a);
+    if (!is_leaf(s))
+        run_enters(world, a, s->depth + 1U);
+    complete_move(world, a);
 }

@@ -26,8 +26,8 @@ INTERNAL void schedule_leave(lode_world *world, agent *a);
 INTERNAL void schedule_free(lode_world *world);
 /* Closes the gaps in the order, once they are most of it. Not during a tick. */
 INTERNAL void schedule_compact(lode_world *world);
-/* The first word of `awake[0]` from that one on that is not 0, or SIZE_MAX. */
-INTERNAL size_t next_awake_word(lode_world *world, size_t word);
+/* The first position from that one on whose agent is awake, or SIZE_MAX. */
+INTERNAL size_t next_awake(lode_world *world, size_t position);
 /* Stirs the agent once its clock reaches that time, or sooner. */
 INTERNAL void set_alarm(lode_world *world, agent *a, flicks time);
 INTERNAL void ring_alarms(lode_world *world);
@@ -88,7 +88,7 @@ static inline bool is_observed(const lode_world *world, lode_event_kind kind)
 /* Runs what the last handler left to do. False if that was to remove this agent. */
 static inline bool carry_on(lode_world *world, const agent *a)
 {
-    if (world->errands)
+    if (UNLIKELY(world->errands))
         run_errands(world);
     return !(a->flags & LEAVING);
 }
@@ -107,6 +107,7 @@ ALWAYS_INLINE void prepare_frame(frame *f, lode_world *world, agent *a, lode_hoo
     f->call.from = f->call.to = f->call.name = LODE_NONE;
     f->call.ending = LODE_DONE;
     f->call.wake = LODE_WAKE_START;
+    f->call.may_unwind = false;
 }
 
 ALWAYS_INLINE lode_answer invoke(lode_world *world, frame *f, const lode_handler *handler)
@@ -119,6 +120,26 @@ ALWAYS_INLINE lode_answer invoke(lode_world *world, frame *f, const lode_handler
     if (answer == LODE_ERROR)
         note_failure(world, f);
     return answer;
+}
+
+/* For `update`, `exit` and `enter`. Their frame is kept, so most of it is filled already. */
+ALWAYS_INLINE void invoke_outermost(lode_world *world, agent *a, lode_hook hook, lode_id of,
+                                    const lode_handler *handler)
+{
+    frame *f = &world->outermost;
+    f->a = a;
+    f->speaker = 0;
+    f->call.agent.slot = a->slot;
+    f->call.agent.generation = a->generation;
+    f->call.owner = a->owner;
+    f->call.user = handler->user;
+    f->call.hook = hook;
+    f->call.state = of;
+    world->running = f;
+    lode_answer answer = handler->fn(&f->call);
+    world->running = NULL;
+    if (UNLIKELY(answer == LODE_ERROR))
+        note_failure(world, f);
 }
 
 /* ---- changes.c ---- */
@@ -172,23 +193,14 @@ INTERNAL flicks next_resume(const agent *a);
 
 /* ---- moves.c ---- */
 
-/* A candidate with the arbiter's ruling on it; with LODE_MOVES, a move to make. */
-typedef struct candidate {
-    lode_cause cause;
-    lode_id id; /* of the request, rule or message */
-    int32_t priority;
-    struct ruling ruling;
-    const state *target; /* as named, which may be a parent; NULL for a request with no route */
-    const state *leaf;
-    bool is_twin;
-    lode_data data;
-} candidate;
-
 /* Where a change, rule or transit to that state ends, by `start` and history. */
 INTERNAL const state *resolve_leaf(const agent *a, const state *target);
 /* Does nothing unless the parent has `history` and is the leaf's. */
 INTERNAL void remember_leaf(agent *a, const state *parent, const state *leaf);
-INTERNAL void apply_move(lode_world *world, agent *a, const candidate *move);
+/* Makes the world's `move`, whose data has been retained. */
+INTERNAL void apply_move(lode_world *world, agent *a);
+/* Goes on with it after the `exit` or `enter` that unwound. */
+INTERNAL void recover_move(lode_world *world, agent *a, const lode_call *failed);
 /* Each covers the leaf and its ancestors from depth `kept` on. */
 INTERNAL void run_exits(lode_world *world, agent *a, unsigned kept, lode_id next);
 INTERNAL void begin_state(agent *a, const state *leaf, unsigned kept, flicks clock);

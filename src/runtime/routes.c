@@ -244,7 +244,7 @@ static bool twin_is_nearer(hearing *h, const trip *wanted, const state *twin, un
            !false_when(h, twin, kept);
 }
 
-first_step plan_step(hearing *h, const trip *wanted)
+NEVER_INLINE first_step plan_step(hearing *h, const trip *wanted)
 {
     first_step step = route_step(h, wanted);
     const state *twin = twin_of(h->machine, wanted->request, wanted->from);
@@ -255,7 +255,7 @@ first_step plan_step(hearing *h, const trip *wanted)
     return step;
 }
 
-ruling judge_no_route(hearing *h, const trip *wanted)
+NEVER_INLINE ruling judge_no_route(hearing *h, const trip *wanted)
 {
     hearing quiet = *h;
     quiet.may_ask = false;

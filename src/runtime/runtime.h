@@ -174,6 +174,18 @@ typedef struct frame {
     lode_call call;
 } frame;
 
+/* A candidate with the arbiter's ruling on it; with LODE_MOVES, a move to make. */
+typedef struct candidate {
+    lode_cause cause;
+    lode_id id; /* of the request, rule or message */
+    int32_t priority;
+    struct ruling ruling;
+    const state *target; /* as named, which may be a parent; NULL for a request with no route */
+    const state *leaf;
+    bool is_twin;
+    lode_data data;
+} candidate;
+
 #define NO_SLOT UINT32_MAX
 enum { AWAKE_LEVELS = 3, ERROR_SIZE = 4 * LODE_MAX_NAME };
 
@@ -194,6 +206,11 @@ struct lode_world {
     unsigned depth;     /* of calls in progress that run handlers */
     bool failed;        /* a handler has, in the innermost of them */
     size_t cursor, end; /* of the tick in progress; `end` is 0 outside one */
+    /* These are not on the stack, so that a tick can go on after a handler has unwound it. */
+    frame outermost; /* of `update`, `exit` and `enter`, which never run inside another handler */
+    candidate move;  /* the one in hand */
+    unsigned kept;   /* how many ancestors it keeps */
+    bool oscillates; /* it begins an oscillation */
     pool nodes;
     size_t agent_count, message_count;
     size_t awake_capacity, page_capacity;

@@ -72,7 +72,7 @@ void schedule_compact(lode_world *world)
 }
 
 /* A bit above level 0 may outlast the word that it stands for, and is cleared here. */
-NEVER_INLINE size_t next_awake_word(lode_world *world, size_t word)
+static NEVER_INLINE size_t next_awake_word(lode_world *world, size_t word)
 {
     uint64_t *const *awake = world->awake;
     size_t words = bits_words(world->order.count);
@@ -92,6 +92,15 @@ NEVER_INLINE size_t next_awake_word(lode_world *world, size_t word)
         word = 64 * (later ? group + 1 + lowest_bit(later) : (group / 64 + 1) * 64);
     }
     return SIZE_MAX;
+}
+
+size_t next_awake(lode_world *world, size_t position)
+{
+    uint64_t later = world->awake[0][position / 64] >> position % 64;
+    if (later)
+        return position + lowest_bit(later);
+    size_t word = next_awake_word(world, position / 64 + 1);
+    return word == SIZE_MAX ? word : word * 64 + lowest_bit(world->awake[0][word]);
 }
 
 static void place_alarm(lode_world *world, size_t index, alarm_entry entry)

@@ -1,35 +1,39 @@
 /* The tick, for a world and for one paused agent. */
 #include "arbiter.h"
 
-ALWAYS_INLINE bool run_update(lode_world *world, agent *a, const lode_handler *update, lode_id of,
-                              double dt)
+/* This and the steps below are false once the agent has been removed: it skips the rest. */
+static bool run_update(lode_world *world, agent *a, const lode_handler *update, lode_id of)
 {
     if (!update->fn)
         return true;
-    frame f;
-    prepare_frame(&f, world, a, LODE_UPDATE, of);
-    f.call.dt = dt;
-    invoke(world, &f, update);
+    invoke_outermost(world, a, LODE_UPDATE, of, update);
     return carry_on(world, a);
 }
 
-/* False if the agent was removed. */
-ALWAYS_INLINE bool run_updates(lode_world *world, agent *a, const state *leaf, double dt)
+static NEVER_INLINE bool update_ancestors(lode_world *world, agent *a, unsigned depth)
 {
-    if (!run_update(world, a, &machine_of(a)->update, LODE_NONE, dt))
-        return false;
-    for (unsigned depth = 0; depth < leaf->depth; depth++) {
-        const state *outer = level_of(a, leaf, depth);
-        if (!run_update(world, a, &outer->update, outer->id, dt))
+    for (const state *leaf = leaf_of(a); depth < leaf->depth; depth++)
+        if (!run_update(world, a, &level_of(a, leaf, depth)->update, leaf->path[depth]))
             return false;
-    }
-    return run_update(world, a, &leaf->update, leaf->id, dt);
+    return true;
+}
+
+static bool update_states(lode_world *world, agent *a, const state *leaf, unsigned depth)
+{
+    if (UNLIKELY(depth < leaf->depth) && !update_ancestors(world, a, depth))
+        return false;
+    return run_update(world, a, &leaf->update, leaf->id);
+}
+
+static bool run_updates(lode_world *world, agent *a, const state *leaf)
+{
+    return !leaf->updates || (run_update(world, a, &machine_of(a)->update, LODE_NONE) &&
+                              update_states(world, a, leaf, 0));
 }
 
 /* Puts the agent to sleep, if the next tick would find nothing to do. */
-ALWAYS_INLINE void rest(lode_world *world, agent *a)
+static void rest(lode_world *world, agent *a, const state *leaf)
 {
-    const state *leaf = leaf_of(a);
     if (leaf->updates || a->flags & STIRRED)
         return;
     flicks next = a->requests ? next_ageing(a) : LODE_NEVER;
@@ -46,33 +50,53 @@ ALWAYS_INLINE void rest(lode_world *world, agent *a)
         set_alarm(world, a, next);
 }
 
-/* After each handler the agent may be gone, and then skips its remaining steps. */
-ALWAYS_INLINE void step_agent(lode_world *world, agent *a, double dt)
+static void step_after_decision(lode_world *world, agent *a)
 {
-    const state *leaf = leaf_of(a);
-    if (a->messages && deliver_messages(world, a) && a->flags & LEAVING)
-        return;
+    if (carry_on(world, a))
+        rest(world, a, leaf_of(a));
+}
 
-    if (leaf->updates && !run_updates(world, a, leaf, dt))
-        return;
-    if (run_is_pending(a, leaf)) {
+static void step_after_updates(lode_world *world, agent *a, const state *leaf)
+{
+    if (UNLIKELY(run_is_pending(a, leaf))) {
         resume_run(world, a, true);
         if (!carry_on(world, a))
             return;
     }
-
     if (a->requests) {
         age_requests(world, a);
         if (!carry_on(world, a))
             return;
     }
-
     if (a->flags & STIRRED) {
         decide_and_move(world, a);
-        if (!carry_on(world, a))
-            return;
+        step_after_decision(world, a);
+    } else {
+        rest(world, a, leaf);
     }
-    rest(world, a);
+}
+
+/* The step is cut where a tick may have to take it up again: see recover_step. */
+static void step_agent(lode_world *world, agent *a)
+{
+    const state *leaf = leaf_of(a);
+    if (a->messages && deliver_messages(world, a) && a->flags & LEAVING)
+        return;
+    if (run_updates(world, a, leaf))
+        step_after_updates(world, a, leaf);
+}
+
+static void recover_step(lode_world *world, agent *a, const lode_call *failed)
+{
+    if (failed->hook != LODE_UPDATE) {
+        recover_move(world, a, failed);
+        step_after_decision(world, a);
+        return;
+    }
+    const state *leaf = leaf_of(a);
+    unsigned next = failed->state == LODE_NONE ? 0 : a->kin->states[failed->state].depth + 1U;
+    if (carry_on(world, a) && (next > leaf->depth || update_states(world, a, leaf, next)))
+        step_after_updates(world, a, leaf);
 }
 
 static void sit_out(lode_world *world, agent *a)
@@ -82,24 +106,34 @@ static void sit_out(lode_world *world, agent *a)
     a->flags &= (uint16_t)~JOINING;
 }
 
-/* The word is read anew for each agent, so that one woken ahead of the cursor is in this tick. */
-static FLATTEN NEVER_INLINE void step_awake_agents(lode_world *world, double dt)
+/* The set is read anew for each agent, so that one woken ahead of the cursor is in this tick. */
+static FLATTEN NEVER_INLINE void step_awake_agents(lode_world *world, size_t position)
 {
-    for (size_t word = 0; (word = next_awake_word(world, word)) != SIZE_MAX; word++) {
-        uint64_t ahead = ~(uint64_t)0;
-        while (world->awake[0][word] & ahead) {
-            unsigned bit = lowest_bit(world->awake[0][word] & ahead);
-            ahead = ~(uint64_t)1 << bit;
-            world->cursor = word * 64 + bit;
-            if (world->cursor >= world->end)
+    for (; position < world->end; position++) {
+        if (UNLIKELY(!bits_has(world->awake[0], position))) {
+            position = next_awake(world, position);
+            if (position >= world->end)
                 return;
-            agent *a = agent_at(world, world->order.items[world->cursor]);
-            if (a->flags & (PAUSED | JOINING))
-                sit_out(world, a);
-            else
-                step_agent(world, a, dt);
         }
+        world->cursor = position;
+        agent *a = agent_at(world, world->order.items[position]);
+        if (UNLIKELY(a->flags & (PAUSED | JOINING)))
+            sit_out(world, a);
+        else
+            step_agent(world, a);
     }
+}
+
+static lode_status finish_tick(lode_world *world, size_t position)
+{
+    step_awake_agents(world, position);
+    world->end = 0;
+    world->outermost.call.may_unwind = false;
+
+    lode_event event = event_of(LODE_EVENT_TICKED);
+    tell_watchers(world, NULL, &event);
+    outer_call none = {NULL, false};
+    return end_call(world, none);
 }
 
 static lode_status check_tick(lode_world *world, flicks clock, double dt)
@@ -118,20 +152,28 @@ lode_status lode_world_tick(lode_world *world, double dt, void *context)
     lode_status status = check_tick(world, world->now, dt);
     if (status != LODE_OK)
         return status;
-    outer_call outer = begin_call(world, context);
+    begin_call(world, context);
     world->now += flicks_from(dt);
     world->ticks++;
     world->barrier = world->serial;
+    world->outermost.call.dt = seconds_from(flicks_from(dt));
+    world->outermost.call.may_unwind = true;
     schedule_compact(world);
     ring_alarms(world);
-
     world->end = world->order.count;
-    step_awake_agents(world, seconds_from(flicks_from(dt)));
-    world->end = 0;
+    return finish_tick(world, 0);
+}
 
-    lode_event event = event_of(LODE_EVENT_TICKED);
-    tell_watchers(world, NULL, &event);
-    return end_call(world, outer);
+lode_status lode_world_recover(lode_world *world, void *context)
+{
+    frame *failed = &world->outermost;
+    if (world->running != failed || !failed->call.may_unwind)
+        return refuse(world, LODE_INVALID, "recover: no handler has unwound a tick");
+    world->running = NULL;
+    world->context = failed->call.context = context;
+    note_failure(world, failed);
+    recover_step(world, failed->a, &failed->call);
+    return finish_tick(world, world->cursor + 1);
 }
 
 lode_status lode_agent_tick(lode_agent handle, double dt, void *context)
@@ -151,7 +193,8 @@ lode_status lode_agent_tick(lode_agent handle, double dt, void *context)
     a->epoch += flicks_from(dt);
     a->flags |= STIRRED; /* a paused agent has no alarm */
     world->barrier = world->serial;
-    step_agent(world, a, seconds_from(flicks_from(dt)));
+    world->outermost.call.dt = seconds_from(flicks_from(dt));
+    step_agent(world, a);
     return end_call(world, outer);
 }
 

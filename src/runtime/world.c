@@ -20,6 +20,7 @@ lode_world *lode_world_create(const lode_world_def *def)
         world->keeper = def->keeper;
     world->nodes = pool_make(&allocator, sizeof(any_node));
     world->storage = arena_make(&allocator);
+    world->outermost.call.agent.world = world;
     world->free_slots = world->buried_slots = NO_SLOT;
     return world;
 }
