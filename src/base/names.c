@@ -102,7 +102,7 @@ const char *names_nearest(const name_table *table, size_t count, const char *nam
     if (size == 0 || size > LONGEST_COMPARED)
         return NULL;
     const char *nearest = NULL;
-    size_t bound = least(3, (size + 1) / 3) + 1;
+    size_t bound = least(3, (size + 2) / 4) + 1;
     for (size_t id = 0; id < count && bound > 0; id++) {
         const char *known = table->names.items[id];
         size_t known_size = strlen(known);

@@ -18,7 +18,7 @@ static void push_placed(lua_State *L, const char *copy)
 COLD void push_status(lua_State *L, world_box *box, lode_status status)
 {
     const char *cause = box->world ? lode_world_error(box->world) : "the world is closed";
-    char copy[LONGEST_ERROR];
+    char copy[LONGEST_ERROR + sizeof ": not enough memory or stack"];
     (void)snprintf(
         copy, sizeof copy, "%s%s", status == LODE_NO_MEMORY ? "not enough memory" : cause,
         status == LODE_FAILED && box->has_lost_error ? ": not enough memory or stack" : "");
