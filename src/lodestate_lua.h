@@ -24,12 +24,15 @@ LODE_LUA_API int luaopen_lodestate_core(struct lua_State *L);
 LODE_LUA_API void lode_lua_set_reader(struct lua_State *L, const lode_reader *reader);
 
 /* What the value at `index` stands for, while Lua keeps it alive; NULL or a zeroed agent if it is
- * something else. Calls on them take the running lua_State as their `context`. */
+ * something else. Calls on them take the running lua_State as their `context`, and only Lua
+ * destroys them. An agent that C spawns from a script's machine has its owner as a light userdata.
+ */
 LODE_LUA_API const lode_machine *lode_lua_machine(struct lua_State *L, int index);
 LODE_LUA_API lode_world *lode_lua_world(struct lua_State *L, int index);
 LODE_LUA_API lode_agent lode_lua_agent(struct lua_State *L, int index);
 
-/* Pushes the agent as scripts know it, or nil. */
+/* Pushes the agent as scripts know it; nil if it is stale, or its machine was built in C. It may
+ * raise a Lua error. */
 LODE_LUA_API void lode_lua_push_agent(struct lua_State *L, lode_agent handle);
 
 /* Pops a value and returns it as data, for calls on the world until its next lode_lua_flush or

@@ -38,16 +38,13 @@ COLD lode_id find_id(lua_State *L, int index, script_machine *shared, lode_space
     if (lua_type(L, index) != LUA_TSTRING)
         return luaL_error(L, "expected the name of a %s, not %s", nouns[space],
                           luaL_typename(L, index));
-    /* The table keeps the machine alive, should a finaliser close the world. */
-    push_machine_table(L, 1, shared);
     const char *name = check_name(L, index, "a name");
-    lua_getfield(L, -1, "machine");
-    const lode_machine *machine = check_machine(L, -1)->machine;
+    /* Outside the engine, a finaliser may just have taken the machine from the agent. */
+    const agent_ref *ref = to_agent(L, 1);
+    const lode_machine *machine = (ref ? check_alive(L, ref) : shared)->machine;
     lode_id id = lode_machine_find(machine, space, name);
-    if (id != LODE_NONE) {
-        lua_pop(L, 2);
+    if (id != LODE_NONE)
         return id;
-    }
 
     const char *nearest = lode_machine_suggest(machine, space, name);
     char copy[LONGEST_ERROR];

@@ -77,7 +77,7 @@ script_machine *push_empty_machine(lua_State *L)
     return shared;
 }
 
-static void drop_machine_hold(const void *shared)
+void drop_machine_hold(const void *shared)
 {
     release_script_machine((script_machine *)(uintptr_t)shared);
 }

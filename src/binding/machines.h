@@ -13,6 +13,7 @@ static const char *const request_kinds[] = {"switch", "action", "job", "state", 
 BINDING script_machine *push_empty_machine(lua_State *L);
 /* As check_machine, but pushes a reference that keeps the machine from every finaliser. */
 BINDING held *push_machine_hold(lua_State *L, int index);
+BINDING void drop_machine_hold(const void *shared);
 
 /* ---- build.c ---- */
 

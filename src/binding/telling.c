@@ -135,9 +135,11 @@ static int read_param(lua_State *L)
 
 held *hold_machine_of(lua_State *L, const agent_ref *ref)
 {
-    push_machine_table(L, 1, check_alive(L, ref));
-    lua_getfield(L, -1, "machine");
-    return push_machine_hold(L, lua_gettop(L));
+    held *hold = push_held(L, drop_machine_hold);
+    script_machine *shared = check_alive(L, ref);
+    shared->references++;
+    hold->thing = shared;
+    return hold;
 }
 
 static int read_split(lua_State *L)

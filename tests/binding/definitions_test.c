@@ -1,43 +1,9 @@
 /* Definitions in a host's own Lua state: its reader, its sandbox and its allocator. */
-#include "lodestate_lua.h"
-
-#include <check.h>
-#include <lauxlib.h>
-#include <lua.h>
-#include <lualib.h>
-#include <stdlib.h>
-#include <string.h>
+#include "sandbox.h"
 
 #define DOG "{fsm \"dog\" {Start \"sit\"} (include \"states.inc\")}"
 #define DOG_STATES "{State \"sit\" {tag \"idle\"} {to \"sit\"}} {State \"stray\" {tag \"lost\"}}"
 #define TYPO "local m = lode.machine { start = 'a', states = {\n\n a = { to = 'b' } } }"
-
-typedef struct heap {
-    size_t bytes;
-    long blocks;
-    long calls_left; /* negative for no failure */
-    bool recovers;   /* after two failures: Lua collects and tries each allocation again */
-    long failures;
-} heap;
-
-static void *resize(void *user, void *block, size_t old_size, size_t new_size)
-{
-    heap *memory = user;
-    old_size = block ? old_size : 0;
-    if (new_size > old_size && memory->calls_left > 0)
-        memory->calls_left--;
-    else if (new_size > old_size && memory->calls_left == 0) {
-        if (++memory->failures == 2 && memory->recovers)
-            memory->calls_left = -1;
-        return NULL;
-    }
-    memory->bytes += new_size - old_size;
-    memory->blocks += (new_size > 0) - (block != NULL);
-    if (new_size > 0)
-        return realloc(block, new_size);
-    free(block);
-    return NULL;
-}
 
 static lode_found read_archive(void *user, const char *path, const char *root,
                                const lode_sink *sink)
@@ -54,54 +20,14 @@ static lode_found read_archive(void *user, const char *path, const char *root,
     return LODE_MISSING;
 }
 
-static heap memory;
 static int reads;
-static bool is_luajit;
-static lua_State *L;
 
-static void open_sandbox(void)
+static void open_with_archive(void)
 {
-    static const char *const withheld[] = {"io",      "os",     "debug",    "load",      "package",
-                                           "require", "dofile", "loadfile", "loadstring"};
     lode_reader archive = {read_archive, &reads};
-    memory = (heap){0, 0, -1, false, 0};
     reads = 0;
-#if LUA_VERSION_NUM >= 505
-    L = lua_newstate(resize, &memory, 0);
-#else
-    L = lua_newstate(resize, &memory);
-#endif
-    ck_assert_ptr_nonnull(L);
-    luaL_openlibs(L);
-    /* LuaJIT can crash when an allocation fails while its compiler is on. */
-    ck_assert_int_eq(luaL_dostring(L, "if jit then jit.off() end return jit"), 0);
-    is_luajit = lua_toboolean(L, -1);
-    lua_settop(L, 0);
-    for (size_t i = 0; i < sizeof withheld / sizeof *withheld; i++) {
-        lua_pushnil(L);
-        lua_setglobal(L, withheld[i]);
-    }
-    lua_pushcfunction(L, luaopen_lodestate);
-    lua_call(L, 0, 1);
-    lua_setglobal(L, "lode");
+    open_sandbox();
     lode_lua_set_reader(L, &archive);
-}
-
-static void close_sandbox(void)
-{
-    lua_close(L);
-    ck_assert_int_eq(memory.blocks, 0);
-    /* After a failure, LuaJIT frees some blocks with a smaller size than they have. */
-    ck_assert(is_luajit || memory.bytes == 0);
-}
-
-/* The script's result or its error, left on the stack. */
-static const char *run(const char *name, const char *script)
-{
-    lua_settop(L, 0);
-    ck_assert_int_eq(luaL_loadbuffer(L, script, strlen(script), name), 0);
-    lua_pcall(L, 0, 1, 0);
-    return lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "";
 }
 
 START_TEST(load_reads_through_the_hosts_reader)
@@ -195,7 +121,7 @@ int main(void)
 {
     Suite *suite = suite_create("definitions");
     TCase *cases = tcase_create("in a host");
-    tcase_add_checked_fixture(cases, open_sandbox, close_sandbox);
+    tcase_add_checked_fixture(cases, open_with_archive, close_sandbox);
     tcase_add_test(cases, load_reads_through_the_hosts_reader);
     tcase_add_test(cases, the_reader_gives_the_lines_of_a_script);
     tcase_add_test(cases, a_script_is_read_only_when_a_line_is_needed);
@@ -203,9 +129,5 @@ int main(void)
     tcase_add_test(cases, the_host_reaches_a_scripts_machine);
     tcase_add_loop_test(cases, any_allocation_may_fail_without_a_leak, 0, 6);
     suite_add_tcase(suite, cases);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_NORMAL);
-    int failed = srunner_ntests_failed(runner);
-    srunner_free(runner);
-    return failed != 0;
+    return run_suite(suite);
 }
