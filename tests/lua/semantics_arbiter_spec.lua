@@ -131,6 +131,14 @@ describe("the arbiter:", function()
     end
   end)
 
+  it("the change outranks an equal rule while a request is pending too", function()
+    local s = contest()
+    offer(s, "first", -1)
+    offer(s, "changed")
+    offer(s, "any")
+    assert.equal("changed", s.tick())
+  end)
+
   it("a candidate that cannot move stands in nobody's way", function()
     local s = scene {
       requests = { lost = { priority = 9 } },
