@@ -24,7 +24,7 @@ local function go(s, ...)
 end
 
 describe("hierarchy:", function()
-  it("an agent is in one leaf and all its ancestors, and a parent leads to its start", function()
+  it("one leaf is active with its ancestors, and a parent leads to its start", function()
     local s = nested { p = { start = "q" } }
     assert.same({ "+p +q +b", "b" }, { s.spawning, s.agent:state() })
     for name, active in pairs { p = true, q = true, b = true, a = false, c = false } do
@@ -40,7 +40,7 @@ describe("hierarchy:", function()
     assert.same({ true, "out", "out" }, { s.agent:has("x"), s.route("t"), s.tick(9) })
   end)
 
-  it("a move exits and enters only below the common ancestor", function()
+  it("a move leaves the shared ancestors of its two leaves alone", function()
     local s = nested()
     go(s, "b", "c", "a")
     assert.equal("-a +q +b -b +c -c -q +a", s.calls())

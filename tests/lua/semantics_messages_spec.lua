@@ -21,7 +21,7 @@ describe("messages:", function()
     assert.equal("one all all", s.calls())
   end)
 
-  it("a message sent during a tick is due in the next, whatever the order of spawning", function()
+  it("no message arrives in the tick of its sending, in any order of spawning", function()
     local s = listener()
     local sender = listener({
       run = function()
@@ -61,7 +61,7 @@ describe("messages:", function()
     assert.equal("late", s.calls())
   end)
 
-  it("a delayed message outlives the state that sent it", function()
+  it("a change of state does not affect a delayed message", function()
     local s = listener { enter = h.does("send", "m", nil, 1), transit = "b" }
     s.tick(10)
     assert.equal("-a +b nil b:m", s.calls())

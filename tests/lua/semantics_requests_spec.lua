@@ -63,7 +63,7 @@ describe("requests:", function()
     assert.same({ "way", "t:expired" }, { s.tick(), s.endings() })
   end)
 
-  it("a job expires at its duration-th missed tick in a row, and at least the first", function()
+  it("a job expires after `duration` missed ticks running, or after one by default", function()
     for duration, ticks in pairs { [false] = 1, [1] = 1, [2] = 2, [5] = 5 } do
       local s = errand { kind = "job", duration = duration or nil }
       for _ = 1, 3 do
@@ -260,7 +260,7 @@ describe("a job's exit:", function()
     assert.equal("u", s.active())
   end)
 
-  it("is withdrawn when another candidate takes the agent out of the job's tag", function()
+  it("is withdrawn when some other candidate leaves the job's tag", function()
     local s = at_work()
     s.agent:cancel("t")
     s.ask("flee")

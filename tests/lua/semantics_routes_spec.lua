@@ -10,7 +10,7 @@ local function routed(states, machine, options)
 end
 
 describe("routes:", function()
-  it("edges come from to, transit, from and from_tagged", function()
+  it("to, transit, from and from_tagged each make an edge", function()
     local s = routed {
       a = { to = { "b" } },
       b = { transit = "c" },
@@ -185,7 +185,7 @@ describe("subsets:", function()
     return table.concat(s.machine:describe().subsets.u.states, " ")
   end
 
-  it("a subset starts from its parent's states, or else from all", function()
+  it("a subset begins with the leaves of the one that it is from, or with all", function()
     local default = { { disable = "a" } }
     assert.equal("b", allowed { default = default, u = { from = "default", { disable = "c" } } })
     assert.equal("a b", allowed { default = default, u = { { disable = "c" } } })
@@ -200,7 +200,7 @@ describe("subsets:", function()
     assert.equal("b", allowed { u = { { disable = "b" }, { disable = "a" } } })
   end)
 
-  it("an agent starts in default, which allows everything unless it is declared", function()
+  it("agents begin in default, which has every leaf if it is not declared", function()
     local s = routed(
       { a = { to = { "b" } }, b = { tags = T } },
       { subsets = { u = { { disable = "b" } } } }

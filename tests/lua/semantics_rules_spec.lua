@@ -160,7 +160,7 @@ describe("rules:", function()
     end
   end)
 
-  it("an any-state rule is off in states with a tag of its unless", function()
+  it("unless turns an any-state rule off while the agent has one of its tags", function()
     local s = ruled(nil, { start = "c", rules = { { to = "b", unless = { "safe" } } } })
     assert.equal("c", s.tick(3))
     s.agent:change("a")
@@ -192,7 +192,7 @@ describe("rules:", function()
     end
   end)
 
-  it("a function is called at most once in a decision", function()
+  it("no decision calls a function twice", function()
     local s = scene {
       states = {
         a = { rules = { { to = "b" }, { to = "b" } } },

@@ -158,7 +158,7 @@ describe("the tick:", function()
     assert.equal("b", s.tick(3))
   end)
 
-  it("a change from enter or exit waits for the next decision", function()
+  it("a say from enter or exit belongs to the following decision", function()
     for _, hook in ipairs { "enter", "exit" } do
       local states = { a = { transit = "b" }, b = {}, c = {} }
       states[hook == "exit" and "a" or "b"][hook] = h.does("change", "c")
@@ -167,7 +167,7 @@ describe("the tick:", function()
     end
   end)
 
-  it("an unknown name is an error at the call, and changes nothing", function()
+  it("a call with a name that the machine lacks raises, and has no effect", function()
     local s = abc()
     s.agent:change("b")
     local before = s.agent:save()
