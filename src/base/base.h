@@ -25,16 +25,21 @@
 
 #ifdef __GNUC__
 #define FORMATS(text, first) __attribute__((format(__printf__, text, first)))
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define NEVER_INLINE __attribute__((noinline))
 #define FLATTEN __attribute__((flatten)) /* inlines all that it calls, but for NEVER_INLINE */
 #define UNLIKELY(condition) __builtin_expect((condition) != 0, 0)
 #else
 #define FORMATS(text, first)
-#define ALWAYS_INLINE static inline
 #define NEVER_INLINE
 #define FLATTEN
 #define UNLIKELY(condition) (condition)
+#endif
+
+/* Not in a debug build, where a debugger and the count of branches want one copy of each. */
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#else
+#define ALWAYS_INLINE static inline
 #endif
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
