@@ -284,6 +284,8 @@ static NEVER_INLINE bool tell_decision(lode_world *world, agent *a, candidate *w
     if (a->flags & STIRRED) {
         moves = !(a->flags & LEAVING) && arbitrate(world, a, winner);
         stirred = STIRRED;
+    } else if (moves && winner->cause == LODE_BY_REQUEST) {
+        winner->data = find_request(a, winner->id)->data; /* a renewal stirs nothing */
     }
     a->flags |= stirred;
     return moves;

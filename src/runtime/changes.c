@@ -115,7 +115,9 @@ NEVER_INLINE void note_miss(lode_world *world, agent *a, lode_cause cause, lode_
     miss **link = &a->misses;
     while (*link && (*link)->cause != cause)
         link = &(*link)->next;
-    miss noted = {*link ? (*link)->next : NULL, world->ticks, cause, id, a->state, priority, last};
+    lode_id leaf = cause == LODE_BY_CHANGE ? resolve_leaf(a, &a->kin->states[id])->id : LODE_NONE;
+    miss *next = *link ? (*link)->next : NULL;
+    miss noted = {next, world->ticks, cause, id, a->state, priority, last, leaf};
     if (!*link)
         *link = (miss *)pool_take(&world->nodes);
     if (*link)

@@ -227,8 +227,6 @@ void explain_miss(const hearing *h, const miss *lost, text *out)
         text_add(out, " from %s", from);
     } else {
         text_add(out, ": ");
-        bool is_change = lost->cause == LODE_BY_CHANGE;
-        explain_hindrance(h, why, is_change ? h->machine->states[lost->id].start_leaf : LODE_NONE,
-                          false, out);
+        explain_hindrance(h, why, lost->leaf, false, out);
     }
 }

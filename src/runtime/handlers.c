@@ -1,6 +1,8 @@
 /* Running the host's code safely: nested calls, failures, observers, and the work put off. */
 #include "runtime.h"
 
+#include <stdio.h>
+
 outer_call begin_call(lode_world *world, void *context)
 {
     outer_call outer = {world->context, world->failed};
@@ -19,7 +21,7 @@ lode_status end_call(lode_world *world, outer_call outer)
         if (world->buried_slots != NO_SLOT)
             free_buried(world);
     }
-    lode_status status = world->failed ? LODE_FAILED : LODE_OK;
+    lode_status status = world->failed ? refuse(world, LODE_FAILED, "%s", world->failure) : LODE_OK;
     world->context = outer.context;
     world->failed = outer.failed;
     world->depth--;
@@ -37,13 +39,13 @@ NEVER_INLINE void note_failure(lode_world *world, const frame *failed)
         return;
     world->failed = true;
     if (!a) {
-        (void)refuse(world, LODE_FAILED, "an observer failed");
+        (void)snprintf(world->failure, ERROR_SIZE, "an observer failed");
         return;
     }
     lode_id in = failed->call.state == LODE_NONE ? a->state : failed->call.state;
-    (void)refuse(world, LODE_FAILED, "%s #%lu, state \"%s\": %s failed", machine_of(a)->name,
-                 (unsigned long)a->number, name_of(machine_of(a), LODE_STATES, in),
-                 hooks[failed->call.hook]);
+    (void)snprintf(world->failure, ERROR_SIZE, "%s #%lu, state \"%s\": %s failed",
+                   machine_of(a)->name, (unsigned long)a->number,
+                   name_of(machine_of(a), LODE_STATES, in), hooks[failed->call.hook]);
 }
 
 errand *add_errand(lode_world *world, void *node, errand_kind kind, agent *a)

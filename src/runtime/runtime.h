@@ -74,6 +74,7 @@ typedef struct miss {
     lode_id id, from;
     int32_t priority;
     ruling last;
+    lode_id leaf; /* where a change would have ended */
 } miss;
 
 typedef enum errand_kind { TO_ENTER, TO_ANNOUNCE, TO_END, TO_LEAVE, TO_BURY } errand_kind;
@@ -223,6 +224,7 @@ struct lode_world {
     lode_keeper keeper;
     lode_allocator allocator;
     char error[ERROR_SIZE];
+    char failure[ERROR_SIZE]; /* the failed handler's, since later handlers can overwrite `error` */
 };
 
 /* ---- Reading an agent ---- */

@@ -186,6 +186,8 @@ static void code_save(codec *c, lode_save *save)
 lode_status lode_save_encode(lode_world *world, const lode_save *save, const lode_bytes **result)
 {
     *result = NULL;
+    if (!save)
+        return refuse(world, LODE_INVALID, "encode: there is no save");
     lode_bytes *bytes = (lode_bytes *)result_create(&world->allocator, sizeof *bytes);
     if (!bytes)
         return refuse_memory(world);

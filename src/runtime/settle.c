@@ -57,6 +57,7 @@ lode_status lode_agent_settle(lode_agent handle, void *context)
     outer_call outer = begin_call(world, context);
     wake(world, a);
     lode_status status = settle_agent(world, a);
+    world->failed &= status == LODE_OK; /* the error text is that of the status returned */
     lode_status handlers = end_call(world, outer);
     return status != LODE_OK ? status : handlers;
 }
