@@ -28,11 +28,13 @@
 #define NEVER_INLINE __attribute__((noinline))
 #define FLATTEN __attribute__((flatten)) /* inlines all that it calls, but for NEVER_INLINE */
 #define UNLIKELY(condition) __builtin_expect((condition) != 0, 0)
+#define PREFETCH(address) __builtin_prefetch((const void *)(address))
 #else
 #define FORMATS(text, first)
 #define NEVER_INLINE
 #define FLATTEN
 #define UNLIKELY(condition) (condition)
+#define PREFETCH(address) ((void)(address))
 #endif
 
 /* Not in a debug build, where a debugger and the count of branches want one copy of each. */

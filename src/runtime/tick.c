@@ -106,6 +106,14 @@ static void sit_out(lode_world *world, agent *a)
     a->flags &= (uint16_t)~JOINING;
 }
 
+/* Agents that were spawned together lie together. Both cache lines, a few turns ahead. */
+static void prefetch_neighbour(const agent *a)
+{
+    uintptr_t neighbour = (uintptr_t)a + 4 * sizeof *a;
+    PREFETCH(neighbour);
+    PREFETCH(neighbour + sizeof *a / 2);
+}
+
 /* The set is read anew for each agent, so that one woken ahead of the cursor is in this tick. */
 static FLATTEN NEVER_INLINE void step_awake_agents(lode_world *world, size_t position)
 {
@@ -117,6 +125,7 @@ static FLATTEN NEVER_INLINE void step_awake_agents(lode_world *world, size_t pos
         }
         world->cursor = position;
         agent *a = agent_at(world, world->order.items[position]);
+        prefetch_neighbour(a);
         if (UNLIKELY(a->flags & (PAUSED | JOINING)))
             sit_out(world, a);
         else

@@ -20,6 +20,10 @@ function parts.memory()
   io.write(programs.output("memory_bench"))
 end
 
+function parts.loading()
+  io.write(programs.output("gem_bench"))
+end
+
 function parts.threads()
   if not soldiers.is_available() then
     print("threads skipped: there is no " .. soldiers.path)
@@ -37,9 +41,9 @@ function parts.threads()
   print(line:format(two * 1e3, one * 1e3, ratio))
 end
 
-for i, name in ipairs(#arg > 0 and arg or { "speed", "memory", "crowds", "threads" }) do
+for i, name in ipairs(#arg > 0 and arg or { "speed", "memory", "crowds", "loading", "threads" }) do
   if not parts[name] then
-    io.stderr:write("usage: ./dev bench [speed] [memory] [crowds] [threads] [scale]\n")
+    io.stderr:write("usage: ./dev bench [speed] [memory] [crowds] [loading] [threads] [scale]\n")
     os.exit(2)
   end
   io.write(i > 1 and "\n" or "")
