@@ -272,7 +272,7 @@ local function check_header(source)
   if not (ok and type(header) == "table" and header.lodestate == "trace") then
     return 'not a trace: its first line is not {"lodestate":"trace","format":...}'
   elseif header.format ~= FORMAT then
-    local format = number(header.format, {}) and "unknown" or ("%.14g"):format(header.format)
+    local format = type(header.format) == "number" and ("%.14g"):format(header.format) or "unknown"
     return ("the trace's format is %s, and this version reads format %d"):format(format, FORMAT)
   end
   return nil
