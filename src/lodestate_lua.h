@@ -25,8 +25,7 @@ LODE_LUA_API void lode_lua_set_reader(struct lua_State *L, const lode_reader *re
 
 /* What the value at `index` stands for, while Lua keeps it alive; NULL or a zeroed agent if it is
  * something else. Calls on them take the running lua_State as their `context`, and only Lua
- * destroys them. An agent that C spawns from a script's machine has its owner as a light userdata.
- */
+ * destroys them. The owner of an agent that C spawns reaches scripts as a light userdata. */
 LODE_LUA_API const lode_machine *lode_lua_machine(struct lua_State *L, int index);
 LODE_LUA_API lode_world *lode_lua_world(struct lua_State *L, int index);
 LODE_LUA_API lode_agent lode_lua_agent(struct lua_State *L, int index);

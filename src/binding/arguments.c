@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#define NO_ROOM "not enough memory or stack"
+
 enum { LONGEST_ERROR = 4 * LODE_MAX_NAME };
 
 /* The text is copied first, since making a Lua string can run a finaliser that frees it. */
@@ -18,10 +20,11 @@ static void push_placed(lua_State *L, const char *copy)
 COLD void push_status(lua_State *L, world_box *box, lode_status status)
 {
     const char *cause = box->world ? lode_world_error(box->world) : "the world is closed";
-    char copy[LONGEST_ERROR + sizeof ": not enough memory or stack"];
-    (void)snprintf(
-        copy, sizeof copy, "%s%s", status == LODE_NO_MEMORY ? "not enough memory" : cause,
-        status == LODE_FAILED && box->has_lost_error ? ": not enough memory or stack" : "");
+    if (status == LODE_NO_MEMORY)
+        cause = box->has_lost_error ? NO_ROOM : "not enough memory";
+    char copy[LONGEST_ERROR + sizeof ": " NO_ROOM];
+    (void)snprintf(copy, sizeof copy, "%s%s", cause,
+                   status == LODE_FAILED && box->has_lost_error ? ": " NO_ROOM : "");
     box->has_lost_error = false;
     push_placed(L, copy);
 }

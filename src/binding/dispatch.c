@@ -192,15 +192,17 @@ lode_status tick_guarded(session *s, double dt, void *context)
         return LODE_NO_MEMORY;
     session before = *s;
     s->bare = NULL;
-    (void)call_protected(s, run_guarded_tick, &tick, 0);
+    lode_answer answer = call_protected(s, run_guarded_tick, &tick, 0);
     const lode_call *failed = s->bare;
     *s = before;
+    /* A finaliser can fail just before the tick or just after, and the call itself can lack room.
+     */
+    if (answer == LODE_ERROR && (tick.is_over || !failed))
+        drop_failure(s);
     if (tick.is_over)
         return tick.status;
-    if (!failed) {
-        lua_pop(s->L, 1);
+    if (!failed)
         return lode_world_tick(s->box->world, dt, context);
-    }
     (void)fail_call(s, failed);
     return lode_world_recover(s->box->world, context);
 }

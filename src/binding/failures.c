@@ -110,10 +110,15 @@ static lode_answer keep_error(lua_State *L, world_box *box, const void *subject)
     return LODE_NO;
 }
 
-lode_answer lose_failure(session *s)
+void drop_failure(const session *s)
 {
     take_traceback(s->L, s->self);
     lua_pop(s->L, 2);
+}
+
+lode_answer lose_failure(session *s)
+{
+    drop_failure(s);
     s->box->has_lost_error = true;
     return LODE_ERROR;
 }

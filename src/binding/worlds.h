@@ -2,7 +2,8 @@
  *
  * All that a world refers to hangs from one table, its anchors: the world's user value, and the
  * metatable of its agents. So the collector sees every cycle, and an agent needs no user value.
- * While the engine is running, nothing may raise: what allocates goes through call_protected. */
+ * While the engine is running, nothing may raise but a handler under tick_guarded: what allocates
+ * goes through call_protected. */
 #ifndef LODE_WORLDS_H
 #define LODE_WORLDS_H
 
@@ -83,10 +84,10 @@ typedef struct session {
     script_machine *stacked; /* whose user table is among them */
     script_machine *machine; /* the same, if its handlers need no further check */
     int first_error;
-    bool is_guarded;        /* one protected call is around the whole tick */
-    const lode_call *bare;  /* the last handler that ran under that alone */
-    int call_count; /* of agent:call's arguments, then of its results */
-    int call_first; /* where they are; 0 in other sessions */
+    bool is_guarded;       /* one protected call is around the whole tick */
+    const lode_call *bare; /* the last handler that ran under that alone */
+    int call_count;        /* of agent:call's arguments, then of its results */
+    int call_first;        /* where they are; 0 in other sessions */
 } session;
 
 enum { SESSION_ANCHORS, SESSION_TRACER, SESSION_OWNERS, SESSION_AGENTS, SESSION_MACHINE };
@@ -263,6 +264,8 @@ typedef struct culprit {
 BINDING lode_answer keep_failure(session *s, const culprit *who);
 /* The same where there is no room to keep it: the engine's own short text is then raised. */
 BINDING lode_answer lose_failure(session *s);
+/* Pops an error that is no handler's. */
+BINDING void drop_failure(const session *s);
 /* Hands the kept errors to on_error. Without one, it pushes the first from `first` on, and
  * returns false; likewise an error of on_error's own. */
 BINDING bool report_errors(lua_State *L, int self, world_box *box, int first, bool is_outermost);

@@ -268,7 +268,8 @@ END_TEST
 static int meddle(lua_State *state)
 {
     ck_assert_int_eq(lode_world_tick(world, 1, state), LODE_BUSY);
-    ck_assert_int_eq(lode_agent_call(wolf, message_named("fail"), 0, state), LODE_FAILED);
+    ck_assert_int_eq(lode_agent_call(wolf, message_named("fail"), text_data("inner"), state),
+                     LODE_FAILED);
     ck_assert(lode_lua_flush(state, world));
     return 0;
 }
@@ -276,8 +277,7 @@ static int meddle(lua_State *state)
 START_TEST(a_host_may_call_the_engine_from_inside_a_handler)
 {
     lua_register(L, "act", meddle);
-    ck_assert_ptr_nonnull(
-        strstr(run("=test", "agent:call('act')"), "on.fail: (the error is a nil"));
+    ck_assert_ptr_nonnull(strstr(run("=test", "agent:call('act')"), "on.fail: inner"));
     tick_from_c(1);
 }
 END_TEST

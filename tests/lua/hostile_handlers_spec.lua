@@ -97,7 +97,6 @@ describe("with the collector stressed,", function()
         end
         local table_text = "(the error is a table value)"
         local cases = {
-          { nil, "(the error is a nil value)" },
           { false, "(the error is a boolean value)" },
           { print, "(the error is a function value)" },
           { "a\0b", "a\0b" },
@@ -107,6 +106,10 @@ describe("with the collector stressed,", function()
           { printing(getmetatable), table_text },
           { printing(type), ": table\n" },
         }
+        -- Lua 5.5 makes a string of it.
+        if _VERSION < "Lua 5.5" then
+          table.insert(cases, { nil, "(the error is a nil value)" })
+        end
         for _, case in ipairs(cases) do
           local failure = only_failure(place, function()
             error(case[1], 0)
@@ -385,7 +388,12 @@ end)
 describe("recursion without end is an error", function()
   local function overflows(world)
     local message = error_of(world.tick, world, 1)
-    assert(message:find("stack overflow") or message:find("not enough memory or stack"), message)
+    assert(
+      message:find("stack overflow")
+        or message:find("runs nest more than 64 deep")
+        or message:find("not enough memory or stack"),
+      message
+    )
   end
 
   it("in a handler", function()
@@ -420,8 +428,6 @@ describe("recursion without end is an error", function()
       inner:spawn(agent:machine())
       inner:tick(1)
     end
-    local world = one_state { run = run }
-    local message = error_of(world.tick, world, 1)
-    assert.truthy(message:find("runs nest more than 64 deep") or message:find("overflow"))
+    overflows(one_state { run = run })
   end)
 end)

@@ -72,9 +72,9 @@ describe("with the collector stressed,", function()
     local back
     apart(function()
       local machine, world = stage.machine(), lode.world()
-      local agent = world:spawn(machine, stage.extra)
+      local agent = world:spawn(machine, { visit = type })
       world:tick(1)
-      collector.finaliser(function()
+      agent:owner().ghost = collector.finaliser(function()
         back = { world = world, agent = agent, machine = machine }
       end)
     end)
@@ -106,13 +106,12 @@ describe("with the collector stressed,", function()
         world, agent = doomed, first
       end)
     end)
-    queue = queue and nil
+    queue = {}
     repeat
       queue = { queue }
     until world
     collectgarbage("stop")
-    world:spawn(stage.Actor, stage.extra)
-    local late = world:spawn(stage.Actor, setmetatable({}, { __index = stage.extra }))
+    local late = world:spawn(stage.Actor, { visit = type })
     late:owner().visit = owner.visit
     world:tick(1)
     collectgarbage("restart")
@@ -123,14 +122,15 @@ describe("with the collector stressed,", function()
   it("a machine that is finalised while it has agents goes on running them", function()
     local world, agent = lode.world(), nil
     apart(function()
-      local machine = stage.machine()
-      collector.finaliser(function()
-        agent = world:spawn(machine, stage.extra)
+      local owner = { machine = stage.machine(), visit = type }
+      owner.ghost = collector.finaliser(function()
+        agent = world:spawn(owner.machine, owner)
       end)
     end)
+    assert.equal("collected machine", tostring(agent:machine()))
     agent:request("far")
     world:tick(1)
-    assert.equal("b", agent:why().state == "b" and agent:state())
+    assert.same({ "b", "b" }, { agent:state(), agent:why().state })
   end)
 
   it("an agent keeps its world, machine, owner and data alive", function()

@@ -17,7 +17,7 @@ local function tune(pause, multiplier, step_bits)
   if _VERSION == "Lua 5.5" then
     collectgarbage("incremental")
     collectgarbage("param", "pause", pause)
-    collectgarbage("param", "stepmul", math.min(multiplier, 10000))
+    collectgarbage("param", "stepmul", multiplier > 10000 and 0 or multiplier)
     collectgarbage("param", "stepsize", math.floor(2 ^ math.min(step_bits, 18)))
   elseif _VERSION == "Lua 5.4" then
     collectgarbage("incremental", pause, math.min(multiplier, 1000), step_bits)
