@@ -273,6 +273,10 @@ return function(reader, definition, gem)
     end
   end
   for _, name in ipairs(fields.allow or {}) do
+    local fault = schema.fault_of_allowed(name)
+    if fault then
+      reader:complain(reader:inside(site, "allow", "allow"), "invalid", name, fault)
+    end
     plan.allow[name] = true
   end
   return with_mistakes(plan, reader)

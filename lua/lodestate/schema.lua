@@ -244,4 +244,30 @@ function schema.nearest(within, key)
   return nearest
 end
 
+local warning_codes = {}
+for code in
+  ([[
+  dead-end forbidden-transit incomplete instant-cycle near-miss never-true oscillation shadowed
+  unreachable unserved unserved-in-subset too-many limit
+  duplicate file missing-argument outside-fsm split syntax untagged
+  unknown-keyword unknown-macro unknown-request unknown-switch unknown-tag]]):gmatch("%S+")
+do
+  warning_codes[code] = flag
+end
+local warnings = part(warning_codes)
+
+---What is wrong with a name in `allow`, if anything.
+---@param allowed string "code" or "code:subject"
+---@return string?
+function schema.fault_of_allowed(allowed)
+  local code = allowed:match("^[^:]*")
+  if warnings.types[code] then
+    return nil
+  end
+  local nearest = schema.nearest(warnings, code)
+  local hint = nearest and ("did you mean %s?"):format(problems.quote(nearest))
+    or "give the name in brackets that ends the warning"
+  return ("no warning has the code %s (%s)"):format(problems.quote(code), hint)
+end
+
 return schema

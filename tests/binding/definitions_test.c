@@ -83,7 +83,7 @@ START_TEST(the_host_reaches_a_scripts_machine)
 END_TEST
 
 static const char *const hungry_scripts[] = {
-    "local m = lode.machine { start = 'a', params = { p = 1 }, allow = 'x',"
+    "local m = lode.machine { start = 'a', params = { p = 1 }, allow = 'split',"
     " requests = { t = { kind = 'job', exit = 'a', twins = { a = 'b\\0' } } },"
     " subsets = { s = { { disable = 't' } } }, on = { x = print }, states = {"
     " a = { enter = print, rules = { { to = 'b\\0', when = 'p > 1' } } }, c = {},"

@@ -44,6 +44,12 @@ describe("check", function()
     assert.equal(0, run({ "check", "--strict", "--allow", "unreachable", path }).status)
   end)
 
+  it("refuses an --allow that names no kind of warning", function()
+    local result = run { "check", "--allow", "unreachble:lost", with_orphan() }
+    assert.same({ 2, "" }, { result.status, result.out })
+    expect(result.err, 'no warning has the code "unreachble" (did you mean "unreachable"?)')
+  end)
+
   it("reports every error of a file, and goes on to the next file", function()
     local path =
       command.machine("bad.lua", 'start = "a", states = { a = { transit = "x", to = { "y" } } }')

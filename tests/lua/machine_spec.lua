@@ -173,6 +173,29 @@ describe("check", function()
     assert.truthy(one["unreachable:reef"])
     assert.is_nil(all["unreachable:island"] or all["unreachable:reef"])
   end)
+
+  it("refuses a code in allow that no warning has", function()
+    assert.same({
+      'allow: no warning has the code "dead_end" (did you mean "dead-end"?)',
+      'allow: no warning has the code "b" (give the name in brackets that ends the warning)',
+    }, definitions.mistakes(definitions.with { allow = { "dead_end:b", "b", "dead-end:b:c" } }))
+  end)
+
+  it("lets allow name every warning of the manual", function()
+    local allow = {}
+    local sections = { checks = "## Warnings(.-)\n## ", gem = "| code | warning |(.-)\n## " }
+    for page, section in pairs(sections) do
+      local file = assert(io.open("docs/" .. page .. ".md"))
+      for cell in file:read("*a"):match(section):gmatch("\n| (`[^|]*)") do
+        for code in cell:gmatch("`(.-)`") do
+          allow[#allow + 1] = code
+        end
+      end
+      file:close()
+    end
+    assert.is_true(#allow > 20)
+    assert.same({}, lode.machine(definitions.with { allow = allow }):check())
+  end)
 end)
 
 describe("a machine", function()

@@ -1,11 +1,20 @@
 -- lodestate check FILE...
 local output = require "lodestate.cli.output"
+local schema = require "lodestate.schema"
 local source = require "lodestate.cli.source"
 
 local check = {}
 
 local SCREENFUL = 12 -- findings, which are seldom short enough for one line each
 local FIELDS = { "file", "line", "column", "level", "code", "subject", "message", "via" }
+
+---@param word string
+---@return string?
+---@return string? cause
+local function warning_name(word)
+  local fault = schema.fault_of_allowed(word)
+  return not fault and word or nil, fault
+end
 
 ---@param command table
 function check.configure(command)
@@ -24,6 +33,7 @@ function check.configure(command)
   command
     :option("--allow", "Silence CODE or CODE:SUBJECT; may be repeated.")
     :argname("NAME")
+    :convert(warning_name)
     :count("*")
   source.configure(command)
 end
