@@ -37,8 +37,20 @@ describe("the piped prompt", function()
   end)
 
   it("takes input over several lines, however it was saved", function()
-    local input = "\239\187\191function f()\r\n  return 3\r\nend\r\nf() +\r\n1\r\n:tick 2\r\n"
-    assert.matches("^4\ntick 2, ", repl(input).out)
+    local input = "\239\187\191function f()\n  return #[[a\n\n]]\nend\n\nf() +\n1\n:tick 2\n"
+    for _, ending in ipairs { "\n", "\r\n", "\r" } do
+      local result = repl((input:gsub("\n", ending)))
+      assert.same({ 0, "" }, { result.status, result.err })
+      assert.matches("^4\ntick 2, ", result.out)
+    end
+  end)
+
+  it("names UTF-16 as the cause, once", function()
+    for _, mark in ipairs { "\255\254", "" } do
+      local result = repl(mark .. (":tick\r\n:why\r\n"):gsub(".", "%0\0"))
+      assert.same({ 1, "" }, { result.status, result.out })
+      assert.matches("^input:1: error: [^\n]*UTF%-16[^\n]*\n$", result.err)
+    end
   end)
 
   it("goes on after an error, and exits with 1", function()

@@ -27,11 +27,24 @@ end
 
 ---@alias lodestate.cli.Reader fun(prompt: string): string|false|nil false at Ctrl-C, nil at the end
 
+---Byte by byte, so that a line that ends in a bare CR runs without waiting for more.
 ---@return lodestate.cli.Reader
 local function pipe_reader()
+  local previous, is_first = nil, true
   return function()
-    local line = io.stdin:read("*l")
-    return line and line:gsub("^\239\187\191", ""):gsub("\r$", "")
+    local bytes, byte = {}, io.stdin:read(1)
+    if previous == "\r" and byte == "\n" then
+      byte = io.stdin:read(1)
+    end
+    while byte and byte ~= "\n" and byte ~= "\r" do
+      bytes[#bytes + 1], byte = byte, io.stdin:read(1)
+    end
+    local line = table.concat(bytes)
+    if is_first then
+      script.check_encoding(line, "input")
+    end
+    previous, is_first = byte, false
+    return (byte or bytes[1]) and (line:gsub("^\239\187\191", ""))
   end
 end
 

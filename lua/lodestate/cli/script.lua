@@ -46,17 +46,24 @@ local function read(path)
   return text or error(("cannot read %s: %s"):format(path, cause), 0)
 end
 
----Lua ends a line at CR or LF, so the shebang does too, and line numbers stay true.
+---Raises an error for what is no Lua source, going by its first bytes.
 ---@param text string
 ---@param path string
----@return string
-local function source_of(text, path)
+function script.check_encoding(text, path)
   local head = text:sub(1, 2)
   if head == "\255\254" or head == "\254\255" or head:find("%z") then
     error(path .. ":1: the file is UTF-16 or UTF-32, which Lua cannot read; save it as UTF-8", 0)
   elseif text:sub(1, 1) == "\27" then
     error(path .. ":1: the file is compiled Lua; give its source", 0)
   end
+end
+
+---Lua ends a line at CR or LF, so the shebang does too, and line numbers stay true.
+---@param text string
+---@param path string
+---@return string
+local function source_of(text, path)
+  script.check_encoding(text, path)
   return (text:gsub("^\239\187\191", ""):gsub("^#[^\r\n]*", ""))
 end
 
