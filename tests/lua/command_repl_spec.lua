@@ -53,6 +53,12 @@ describe("the piped prompt", function()
     end
   end)
 
+  it("points to the command when its colon is left out, unless the word is a global", function()
+    local result = repl("help\nexit\ntick 5\nwhy or 1\ntick = 2\ntick\n")
+    assert.same({ 1, "1\n2\n" }, { result.status, result.out })
+    expect(result.err, "did you mean :help?", "did you mean :quit?", "did you mean :tick 5?")
+  end)
+
   it("goes on after an error, and exits with 1", function()
     local result = repl("error('boom')\nx = = 1\n:tock\n:tick x\n:until\n'still here'\nif x then")
     assert.same({ 1, "still here\n" }, { result.status, result.out })

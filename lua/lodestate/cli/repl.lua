@@ -132,6 +132,12 @@ local function parse(session, line, read)
       commands.run(session, name, argument)
     end
   end
+  local meant = commands.meant_by(line)
+  if meant then
+    return function()
+      error(("commands begin with a colon; did you mean :%s?"):format(meant), 0)
+    end
+  end
   local chunk, cause = compile(line, read)
   return (chunk or cause) and function()
     print_results((chunk or error(cause, 0))())

@@ -287,6 +287,23 @@ commands.list = {
   },
 }
 
+---The command in a line such as `help` or `tick 5`, which as Lua would be nil or a syntax error.
+---@param line string
+---@return string?
+function commands.meant_by(line)
+  local word, rest = line:match("^%s*(%l+)%s*$"), ""
+  if not word then
+    word, rest = line:match("^%s*(%l+)%s+(%w.-)%s*$")
+  end
+  for _, command in ipairs(commands.list) do
+    if command.name == (word == "exit" and "quit" or word) and rawget(_G, word) == nil then
+      local is_lua = rest ~= "" and script.compile("return " .. line, "=input")
+      return not is_lua and command.name .. (rest ~= "" and " " .. rest or "") or nil
+    end
+  end
+  return nil
+end
+
 ---@param session lodestate.cli.Session
 ---@param name string
 ---@param argument string
