@@ -197,6 +197,24 @@ describe("graph", function()
     expect(result.err, "cannot write absent/x.dot: No such file")
   end)
 
+  it("does not write over the machine's own file", function()
+    local path = unit()
+    local text = command.read(path)
+    local result = run { "graph", path, "-f", "dot", "-o", (path:gsub("/", "//")) }
+    assert.same({ 1, text }, { result.status, command.read(path) })
+    expect(result.err, "the picture would replace")
+  end)
+
+  it("refuses an extension that names no format, unless --format is given", function()
+    local path = command.path("unit.png")
+    local result = run { "graph", unit(), "-o", path }
+    assert.same({ 1 }, { result.status, command.read(path) })
+    expect(result.err, "no format has the extension .png")
+    assert.equal(0, run({ "graph", unit(), "-o", path, "-f", "dot" }).status)
+    assert.equal(0, run({ "graph", unit(), "-o", command.path("unit") }).status)
+    assert.equal(command.read(path), command.read(command.path("unit")))
+  end)
+
   if not command.has("dot") then
     pending("SVG: Graphviz is not installed")
   else

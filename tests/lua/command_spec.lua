@@ -55,6 +55,16 @@ describe("run", function()
     assert.equal("42\n", run({ "run", write("main.lua", 'print((require "neighbour"))') }).out)
   end)
 
+  it("does not record over a script", function()
+    local text = 'require("lodestate").world()'
+    local game, other = write("game", text), write("other.lua", text)
+    for _, trace in ipairs { game, other } do
+      local result = run { "run", "--record", trace, game }
+      assert.same({ 1, text }, { result.status, command.read(trace) })
+      expect(result.err, "--record takes the trace to write")
+    end
+  end)
+
   it("keeps the status that the script exits with", function()
     assert.equal(7, run({ "run", write("exit.lua", "os.exit(7)") }).status)
   end)

@@ -1,6 +1,7 @@
 -- lodestate graph FILE
 local cut = require "lodestate.cli.graph.cut"
 local dot = require "lodestate.cli.graph.dot"
+local files = require "lodestate.cli.files"
 local mermaid = require "lodestate.cli.graph.mermaid"
 local moves = require "lodestate.cli.graph.moves"
 local output = require "lodestate.cli.output"
@@ -73,25 +74,11 @@ local function watch_changes(opened, machine, ticks)
   return counts
 end
 
----@param path string
----@param text string
-local function write_file(path, text)
-  local file, cause = io.open(path, "wb")
-  if file then
-    local written, refusal = file:write(text)
-    local closed, late_refusal = file:close()
-    cause = not (written and closed) and path .. ": " .. (refusal or late_refusal) or nil
-  end
-  if cause then
-    error("cannot write " .. cause, 0)
-  end
-end
-
 ---@param drawing lodestate.cli.Picture
 ---@return string
 local function svg(drawing)
   local path = os.tmpname()
-  write_file(path, dot(drawing))
+  files.write(path, dot(drawing))
   local pipe = assert(io.popen(('dot -Tsvg < "%s"'):format(path)))
   local text = pipe:read("*a")
   pipe:close()
@@ -106,7 +93,17 @@ local function svg(drawing)
 end
 
 local WRITERS = { dot = dot, mermaid = mermaid, svg = svg }
-local EXTENSIONS = { svg = "svg", mmd = "mermaid", mermaid = "mermaid" }
+local EXTENSIONS = { dot = "dot", gv = "dot", svg = "svg", mmd = "mermaid", mermaid = "mermaid" }
+
+---An extension that names no format is refused: `x.png` would hold DOT, and `x.lua` be lost.
+---@param args { format: string?, output: string? }
+---@return string
+local function format_of(args)
+  local extension = (args.output or ""):lower():match("%.(%w+)$")
+  local format = args.format or EXTENSIONS[extension or "dot"]
+  local refusal = "no format has the extension .%s; use .svg, .dot or .mmd, or give --format"
+  return format or error(refusal:format(extension), 0)
+end
 
 ---@param drawing lodestate.cli.Picture
 ---@param args table
@@ -127,6 +124,10 @@ end
 ---@return integer status
 function graph.run(args)
   local opened = source.open_machines(args.file, args)
+  if args.output and files.same(args.output, opened.path) then
+    error(("the picture would replace %s; choose another with -o"):format(args.output), 0)
+  end
+  local format = format_of(args)
   local machine = source.choose(opened, args.machine)
   local description = machine:describe()
   cut.verify(description, args)
@@ -137,10 +138,9 @@ function graph.run(args)
   end
   local drawing = picture.compose(description, cut.apply(description, arrows, args))
   drawing.is_bare = #arrows == 0 and drawing.state_count > 1
-  local extension = (args.output or ""):lower():match("%.(%w+)$")
-  local text = WRITERS[args.format or EXTENSIONS[extension] or "dot"](drawing)
+  local text = WRITERS[format](drawing)
   if args.output then
-    write_file(args.output, text)
+    files.write(args.output, text)
   else
     io.stdout:write(text)
   end

@@ -1,5 +1,6 @@
 -- lodestate inspect TRACE [-o PAGE]
 local json = require "cjson"
+local files = require "lodestate.cli.files"
 local output = require "lodestate.cli.output"
 local trace = require "lodestate.cli.trace"
 
@@ -52,37 +53,6 @@ local function make_page(recorded, title)
   )
 end
 
----Paths can differ and name one file, so this goes by size and first bytes.
----@param path string
----@param other_path string
----@return boolean
-local function same_file(path, other_path)
-  local marks = {}
-  for index, each in ipairs { path, other_path } do
-    local file = io.open(each, "r+b") -- which, unlike "rb", does not wait at a pipe
-    if file then
-      local size = file:seek("end") or 0
-      marks[index] = size > 0 and file:seek("set") and size .. " " .. (file:read(4096) or "")
-      file:close()
-    end
-  end
-  return marks[1] and marks[1] == marks[2] or false
-end
-
----@param path string
----@param page string
-local function write(path, page)
-  local file, problem = io.open(path, "wb")
-  if not file then
-    error("cannot write " .. problem, 0)
-  end
-  local written, write_problem = file:write(page)
-  local closed, close_problem = file:close()
-  if not (written and closed) then
-    error(("cannot write %s: %s"):format(path, write_problem or close_problem), 0)
-  end
-end
-
 ---@param number integer
 ---@param noun string
 ---@return string
@@ -107,10 +77,10 @@ function inspect.run(args)
   if path == "-" then
     io.stdout:write(page)
     return 0
-  elseif same_file(path, args.trace) then
+  elseif files.same(path, args.trace) then
     error(("the page would replace the trace %s; choose another with -o"):format(path), 0)
   end
-  write(path, page)
+  files.write(path, page)
   local agents, moves = counted(recorded.agents, "agent"), counted(recorded.moves, "move")
   print(("wrote %s: %s, %s"):format(output.visible(path), agents, moves))
   return 0

@@ -1,4 +1,5 @@
 -- lodestate run SCRIPT [ARGS]
+local files = require "lodestate.cli.files"
 local output = require "lodestate.cli.output"
 local script = require "lodestate.cli.script"
 
@@ -84,6 +85,9 @@ end
 ---@return integer status
 function run.run(args)
   local path = script.locate(args.script)
+  if args.record and (args.record:lower():find("%.lua$") or files.same(args.record, path)) then
+    error(("--record takes the trace to write, and %s is a script"):format(args.record), 0)
+  end
   local chunk = script.load(path)
   local finish = args.record and record_worlds(args.record)
   rawset(_G, "arg", { [0] = path, unpack(args.args) })
