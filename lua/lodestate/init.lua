@@ -7,6 +7,22 @@ local problems = require "lodestate.problems"
 local record = require "lodestate.record"
 local schema = require "lodestate.schema"
 
+---Lua read as a Gem file gives dozens of errors, and none of them names the cause.
+---@param findings lodestate.Finding[]
+---@return lodestate.Finding[]
+local function blame_script(findings)
+  for _, finding in ipairs(findings) do
+    local is_gem_error = finding.level == "error" and finding.column
+    if is_gem_error and (finding.file or ""):lower():find("%.lua$") then
+      local message = "a Lua script cannot be loaded as a Gem file, or from a directory of them"
+      return {
+        { level = "error", code = "file", subject = "", message = message, file = finding.file },
+      }
+    end
+  end
+  return findings
+end
+
 ---@param reader lodestate.Reader
 ---@param definition any
 ---@param gem {path: string?, text: string?}? the Gem file that the definition amends
@@ -19,30 +35,43 @@ local function build(reader, definition, gem)
   end
   local machine, findings = core.build(plan)
   if not machine then
-    problems.raise(findings)
+    problems.raise(gem and blame_script(findings) or findings)
   end
   return machine
 end
 
 ---@type lodestate
-local lode = {
+local lode
+
+---@param name string
+---@param call fun(reader: lodestate.Reader, ...: any): lodestate.Machine
+---@return function
+local function reading(name, call)
+  return core.with_origin(function(caller, ...)
+    local reader = Reader.new(Places.new(caller))
+    if rawequal((...), lode) then
+      reader:refuse_call(("write lode.%s with a dot, not a colon"):format(name))
+    end
+    return call(reader, ...)
+  end)
+end
+
+lode = {
   version = core.version,
   world = core.world,
 
-  machine = core.with_origin(function(caller, definition)
-    return build(Reader.new(Places.new(caller)), definition)
+  machine = reading("machine", function(reader, definition)
+    return build(reader, definition)
   end),
 
-  load = core.with_origin(function(caller, path, extra)
-    local reader = Reader.new(Places.new(caller))
+  load = reading("load", function(reader, path, extra)
     if not schema.path.accepts(path) then
       reader:refuse_argument("load's first argument", "a path", path)
     end
     return build(reader, extra == nil and {} or extra, { path = path })
   end),
 
-  parse = core.with_origin(function(caller, text, extra)
-    local reader = Reader.new(Places.new(caller))
+  parse = reading("parse", function(reader, text, extra)
     if type(text) ~= "string" then
       reader:refuse_argument("parse's first argument", "a Gem file's text", text)
     end

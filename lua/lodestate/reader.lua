@@ -70,6 +70,12 @@ function Reader:refuse(site, field, wants, value)
   self:complain(site, "type", field, ("%s must be %s, not %s"):format(field, wants, found))
 end
 
+---@param text string
+function Reader:refuse_call(text)
+  self:complain({ key = 1, label = "" }, "invalid", "", text)
+  self.has_stopped = true
+end
+
 ---@param argument string
 ---@param wants string
 ---@param value any

@@ -55,6 +55,12 @@ describe("run", function()
     assert.equal("42\n", run({ "run", write("main.lua", 'print((require "neighbour"))') }).out)
   end)
 
+  it("sends a Gem file on to the prompt", function()
+    local result = run { "run", "examples/soldier.ext" }
+    assert.equal(1, result.status)
+    expect(result.err, "soldier.ext is a Gem file", "lodestate repl")
+  end)
+
   it("does not record over a script", function()
     local text = 'require("lodestate").world()'
     local game, other = write("game", text), write("other.lua", text)

@@ -330,6 +330,22 @@ describe("a Gem file", function()
     assert.matches("no/such.ext", definitions.failure(lode.load, "no/such.ext")[1], 1, true)
   end)
 
+  it("says so when the module is called with a colon", function()
+    for _, name in ipairs { "machine", "load", "parse" } do
+      local lines = definitions.failure(lode[name], lode, GEM)
+      assert.equal(1, #lines)
+      assert.matches("write lode%." .. name .. " with a dot, not a colon$", lines[1])
+    end
+  end)
+
+  it("says once that a Lua script is no Gem file", function()
+    for _, path in ipairs { "examples/guard.lua", "examples" } do
+      local lines = definitions.failure(lode.load, path)
+      assert.equal(1, #lines)
+      assert.matches("^examples/%l+%.lua: a Lua script cannot be loaded as a Gem file", lines[1])
+    end
+  end)
+
   it("must be named by a string", function()
     local failure = definitions.failure
     assert.matches("load's first argument must be a path, not nil$", failure(lode.load)[1])

@@ -88,6 +88,9 @@ function run.run(args)
   if args.record and (args.record:lower():find("%.lua$") or files.same(args.record, path)) then
     error(("--record takes the trace to write, and %s is a script"):format(args.record), 0)
   end
+  if path:lower():find("%.ext$") then
+    error(("%s is a Gem file, which has nothing to run; try `lodestate repl`"):format(path), 0)
+  end
   local chunk = script.load(path)
   local finish = args.record and record_worlds(args.record)
   rawset(_G, "arg", { [0] = path, unpack(args.args) })
