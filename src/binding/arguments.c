@@ -50,11 +50,15 @@ COLD lode_id find_id(lua_State *L, int index, script_machine *shared, lode_space
         return id;
 
     const char *nearest = lode_machine_suggest(machine, space, name);
+    const char *other = NULL; /* states, tags and requests are easily taken for each other */
+    for (int i = LODE_STATES; i <= LODE_REQUESTS; i++)
+        if (lode_machine_find(machine, (lode_space)i, name) != LODE_NONE)
+            other = nouns[i];
     char copy[LONGEST_ERROR];
-    (void)snprintf(copy, sizeof copy, "%s: unknown %s \"%.*s\"%s%s%s",
-                   lode_machine_about(machine).name, nouns[space], (int)LODE_MAX_NAME, name,
-                   nearest ? " (did you mean \"" : "", nearest ? nearest : "",
-                   nearest ? "\"?)" : "");
+    (void)snprintf(
+        copy, sizeof copy, "%s: unknown %s \"%.*s\"%s%s%s%s%s", lode_machine_about(machine).name,
+        nouns[space], (int)LODE_MAX_NAME, name, other ? ", which is a " : "", other ? other : "",
+        nearest ? " (did you mean \"" : "", nearest ? nearest : "", nearest ? "\"?)" : "");
     push_placed(L, copy);
     return lua_error(L);
 }

@@ -52,7 +52,7 @@ local function plan(machine, args)
     { state = args.from, subset = args.subset }
   )
   stop()
-  return answer or error(failure or not ok and refusal, 0)
+  return answer or error(failure or not ok and tostring(refusal):gsub("^spawn: ", ""), 0)
 end
 
 ---@param args { file: string, from: string, request: string, subset: string, machine: string? }
