@@ -102,7 +102,8 @@ typedef enum wanted_name {
     WANTED_TAG, /* from here on, a lenient place makes it a warning */
     WANTED_CONDITION,
     WANTED_ENTRY,
-    WANTED_EXIT
+    WANTED_EXIT,
+    WANTED_DISABLED /* always a warning: what a machine lacks is forbidden already */
 } wanted_name;
 
 INTERNAL void problem_unknown(lode_builder *builder, site at, wanted_name wanted, const char *name);

@@ -116,6 +116,7 @@ void problem_unknown(lode_builder *builder, site at, wanted_name wanted, const c
         {"unknown-request", "request", {LODE_REQUESTS}, 1},
         {"unknown-tag", "tag or state", {LODE_TAGS, LODE_STATES}, 2},
         {"unknown-request", "request, tag or state", {LODE_REQUESTS, LODE_TAGS, LODE_STATES}, 3},
+        {"unknown-tag", "tag or state", {LODE_TAGS, LODE_STATES}, 2},
     };
     text message = problem_begin(builder, at);
     text_add(&message, "unknown %s ", kinds[wanted].noun);
@@ -123,6 +124,6 @@ void problem_unknown(lode_builder *builder, site at, wanted_name wanted, const c
     for (size_t i = 0; i < kinds[wanted].space_count; i++)
         if (problem_suggest(builder, &message, kinds[wanted].spaces[i], name))
             break;
-    bool is_error = wanted < WANTED_TAG || !at.place->lenient;
+    bool is_error = wanted < WANTED_TAG || (wanted != WANTED_DISABLED && !at.place->lenient);
     problem_end(builder, at, &message, is_error, kinds[wanted].code, name);
 }

@@ -28,7 +28,8 @@ static bool resolve_subset_entry(assembly *work, const listing *names, subset_en
         if (!terms[i].is_tag)
             terms[i].id = lode_machine_find(work->machine, LODE_STATES, names->names[i]);
         if (terms[i].id == LODE_NONE) {
-            problem_unknown(work->builder, at, WANTED_ENTRY, names->names[i]);
+            wanted_name wanted = entry->enables ? WANTED_ENTRY : WANTED_DISABLED;
+            problem_unknown(work->builder, at, wanted, names->names[i]);
             known = false;
         }
     }

@@ -174,6 +174,17 @@ describe("check", function()
     assert.is_nil(all["unreachable:island"] or all["unreachable:reef"])
   end)
 
+  it("warns of a subset that disables what the machine lacks, and applies the rest", function()
+    local subsets = { laden = { { disable = { "squat", "t" } } } }
+    local machine = lode.machine(definitions.with { subsets = subsets })
+    assert.same({ "a" }, machine:describe().subsets.laden.states)
+    assert.equal("warning", codes(machine)["unknown-tag:squat"].level)
+    assert.same(
+      { 'subset "s", enable: unknown tag or state "squat"' },
+      definitions.mistakes(definitions.with { subsets = { s = { { enable = "squat" } } } })
+    )
+  end)
+
   it("refuses a code in allow that no warning has", function()
     assert.same({
       'allow: no warning has the code "dead_end" (did you mean "dead-end"?)',
