@@ -151,7 +151,7 @@ NEVER_INLINE void end_request(lode_world *world, agent *a, pending_request **lin
     telling->priority = ended.priority;
     telling->data = ended.data;
     telling->ending = ending;
-    telling->queues_exit = ended.kind == LODE_JOB && is_reached && ending != LODE_OVERRIDDEN;
+    telling->queues_exit = ended.kind == LODE_JOB && is_reached;
     if (ending == LODE_EXPIRED && !is_reached)
         note_miss(world, a, LODE_BY_REQUEST, ended.id, ended.priority, ended.last);
     stir(world, a);
@@ -165,7 +165,7 @@ void tell_arrival(lode_world *world, agent *a, lode_id id, int32_t priority)
     tell_watchers(world, a, &event);
 }
 
-/* Handlers may have run since the job ended, so the exit may have lost its point. */
+/* A move or a handler may have come since the job ended, so the exit may have lost its point. */
 static const pending_request *queue_exit(lode_world *world, const errand *job)
 {
     agent *a = job->a;
