@@ -45,6 +45,12 @@ describe("the piped prompt", function()
     end
   end)
 
+  it("does not let a quote left open swallow the next line", function()
+    local result = repl('print("a)\n1 + 1\nstring.len("a\\\nb")\n')
+    assert.same({ 1, "2\n3\n" }, { result.status, result.out })
+    expect(result.err, "unfinished string")
+  end)
+
   it("names UTF-16 as the cause, once", function()
     for _, mark in ipairs { "\255\254", "" } do
       local result = repl(mark .. (":tick\r\n:why\r\n"):gsub(".", "%0\0"))

@@ -101,6 +101,10 @@ local function compile(text, read)
     end
     local block, cause = script.compile(text, "=input")
     local goes_on = not block and (cause .. "\n" .. unfinished .. "\n"):find("<eof>'?\n")
+    -- Lua blames the end for a quote left open too, which only a backslash carries over a line.
+    if goes_on and (cause .. unfinished):find("unfinished string") then
+      goes_on = text:find("\\z?%s*$")
+    end
     local line = goes_on and read(">> ")
     if not line then
       return block, (not goes_on or line == nil) and cause or nil
