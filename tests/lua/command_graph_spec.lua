@@ -37,7 +37,8 @@ local function drawn(...)
     titles[id] = title
     states[#states + 1] = id:find("^s") and title or nil
   end
-  for from, to, rest in result.out:gmatch("\n  ([%w_]+) %-> ([%w_]+)([^\n]*)") do
+  for tail, head, rest in result.out:gmatch("\n  ([%w_]+) %-> ([%w_]+)([^\n]*)") do
+    local from, to = tail, head
     if rest:find("dir=back") then
       from, to = to, from
     end
