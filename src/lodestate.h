@@ -137,7 +137,7 @@ typedef struct lode_place {
     uint32_t line, column; /* from 1; 0 if unknown */
     const char *via;       /* the includes and macros that led here, one a line */
     uint32_t key;          /* the host's own mark, handed back in diagnostics */
-    bool lenient;          /* an unknown tag, condition or subset entry here is only a warning */
+    bool lenient;          /* an unknown tag, condition or `enable` here is only a warning */
 } lode_place;
 
 typedef struct lode_diagnostic {
@@ -588,7 +588,7 @@ typedef struct lode_why {
     lode_reason last_move;
     const lode_reason *candidates; /* in rank order */
     size_t candidate_count;
-    const lode_reason *lost; /* the last dropped change, unserved request and unhandled message */
+    const lode_reason *lost; /* the last dropped change, expired request and unhandled message */
     size_t lost_count;
     const lode_reason *messages; /* the first of those pending */
     size_t message_count;

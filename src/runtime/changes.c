@@ -117,6 +117,9 @@ NEVER_INLINE void note_miss(lode_world *world, agent *a, lode_cause cause, lode_
         link = &(*link)->next;
     lode_id leaf = cause == LODE_BY_CHANGE ? resolve_leaf(a, &a->kin->states[id])->id : LODE_NONE;
     miss *next = *link ? (*link)->next : NULL;
+    /* A job that was reached and let lapse is routine, and hides no request that went unserved. */
+    if (*link && last.verdict == LODE_REACHED && (*link)->last.verdict != LODE_REACHED)
+        return;
     miss noted = {next, world->ticks, cause, id, a->state, priority, last, leaf};
     if (!*link)
         *link = (miss *)pool_take(&world->nodes);

@@ -214,6 +214,10 @@ void explain_miss(const hearing *h, const miss *lost, text *out)
         text_add(out, "it was on its way, in %s", from);
         return;
     }
+    if (why.verdict == LODE_REACHED) {
+        text_add(out, "it was reached in %s, but not called again", from);
+        return;
+    }
     text_add(out, "%s", verdict_words(why));
     if (why.verdict == LODE_UNHANDLED) {
         const char *meant = names_nearest(&h->machine->messages, h->machine->messages.names.count,

@@ -152,8 +152,9 @@ NEVER_INLINE void end_request(lode_world *world, agent *a, pending_request **lin
     telling->data = ended.data;
     telling->ending = ending;
     telling->queues_exit = ended.kind == LODE_JOB && is_reached;
-    if (ending == LODE_EXPIRED && !is_reached)
-        note_miss(world, a, LODE_BY_REQUEST, ended.id, ended.priority, ended.last);
+    if (ending == LODE_EXPIRED)
+        note_miss(world, a, LODE_BY_REQUEST, ended.id, ended.priority,
+                  is_reached ? ruled(LODE_REACHED, NO_OBSTACLE, 0) : ended.last);
     stir(world, a);
 }
 

@@ -21,6 +21,18 @@ local function at_work(stop)
 end
 
 describe("requests:", function()
+  it("why tells of a job that was not called again, unless a request went unserved", function()
+    local s = at_work()
+    s.tick()
+    assert.equal("it was reached in there, but not called again", s.agent:why().lost[1].text)
+    s.ask("t")
+    s.tick()
+    assert.equal("it was on its way, in way", s.agent:why().lost[1].text)
+    s.ask("t")
+    s.tick()
+    assert.equal("it was on its way, in way", s.agent:why().lost[1].text)
+  end)
+
   it("a switch is called once, waits as long as it takes, and is done when reached", function()
     local s = errand({}, 1000)
     s.ask("t")

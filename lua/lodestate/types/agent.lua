@@ -182,7 +182,7 @@ function Agent:wait_for(message, timeout) end
 ---@field waiting? string what keeps the state from finishing
 ---@field last_move lodestate.Reason
 ---@field candidates lodestate.Reason[] in rank order
----@field lost lodestate.Reason[] the last dropped change, unserved request and unhandled message
+---@field lost lodestate.Reason[] the last dropped change, expired request and unhandled message
 ---@field messages lodestate.Reason[] the first of those pending
 ---@field text string
 
