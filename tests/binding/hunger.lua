@@ -51,8 +51,11 @@ local Old, New = lode.machine(definition("c\0")), lode.machine(definition("d"))
 local Plain = lode.machine { start = "a", states = { a = { enter = type, exit = type } } }
 local world, first, second, save, was_told, unexpected
 
+-- Lua calls it an overflow when its stack cannot grow.
 local function is_expected(message)
-  return message:find("not enough memory", 1, true) or message:find("planned", 1, true)
+  return message:find("not enough memory", 1, true)
+    or message:find("stack overflow", 1, true)
+    or message:find("planned", 1, true)
 end
 
 local function on_error(message)
