@@ -206,6 +206,16 @@ START_TEST(a_settle_gives_up_on_a_cycle_and_names_as_much_of_it_as_it_remembers)
 }
 END_TEST
 
+START_TEST(a_settle_that_gives_up_says_so_even_if_handlers_failed)
+{
+    START("a");
+    STATE("a", .transit = "a", .exit = FN(answer_error));
+    spawn_hero();
+    REFUSED(lode_agent_settle(hero, NULL), LODE_LIMIT,
+            "npc #1 did not settle in 1000 moves: it repeats a -> a");
+}
+END_TEST
+
 static lode_answer ask_in_vain(const lode_call *call)
 {
     change("shut", 0, 0);
@@ -239,5 +249,6 @@ int main(void)
     tcase_add_test(tests, a_world_knows_only_so_many_names_of_messages);
     tcase_add_test(tests, a_clock_runs_for_a_century_and_no_further);
     tcase_add_test(tests, a_settle_gives_up_on_messages_that_keep_coming);
+    tcase_add_test(tests, a_settle_that_gives_up_says_so_even_if_handlers_failed);
     return run_case("crowds", tests);
 }

@@ -234,6 +234,55 @@ START_TEST(an_agent_that_is_removed_in_its_turn_skips_the_rest_of_it)
 }
 END_TEST
 
+START_TEST(an_agent_that_is_removed_while_it_settles_skips_the_rest)
+{
+    static const char *const expected[] = {"", "on:ping ", "on:ping run:a ",
+                                           "on:ping run:a done:stay "};
+    lode_handler steps[LENGTH(expected)];
+    for (int i = 0; i < LENGTH(steps); i++)
+        steps[i] = i == _i ? FN(remove_self) : NOTED;
+    START("a", .ended = _i < 2 ? HANDLER : steps[2], .moved = NOTED);
+    STATE("a", .tags = LIST("stay"), .run = steps[1]);
+    STATE("b");
+    REQUEST("stay");
+    ON(NULL, "ping", .handler = steps[0]);
+    RULE("a", "b", .when_fn = steps[3], .steady = 1);
+    RULE("a", "b");
+    spawn_hero();
+    ask("stay");
+    post("ping", 0, 0);
+    OK(lode_agent_settle(hero, NULL));
+    HEARD(expected[_i]);
+    ck_assert_int_eq(books.released_agents, 1);
+}
+END_TEST
+
+static lode_answer end_work(const lode_call *call)
+{
+    (void)call;
+    cancel("work");
+    return LODE_NO;
+}
+
+START_TEST(a_job_queues_no_exit_if_it_ends_on_its_way_in_or_is_overridden)
+{
+    START("a");
+    STATE("a", .to = LIST("b"), .exit = _i == 0 ? FN(end_work) : HANDLER);
+    STATE("b", .tags = LIST("work"), .to = LIST("c"));
+    STATE("c", .tags = LIST("rest"));
+    REQUEST("work", .kind = LODE_JOB, .exit = "rest", .duration = 9);
+    spawn_hero();
+    ask("work");
+    tick(1);
+    if (_i == 1) {
+        change("a", 0, 1);
+        tick(1);
+    }
+    IS_IN(hero, _i == 0 ? "b" : "a");
+    ck_assert_uint_eq(lode_agent_requests(hero, NULL, 0), 0);
+}
+END_TEST
+
 static lode_answer ask_while_leaving(const lode_call *call)
 {
     ask_with("go", 5, LODE_DECLARED);
@@ -280,6 +329,9 @@ END_TEST
 int main(void)
 {
     TCase *tests = world_case();
+    tcase_add_loop_test(tests, an_agent_that_is_removed_while_it_settles_skips_the_rest, 0, 4);
+    tcase_add_loop_test(tests, a_job_queues_no_exit_if_it_ends_on_its_way_in_or_is_overridden, 0,
+                        2);
     tcase_add_loop_test(tests, an_agent_that_is_removed_in_its_turn_skips_the_rest_of_it, 0, 7);
     tcase_add_test(tests, every_handler_gets_the_owner_its_own_user_and_the_context_of_the_call);
     tcase_add_test(tests, a_nested_call_has_its_own_context_and_the_outer_one_comes_back);

@@ -191,6 +191,28 @@ START_TEST(with_no_memory_at_all_each_call_that_needs_some_is_refused)
 }
 END_TEST
 
+START_TEST(a_route_through_a_twin_is_whole_or_refused)
+{
+    START("a");
+    STATE("a");
+    STATE("twin", .to = LIST("s1"));
+    for (int i = 1; i < 40; i++)
+        STATE(numbered("s", i), .to = LIST(numbered("s", i + 1)));
+    STATE("s40", .tags = LIST("go"));
+    REQUEST("go", .twins = LIST("a", "twin"));
+    spawn_hero();
+    const lode_route *route = NULL;
+    size_t nth = 0;
+    while (!route) {
+        books.fail_from = books.fail_to = books.allocations + ++nth;
+        lode_status status = lode_agent_route(hero, 0, &route, NULL);
+        ck_assert_int_eq(status, books.allocations < books.fail_to ? LODE_OK : LODE_NO_MEMORY);
+    }
+    ck_assert(nth > 5 && route->count == 41);
+    lode_free(route);
+}
+END_TEST
+
 START_TEST(a_tick_needs_no_memory_for_timers_messages_endings_or_exits)
 {
     START("a", .moved = NOTED, .ended = NOTED);
@@ -219,5 +241,6 @@ int main(void)
                         0, 8);
     tcase_add_test(tests, with_no_memory_at_all_each_call_that_needs_some_is_refused);
     tcase_add_test(tests, a_tick_needs_no_memory_for_timers_messages_endings_or_exits);
+    tcase_add_test(tests, a_route_through_a_twin_is_whole_or_refused);
     return run_case("memory", tests);
 }

@@ -177,6 +177,26 @@ START_TEST(agents_that_the_old_handlers_remove_are_not_carried_over)
 }
 END_TEST
 
+static lode_answer leave_when_closed(const lode_call *call)
+{
+    return call->wake == LODE_WAKE_CLOSE ? remove_self(call) : LODE_YES;
+}
+
+START_TEST(an_agent_that_its_closing_run_removes_exits_once)
+{
+    START("a");
+    STATE("a", .run = FN(leave_when_closed), .exit = NOTED);
+    spawn_hero();
+    tick(1);
+    begin_new_machine();
+    START("b");
+    STATE("b", .enter = NOTED);
+    reload();
+    HEARD("exit:a ");
+    ck_assert_int_eq(books.machines, 0);
+}
+END_TEST
+
 START_TEST(agents_of_other_machines_are_left_alone)
 {
     lode_machine *sentry = make_sentry();
@@ -208,5 +228,6 @@ int main(void)
     tcase_add_test(tests, history_and_timers_are_dropped_where_their_states_have_gone_or_moved);
     tcase_add_test(tests, agents_that_the_old_handlers_remove_are_not_carried_over);
     tcase_add_test(tests, agents_of_other_machines_are_left_alone);
+    tcase_add_test(tests, an_agent_that_its_closing_run_removes_exits_once);
     return run_case("reload", tests);
 }
