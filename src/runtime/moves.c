@@ -38,7 +38,8 @@ static NEVER_INLINE void exit_ancestors(lode_world *world, agent *a, const state
         exit_state(world, a, level_of(a, of, depth));
 }
 
-static NEVER_INLINE void enter_ancestors(lode_world *world, agent *a, const state *of, unsigned kept)
+static NEVER_INLINE void enter_ancestors(lode_world *world, agent *a, const state *of,
+                                         unsigned kept)
 {
     for (unsigned depth = kept; depth < of->depth; depth++)
         enter_state(world, a, level_of(a, of, depth));
