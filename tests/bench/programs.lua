@@ -1,4 +1,4 @@
--- Running the benchmarks that are C programs.
+-- Running the programs in the build folder.
 local programs = {}
 
 local function quoted(word)
@@ -6,7 +6,7 @@ local function quoted(word)
 end
 
 function programs.output(name, ...)
-  local words = { quoted("build/bench/" .. name) }
+  local words = { quoted("build/" .. name) }
   for _, argument in ipairs { ... } do
     words[#words + 1] = quoted(argument)
   end

@@ -1,10 +1,18 @@
 -- ./dev bench [PART...]. docs/performance.md has the method.
 local programs = require "bench.programs"
 local soldiers = require "bench.workloads.soldiers"
-local speed = require "bench.speed"
 local timing = require "bench.timing"
 
 local parts = { crowds = require "bench.crowds" }
+
+local function speed(count)
+  local title = count .. " agents, ns each"
+  print(("%-24s %9s %9s %7s  %s"):format(title, "Lodestate", "by hand", "ratio", "checksum"))
+  for row = 1, 5 do
+    io.write(programs.output("bin/lua", "tests/bench/speed.lua", row, count))
+    io.flush()
+  end
+end
 
 function parts.speed()
   speed(10000)
@@ -17,11 +25,11 @@ function parts.scale()
 end
 
 function parts.memory()
-  io.write(programs.output("memory_bench"))
+  io.write(programs.output("bench/memory_bench"))
 end
 
 function parts.loading()
-  io.write(programs.output("gem_bench"))
+  io.write(programs.output("bench/gem_bench"))
 end
 
 function parts.threads()
@@ -32,7 +40,7 @@ function parts.threads()
   local function on(threads)
     return {
       sample = function()
-        return programs.numbers("soldiers_bench", soldiers.path, 10000, 200, threads)
+        return programs.numbers("bench/soldiers_bench", soldiers.path, 10000, 200, threads)
       end,
     }
   end

@@ -1,4 +1,5 @@
--- Each workload beside its hand-written twin.
+-- speed.lua ROW AGENTS: one workload beside its hand-written twin. Each row gets a process of its
+-- own, so that it does not inherit the holes in another's heap.
 local inputs = require "bench.inputs"
 local miners = require "bench.workloads.miners"
 local programs = require "bench.programs"
@@ -46,7 +47,7 @@ local function compare_soldiers(count)
 
   local in_c = {}
   function in_c.sample()
-    local seconds, c_checksum = programs.numbers("soldiers_bench", soldiers.path, count, warm_up, 1)
+    local seconds, c_checksum = programs.numbers("bench/soldiers_bench", soldiers.path, count, warm_up, 1)
     agreed("W4", checksum, c_checksum)
     return seconds
   end
@@ -54,22 +55,11 @@ local function compare_soldiers(count)
   report("W4 soldiers from C", count, our_time, their_time, ratio, checksum)
 end
 
-return function(count)
-  print(
-    ("%-24s %9s %9s %7s  %s"):format(
-      count .. " agents, ns each",
-      "Lodestate",
-      "by hand",
-      "ratio",
-      "checksum"
-    )
-  )
-  for _, row in ipairs(ROWS) do
-    compare_row(count, row[1], row[2], row[3])
-  end
-  if soldiers.is_available() then
-    compare_soldiers(count)
-  else
-    print("W4 skipped: there is no " .. soldiers.path .. " (set SOLDIER to a Gem file)")
-  end
+local row, count = tonumber(arg[1]), tonumber(arg[2])
+if ROWS[row] then
+  compare_row(count, ROWS[row][1], ROWS[row][2], ROWS[row][3])
+elseif soldiers.is_available() then
+  compare_soldiers(count)
+else
+  print("W4 skipped: there is no " .. soldiers.path .. " (set SOLDIER to a Gem file)")
 end
