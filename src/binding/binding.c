@@ -20,6 +20,7 @@
 #include "data.c"
 #include "dispatch.c"
 #include "failures.c"
+#include "guarded_tick.c"
 #include "host.c"
 #include "objects.c"
 #include "observers.c"

@@ -110,6 +110,10 @@ typedef struct script {
     int index; /* of the function in the machine's user table */
     int arity; /* compat_arity, at most MOST_ARGUMENTS */
     struct script *next;
+    /* While a tick keeps the function on its stack: its context, where, and its other scripts. */
+    const void *kept_by;
+    int kept_at;
+    struct script *next_kept;
 } script;
 
 enum { MOST_ARGUMENTS = 5 };

@@ -94,6 +94,7 @@ static script *add_script(planner *p)
     added->next = p->shared->scripts;
     p->shared->scripts = added;
     added->machine = p->shared;
+    added->kept_by = NULL;
     added->index = p->next_script++;
     lua_pushvalue(L, -1);
     added->arity = compat_arity(L, MOST_ARGUMENTS);

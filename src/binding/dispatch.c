@@ -1,7 +1,7 @@
-/* Calling a Lua function as a handler of the engine. This is the tick's hottest path. */
+/* Calling a Lua function as a handler of the engine. */
 #include "worlds.h"
 
-static COLD lode_answer fail_call(session *s, const lode_call *call)
+COLD lode_answer fail_call(session *s, const lode_call *call)
 {
     static const char *const hooks[] = {"enter", "update", "exit",  "run",  "when",
                                         "on",    "on",     "moved", "ended"};
@@ -46,11 +46,17 @@ static inline lode_answer take_change(session *s, const lode_call *call, int cou
                : LODE_NO;
 }
 
-static COLD void push_listed_name(const session *s, lode_space space, lode_id id)
+static COLD void push_listed_name(const session *s, const lode_call *call, lode_space space, lode_id id)
 {
-    lua_rawgeti(s->L, s->base + SESSION_MACHINE, 1 + (int)space);
+    script_machine *shared = ((const script *)call->user)->machine;
+    if (s->stacked == shared)
+        lua_pushvalue(s->L, s->base + SESSION_MACHINE);
+    else
+        push_machine_table(s->L, s->self, shared);
+    lua_rawgeti(s->L, -1, 1 + (int)space);
     lua_rawgeti(s->L, -1, id + 1);
-    lua_replace(s->L, -2);
+    lua_replace(s->L, -3);
+    lua_pop(s->L, 1);
 }
 
 /* Those after the owner and the agent. Returns how many. */
@@ -61,14 +67,14 @@ static inline int push_further_arguments(const session *s, const lode_call *call
         lua_pushnumber(s->L, (lua_Number)call->dt);
         return 1;
     case LODE_EXIT:
-        push_listed_name(s, LODE_STATES, call->to);
+        push_listed_name(s, call, LODE_STATES, call->to);
         return 1;
     case LODE_MOVED:
-        push_listed_name(s, LODE_STATES, call->from);
-        push_listed_name(s, LODE_STATES, call->to);
+        push_listed_name(s, call, LODE_STATES, call->from);
+        push_listed_name(s, call, LODE_STATES, call->to);
         return 2;
     case LODE_ENDED:
-        push_listed_name(s, LODE_REQUESTS, call->name);
+        push_listed_name(s, call, LODE_REQUESTS, call->name);
         lua_rawgeti(s->L, s->base + SESSION_ANCHORS, ANCHOR_ENDINGS + (int)call->ending);
         push_data(s->L, s->self, call->data);
         return 3;
@@ -80,15 +86,20 @@ static inline int push_further_arguments(const session *s, const lode_call *call
     }
 }
 
-/* Pushes the function, and as many of the owner and the agent as it can see. */
-static inline int push_script(const session *s, const lode_call *call, int arity)
+/* Pushes the owner, and as many more arguments as the function can see. Returns how many. */
+static inline int push_subjects(const session *s, const lode_call *call, int arity)
 {
-    lua_rawgeti(s->L, s->base + SESSION_MACHINE, ((const script *)call->user)->index);
     lua_rawgeti(s->L, s->base + SESSION_OWNERS, key_of_slot(call->agent.slot));
     if (arity < 2)
         return 1;
     lua_rawgeti(s->L, s->base + SESSION_AGENTS, key_of_slot(call->agent.slot));
-    return 2;
+    return arity < 3 ? 2 : 2 + push_further_arguments(s, call);
+}
+
+static int push_script(const session *s, const lode_call *call, int arity)
+{
+    lua_rawgeti(s->L, s->base + SESSION_MACHINE, ((const script *)call->user)->index);
+    return push_subjects(s, call, arity);
 }
 
 /* agent:call's arguments lie on the stack, and its results stay there. */
@@ -113,96 +124,68 @@ static COLD lode_answer call_with_arguments(session *s, const lode_call *call)
     return LODE_NO;
 }
 
-static inline bool call_script(session *s, const lode_call *call, int results)
+static bool call_script(const session *s, const lode_call *call, int results)
 {
-    int arity = ((const script *)call->user)->arity;
-    int count = push_script(s, call, arity);
-    if (arity > 2)
-        count += push_further_arguments(s, call);
-    if (!(s->is_guarded && call->may_unwind))
-        return lua_pcall(s->L, count, results, s->base + SESSION_TRACER) == 0;
-    s->bare = call;
-    lua_call(s->L, count, results);
-    return true;
+    int count = push_script(s, call, ((const script *)call->user)->arity);
+    return lua_pcall(s->L, count, results, s->base + SESSION_TRACER) == 0;
 }
 
-static COLD lode_answer dispatch_rarer(session *s, const lode_call *call)
+static inline lode_answer take_any_change(session *s, const lode_call *call)
 {
+    int results = lua_gettop(s->L) - s->top;
+    return results == 0 ? LODE_NO : take_change(s, call, results);
+}
+
+/* The hottest path: `update`, `enter` or `exit` under the tick's one protected call. */
+static inline lode_answer call_kept(session *s, const lode_call *call)
+{
+    const script *handler = (const script *)call->user;
+    lua_State *L = s->L;
+    s->bare = call;
+    lua_pushvalue(L, handler->kept_at);
+    int count = push_subjects(s, call, handler->arity);
+    if (call->hook != LODE_UPDATE) {
+        lua_call(L, count, 0);
+        return LODE_NO;
+    }
+    lua_call(L, count, LUA_MULTRET);
+    return take_any_change(s, call);
+}
+
+static lode_answer dispatch(session *s, const void *subject)
+{
+    const lode_call *call = (const lode_call *)subject;
+    if (((const script *)call->user)->machine != s->machine && !furnish_for(s, call))
+        return LODE_ERROR;
+    if (call->may_unwind && keep_script(s, call))
+        return call_kept(s, call);
     if (call->hook == LODE_RUN) {
         lode_answer answer = call_protected(s, drive_run, call, 0);
         return answer == LODE_ERROR ? fail_call(s, call) : answer;
     }
     if (call->hook == LODE_CALL && s->call_first)
         return call_with_arguments(s, call);
-    if (!call_script(s, call, 1))
+
+    bool names_state = call->hook == LODE_UPDATE || call->hook == LODE_ON;
+    if (!call_script(s, call, names_state ? LUA_MULTRET : 1))
         return fail_call(s, call);
+    if (names_state)
+        return take_any_change(s, call);
     bool holds = call->hook == LODE_WHEN && lua_toboolean(s->L, -1);
     lua_pop(s->L, 1);
     return holds ? LODE_YES : LODE_NO;
 }
 
-static inline lode_answer dispatch(session *s, const void *subject)
-{
-    const lode_call *call = (const lode_call *)subject;
-    script_machine *shared = ((const script *)call->user)->machine;
-    if (shared != s->machine && !furnish_for(s, call))
-        return LODE_ERROR;
-    if (call->hook == LODE_ENTER || call->hook == LODE_EXIT)
-        return call_script(s, call, 0) ? LODE_NO : fail_call(s, call);
-    if (call->hook != LODE_UPDATE && call->hook != LODE_ON)
-        return dispatch_rarer(s, call);
-    if (!call_script(s, call, LUA_MULTRET))
-        return fail_call(s, call);
-    int results = lua_gettop(s->L) - s->top;
-    return results == 0 ? LODE_NO : take_change(s, call, results);
-}
-
-HOT lode_answer run_script(const lode_call *call)
+static COLD lode_answer dispatch_for_anyone(const lode_call *call)
 {
     session *s = session_in(call->context);
     return s ? dispatch(s, call) : work_for_host(call->context, call->agent.world, dispatch, call);
 }
 
-typedef struct guarded_tick {
-    double dt;
-    void *context;
-    lode_status status;
-    bool is_over;
-} guarded_tick;
-
-/* This is a new frame of Lua's stack, so the session is furnished anew. */
-static lode_answer run_guarded_tick(lua_State *L, world_box *box, const void *subject)
+HOT lode_answer run_script(const lode_call *call)
 {
-    (void)L;
-    guarded_tick *tick = (guarded_tick *)subject;
-    session *s = box->session;
-    s->base = 0;
-    s->machine = s->stacked = NULL;
-    s->is_guarded = true;
-    tick->status = lode_world_tick(box->world, tick->dt, tick->context);
-    tick->is_over = true;
-    return LODE_NO;
-}
-
-/* After a first error each handler gets its own protected call, so nothing can unwind again. */
-lode_status tick_guarded(session *s, double dt, void *context)
-{
-    guarded_tick tick = {dt, context, LODE_OK, false};
-    if (!furnish_session(s))
-        return LODE_NO_MEMORY;
-    session before = *s;
-    s->bare = NULL;
-    lode_answer answer = call_protected(s, run_guarded_tick, &tick, 0);
-    const lode_call *failed = s->bare;
-    *s = before;
-    /* A finaliser can fail just before the tick or just after, and the call itself can lack room.
-     */
-    if (answer == LODE_ERROR && (tick.is_over || !failed))
-        drop_failure(s);
-    if (tick.is_over)
-        return tick.status;
-    if (!failed)
-        return lode_world_tick(s->box->world, dt, context);
-    (void)fail_call(s, failed);
-    return lode_world_recover(s->box->world, context);
+    session *s = session_in(call->context);
+    if (s && ((const script *)call->user)->kept_by == call->context && call->may_unwind)
+        return call_kept(s, call);
+    return dispatch_for_anyone(call);
 }

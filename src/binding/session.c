@@ -12,6 +12,7 @@ static inline void begin_session(session *s, lua_State *L, world_box *box, int s
     s->first_error = s->outer ? box->error_count : 0;
     s->call_first = 0;
     s->is_guarded = false;
+    s->kept = NULL;
     box->session = s;
 }
 
@@ -104,8 +105,10 @@ COLD lode_answer call_protected(session *s, protected_job job, const void *subje
 void share_world(world_box *box)
 {
     box->is_shared = true;
-    for (session *s = box->session; s; s = s->outer)
+    for (session *s = box->session; s; s = s->outer) {
         s->machine = NULL;
+        forget_kept_scripts(s);
+    }
 }
 
 /* For a job whose only failure is a lack of memory or of stack. */

@@ -86,6 +86,7 @@ typedef struct session {
     int first_error;
     bool is_guarded;       /* one protected call is around the whole tick */
     const lode_call *bare; /* the last handler that ran under that alone */
+    script *kept;          /* the handlers that it keeps on the stack */
     int call_count;        /* of agent:call's arguments, then of its results */
     int call_first;        /* where they are; 0 in other sessions */
 } session;
@@ -274,10 +275,18 @@ BINDING bool report_errors(lua_State *L, int self, world_box *box, int first, bo
 
 /* Asks for the change that a handler's results name, from index 2 on. A protected_job. */
 BINDING lode_answer take_results(lua_State *L, world_box *box, const void *subject);
-/* lode_world_tick, with one protected call for all the handlers that allow it. */
-BINDING lode_status tick_guarded(session *s, double dt, void *context);
+/* Pops the handler's failure, and keeps it. Returns LODE_ERROR. */
+BINDING lode_answer fail_call(session *s, const lode_call *call);
 BINDING lode_answer drive_run(lua_State *L, world_box *box, const void *subject);
 BINDING int *count_of_nested_runs(lua_State *L);
+
+/* ---- guarded_tick.c ---- */
+
+/* lode_world_tick, with one protected call for all the handlers that allow it. */
+BINDING lode_status tick_guarded(session *s, double dt, void *context);
+/* Keeps a handler of the session's machine on the stack, if the session is such a tick. */
+BINDING bool keep_script(session *s, const lode_call *call);
+BINDING void forget_kept_scripts(session *s);
 
 /* ---- Methods: each adds to the table at the top ---- */
 
