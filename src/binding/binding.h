@@ -16,13 +16,13 @@
 #define BINDING
 #endif
 
-/* A HOT function has all that it calls inlined, the engine too, but for what is COLD. */
+/* A HOT function has all that it calls inlined, the engine too, but for what stays APART. */
 #ifdef __GNUC__
 #define HOT __attribute__((flatten))
-#define COLD __attribute__((noinline))
+#define APART __attribute__((noinline))
 #else
 #define HOT
-#define COLD
+#define APART
 #endif
 
 /* ---- values.c ---- */

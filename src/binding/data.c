@@ -73,7 +73,7 @@ static void add_cell(lua_State *L, int self, world_box *box)
     box->free_count++;
 }
 
-COLD void reserve_data(lua_State *L, int self, world_box *box, uint32_t count)
+APART void reserve_data(lua_State *L, int self, world_box *box, uint32_t count)
 {
     if (!box->world)
         raise_status(L, box);
@@ -83,7 +83,7 @@ COLD void reserve_data(lua_State *L, int self, world_box *box, uint32_t count)
         add_cell(L, self, box);
 }
 
-COLD lode_data take_data(lua_State *L, int self, world_box *box)
+APART lode_data take_data(lua_State *L, int self, world_box *box)
 {
     uint32_t id = unlist_cell(box, &box->free_cells);
     box->free_count--;
@@ -104,7 +104,7 @@ lode_data make_data(lua_State *L, int self, world_box *box, int index)
     return take_data(L, self, box);
 }
 
-COLD void push_data(lua_State *L, int self, lode_data data)
+APART void push_data(lua_State *L, int self, lode_data data)
 {
     if (data == 0 || data > INT32_MAX)
         lua_pushnil(L);

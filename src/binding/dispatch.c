@@ -1,7 +1,7 @@
 /* Calling a Lua function as a handler of the engine. */
 #include "worlds.h"
 
-COLD lode_answer fail_call(session *s, const lode_call *call)
+APART lode_answer fail_call(session *s, const lode_call *call)
 {
     static const char *const hooks[] = {"enter", "update", "exit",  "run",  "when",
                                         "on",    "on",     "moved", "ended"};
@@ -28,7 +28,7 @@ lode_answer take_results(lua_State *L, world_box *box, const void *subject)
 }
 
 /* A bare name that is known needs nothing that can raise. */
-static inline lode_answer take_change(session *s, const lode_call *call, int count)
+static HOT APART lode_answer take_change(session *s, const lode_call *call, int count)
 {
     const name_cache *states = &((const script *)call->user)->machine->names[LODE_STATES];
     if (count == 1) {
@@ -46,7 +46,7 @@ static inline lode_answer take_change(session *s, const lode_call *call, int cou
                : LODE_NO;
 }
 
-static COLD void push_listed_name(const session *s, const lode_call *call, lode_space space, lode_id id)
+static APART void push_listed_name(const session *s, const lode_call *call, lode_space space, lode_id id)
 {
     script_machine *shared = ((const script *)call->user)->machine;
     if (s->stacked == shared)
@@ -103,7 +103,7 @@ static int push_script(const session *s, const lode_call *call, int arity)
 }
 
 /* agent:call's arguments lie on the stack, and its results stay there. */
-static COLD lode_answer call_with_arguments(session *s, const lode_call *call)
+static APART lode_answer call_with_arguments(session *s, const lode_call *call)
 {
     lua_State *L = s->L;
     int top = lua_gettop(L);
@@ -176,7 +176,7 @@ static lode_answer dispatch(session *s, const void *subject)
     return holds ? LODE_YES : LODE_NO;
 }
 
-static COLD lode_answer dispatch_for_anyone(const lode_call *call)
+static APART lode_answer dispatch_for_anyone(const lode_call *call)
 {
     session *s = session_in(call->context);
     return s ? dispatch(s, call) : work_for_host(call->context, call->agent.world, dispatch, call);

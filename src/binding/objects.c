@@ -24,7 +24,7 @@ agent_ref *to_agent(lua_State *L, int index)
     return (agent_ref *)to_marked(L, index, sizeof(agent_ref), &agent_mark);
 }
 
-static COLD void refuse_self(lua_State *L, const char *expected)
+static APART void refuse_self(lua_State *L, const char *expected)
 {
     luaL_error(L, "expected %s, not %s (call methods with a colon)", expected, luaL_typename(L, 1));
     COMPAT_UNREACHABLE();
@@ -49,7 +49,7 @@ agent_ref *check_agent(lua_State *L)
 }
 
 /* A C host may have given the agent any machine. Finalisers may run here, so it is asked twice. */
-static COLD const lode_machine *check_shared_machine(lua_State *L, const agent_ref *ref)
+static APART const lode_machine *check_shared_machine(lua_State *L, const agent_ref *ref)
 {
     enrol_newborn(L, 1, ref->box);
     (void)meet_machine(L, 1, ref->box, lode_agent_machine(handle_in(ref)));

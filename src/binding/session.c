@@ -30,7 +30,7 @@ session *session_in(void *context)
 
 /* What cannot raise comes first. on_error and finalisers may drive the world, so the call's own
  * error is made ready before the one, and the errors are counted again after the other. */
-static COLD void finish_session(const session *s, lode_status status)
+static APART void finish_session(const session *s, lode_status status)
 {
     lua_State *L = s->L;
     world_box *box = s->box;
@@ -60,7 +60,7 @@ static bool has_room(lua_State *L, int room)
     return lua_gettop(L) + room <= LUA_MINSTACK || compat_try_stack(L, room);
 }
 
-COLD lode_answer work_for_host(void *context, const lode_world *world, session_job job,
+APART lode_answer work_for_host(void *context, const lode_world *world, session_job job,
                                const void *subject)
 {
     lua_State *L = (lua_State *)context;
@@ -90,7 +90,7 @@ int run_protected_job(lua_State *L)
     return 0;
 }
 
-COLD lode_answer call_protected(session *s, protected_job job, const void *subject, int count)
+APART lode_answer call_protected(session *s, protected_job job, const void *subject, int count)
 {
     lua_State *L = s->L;
     protected_call call = {job, s->box, subject, LODE_ERROR};
@@ -175,7 +175,7 @@ static lode_answer welcome_stranger(lua_State *L, world_box *box, const void *su
     return LODE_NO;
 }
 
-COLD bool furnish_for(session *s, const lode_call *call)
+APART bool furnish_for(session *s, const lode_call *call)
 {
     script_machine *shared = ((const script *)call->user)->machine;
     if (!furnish_session(s))

@@ -19,20 +19,14 @@ static bool begin_rule_survey(rule_survey *survey, checker *check)
     survey->settled = ARENA_NEW(&check->scratch, bool, (size_t)machine->rule_count);
     survey->held = ARENA_NEW(&check->scratch, bool, (size_t)machine->tag_count + states);
     survey->open = ARENA_NEW(&check->scratch, bool, states);
-    uint64_t *everywhere = ARENA_NEW(&check->scratch, uint64_t, bits_words(states));
     if (check->scratch.failed)
         return false;
     for (const request *r = machine->requests; r < machine->requests + machine->request_count; r++)
         if (r->tag != LODE_NONE && (r->kind == LODE_JOB || r->kind == LODE_STATE))
             survey->held[r->tag] = true;
-    memset(everywhere, 0xff, bits_words(states) * sizeof *everywhere);
-    for (lode_id id = 0; id < machine->subset_count; id++)
-        for (size_t word = 0; word < bits_words(states); word++)
-            everywhere[word] &= machine->subsets[id].allowed[word];
     for (lode_id id = 0; id < machine->state_count; id++) {
         lode_id leaf = certain_leaf(machine, id);
-        survey->open[id] =
-            leaf != LODE_NONE && !machine->states[leaf].gated && bits_has(everywhere, (size_t)leaf);
+        survey->open[id] = leaf != LODE_NONE && machine->states[leaf].is_open;
     }
     return true;
 }

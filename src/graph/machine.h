@@ -98,6 +98,7 @@ typedef struct state {
     bool conditional; /* it has a `condition`, even one that names no request */
     bool gated;       /* it or an ancestor is conditional or has a `when` */
     bool has_steady;  /* some of `rules` have `steady` */
+    bool is_open;     /* a leaf that is not gated, and that every subset allows */
     /* A leaf's rules in rank order, with its ancestors' and all any-state rules. */
     uint32_t rule_count;
     const rule *const *rules;

@@ -137,6 +137,21 @@ static bool work_out_subset(assembly *work, subset *subsets, lode_id id)
     return true;
 }
 
+static bool mark_open_leaves(assembly *work)
+{
+    const lode_machine *machine = work->machine;
+    size_t words = bits_words((size_t)machine->state_count);
+    uint64_t *forbidden = ARENA_NEW(&work->scratch, uint64_t, words);
+    if (!forbidden)
+        return false;
+    for (lode_id id = 0; id < machine->subset_count; id++)
+        for (size_t word = 0; word < words; word++)
+            forbidden[word] |= ~machine->subsets[id].allowed[word];
+    for (state *s = work->states; s < work->states + machine->state_count; s++)
+        s->is_open = is_leaf(s) && !s->gated && !bits_has(forbidden, (size_t)s->id);
+    return true;
+}
+
 bool assemble_subsets(assembly *work)
 {
     lode_id count = work->machine->subset_count;
@@ -159,7 +174,7 @@ bool assemble_subsets(assembly *work)
             if (!work_out_subset(work, subsets, chain[--length]))
                 return false;
     }
-    return true;
+    return mark_open_leaves(work);
 }
 
 static const subset_entry *last_matching_entry(const lode_machine *machine, const subset *within,

@@ -70,7 +70,7 @@ ALWAYS_INLINE ruling judge_direct(const hearing *h, const candidate *heard)
 {
     if (h->blocker && h->blocker->brought)
         return ruled(LODE_BLOCKED, OTHER_REQUEST, h->blocker->id);
-    if (!h->a->requests && !heard->leaf->gated && subset_allows(h, heard->leaf))
+    if (!h->a->requests && heard->leaf->is_open)
         return ruled(LODE_MOVES, NO_OBSTACLE, 0);
     return judge_entry(h, heard->leaf, kept_levels(h->leaf, heard->target),
                        holds_end(h, heard->priority));
@@ -334,8 +334,7 @@ static inline bool is_uncontested(const lode_world *world, const agent *a, const
     return !a->says->next && !a->requests && !(a->flags & ANSWERED) && !world->observed &&
            (leaf->rule_count == 0 ||
             (!leaf->has_steady && leaf->rules[0]->priority <= a->says->priority)) &&
-           is_leaf(target) && !target->gated &&
-           bits_has(machine_of(a)->subsets[a->subset].allowed, (size_t)target->id);
+           target->is_open;
 }
 
 bool decide_and_move(lode_world *world, agent *a)
