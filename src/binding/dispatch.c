@@ -46,7 +46,8 @@ static HOT APART lode_answer take_change(session *s, const lode_call *call, int 
                : LODE_NO;
 }
 
-static APART void push_listed_name(const session *s, const lode_call *call, lode_space space, lode_id id)
+static APART void push_listed_name(const session *s, const lode_call *call, lode_space space,
+                                   lode_id id)
 {
     script_machine *shared = ((const script *)call->user)->machine;
     if (s->stacked == shared)

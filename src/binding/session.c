@@ -61,7 +61,7 @@ static bool has_room(lua_State *L, int room)
 }
 
 APART lode_answer work_for_host(void *context, const lode_world *world, session_job job,
-                               const void *subject)
+                                const void *subject)
 {
     lua_State *L = (lua_State *)context;
     world_box *box = L && has_room(L, 1 + SESSION_STACK) ? push_world_of(L, world) : NULL;

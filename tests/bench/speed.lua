@@ -47,7 +47,8 @@ local function compare_soldiers(count)
 
   local in_c = {}
   function in_c.sample()
-    local seconds, c_checksum = programs.numbers("bench/soldiers_bench", soldiers.path, count, warm_up, 1)
+    local seconds, c_checksum =
+      programs.numbers("bench/soldiers_bench", soldiers.path, count, warm_up, 1)
     agreed("W4", checksum, c_checksum)
     return seconds
   end
