@@ -40,7 +40,7 @@ local function compare_crowds()
   for _, row in ipairs { { "a tick of sleepers", idling }, { "remove and spawn", replacing } } do
     local in_large = timing.sampler(row[2](large[1], large[2]), 10000)
     local in_small = timing.sampler(row[2](small[1], small[2]), 10000)
-    local large_time, small_time, ratio = timing.compare(in_large, in_small, 41)
+    local large_time, small_time, ratio = timing.compare(in_large, in_small)
     print(("%-24s %9.1f %9.1f %7.2f"):format(row[1], large_time * 1e9, small_time * 1e9, ratio))
   end
 end
@@ -60,9 +60,9 @@ local function report_slowest_tick()
     world:tick(inputs.DT)
     times[tick] = (os.clock() - started) * 1e3
   end
-  local median = timing.median(times)
+  table.sort(times)
   local line = "1,000 ticks of 10,000 miners, 100 replaced in each: median %.2f ms, slowest %.2f ms"
-  print(line:format(median, times[#times]))
+  print(line:format(times[#times / 2], times[#times]))
 end
 
 return function()

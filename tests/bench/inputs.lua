@@ -10,10 +10,14 @@ function inputs.generator()
   end
 end
 
-function inputs.owners(workload, count, random)
+-- `fields` are added at once, since a table that grows later lies apart from its fields.
+function inputs.owners(workload, count, random, fields)
   local owners = {}
   for i = 1, count do
     owners[i] = workload.owner(random)
+    for _, field in ipairs(fields or {}) do
+      owners[i][field] = false
+    end
   end
   return owners
 end
@@ -38,7 +42,7 @@ end
 function inputs.prepare(workload, side, count, rate)
   local random = inputs.generator()
   local plan = workload.plan and workload.plan(random, count, rate)
-  local owners = inputs.owners(workload, count, random)
+  local owners = inputs.owners(workload, count, random, side == "by_hand" and workload.fields)
   return workload[side](owners, {}, plan), owners
 end
 

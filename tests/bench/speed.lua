@@ -31,7 +31,7 @@ local function compare_row(count, title, workload, rate)
   collectgarbage()
   local ours, theirs = timing.sampler(our_tick, warm_up), timing.sampler(their_tick, warm_up)
   local checksum = agreed(title, inputs.checksum(our_owners), inputs.checksum(their_owners))
-  local our_time, their_time, ratio = timing.compare(ours, theirs)
+  local our_time, their_time, ratio = timing.compare(ours, theirs, count > 100000 and 15 or nil)
   report(title, count, our_time, their_time, ratio, checksum)
 end
 
@@ -42,7 +42,7 @@ local function compare_soldiers(count)
   local tick = soldiers.with_lodestate(inputs.owners(soldiers, count), agents, plan)
   local in_lua = timing.sampler(tick, warm_up)
   local checksum = soldiers.checksum(agents)
-  local our_time, their_time, ratio = timing.compare(in_lua, baseline)
+  local our_time, their_time, ratio = timing.compare(in_lua, baseline, count > 100000 and 15 or nil)
   report("W4 soldiers from Lua", count, our_time, their_time, ratio, checksum)
 
   local in_c = {}
@@ -52,7 +52,7 @@ local function compare_soldiers(count)
     agreed("W4", checksum, c_checksum)
     return seconds
   end
-  our_time, their_time, ratio = timing.compare(in_c, baseline, count > 10000 and 3 or 9)
+  our_time, their_time, ratio = timing.compare(in_c, baseline, count > 10000 and 3 or 20)
   report("W4 soldiers from C", count, our_time, their_time, ratio, checksum)
 end
 

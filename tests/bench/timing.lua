@@ -1,7 +1,7 @@
 -- Timing several things in turns, so that a busy machine treats them alike.
 local timing = {}
 
-local ROUNDS, WINDOW = 15, 0.04
+local ROUNDS, WINDOW = 60, 0.02
 
 local function seconds_for(tick, ticks)
   local started = os.clock()
@@ -11,31 +11,25 @@ local function seconds_for(tick, ticks)
   return os.clock() - started
 end
 
-function timing.median(values)
-  table.sort(values)
-  return values[math.ceil(#values / 2)]
-end
-
--- Makes a sampler, which gives the seconds that a tick takes. `ticks` counts those it has run.
+-- Makes a sampler, which gives the seconds that a tick takes.
 function timing.sampler(tick, warm_up)
   local each = math.max(seconds_for(tick, warm_up) / warm_up, 1e-8)
   local batch = math.ceil(WINDOW / each)
-  local sampler = { ticks = warm_up }
+  local sampler = {}
   function sampler.sample()
-    sampler.ticks = sampler.ticks + batch
     return seconds_for(tick, batch) / batch
   end
   return sampler
 end
 
--- The median seconds of each, and the median of the rounds' ratios of the first to the second.
+-- The best seconds of each, and their ratio. Whatever else the machine does only adds time.
 function timing.compare(one, other, rounds)
-  local ones, others, ratios = {}, {}, {}
-  for round = 1, rounds or ROUNDS do
-    ones[round], others[round] = one.sample(), other.sample()
-    ratios[round] = ones[round] / others[round]
+  local best_one, best_other = math.huge, math.huge
+  for _ = 1, rounds or ROUNDS do
+    best_one = math.min(best_one, one.sample())
+    best_other = math.min(best_other, other.sample())
   end
-  return timing.median(ones), timing.median(others), timing.median(ratios)
+  return best_one, best_other, best_one / best_other
 end
 
 return timing

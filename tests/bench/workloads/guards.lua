@@ -3,7 +3,7 @@ local inputs = require "bench.inputs"
 local lode = require "lodestate"
 
 local DT, enter = inputs.DT, inputs.count_enter
-local guards = {}
+local guards = { fields = { "state", "since" } }
 
 function guards.owner(random)
   return { sees = random(2) == 0, distance = random(30) + 0.5, enters = 0 }

@@ -3,7 +3,7 @@ local inputs = require "bench.inputs"
 local lode = require "lodestate"
 
 local DT, enter, switch = inputs.DT, inputs.count_enter, inputs.switch
-local miners = {}
+local miners = { fields = { "state" } }
 
 function miners.owner(random)
   return { energy = 1 + random(20), thirst = random(10), gold = random(3), bank = 0, enters = 0 }

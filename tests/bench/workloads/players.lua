@@ -3,7 +3,7 @@ local inputs = require "bench.inputs"
 local lode = require "lodestate"
 
 local DT, enter = inputs.DT, inputs.count_enter
-local players = {}
+local players = { fields = { "state" } }
 
 function players.owner()
   return { enters = 0, exits = 0 }
