@@ -23,9 +23,9 @@ function inputs.owners(workload, count, random, fields)
 end
 
 -- The counts start after spawning, which calls `enter` where the hand-written side does not.
-function inputs.spawn_all(world, machine, owners, agents, options)
+function inputs.spawn_all(world, machine, owners, agents)
   for i, owner in ipairs(owners) do
-    agents[i] = world:spawn(machine, owner, options and options(owner))
+    agents[i] = world:spawn(machine, owner)
     owner.enters = 0
   end
 end

@@ -37,9 +37,11 @@ local Guard = lode.machine {
 
 function guards.with_lodestate(owners, agents, plan)
   local world = lode.world()
-  inputs.spawn_all(world, Guard, owners, agents, function(guard)
-    return { params = { sees = guard.sees, distance = guard.distance } }
-  end)
+  inputs.spawn_all(world, Guard, owners, agents)
+  for i, guard in ipairs(owners) do
+    agents[i]:set("sees", guard.sees)
+    agents[i]:set("distance", guard.distance)
+  end
   local whom, names, values, length, at = plan.whom, plan.names, plan.values, #plan.whom, 0
   return function()
     for _ = 1, plan.each_tick do
