@@ -32,6 +32,26 @@ INTERNAL size_t next_awake(lode_world *world, size_t position);
 INTERNAL void set_alarm(lode_world *world, agent *a, flicks time);
 INTERNAL void ring_alarms(lode_world *world);
 
+/* Both ends, since the block may straddle two cache lines. It may be NULL. */
+static inline void prefetch_block(const void *block, size_t size)
+{
+    PREFETCH(block);
+    PREFETCH((uintptr_t)block + size - 1);
+}
+
+/* Ticks, and most games, go through agents in about the order of their slots. In a crowd that
+ * outgrows the cache, this fetches ahead: an agent, then its first request, then its second. */
+static inline void prefetch_requests(const lode_world *world, const agent *a)
+{
+    enum { STAGE = 6, CACHED_AGENTS = 1 << 14 };
+    if (world->slot_count <= CACHED_AGENTS || a->slot + 3 * STAGE >= world->slot_count)
+        return;
+    const pending_request *fetched = agent_at(world, a->slot + STAGE)->requests;
+    prefetch_block(agent_at(world, a->slot + 3 * STAGE), sizeof *a);
+    prefetch_block(agent_at(world, a->slot + 2 * STAGE)->requests, sizeof *fetched);
+    prefetch_block(fetched ? fetched->next : NULL, sizeof *fetched);
+}
+
 static inline void wake(lode_world *world, const agent *a)
 {
     size_t word = a->position / 64;

@@ -108,6 +108,7 @@ lode_status lode_agent_request(lode_agent handle, lode_id id, lode_data data, in
     if (priority == LODE_DECLARED)
         priority = machine_of(a)->requests[id].priority;
 
+    prefetch_requests(world, a);
     pending_request *r = find_request(a, id);
     if (!r)
         return request_anew(world, a, id, data, priority, context);

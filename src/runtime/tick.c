@@ -64,6 +64,7 @@ static void step_after_updates(lode_world *world, agent *a, const state *leaf)
             return;
     }
     if (a->requests) {
+        prefetch_requests(world, a);
         age_requests(world, a);
         if (!carry_on(world, a))
             return;
@@ -106,12 +107,10 @@ static void sit_out(lode_world *world, agent *a)
     a->flags &= (uint16_t)~JOINING;
 }
 
-/* Agents that were spawned together lie together. Both cache lines, a few turns ahead. */
+/* Agents that were spawned together lie together. This one is a few turns ahead. */
 static void prefetch_neighbour(const agent *a)
 {
-    uintptr_t neighbour = (uintptr_t)a + 4 * sizeof *a;
-    PREFETCH(neighbour);
-    PREFETCH(neighbour + sizeof *a / 2);
+    prefetch_block((const void *)((uintptr_t)a + 4 * sizeof *a), sizeof *a);
 }
 
 /* The set is read anew for each agent, so that one woken ahead of the cursor is in this tick. */
