@@ -128,6 +128,9 @@ static inline void pool_give(pool *blocks, void *block)
 
 /* ---- names.c ---- */
 
+/* FNV-1a. It is the checksum of saves too, so it must never change. */
+INTERNAL uint64_t hash_bytes(const unsigned char *bytes, size_t size);
+
 /* Interned names with ids from 0, in order of first use. Zeroed, it is empty. */
 typedef struct name_table {
     ARRAY(const char *) names;

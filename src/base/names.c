@@ -3,11 +3,17 @@
 
 enum { LONGEST_COMPARED = 64 };
 
-static size_t hash_name(const char *name)
+uint64_t hash_bytes(const unsigned char *bytes, size_t size)
 {
     uint64_t hash = 0xcbf29ce484222325U;
-    for (; *name; name++)
-        hash = (hash ^ (unsigned char)*name) * 0x100000001b3U;
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ bytes[i]) * 0x100000001b3U;
+    return hash;
+}
+
+static size_t hash_name(const char *name)
+{
+    uint64_t hash = hash_bytes((const unsigned char *)name, strlen(name));
     return (size_t)(hash ^ hash >> 32);
 }
 

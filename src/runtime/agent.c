@@ -3,11 +3,6 @@
 
 #include <math.h>
 
-static bool is_id(lode_id id, lode_id count)
-{
-    return (uint32_t)id < (uint32_t)count;
-}
-
 const lode_machine *lode_agent_machine(lode_agent handle)
 {
     const agent *a = agent_of(handle);

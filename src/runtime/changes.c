@@ -72,7 +72,7 @@ lode_status lode_agent_change(lode_agent handle, lode_id target, lode_data data,
     if (!a)
         return refuse_stale(handle);
     lode_world *world = handle.world;
-    if (target < 0 || target >= machine_of(a)->state_count)
+    if (!is_id(target, machine_of(a)->state_count))
         return refuse_id(world, a, LODE_STATES, target);
 
     frame *f = world->running;

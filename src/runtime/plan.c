@@ -80,7 +80,7 @@ lode_status lode_agent_route(lode_agent handle, lode_id id, const lode_route **r
     if (!a)
         return refuse_stale(handle);
     lode_world *world = handle.world;
-    if (id < 0 || id >= machine_of(a)->request_count)
+    if (!is_id(id, machine_of(a)->request_count))
         return refuse_id(world, a, LODE_REQUESTS, id);
     for (const frame *f = world->running; f; f = f->outer)
         if (f->call.hook == LODE_WHEN)

@@ -103,7 +103,7 @@ lode_status lode_agent_request(lode_agent handle, lode_id id, lode_data data, in
     if (!a)
         return refuse_stale(handle);
     lode_world *world = handle.world;
-    if (id < 0 || id >= machine_of(a)->request_count)
+    if (!is_id(id, machine_of(a)->request_count))
         return refuse_id(world, a, LODE_REQUESTS, id);
     if (priority == LODE_DECLARED)
         priority = machine_of(a)->requests[id].priority;
@@ -130,7 +130,7 @@ lode_status lode_agent_cancel(lode_agent handle, lode_id id, void *context)
     agent *a = agent_of(handle);
     if (!a)
         return refuse_stale(handle);
-    if (id < 0 || (size_t)id >= machine_of(a)->names[LODE_REQUESTS].names.count)
+    if (!is_id(id, (lode_id)machine_of(a)->names[LODE_REQUESTS].names.count))
         return refuse_id(handle.world, a, LODE_REQUESTS, id);
     pending_request **link = request_link(a, id);
     if (!*link)

@@ -320,6 +320,11 @@ static inline flicks finish_time(const agent *a, const state *leaf)
     return run_is_pending(a, leaf) ? LODE_NEVER : timed_end(a, leaf);
 }
 
+static inline bool is_id(lode_id id, lode_id count)
+{
+    return (uint32_t)id < (uint32_t)count;
+}
+
 static inline flicks earlier(flicks one, flicks other)
 {
     return one < other ? one : other;

@@ -13,14 +13,6 @@ typedef struct codec {
     bool is_damaged;
 } codec;
 
-static uint64_t hash_bytes(const unsigned char *bytes, size_t size)
-{
-    uint64_t hash = 0xcbf29ce484222325U;
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ bytes[i]) * 0x100000001b3U;
-    return hash;
-}
-
 /* Each of these writes its value and returns it, or returns what it reads instead. */
 static uint64_t code_word(codec *c, uint64_t value, uint64_t most)
 {

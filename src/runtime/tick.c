@@ -1,7 +1,7 @@
 /* The tick, for a world and for one paused agent. */
 #include "arbiter.h"
 
-/* This and the steps below are false once the agent has been removed: it skips the rest. */
+/* These four are false once the agent has been removed, and it then skips the rest. */
 static bool run_update(lode_world *world, agent *a, const lode_handler *update, lode_id of)
 {
     if (!update->fn)
