@@ -46,6 +46,10 @@ end
 
 -- A finalised value goes in the cycle after its finaliser, and may have kept others.
 function collector.collect_all()
+  -- LuaJIT's compiled traces hold on to the closures that they were specialised for.
+  if jit then
+    jit.flush()
+  end
   for _ = 1, 4 do
     collectgarbage()
   end
