@@ -18,7 +18,7 @@ build = {
   type = "builtin",
   modules = {
     ["lodestate.core"] = "src/binding/core.c",
-    ["lodestate.terminal"] = "src/binding/terminal.c",
+    ["lodestate.terminal"] = "src/cli/terminal.c",
   },
   install = {
     bin = { lodestate = "bin/lodestate" },

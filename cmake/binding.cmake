@@ -51,8 +51,9 @@ lodestate_use_lua(lodestate_lua)
 target_include_directories(lodestate_lua PRIVATE ${generated})
 target_link_libraries(lodestate_lua PUBLIC lodestate_engine)
 
-foreach(module core terminal)
-  add_library(lodestate_${module} MODULE ${on_demand} src/binding/${module}.c)
+foreach(source binding/core cli/terminal)
+  get_filename_component(module ${source} NAME)
+  add_library(lodestate_${module} MODULE ${on_demand} src/${source}.c)
   lodestate_use_lua(lodestate_${module})
   set_target_properties(lodestate_${module} PROPERTIES PREFIX "" OUTPUT_NAME ${module}
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lodestate)

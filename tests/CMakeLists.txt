@@ -17,18 +17,20 @@ endif()
 # Building nothing makes CMake look for new files.
 add_custom_target(find_tests)
 
-# FOLDER/NAME_SUFFIX.c becomes the target FOLDER_NAME_SUFFIX, and the same path in the build.
+# FOLDER/NAME_SUFFIX.c becomes the target FOLDER_NAME_SUFFIX. A / in NAME becomes _.
 function(add_programs folder suffix)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_${suffix}.c)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${folder}
+       ${folder}/*_${suffix}.c)
   add_custom_target(${folder}_programs)
   set(programs "")
   foreach(source IN LISTS sources)
-    get_filename_component(program ${source} NAME_WE)
-    set(target ${folder}_${program})
-    add_executable(${target} ${ARGN} ${source})
+    string(REGEX REPLACE "\\.c$" "" program ${source})
+    string(REPLACE / _ file_name ${program})
+    set(target ${folder}_${file_name})
+    add_executable(${target} ${ARGN} ${folder}/${source})
     target_include_directories(${target} BEFORE PRIVATE ${PROJECT_SOURCE_DIR}/src)
     target_link_libraries(${target} PRIVATE lodestate::engine Threads::Threads m)
-    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${program}
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file_name}
                           RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
     add_dependencies(${folder}_programs ${target})
     list(APPEND programs ${program})
@@ -40,8 +42,9 @@ function(add_check_tests folder)
   add_programs(${folder} test)
   foreach(program IN LISTS programs)
     string(REGEX REPLACE "(.*)_test$" "${folder}/\\1" name ${program})
-    target_link_libraries(${folder}_${program} PRIVATE check_library ${ARGN})
-    add_test(NAME ${name} COMMAND ${folder}_${program} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(REPLACE / _ target ${folder}_${program})
+    target_link_libraries(${target} PRIVATE check_library ${ARGN})
+    add_test(NAME ${name} COMMAND ${target} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     # Only a hang is a failure of time, and CTest watches for that.
     set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT CK_TIMEOUT_MULTIPLIER=0)
   endforeach()

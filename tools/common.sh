@@ -111,7 +111,7 @@ run_tests() {
   mapfile -t targets < <(ctest --test-dir "$root/$folder" -N -R "$pattern" "$@" |
     sed -n -e 's|^ *Test *#[0-9]*: engine/\(.*\)|engine_\1_test|p' \
       -e 's|^ *Test *#[0-9]*: binding/\(.*\)|binding_\1_test|p' \
-      -e 's|^ *Test *#[0-9]*: .*|lodestate_module|p' | sort -u)
+      -e 's|^ *Test *#[0-9]*: .*|lodestate_module|p' | tr / _ | sort -u)
   ((${#targets[@]})) || die "no test matches '$pattern'"
   build "$folder" "${targets[@]}"
   ctest --test-dir "$root/$folder" -j "$jobs" --output-on-failure --no-tests=error -R "$pattern" "$@"

@@ -1,5 +1,5 @@
 /* What a world keeps for each machine while it has agents of it. */
-#include "arbiter.h"
+#include "arbiter/arbiter.h"
 
 static bool has_runs(const lode_machine *machine)
 {

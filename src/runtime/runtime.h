@@ -2,7 +2,7 @@
 #ifndef LODE_RUNTIME_H
 #define LODE_RUNTIME_H
 
-#include "../graph/machine.h"
+#include "../machine/machine.h"
 
 /* A century. Sums of a few clocks and delays cannot overflow. */
 #define LATEST_CLOCK ((flicks)1 << 61)

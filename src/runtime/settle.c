@@ -1,5 +1,5 @@
 /* Letting an agent come to rest with no time passing. */
-#include "arbiter.h"
+#include "arbiter/arbiter.h"
 
 enum { REMEMBERED_MOVES = 16 };
 

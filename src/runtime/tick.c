@@ -1,5 +1,5 @@
 /* The tick, for a world and for one paused agent. */
-#include "arbiter.h"
+#include "arbiter/arbiter.h"
 
 /* These four are false once the agent has been removed, and it then skips the rest. */
 static bool run_update(lode_world *world, agent *a, const lode_handler *update, lode_id of)

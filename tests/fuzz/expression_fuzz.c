@@ -1,6 +1,6 @@
 /* Any bytes as an expression: they are refused with a column, or compile to forward jumps that
  * agree with those of their negation. What compiles also goes through the checks' solver. */
-#include "graph/machine.h"
+#include "machine/machine.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
--- Cuts a failing case down, and prints it as a test for tests/lua/model_cases_spec.lua.
+-- Cuts a failing case down, and prints it as a test for tests/lua/semantics/model_cases_spec.lua.
 local compare = require "model.compare"
 
 local shrink = {}

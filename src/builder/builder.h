@@ -1,0 +1,181 @@
+/* The builder's record of the definitions, and the steps that assemble a machine from it. */
+#ifndef LODE_BUILDER_H
+#define LODE_BUILDER_H
+
+#include "../machine/machine.h"
+#include "../machine/wording.h"
+
+/* ---- Definitions as they were given ---- */
+
+/* A name or an expression, and where it was written. */
+typedef struct written {
+    const char *name; /* NULL if it was not given */
+    const lode_place *place;
+} written;
+
+typedef enum listed_as {
+    LISTED_TAG,
+    LISTED_TO,
+    LISTED_TRANSIT,
+    LISTED_FROM,
+    LISTED_FROM_TAGGED,
+    LISTED_CONDITION,
+    LISTED_TWINS,
+    LISTED_DISABLE,
+    LISTED_ENABLE
+} listed_as;
+
+/* One list of names in one definition. Lists grow by adding listings. */
+typedef struct listing {
+    listed_as role;
+    lode_id owner; /* a state, request or subset, by the role */
+    lode_names names;
+    size_t count;
+    const lode_place *place;
+} listing;
+
+typedef struct draft_state {
+    written parent, start, transit, when;
+    bool history, declared;
+    double seconds;
+    lode_names split;
+    lode_handler when_fn, enter, update, exit, run;
+    const lode_place *place;
+} draft_state;
+
+typedef struct draft_request {
+    lode_request_def def; /* `amends` stays set until something declares it */
+    const lode_place *place, *exit_place;
+} draft_request;
+
+typedef struct draft_rule {
+    lode_rule_def def;
+    const lode_place *place;
+} draft_rule;
+
+typedef struct draft_on {
+    lode_on_def def;
+    const lode_place *place;
+} draft_on;
+
+typedef struct draft_subset {
+    written from;
+    const lode_place *place;
+} draft_subset;
+
+struct lode_builder {
+    arena storage; /* its `failed` stands for every failed allocation */
+    const lode_place *here;
+    name_table place_strings;
+
+    lode_machine_def machine;
+    const lode_place *machine_place, *start_place;
+    name_table names[LODE_RULES];
+    ARRAY(draft_state) states;
+    ARRAY(draft_request) requests;
+    ARRAY(lode_param_def) params;
+    ARRAY(draft_subset) subsets;
+    ARRAY(draft_rule) rules;
+    ARRAY(draft_on) ons;
+    ARRAY(listing) listings;
+
+    ARRAY(lode_diagnostic) problems;
+    size_t error_count, warning_count;
+    uint64_t suggestion_work;
+    bool over_limit, finished;
+};
+
+/* ---- problems.c ---- */
+
+INTERNAL void problem_invalid(lode_builder *builder, site at, const char *format, ...)
+    FORMATS(3, 4);
+/* An error whose text is `before`, a name in quotes and `after`. */
+INTERNAL void problem_naming(lode_builder *builder, site at, const char *before, const char *name,
+                             const char *after);
+/* Stops the builder: "more than 65000 states". */
+INTERNAL void problem_limit(lode_builder *builder, site at, long limit, const char *what);
+
+typedef enum wanted_name {
+    WANTED_STATE,
+    WANTED_SUBSET,
+    WANTED_REQUEST,
+    WANTED_TAG, /* from here on, a lenient place makes it a warning */
+    WANTED_CONDITION,
+    WANTED_ENTRY,
+    WANTED_EXIT,
+    WANTED_DISABLED /* always a warning: what a machine lacks is forbidden already */
+} wanted_name;
+
+INTERNAL void problem_unknown(lode_builder *builder, site at, wanted_name wanted, const char *name);
+/* Adds ` (did you mean "chase"?)` if a name in the space is near. */
+INTERNAL bool problem_suggest(lode_builder *builder, text *out, lode_space space, const char *name);
+/* Starts a message with its site, and records and frees it. */
+INTERNAL text problem_begin(lode_builder *builder, site at);
+INTERNAL void problem_end(lode_builder *builder, site at, text *message, bool is_error,
+                          const char *code, const char *subject);
+
+/* ---- Assembly ---- */
+
+typedef struct leaf_span {
+    const lode_id *leaves;
+    size_t count;
+} leaf_span;
+
+/* A machine being made. After an error the steps go on, with something harmless in place of what
+ * was wrong, so that one pass finds every mistake. A step returns false if it cannot. */
+typedef struct assembly {
+    lode_builder *builder;
+    lode_machine *machine;
+    arena *storage; /* the machine's */
+    arena scratch;
+    name_table place_strings, function_keys;
+
+    state *states;
+    request *requests;
+    lode_handler *functions;
+    const lode_id *downwards; /* the states, each before its children */
+    leaf_span *state_leaves, *tag_leaves;
+    lode_id *hidden_tags; /* for each state, the tag that an exit aims at, or LODE_NONE */
+    lode_id hidden_tag_count;
+    uint64_t when_param_bits; /* of all states' `when` */
+    uint64_t inherited;       /* counted against LODE_MAX_INHERITED */
+    uint32_t *marks, mark;    /* for finding repeats among states or parameters */
+} assembly;
+
+/* ---- assembly.c ---- */
+
+INTERNAL lode_place assembly_place(assembly *work, const lode_place *place);
+INTERNAL site assembly_site(const assembly *work, lode_id state_id, const lode_place *place,
+                            const char *field);
+/* The named state, or LODE_NONE after reporting that there is none. */
+INTERNAL lode_id assembly_state(assembly *work, site at, const char *name);
+/* The seconds as flicks, or 0 after reporting that they are out of range. */
+INTERNAL flicks assembly_time(assembly *work, site at, const char *field, double seconds);
+/* False once the sum is over LODE_MAX_INHERITED. */
+INTERNAL bool assembly_inherit(assembly *work, site at, uint64_t count);
+INTERNAL int compare_lode_ids(const void *a, const void *b);
+
+/* ---- The steps, in order ---- */
+
+INTERNAL bool assemble_hierarchy(assembly *work);
+INTERNAL bool assemble_requests(assembly *work);
+INTERNAL bool assemble_tags(assembly *work);
+INTERNAL bool assemble_states(assembly *work);
+INTERNAL bool assemble_rules(assembly *work);
+INTERNAL bool assemble_on_tables(assembly *work);
+INTERNAL bool assemble_subsets(assembly *work);
+INTERNAL bool assemble_edges(assembly *work);
+
+/* ---- tags.c ---- */
+
+INTERNAL bool terms_match(const lode_machine *machine, const subset_term *terms, size_t count,
+                          const state *leaf);
+/* The leaves of the term that has fewest. All that match every term are among them. */
+INTERNAL leaf_span terms_candidates(const assembly *work, const subset_term *terms, size_t count);
+
+/* ---- guards.c ---- */
+
+INTERNAL guard assemble_guard(assembly *work, site at, const char *source, lode_handler function);
+INTERNAL uint64_t guard_param_bits(const guard *when);
+
+#endif

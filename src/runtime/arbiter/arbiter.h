@@ -1,0 +1,107 @@
+/* The arbiter and the routes that it asks for. They decide, and apply nothing. */
+#ifndef LODE_ARBITER_H
+#define LODE_ARBITER_H
+
+#include "../runtime.h"
+
+/* One walk over an agent's candidates. A decision and `why` make the same walk. */
+typedef struct hearing {
+    lode_world *world;
+    agent *a;
+    const lode_machine *machine;
+    const state *leaf;
+    flicks clock;
+
+    /* The candidates still to come. */
+    pending_request *request;
+    say *change;
+    uint32_t rule_index;
+    bool transit_heard;
+
+    const pending_request *blocker; /* the first request that waits */
+    uint8_t *answers;               /* of the `when` functions */
+    lode_id assumed;                /* a request that counts as active, or LODE_NONE */
+    bool may_ask;                   /* else a function that has not answered counts as true */
+    bool records;                   /* each ruling is kept with its request or say */
+    bool assumed_true;              /* such a function was met */
+    bool spoilt;                    /* that function altered the agent: start again */
+    flicks next_time;               /* when a candidate that waits may be ready */
+} hearing;
+
+/* ---- arbiter.c ---- */
+
+INTERNAL hearing open_hearing(lode_world *world, agent *a);
+/* Rules on the next candidate in rank order. False after the last. */
+INTERNAL bool hear_next(hearing *h, candidate *heard);
+/* Step 4 of the tick. True if the agent moved. */
+INTERNAL bool decide_and_move(lode_world *world, agent *a);
+/* When the rule's state was entered. */
+INTERNAL flicks rule_entered(const hearing *h, const rule *r);
+
+/* ---- gates.c ---- */
+
+INTERNAL bool when_holds(hearing *h, const guard *when);
+/* Each looks at the states that a move to `leaf` enters, and gives the first that fails. */
+INTERNAL const state *unmet_condition(const hearing *h, const state *leaf, unsigned kept);
+INTERNAL const state *false_when(hearing *h, const state *leaf, unsigned kept);
+/* The first request that holds a tag which the leaf lacks, among those before `end`. */
+INTERNAL const pending_request *broken_hold(const hearing *h, const state *leaf,
+                                            const pending_request *end);
+/* The first request that is too low to bind that priority, or NULL. */
+INTERNAL const pending_request *holds_end(const hearing *h, int32_t priority);
+/* Whether holds, the subset and conditions let a move end in that leaf. */
+INTERNAL ruling judge_entry(const hearing *h, const state *leaf, unsigned kept,
+                            const pending_request *end);
+
+static inline bool is_holding(const hearing *h, const pending_request *r)
+{
+    return is_lasting(r) && serves(h->machine, h->leaf, r->id);
+}
+
+static inline bool subset_allows(const hearing *h, const state *s)
+{
+    return bits_has(h->machine->subsets[h->a->subset].allowed, (size_t)s->id);
+}
+
+/* ---- routes.c ---- */
+
+/* What a search heeds. It heeds less only to find what is to blame for there being no route. */
+typedef enum heeding { HEED_ALL, HEED_GATES, HEED_EDGES } heeding;
+
+typedef struct trip {
+    const state *from;
+    lode_id request;
+    const pending_request *holds_end;
+    heeding heeds;
+} trip;
+
+#define NO_ROUTE_LENGTH UINT16_MAX
+
+typedef struct first_step {
+    uint16_t next, length;
+    bool is_transit, is_twin;
+} first_step;
+
+INTERNAL bool finder_create(population *kin);
+/* Sizes the cache for the population. Without memory it stays as it is. */
+INTERNAL void finder_grow(population *kin);
+INTERNAL void finder_free(population *kin);
+/* Gives the states crossed, which last until the next search; NULL if there is no route. */
+INTERNAL const uint16_t *search_route(hearing *h, const trip *wanted, size_t *length);
+/* The next move of the request: to a twin, or along its route. */
+INTERNAL first_step plan_step(hearing *h, const trip *wanted);
+INTERNAL const state *twin_of(const lode_machine *machine, lode_id request_id, const state *from);
+/* Tells a hold from other reasons for which there is no route. It calls no function. */
+INTERNAL ruling judge_no_route(hearing *h, const trip *wanted);
+
+/* ---- explain.c ---- */
+
+INTERNAL void explain_ruling(hearing *h, const candidate *heard, text *out);
+/* What cuts the route, without the verdict's own words. */
+INTERNAL void explain_no_route(hearing *h, const trip *wanted, ruling why, text *out);
+INTERNAL void explain_miss(const hearing *h, const miss *lost, text *out);
+/* What keeps the leaf from finishing. */
+INTERNAL void explain_unfinished(const hearing *h, text *out);
+INTERNAL void add_seconds(text *out, flicks time);
+
+#endif
