@@ -37,6 +37,9 @@ endfunction()
 
 # A host sees these two, and not the rest of src.
 configure_file(src/lodestate.h include/lodestate.h COPYONLY)
+foreach(part building gem machine check why saves)
+  configure_file(src/public/${part}.h include/public/${part}.h COPYONLY)
+endforeach()
 configure_file(src/lodestate_lua.h include/lodestate_lua.h COPYONLY)
 
 lodestate_add_library(engine lodestate src/engine.c)

@@ -1,0 +1,5 @@
+#include "memory.c"
+#include "names.c"
+#include "number.c"
+#include "pool.c"
+#include "text.c"

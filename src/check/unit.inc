@@ -1,0 +1,6 @@
+#include "check.c"
+#include "flow.c"
+#include "names.c"
+#include "requests.c"
+#include "rules.c"
+#include "solver.c"

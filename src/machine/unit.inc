@@ -1,0 +1,2 @@
+#include "reading.c"
+#include "wording.c"

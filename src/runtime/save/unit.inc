@@ -1,0 +1,4 @@
+#include "bytes.c"
+#include "reload.c"
+#include "restore.c"
+#include "save.c"

@@ -1,0 +1,2 @@
+#include "explain.c"
+#include "why.c"
