@@ -44,6 +44,21 @@
 #define ALWAYS_INLINE static inline
 #endif
 
+#ifdef __cplusplus
+#define STATIC_ASSERT(condition, text) static_assert(condition, text)
+#else
+#define STATIC_ASSERT(condition, text) _Static_assert(condition, text)
+#endif
+
+/* For the engine's own invariants, never for a user's mistake. Without LODE_DEBUG the condition is
+ * compiled but not evaluated, so it must have no side effect. */
+#ifdef LODE_DEBUG
+#include <assert.h>
+#define ASSERT(condition) assert(condition)
+#else
+#define ASSERT(condition) ((void)sizeof((condition) ? 1 : 0))
+#endif
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* ---- memory.c ---- */
