@@ -42,7 +42,8 @@ lode_id lode_agent_subset(lode_agent handle)
 bool lode_agent_is(lode_agent handle, lode_id id)
 {
     const agent *a = agent_of(handle);
-    return a && is_id(id, machine_of(a)->state_count) && encloses(&a->kin->states[id], leaf_of(a));
+    return a && is_id(id, machine_of(a)->state_count) &&
+           encloses(&a->population->states[id], leaf_of(a));
 }
 
 bool lode_agent_has(lode_agent handle, lode_id tag)
@@ -128,7 +129,7 @@ ALWAYS_INLINE lode_status set_param(lode_agent handle, lode_id param, bool is_bo
         return refuse_param(handle, param, is_boolean);
     double *kept = &params_of(a)[param];
     if (*kept != value && leaf_of(a)->param_bits & bit_of((size_t)param))
-        stir(handle.world, a);
+        mark_dirty(handle.world, a);
     *kept = value;
     return LODE_OK;
 }
@@ -151,7 +152,7 @@ lode_status lode_agent_set_subset(lode_agent handle, lode_id id)
     if (!is_id(id, machine_of(a)->subset_count))
         return refuse_id(handle.world, a, LODE_SUBSETS, id);
     if (a->subset != id)
-        stir(handle.world, a);
+        mark_dirty(handle.world, a);
     a->subset = (uint16_t)id;
     return LODE_OK;
 }
@@ -167,7 +168,7 @@ lode_status lode_agent_busy(lode_agent handle, double seconds)
         a->busy_until = clock_of(handle.world, a) + flicks_from(seconds);
     else
         return refuse_seconds(handle.world, "the time to be busy", seconds);
-    stir(handle.world, a);
+    mark_dirty(handle.world, a);
     return LODE_OK;
 }
 
@@ -180,7 +181,7 @@ lode_status lode_agent_finish(lode_agent handle, lode_id id)
         return refuse_id(handle.world, a, LODE_STATES, id);
     if (id == LODE_NONE || id == a->state) {
         a->busy_until = earlier(a->busy_until, clock_of(handle.world, a));
-        stir(handle.world, a);
+        mark_dirty(handle.world, a);
     }
     return LODE_OK;
 }

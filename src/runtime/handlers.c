@@ -16,10 +16,10 @@ outer_call begin_call(lode_world *world, void *context)
 lode_status end_call(lode_world *world, outer_call outer)
 {
     if (world->depth == 1) {
-        if (world->errands)
-            run_errands(world);
-        if (world->buried_slots != NO_SLOT)
-            free_buried(world);
+        if (world->deferred)
+            run_deferred(world);
+        if (world->destroyed_slots != NO_SLOT)
+            free_destroyed(world);
     }
     lode_status status = world->failed ? refuse(world, LODE_FAILED, "%s", world->failure) : LODE_OK;
     world->context = outer.context;
@@ -33,8 +33,8 @@ NEVER_INLINE void note_failure(lode_world *world, const frame *failed)
     static const char *const hooks[] = {"enter", "update", "exit",  "run",  "when",
                                         "on",    "on",     "moved", "ended"};
     agent *a = failed->a;
-    if (a && failed->speaker)
-        withdraw_say(world, a, failed->speaker);
+    if (a && failed->source)
+        withdraw_change(world, a, failed->source);
     if (world->failed)
         return;
     world->failed = true;
@@ -48,40 +48,40 @@ NEVER_INLINE void note_failure(lode_world *world, const frame *failed)
                    name_of(machine_of(a), LODE_STATES, in), hooks[failed->call.hook]);
 }
 
-errand *add_errand(lode_world *world, void *node, errand_kind kind, agent *a)
+deferred_work *defer(lode_world *world, void *node, deferred_kind kind, agent *a)
 {
-    errand *added = (errand *)memset(node, 0, sizeof *added);
+    deferred_work *added = (deferred_work *)memset(node, 0, sizeof *added);
     added->kind = kind;
     added->a = a;
-    *(world->errands ? &world->last_errand->next : &world->errands) = added;
-    world->last_errand = added;
+    *(world->deferred ? &world->last_deferred->next : &world->deferred) = added;
+    world->last_deferred = added;
     return added;
 }
 
-NEVER_INLINE void run_errands(lode_world *world)
+NEVER_INLINE void run_deferred(lode_world *world)
 {
     bool may_unwind = world->outermost.call.may_unwind;
     world->outermost.call.may_unwind = false;
-    while (world->errands) {
-        errand next = *world->errands;
+    while (world->deferred) {
+        deferred_work next = *world->deferred;
         /* The errand may count on taking this node back before it runs a handler. */
-        pool_give(&world->nodes, world->errands);
-        world->errands = next.next;
+        pool_give(&world->nodes, world->deferred);
+        world->deferred = next.next;
         switch (next.kind) {
-        case TO_ENTER:
+        case DEFERRED_ENTER:
             enter_spawned(world, next.a);
             break;
-        case TO_ANNOUNCE:
-            tell_arrival(world, next.a, next.request, next.priority);
+        case DEFERRED_REQUESTED:
+            emit_requested(world, next.a, next.request, next.priority);
             break;
-        case TO_END:
-            tell_ending(world, &next);
+        case DEFERRED_ENDED:
+            report_ending(world, &next);
             break;
-        case TO_LEAVE:
+        case DEFERRED_REMOVE:
             leave_world(world, next.a);
             break;
         default:
-            bury(world, next.a);
+            destroy_agent(world, next.a);
         }
     }
     world->outermost.call.may_unwind = may_unwind;
@@ -95,15 +95,15 @@ lode_event event_of(lode_event_kind kind)
     return event;
 }
 
-NEVER_INLINE void tell_watchers(lode_world *world, agent *a, lode_event *event)
+NEVER_INLINE void emit_event(lode_world *world, agent *a, lode_event *event)
 {
     if (!is_observed(world, event->kind))
         return;
     if (a)
         event->agent = handle_of(world, a);
     event->context = world->context;
-    for (size_t i = 0, count = world->watchers.count; i < count; i++) {
-        watcher told = world->watchers.items[i];
+    for (size_t i = 0, count = world->observers.count; i < count; i++) {
+        observer_entry told = world->observers.items[i];
         if (!(told.kinds >> event->kind & 1))
             continue;
         frame f = ZEROED;

@@ -134,60 +134,62 @@ static inline const on_entry *entry_in(const on_table *table, lode_id message)
 /* The innermost entry for the message, and the state that has it. */
 ALWAYS_INLINE const on_entry *find_on(const agent *a, lode_id message, lode_id *holder)
 {
-    if ((size_t)message >= a->kin->message_count)
+    if ((size_t)message >= a->population->message_count)
         return NULL;
-    lode_id own_id = a->kin->messages[message];
-    for (*holder = a->state; *holder != LODE_NONE; *holder = a->kin->states[*holder].parent) {
-        const on_entry *entry = entry_in(&a->kin->states[*holder].on, own_id);
+    lode_id own_id = a->population->messages[message];
+    for (*holder = a->state; *holder != LODE_NONE;
+         *holder = a->population->states[*holder].parent) {
+        const on_entry *entry = entry_in(&a->population->states[*holder].on, own_id);
         if (entry)
             return entry;
     }
     return entry_in(&machine_of(a)->on, own_id);
 }
 
-static bool has_say_after(const agent *a, uint64_t serial)
+static bool has_change_after(const agent *a, uint64_t serial)
 {
-    for (const say *s = a->says; s; s = s->next)
-        if (s->speaker > serial)
+    for (const pending_change *s = a->changes; s; s = s->next)
+        if (s->source > serial)
             return true;
     return false;
 }
 
-static NEVER_INLINE void tell_message(lode_world *world, agent *a, lode_id id, bool handled)
+static NEVER_INLINE void emit_message(lode_world *world, agent *a, lode_id id, bool handled)
 {
     lode_event event = event_of(LODE_EVENT_MESSAGE);
     event.name = id;
     event.handled = handled;
-    tell_watchers(world, a, &event);
+    emit_event(world, a, &event);
 }
 
 /* True if the message asks for a change. */
 ALWAYS_INLINE bool handle_message(lode_world *world, agent *a)
 {
-    pending_message mail = take_message(world, a);
+    pending_message message = take_message(world, a);
     lode_id holder = LODE_NONE;
-    const on_entry *entry = find_on(a, mail.id, &holder);
+    const on_entry *entry = find_on(a, message.id, &holder);
     bool asks = entry && entry->to != LODE_NONE;
     if (asks) {
-        say *own = add_say(world, a, pool_take(&world->nodes), ++world->serial, mail.data);
+        pending_change *own =
+            add_change(world, a, pool_take(&world->nodes), ++world->serial, message.data);
         own->target = entry->to;
-        own->message = mail.id;
-        a->flags |= STIRRED;
+        own->message = message.id;
+        a->flags |= NEEDS_DECISION;
     } else if (entry) {
         uint64_t before = world->serial;
         frame f;
         prepare_frame(&f, world, a, LODE_ON, holder);
-        f.call.name = mail.id;
-        f.call.data = mail.data;
+        f.call.name = message.id;
+        f.call.data = message.data;
         invoke(world, &f, &entry->handler);
-        release_data(world, mail.data);
-        asks = has_say_after(a, before);
+        release_data(world, message.data);
+        asks = has_change_after(a, before);
     } else {
-        release_data(world, mail.data);
-        note_miss(world, a, LODE_BY_MESSAGE, mail.id, 0, ruled(LODE_UNHANDLED, NO_OBSTACLE, 0));
+        release_data(world, message.data);
+        note_lost(world, a, LODE_BY_MESSAGE, message.id, 0, ruled(LODE_UNHANDLED, NO_OBSTACLE, 0));
     }
     if (is_observed(world, LODE_EVENT_MESSAGE))
-        tell_message(world, a, mail.id, entry != NULL);
+        emit_message(world, a, message.id, entry != NULL);
     return asks;
 }
 
@@ -198,12 +200,12 @@ bool deliver_messages(lode_world *world, agent *a)
         /* A message that `run` waits for stays the first until `run` is resumed. */
         bool stops = a->flags & RUN_WAITING && wait_of(a)->what == a->messages->id;
         if (stops) {
-            a->flags |= RUN_HAS_MAIL;
-            tell_message(world, a, a->messages->id, true);
+            a->flags |= RUN_HAS_MESSAGE;
+            emit_message(world, a, a->messages->id, true);
         } else {
             stops = handle_message(world, a);
         }
-        if (!carry_on(world, a) || stops)
+        if (!flush_deferred(world, a) || stops)
             return true;
     }
     return false;

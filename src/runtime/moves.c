@@ -8,7 +8,7 @@ const state *resolve_leaf(const agent *a, const state *target)
     while (!is_leaf(target)) {
         lode_id slot = target->history_slot;
         bool remembers = slot != LODE_NONE && history_of(a)[slot] != NO_STATE;
-        target = &a->kin->states[remembers ? history_of(a)[slot] : target->start];
+        target = &a->population->states[remembers ? history_of(a)[slot] : target->start];
     }
     return target;
 }
@@ -72,7 +72,7 @@ static NEVER_INLINE void begin_timers(agent *a, const state *leaf, unsigned kept
     for (uint32_t i = 0; leaf->has_steady && i < leaf->rule_count; i++) {
         const rule *r = leaf->rules[i];
         if (r->steady_slot != LODE_NONE && r->state != LODE_NONE &&
-            a->kin->states[r->state].depth >= kept)
+            a->population->states[r->state].depth >= kept)
             steady_of(a)[r->steady_slot] = LODE_NEVER;
     }
 }
@@ -81,7 +81,7 @@ void begin_state(agent *a, const state *leaf, unsigned kept, flicks clock)
 {
     bool has_candidates = a->requests || leaf->rule_count > 0 || leaf->transit != LODE_NONE;
     a->state = (uint16_t)leaf->id;
-    a->flags = (uint16_t)((a->flags & ~RUN_FLAGS) | (has_candidates ? STIRRED : 0));
+    a->flags = (uint16_t)((a->flags & ~RUN_FLAGS) | (has_candidates ? NEEDS_DECISION : 0));
     a->entered = clock;
     a->busy_until = 0;
     if (UNLIKELY(leaf->depth > 0 || leaf->has_steady))
@@ -108,7 +108,7 @@ static NEVER_INLINE bool begins_to_oscillate(const lode_world *world, agent *a, 
     return a->returns < RETURNS_TO_OSCILLATE && ++a->returns == RETURNS_TO_OSCILLATE;
 }
 
-static NEVER_INLINE void tell_move(lode_world *world, agent *a)
+static NEVER_INLINE void emit_move(lode_world *world, agent *a)
 {
     lode_event event = event_of(LODE_EVENT_MOVED);
     event.from = a->previous;
@@ -116,10 +116,10 @@ static NEVER_INLINE void tell_move(lode_world *world, agent *a)
     event.cause = (lode_cause)a->moved_cause;
     event.name = a->moved_name;
     event.priority = a->moved_priority;
-    tell_watchers(world, a, &event);
+    emit_event(world, a, &event);
     event.kind = LODE_EVENT_OSCILLATED;
     if (world->oscillates)
-        tell_watchers(world, a, &event);
+        emit_event(world, a, &event);
 }
 
 static void switch_state(lode_world *world, agent *a)
@@ -152,7 +152,7 @@ static void complete_move(lode_world *world, agent *a)
     if (machine_of(a)->moved.fn)
         run_moved(world, a);
     if (UNLIKELY(world->observed))
-        tell_move(world, a);
+        emit_move(world, a);
     if (a->requests)
         end_reached_requests(world, a);
 }
@@ -180,7 +180,7 @@ void apply_move(lode_world *world, agent *a)
 
 void recover_move(lode_world *world, agent *a, const lode_call *failed)
 {
-    const state *s = &a->kin->states[failed->state];
+    const state *s = &a->population->states[failed->state];
     if (failed->hook == LODE_EXIT) {
         exit_ancestors(world, a, s, world->kept);
         arrive(world, a);

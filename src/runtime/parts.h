@@ -67,9 +67,9 @@ static inline void put_to_sleep(lode_world *world, const agent *a)
     bits_remove(world->awake[0], a->position);
 }
 
-static inline void stir(lode_world *world, agent *a)
+static inline void mark_dirty(lode_world *world, agent *a)
 {
-    a->flags |= STIRRED;
+    a->flags |= NEEDS_DECISION;
     wake(world, a);
 }
 
@@ -78,7 +78,7 @@ static inline void stir(lode_world *world, agent *a)
 /* Counts one more member. NULL without memory, or when the message names run out. */
 INTERNAL population *population_join(lode_world *world, const lode_machine *machine,
                                      lode_status *status);
-INTERNAL void population_leave(lode_world *world, population *kin);
+INTERNAL void population_leave(lode_world *world, population *group);
 /* Gives the agent the extras of a new member of its population. */
 INTERNAL bool take_extras(agent *a);
 
@@ -94,11 +94,11 @@ INTERNAL lode_status end_call(lode_world *world, outer_call outer);
 
 INTERNAL void note_failure(lode_world *world, const frame *failed);
 /* `node` is a block of the world's `nodes`. */
-INTERNAL errand *add_errand(lode_world *world, void *node, errand_kind kind, agent *a);
-INTERNAL void run_errands(lode_world *world);
+INTERNAL deferred_work *defer(lode_world *world, void *node, deferred_kind kind, agent *a);
+INTERNAL void run_deferred(lode_world *world);
 INTERNAL lode_event event_of(lode_event_kind kind);
 /* `a` may be NULL. */
-INTERNAL void tell_watchers(lode_world *world, agent *a, lode_event *event);
+INTERNAL void emit_event(lode_world *world, agent *a, lode_event *event);
 
 static inline bool is_observed(const lode_world *world, lode_event_kind kind)
 {
@@ -106,17 +106,17 @@ static inline bool is_observed(const lode_world *world, lode_event_kind kind)
 }
 
 /* Runs what the last handler left to do. False if that was to remove this agent. */
-static inline bool carry_on(lode_world *world, const agent *a)
+static inline bool flush_deferred(lode_world *world, const agent *a)
 {
-    if (UNLIKELY(world->errands))
-        run_errands(world);
+    if (UNLIKELY(world->deferred))
+        run_deferred(world);
     return !(a->flags & LEAVING);
 }
 
 ALWAYS_INLINE void prepare_frame(frame *f, lode_world *world, agent *a, lode_hook hook, lode_id of)
 {
     f->a = a;
-    f->speaker = 0;
+    f->source = 0;
     f->call.agent = handle_of(world, a);
     f->call.owner = a->owner;
     f->call.context = world->context;
@@ -148,7 +148,7 @@ ALWAYS_INLINE void invoke_outermost(lode_world *world, agent *a, lode_hook hook,
 {
     frame *f = &world->outermost;
     f->a = a;
-    f->speaker = 0;
+    f->source = 0;
     f->call.agent.slot = a->slot;
     f->call.agent.generation = a->generation;
     f->call.owner = a->owner;
@@ -165,12 +165,13 @@ ALWAYS_INLINE void invoke_outermost(lode_world *world, agent *a, lode_hook hook,
 /* ---- changes.c ---- */
 
 /* `node` is a block of the world's `nodes`. It takes over the reference to `data`. */
-INTERNAL say *add_say(lode_world *world, agent *a, void *node, uint64_t speaker, lode_data data);
-INTERNAL void withdraw_say(lode_world *world, agent *a, uint64_t speaker);
+INTERNAL pending_change *add_change(lode_world *world, agent *a, void *node, uint64_t source,
+                                    lode_data data);
+INTERNAL void withdraw_change(lode_world *world, agent *a, uint64_t source);
 /* Drops every say, and notes the best of those that are not `taken` as a miss. */
-INTERNAL void spend_says(lode_world *world, agent *a, const say *taken);
+INTERNAL void spend_changes(lode_world *world, agent *a, const pending_change *taken);
 /* Without memory it notes nothing. */
-INTERNAL void note_miss(lode_world *world, agent *a, lode_cause cause, lode_id id, int32_t priority,
+INTERNAL void note_lost(lode_world *world, agent *a, lode_cause cause, lode_id id, int32_t priority,
                         ruling last);
 
 /* ---- requests.c ---- */
@@ -187,8 +188,8 @@ INTERNAL void age_requests(lode_world *world, agent *a);
 INTERNAL void end_reached_requests(lode_world *world, agent *a);
 /* Before a move to that leaf. `mover` is the request that makes it, or LODE_NONE. */
 INTERNAL void end_displaced_requests(lode_world *world, agent *a, const state *to, lode_id mover);
-INTERNAL void tell_arrival(lode_world *world, agent *a, lode_id id, int32_t priority);
-INTERNAL void tell_ending(lode_world *world, const errand *ended);
+INTERNAL void emit_requested(lode_world *world, agent *a, lode_id id, int32_t priority);
+INTERNAL void report_ending(lode_world *world, const deferred_work *ended);
 /* When ageing next has work to do. */
 INTERNAL flicks next_ageing(const agent *a);
 
@@ -240,15 +241,15 @@ static inline unsigned kept_levels(const state *from, const state *target)
 /* ---- lifetime.c ---- */
 
 /* Gives the agent all but its identity from a staged one, whose `epoch` is its clock. */
-INTERNAL void install(const lode_world *world, agent *a, const agent *staged);
+INTERNAL void install_staged(const lode_world *world, agent *a, const agent *staged);
 INTERNAL void enter_spawned(lode_world *world, agent *a);
 INTERNAL void leave_world(lode_world *world, agent *a);
-INTERNAL void bury(lode_world *world, agent *a);
+INTERNAL void destroy_agent(lode_world *world, agent *a);
 /* Lets the slots of buried agents be used again. Nothing may still point to them. */
-INTERNAL void free_buried(lode_world *world);
+INTERNAL void free_destroyed(lode_world *world);
 /* Gives back all that the agent has pending, its data and its extras. */
-INTERNAL void empty_agent(lode_world *world, agent *a);
-INTERNAL void forget_misses(lode_world *world, agent *a);
+INTERNAL void clear_agent(lode_world *world, agent *a);
+INTERNAL void forget_lost(lode_world *world, agent *a);
 INTERNAL lode_status set_named_params(lode_world *world, agent *a, const lode_param_value *params,
                                       size_t count, const char *place);
 
@@ -260,6 +261,6 @@ INTERNAL const rule *find_steady_rule(const agent *a, const lode_saved_steady *n
 INTERNAL lode_saved_steady name_steady_rule(const lode_machine *machine, const rule *of);
 /* Fills an agent that has only a population and extras, and is in no world yet. */
 INTERNAL lode_status read_save(lode_world *world, agent *staged, const lode_save *save);
-INTERNAL void tell_restored(lode_world *world, agent *a, lode_id from);
+INTERNAL void emit_restored(lode_world *world, agent *a, lode_id from);
 
 #endif

@@ -57,7 +57,7 @@ static pending_request *add_request(lode_world *world, agent *a, lode_id id, int
 {
     pending_request *r = (pending_request *)pool_take(&world->nodes);
     init_request(world, a, r, id, priority, exit_of);
-    stir(world, a);
+    mark_dirty(world, a);
     return r;
 }
 
@@ -76,7 +76,7 @@ static NEVER_INLINE lode_status request_anew(lode_world *world, agent *a, lode_i
         end_request(world, a, queued_exit, LODE_CANCELLED);
     replace_data(world, &add_request(world, a, id, priority, NO_JOB)->data, data);
     if (announces) {
-        errand *announcement = add_errand(world, pool_take(&world->nodes), TO_ANNOUNCE, a);
+        deferred_work *announcement = defer(world, pool_take(&world->nodes), DEFERRED_REQUESTED, a);
         announcement->request = id;
         announcement->priority = priority;
     }
@@ -93,7 +93,7 @@ static NEVER_INLINE void promote_request(lode_world *world, agent *a, pending_re
         r->priority = priority;
     classify_request(machine_of(a), r);
     insert_request(a, r);
-    stir(world, a);
+    mark_dirty(world, a);
 }
 
 lode_status lode_agent_request(lode_agent handle, lode_id id, lode_data data, int32_t priority,
@@ -145,7 +145,7 @@ NEVER_INLINE void end_request(lode_world *world, agent *a, pending_request **lin
                               lode_ending ending)
 {
     pending_request ended = **link;
-    errand *telling = add_errand(world, *link, TO_END, a);
+    deferred_work *telling = defer(world, *link, DEFERRED_ENDED, a);
     *link = ended.next;
     bool is_reached = serves(machine_of(a), leaf_of(a), ended.id);
     telling->request = ended.id;
@@ -154,21 +154,21 @@ NEVER_INLINE void end_request(lode_world *world, agent *a, pending_request **lin
     telling->ending = ending;
     telling->queues_exit = ended.kind == LODE_JOB && is_reached;
     if (ending == LODE_EXPIRED)
-        note_miss(world, a, LODE_BY_REQUEST, ended.id, ended.priority,
+        note_lost(world, a, LODE_BY_REQUEST, ended.id, ended.priority,
                   is_reached ? ruled(LODE_REACHED, NO_OBSTACLE, 0) : ended.last);
-    stir(world, a);
+    mark_dirty(world, a);
 }
 
-void tell_arrival(lode_world *world, agent *a, lode_id id, int32_t priority)
+void emit_requested(lode_world *world, agent *a, lode_id id, int32_t priority)
 {
     lode_event event = event_of(LODE_EVENT_REQUESTED);
     event.name = id;
     event.priority = priority;
-    tell_watchers(world, a, &event);
+    emit_event(world, a, &event);
 }
 
 /* A move or a handler may have come since the job ended, so the exit may have lost its point. */
-static const pending_request *queue_exit(lode_world *world, const errand *job)
+static const pending_request *queue_exit(lode_world *world, const deferred_work *job)
 {
     agent *a = job->a;
     const lode_machine *machine = machine_of(a);
@@ -180,7 +180,7 @@ static const pending_request *queue_exit(lode_world *world, const errand *job)
     return add_request(world, a, id, priority, job->request);
 }
 
-void tell_ending(lode_world *world, const errand *ended)
+void report_ending(lode_world *world, const deferred_work *ended)
 {
     agent *a = ended->a;
     const pending_request *queued = ended->queues_exit ? queue_exit(world, ended) : NULL;
@@ -202,9 +202,9 @@ void tell_ending(lode_world *world, const errand *ended)
     event.name = ended->request;
     event.priority = ended->priority;
     event.ending = ended->ending;
-    tell_watchers(world, a, &event);
+    emit_event(world, a, &event);
     if (exit_id != LODE_NONE)
-        tell_arrival(world, a, exit_id, exit_priority);
+        emit_requested(world, a, exit_id, exit_priority);
 }
 
 /* Counts a tick without a call. */

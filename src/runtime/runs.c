@@ -40,7 +40,7 @@ NEVER_INLINE void resume_run(lode_world *world, agent *a, bool in_tick)
     lode_wake why = LODE_WAKE_POLL;
     if (!(a->flags & RUN_WAITING))
         why = LODE_WAKE_START;
-    else if (a->flags & RUN_HAS_MAIL && a->messages)
+    else if (a->flags & RUN_HAS_MESSAGE && a->messages)
         why = LODE_WAKE_MESSAGE;
     else if (clock_of(world, a) >= wait->deadline && (in_tick || wait->what != WAIT_TICK))
         why = LODE_WAKE_TIME;
@@ -54,7 +54,7 @@ NEVER_INLINE void resume_run(lode_world *world, agent *a, bool in_tick)
     lode_data data = why == LODE_WAKE_MESSAGE ? take_message(world, a).data : 0;
     a->flags &= (uint16_t)~RUN_FLAGS;
     bool waits = call_run(world, a, why, data) == LODE_YES;
-    a->flags |= waits ? RUN_WAITING : RUN_OVER | STIRRED;
+    a->flags |= waits ? RUN_WAITING : RUN_OVER | NEEDS_DECISION;
     release_data(world, data);
 }
 

@@ -45,15 +45,15 @@ typedef struct pending_request {
 } pending_request;
 
 /* A handler call's or the host's say in a change. An agent's are listed earliest first. */
-typedef struct say {
-    struct say *next;
+typedef struct pending_change {
+    struct pending_change *next;
     lode_data data;
-    uint64_t speaker; /* HOST, or a frame's */
+    uint64_t source; /* HOST, or a frame's */
     lode_id target;
     lode_id message; /* whose handler spoke, or LODE_NONE */
     int32_t priority;
     ruling last;
-} say;
+} pending_change;
 
 enum { HOST = 0 };
 
@@ -67,53 +67,59 @@ typedef struct pending_message {
 } pending_message;
 
 /* The last change, request or message that came to nothing: one of each cause, for `why`. */
-typedef struct miss {
-    struct miss *next;
+typedef struct lost_item {
+    struct lost_item *next;
     uint64_t tick;
     lode_cause cause;
     lode_id id, from;
     int32_t priority;
     ruling last;
     lode_id leaf; /* where a change would have ended */
-} miss;
+} lost_item;
 
-typedef enum errand_kind { TO_ENTER, TO_ANNOUNCE, TO_END, TO_LEAVE, TO_BURY } errand_kind;
+typedef enum deferred_kind {
+    DEFERRED_ENTER,
+    DEFERRED_REQUESTED,
+    DEFERRED_ENDED,
+    DEFERRED_REMOVE,
+    DEFERRED_DESTROY
+} deferred_kind;
 
 /* Work that waits until the handler or move in hand is over. */
-typedef struct errand {
-    struct errand *next;
+typedef struct deferred_work {
+    struct deferred_work *next;
     struct agent *a;
     lode_data data;
     lode_id request;
     int32_t priority;
-    errand_kind kind;
+    deferred_kind kind;
     lode_ending ending;
     bool queues_exit;
-} errand;
+} deferred_work;
 
 /* ---- Agents ---- */
 
 enum {
-    STIRRED = 1 << 0,  /* a decision could now come out differently from the last */
-    PAUSED = 1 << 1,   /* `epoch` holds the clock itself */
-    JOINING = 1 << 2,  /* resumed ahead of the tick's cursor */
-    LEAVING = 1 << 3,  /* its removal has been asked for */
-    NO_EXIT = 1 << 4,  /* its removal runs no `exit` */
-    GONE = 1 << 5,     /* it has left, and takes no more requests */
-    ANSWERED = 1 << 6, /* some of its answers are not UNANSWERED */
+    NEEDS_DECISION = 1 << 0, /* a decision could now come out differently from the last */
+    PAUSED = 1 << 1,         /* `epoch` holds the clock itself */
+    JOINING = 1 << 2,        /* resumed ahead of the tick's cursor */
+    LEAVING = 1 << 3,        /* its removal has been asked for */
+    NO_EXIT = 1 << 4,        /* its removal runs no `exit` */
+    GONE = 1 << 5,           /* it has left, and takes no more requests */
+    ANSWERED = 1 << 6,       /* some of its answers are not UNANSWERED */
     RUN_WAITING = 1 << 7,
     RUN_OVER = 1 << 8,
-    RUN_HAS_MAIL = 1 << 9, /* `run` waits for the first of `messages`, which is due */
-    RUN_FLAGS = RUN_WAITING | RUN_OVER | RUN_HAS_MAIL
+    RUN_HAS_MESSAGE = 1 << 9, /* `run` waits for the first of `messages`, which is due */
+    RUN_FLAGS = RUN_WAITING | RUN_OVER | RUN_HAS_MESSAGE
 };
 
 /* 128 bytes, with what every tick reads in the first half. Agents never move in memory. */
 typedef struct agent {
-    struct population *kin;
+    struct population *population;
     void *owner;
     pending_request *requests;
     pending_message *messages;
-    say *says;
+    pending_change *changes;
     char *extras; /* see population */
     uint32_t slot, generation;
     uint32_t position; /* in the world's `order`; in a free slot, the next free one */
@@ -122,7 +128,7 @@ typedef struct agent {
     flicks epoch; /* the world's time when this clock read 0 */
     flicks entered, busy_until;
     lode_data data;
-    miss *misses;
+    lost_item *lost;
     uint32_t alarm; /* its index in the world's `alarms` plus 1, or 0 */
     uint32_t number;
     uint16_t previous, subset;
@@ -161,17 +167,17 @@ typedef struct alarm_entry {
     agent *a;
 } alarm_entry;
 
-typedef struct watcher {
+typedef struct observer_entry {
     lode_observer fn;
     void *user;
     uint32_t kinds;
-} watcher;
+} observer_entry;
 
 /* A handler or observer that is running. */
 typedef struct frame {
     struct frame *outer;
     agent *a;
-    uint64_t speaker; /* 0 until it has its say */
+    uint64_t source; /* 0 until it has its say */
     lode_call call;
 } frame;
 
@@ -202,7 +208,7 @@ struct lode_world {
     uint64_t barrier; /* messages sent from this serial on are not due yet */
     frame *running;
     void *context;
-    errand *errands, *last_errand;
+    deferred_work *deferred, *last_deferred;
     uint32_t observed;  /* the kinds of all watchers */
     unsigned depth;     /* of calls in progress that run handlers */
     bool failed;        /* a handler has, in the innermost of them */
@@ -215,9 +221,9 @@ struct lode_world {
     pool nodes;
     size_t agent_count, message_count;
     size_t awake_capacity, page_capacity;
-    uint32_t free_slots, buried_slots, spawned;
+    uint32_t free_slots, destroyed_slots, spawned;
     ARRAY(alarm_entry) alarms; /* a heap */
-    ARRAY(watcher) watchers;
+    ARRAY(observer_entry) observers;
     population *populations;
     name_table message_names;
     arena storage;
@@ -251,18 +257,18 @@ static inline lode_agent handle_of(lode_world *world, const agent *a)
 
 static inline const lode_machine *machine_of(const agent *a)
 {
-    return a->kin->machine;
+    return a->population->machine;
 }
 
 static inline const state *leaf_of(const agent *a)
 {
-    return &a->kin->states[a->state];
+    return &a->population->states[a->state];
 }
 
 /* The leaf's ancestor at that depth, or the leaf. */
 static inline const state *level_of(const agent *a, const state *leaf, unsigned depth)
 {
-    return depth == leaf->depth ? leaf : &a->kin->states[leaf->path[depth]];
+    return depth == leaf->depth ? leaf : &a->population->states[leaf->path[depth]];
 }
 
 static inline flicks clock_of(const lode_world *world, const agent *a)
@@ -278,29 +284,29 @@ static inline double *params_of(const agent *a)
 /* When each active ancestor was entered, by depth. */
 static inline flicks *entries_of(const agent *a)
 {
-    return (flicks *)(void *)(a->extras + a->kin->entries_at);
+    return (flicks *)(void *)(a->extras + a->population->entries_at);
 }
 
 /* Since when each `steady` rule has been true, or LODE_NEVER. */
 static inline flicks *steady_of(const agent *a)
 {
-    return (flicks *)(void *)(a->extras + a->kin->steady_at);
+    return (flicks *)(void *)(a->extras + a->population->steady_at);
 }
 
 static inline run_wait *wait_of(const agent *a)
 {
-    return (run_wait *)(void *)(a->extras + a->kin->wait_at);
+    return (run_wait *)(void *)(a->extras + a->population->wait_at);
 }
 
 static inline uint16_t *history_of(const agent *a)
 {
-    return (uint16_t *)(void *)(a->extras + a->kin->history_at);
+    return (uint16_t *)(void *)(a->extras + a->population->history_at);
 }
 
 /* What each `when` function said in the last decision. */
 static inline uint8_t *answers_of(const agent *a)
 {
-    return (uint8_t *)(a->extras + a->kin->answers_at);
+    return (uint8_t *)(a->extras + a->population->answers_at);
 }
 
 static inline bool run_is_pending(const agent *a, const state *leaf)
@@ -350,10 +356,10 @@ static inline pending_request *find_request(const agent *a, lode_id id)
 }
 
 /* Highest priority, then earliest. */
-static inline say *standing_say(const agent *a)
+static inline pending_change *best_change(const agent *a)
 {
-    say *best = a->says;
-    for (say *other = best ? best->next : NULL; other; other = other->next)
+    pending_change *best = a->changes;
+    for (pending_change *other = best ? best->next : NULL; other; other = other->next)
         best = other->priority > best->priority ? other : best;
     return best;
 }

@@ -48,7 +48,7 @@ void schedule_join(lode_world *world, agent *a)
     a->position = (uint32_t)world->order.count;
     world->order.items[world->order.count++] = a->slot;
     world->agent_count++;
-    stir(world, a);
+    mark_dirty(world, a);
 }
 
 void schedule_compact(lode_world *world)
@@ -148,7 +148,7 @@ NEVER_INLINE void set_alarm(lode_world *world, agent *a, flicks time)
     } else if (ARRAY_RESERVE(&world->allocator, world->alarms, world->alarms.count + 1)) {
         raise_alarm(world, world->alarms.count++, entry);
     } else {
-        stir(world, a); /* staying awake does the same, more slowly */
+        mark_dirty(world, a); /* staying awake does the same, more slowly */
     }
 }
 
@@ -157,7 +157,7 @@ void ring_alarms(lode_world *world)
     while (world->alarms.count > 0 && world->alarms.items[0].at <= world->now) {
         agent *a = world->alarms.items[0].a;
         drop_alarm(world, a);
-        stir(world, a);
+        mark_dirty(world, a);
     }
 }
 

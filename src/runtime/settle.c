@@ -4,7 +4,7 @@
 enum { REMEMBERED_MOVES = 16 };
 
 /* Names the last turn of the loop, or as much of it as is remembered. */
-static lode_status refuse_restless(lode_world *world, const agent *a, const uint16_t *recent)
+static lode_status refuse_cycle(lode_world *world, const agent *a, const uint16_t *recent)
 {
     size_t period = 1;
     while (period < REMEMBERED_MOVES - 1 &&
@@ -32,13 +32,13 @@ static lode_status settle_agent(lode_world *world, agent *a)
         bool is_cut_short = deliver_messages(world, a);
         if (!(a->flags & LEAVING) && run_is_pending(a, leaf_of(a)))
             resume_run(world, a, false);
-        bool has_moved = carry_on(world, a) && decide_and_move(world, a);
-        if (!carry_on(world, a) || !(has_moved || is_cut_short))
+        bool has_moved = flush_deferred(world, a) && decide_and_move(world, a);
+        if (!flush_deferred(world, a) || !(has_moved || is_cut_short))
             return LODE_OK;
         if (has_moved)
             recent[moves++ % REMEMBERED_MOVES] = a->state;
         if (moves == LODE_MAX_SETTLE)
-            return refuse_restless(world, a, recent);
+            return refuse_cycle(world, a, recent);
         if (!has_moved && still_rounds-- == 0)
             return refuse(world, LODE_LIMIT, "%s #%lu did not settle: messages keep coming in %s",
                           machine_of(a)->name, (unsigned long)a->number,

@@ -75,7 +75,7 @@ static lode_status read_spawn(lode_world *world, agent *staged, const lode_spawn
     return LODE_OK;
 }
 
-void install(const lode_world *world, agent *a, const agent *staged)
+void install_staged(const lode_world *world, agent *a, const agent *staged)
 {
     agent identity = *a;
     *a = *staged;
@@ -89,7 +89,7 @@ void install(const lode_world *world, agent *a, const agent *staged)
         a->epoch = world->now - a->epoch;
 }
 
-static agent *admit(lode_world *world, agent *staged, const lode_spawn_def *def)
+static agent *add_agent(lode_world *world, agent *staged, const lode_spawn_def *def)
 {
     agent *a = agent_at(world, world->free_slots);
     world->free_slots = a->position;
@@ -97,7 +97,7 @@ static agent *admit(lode_world *world, agent *staged, const lode_spawn_def *def)
     a->generation++;
     a->number = ++world->spawned;
     staged->flags |= def->paused ? PAUSED : 0;
-    install(world, a, staged);
+    install_staged(world, a, staged);
     schedule_join(world, a);
     return a;
 }
@@ -114,24 +114,24 @@ lode_status lode_world_spawn(lode_world *world, const lode_spawn_def *def, lode_
 
     lode_status status;
     agent staged = ZEROED;
-    staged.kin = population_join(world, def->machine, &status);
-    if (!staged.kin)
+    staged.population = population_join(world, def->machine, &status);
+    if (!staged.population)
         return status;
     status = take_extras(&staged) ? read_spawn(world, &staged, def) : refuse_memory(world);
     if (status == LODE_OK &&
         !(reserve_slot(world) && schedule_reserve(world) && pool_reserve(&world->nodes, 1)))
         status = refuse_memory(world);
     if (status != LODE_OK) {
-        empty_agent(world, &staged);
-        population_leave(world, staged.kin);
+        clear_agent(world, &staged);
+        population_leave(world, staged.population);
         return status;
     }
 
-    agent *a = admit(world, &staged, def);
+    agent *a = add_agent(world, &staged, def);
     if (spawned)
         *spawned = handle_of(world, a);
     outer_call outer = begin_call(world, context);
-    add_errand(world, pool_take(&world->nodes), TO_ENTER, a);
+    defer(world, pool_take(&world->nodes), DEFERRED_ENTER, a);
     return end_call(world, outer);
 }
 
@@ -140,7 +140,7 @@ void enter_spawned(lode_world *world, agent *a)
     lode_event event = event_of(LODE_EVENT_SPAWNED);
     event.to = a->state;
     event.cause = (lode_cause)a->moved_cause;
-    tell_watchers(world, a, &event);
+    emit_event(world, a, &event);
     if (event.cause == LODE_BY_SPAWN)
         run_enters(world, a, 0);
 }
@@ -155,9 +155,9 @@ lode_status lode_agent_remove(lode_agent handle, bool run_exit, void *context)
     void *node = pool_take(&handle.world->nodes);
     if (!node)
         return refuse_memory(handle.world);
-    a->flags |= LEAVING | STIRRED | (run_exit ? 0 : NO_EXIT);
+    a->flags |= LEAVING | NEEDS_DECISION | (run_exit ? 0 : NO_EXIT);
     outer_call outer = begin_call(handle.world, context);
-    add_errand(handle.world, node, TO_LEAVE, a);
+    defer(handle.world, node, DEFERRED_REMOVE, a);
     return end_call(handle.world, outer);
 }
 
@@ -171,19 +171,19 @@ void leave_world(lode_world *world, agent *a)
     a->flags |= GONE;
     while (a->requests)
         end_request(world, a, &a->requests, LODE_CANCELLED);
-    add_errand(world, node, TO_BURY, a);
+    defer(world, node, DEFERRED_DESTROY, a);
 }
 
-void forget_misses(lode_world *world, agent *a)
+void forget_lost(lode_world *world, agent *a)
 {
-    while (a->misses) {
-        miss *forgotten = a->misses;
-        a->misses = forgotten->next;
+    while (a->lost) {
+        lost_item *forgotten = a->lost;
+        a->lost = forgotten->next;
         pool_give(&world->nodes, forgotten);
     }
 }
 
-void empty_agent(lode_world *world, agent *a)
+void clear_agent(lode_world *world, agent *a)
 {
     while (a->requests) {
         pending_request *dropped = a->requests;
@@ -191,38 +191,38 @@ void empty_agent(lode_world *world, agent *a)
         release_data(world, dropped->data);
         pool_give(&world->nodes, dropped);
     }
-    while (a->says)
-        withdraw_say(world, a, a->says->speaker);
+    while (a->changes)
+        withdraw_change(world, a, a->changes->source);
     while (a->messages)
         release_data(world, take_message(world, a).data);
-    forget_misses(world, a);
+    forget_lost(world, a);
     replace_data(world, &a->data, 0);
     if (a->extras)
-        pool_give(&a->kin->extras, a->extras);
+        pool_give(&a->population->extras, a->extras);
     a->extras = NULL;
 }
 
 /* The step in hand may still point to the agent, so its slot is not free yet. */
-void bury(lode_world *world, agent *a)
+void destroy_agent(lode_world *world, agent *a)
 {
     lode_event event = event_of(LODE_EVENT_REMOVED);
     event.from = a->state;
-    tell_watchers(world, a, &event);
-    empty_agent(world, a);
+    emit_event(world, a, &event);
+    clear_agent(world, a);
     schedule_leave(world, a);
     a->generation++;
-    a->position = world->buried_slots;
-    world->buried_slots = a->slot;
+    a->position = world->destroyed_slots;
+    world->destroyed_slots = a->slot;
     if (world->keeper.release_agent)
         world->keeper.release_agent(world->keeper.user, a->slot, a->owner);
 }
 
-NEVER_INLINE void free_buried(lode_world *world)
+NEVER_INLINE void free_destroyed(lode_world *world)
 {
-    while (world->buried_slots != NO_SLOT) {
-        agent *a = agent_at(world, world->buried_slots);
-        world->buried_slots = a->position;
-        population_leave(world, a->kin);
+    while (world->destroyed_slots != NO_SLOT) {
+        agent *a = agent_at(world, world->destroyed_slots);
+        world->destroyed_slots = a->position;
+        population_leave(world, a->population);
         a->position = world->free_slots;
         world->free_slots = a->slot;
     }

@@ -7,7 +7,7 @@ static bool run_update(lode_world *world, agent *a, const lode_handler *update, 
     if (!update->fn)
         return true;
     invoke_outermost(world, a, LODE_UPDATE, of, update);
-    return carry_on(world, a);
+    return flush_deferred(world, a);
 }
 
 static NEVER_INLINE bool update_ancestors(lode_world *world, agent *a, unsigned depth)
@@ -32,9 +32,9 @@ static bool run_updates(lode_world *world, agent *a, const state *leaf)
 }
 
 /* Puts the agent to sleep, if the next tick would find nothing to do. */
-static void rest(lode_world *world, agent *a, const state *leaf)
+static void sleep_if_idle(lode_world *world, agent *a, const state *leaf)
 {
-    if (leaf->updates || a->flags & STIRRED)
+    if (leaf->updates || a->flags & NEEDS_DECISION)
         return;
     flicks next = a->requests ? next_ageing(a) : LODE_NEVER;
     if (next == 0)
@@ -52,28 +52,28 @@ static void rest(lode_world *world, agent *a, const state *leaf)
 
 static void step_after_decision(lode_world *world, agent *a)
 {
-    if (carry_on(world, a))
-        rest(world, a, leaf_of(a));
+    if (flush_deferred(world, a))
+        sleep_if_idle(world, a, leaf_of(a));
 }
 
 static void step_after_updates(lode_world *world, agent *a, const state *leaf)
 {
     if (UNLIKELY(run_is_pending(a, leaf))) {
         resume_run(world, a, true);
-        if (!carry_on(world, a))
+        if (!flush_deferred(world, a))
             return;
     }
     if (a->requests) {
         prefetch_requests(world, a);
         age_requests(world, a);
-        if (!carry_on(world, a))
+        if (!flush_deferred(world, a))
             return;
     }
-    if (a->flags & STIRRED) {
+    if (a->flags & NEEDS_DECISION) {
         decide_and_move(world, a);
         step_after_decision(world, a);
     } else {
-        rest(world, a, leaf);
+        sleep_if_idle(world, a, leaf);
     }
 }
 
@@ -95,12 +95,13 @@ static void recover_step(lode_world *world, agent *a, const lode_call *failed)
         return;
     }
     const state *leaf = leaf_of(a);
-    unsigned next = failed->state == LODE_NONE ? 0 : a->kin->states[failed->state].depth + 1U;
-    if (carry_on(world, a) && (next > leaf->depth || update_states(world, a, leaf, next)))
+    unsigned next =
+        failed->state == LODE_NONE ? 0 : a->population->states[failed->state].depth + 1U;
+    if (flush_deferred(world, a) && (next > leaf->depth || update_states(world, a, leaf, next)))
         step_after_updates(world, a, leaf);
 }
 
-static void sit_out(lode_world *world, agent *a)
+static void skip_turn(lode_world *world, agent *a)
 {
     if (a->flags & PAUSED)
         put_to_sleep(world, a);
@@ -126,7 +127,7 @@ static FLATTEN NEVER_INLINE void step_awake_agents(lode_world *world, size_t pos
         agent *a = agent_at(world, world->order.items[position]);
         prefetch_neighbour(a);
         if (UNLIKELY(a->flags & (PAUSED | JOINING)))
-            sit_out(world, a);
+            skip_turn(world, a);
         else
             step_agent(world, a);
     }
@@ -139,7 +140,7 @@ static lode_status finish_tick(lode_world *world, size_t position)
     world->outermost.call.may_unwind = false;
 
     lode_event event = event_of(LODE_EVENT_TICKED);
-    tell_watchers(world, NULL, &event);
+    emit_event(world, NULL, &event);
     outer_call none = {NULL, false};
     return end_call(world, none);
 }
@@ -199,7 +200,7 @@ lode_status lode_agent_tick(lode_agent handle, double dt, void *context)
 
     outer_call outer = begin_call(world, context);
     a->epoch += flicks_from(dt);
-    a->flags |= STIRRED; /* a paused agent has no alarm */
+    a->flags |= NEEDS_DECISION; /* a paused agent has no alarm */
     world->barrier = world->serial;
     world->outermost.call.dt = seconds_from(flicks_from(dt));
     step_agent(world, a);
@@ -221,7 +222,7 @@ static lode_status set_paused(lode_agent handle, bool paused)
         return LODE_OK;
     if (a->position > world->cursor && a->position < world->end)
         a->flags |= JOINING;
-    stir(world, a);
+    mark_dirty(world, a);
     return LODE_OK;
 }
 

@@ -3,10 +3,10 @@
 
 typedef union any_node {
     pending_request as_request;
-    say as_say;
+    pending_change as_change;
     pending_message as_message;
-    miss as_miss;
-    errand as_errand;
+    lost_item as_lost;
+    deferred_work as_deferred;
 } any_node;
 
 lode_world *lode_world_create(const lode_world_def *def)
@@ -21,7 +21,7 @@ lode_world *lode_world_create(const lode_world_def *def)
     world->nodes = pool_make(&allocator, sizeof(any_node));
     world->storage = arena_make(&allocator);
     world->outermost.call.agent.world = world;
-    world->free_slots = world->buried_slots = NO_SLOT;
+    world->free_slots = world->destroyed_slots = NO_SLOT;
     return world;
 }
 
@@ -34,12 +34,12 @@ lode_status lode_world_destroy(lode_world *world)
     world->observed = 0;
     for (size_t position = 0; position < world->order.count; position++)
         if (world->order.items[position] != NO_SLOT)
-            bury(world, agent_at(world, world->order.items[position]));
-    free_buried(world);
+            destroy_agent(world, agent_at(world, world->order.items[position]));
+    free_destroyed(world);
 
     lode_allocator allocator = world->allocator;
     schedule_free(world);
-    ARRAY_FREE(&allocator, world->watchers);
+    ARRAY_FREE(&allocator, world->observers);
     names_free(&world->message_names, &allocator);
     deallocate(&allocator, (void *)world->pages, world->page_capacity * sizeof(agent *));
     arena_free(&world->nodes.pages);
@@ -78,20 +78,20 @@ lode_status lode_world_observe(lode_world *world, lode_observer observer, void *
     size_t kept = 0;
     bool is_known = false;
     world->observed = 0;
-    for (size_t i = 0; i < world->watchers.count; i++) {
-        watcher known = world->watchers.items[i];
+    for (size_t i = 0; i < world->observers.count; i++) {
+        observer_entry known = world->observers.items[i];
         if (known.fn == observer && known.user == user && known.kinds) {
             known.kinds = kinds;
             is_known = true;
         }
         if (known.kinds || world->running)
-            world->watchers.items[kept++] = known;
+            world->observers.items[kept++] = known;
         world->observed |= known.kinds;
     }
-    world->watchers.count = kept;
+    world->observers.count = kept;
 
-    watcher added = {observer, user, kinds};
-    if (!is_known && kinds && !ARRAY_PUSH(&world->allocator, world->watchers, added))
+    observer_entry added = {observer, user, kinds};
+    if (!is_known && kinds && !ARRAY_PUSH(&world->allocator, world->observers, added))
         return refuse_memory(world);
     world->observed |= kinds;
     return LODE_OK;

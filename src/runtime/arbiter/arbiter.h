@@ -5,7 +5,7 @@
 #include "../runtime.h"
 
 /* One walk over an agent's candidates. A decision and `why` make the same walk. */
-typedef struct hearing {
+typedef struct decision {
     lode_world *world;
     agent *a;
     const lode_machine *machine;
@@ -14,9 +14,9 @@ typedef struct hearing {
 
     /* The candidates still to come. */
     pending_request *request;
-    say *change;
+    pending_change *change;
     uint32_t rule_index;
-    bool transit_heard;
+    bool transit_judged;
 
     const pending_request *blocker; /* the first request that waits */
     uint8_t *answers;               /* of the `when` functions */
@@ -24,56 +24,56 @@ typedef struct hearing {
     bool may_ask;                   /* else a function that has not answered counts as true */
     bool records;                   /* each ruling is kept with its request or say */
     bool assumed_true;              /* such a function was met */
-    bool spoilt;                    /* that function altered the agent: start again */
+    bool invalidated;               /* that function altered the agent: start again */
     flicks next_time;               /* when a candidate that waits may be ready */
-} hearing;
+} decision;
 
 /* ---- arbiter.c ---- */
 
-INTERNAL hearing open_hearing(lode_world *world, agent *a);
+INTERNAL decision begin_decision(lode_world *world, agent *a);
 /* Rules on the next candidate in rank order. False after the last. */
-INTERNAL bool hear_next(hearing *h, candidate *heard);
+INTERNAL bool next_candidate(decision *d, candidate *c);
 /* Step 4 of the tick. True if the agent moved. */
 INTERNAL bool decide_and_move(lode_world *world, agent *a);
 /* When the rule's state was entered. */
-INTERNAL flicks rule_entered(const hearing *h, const rule *r);
+INTERNAL flicks rule_entered(const decision *d, const rule *r);
 
 /* ---- gates.c ---- */
 
-INTERNAL bool when_holds(hearing *h, const guard *when);
+INTERNAL bool when_holds(decision *d, const guard *when);
 /* Each looks at the states that a move to `leaf` enters, and gives the first that fails. */
-INTERNAL const state *unmet_condition(const hearing *h, const state *leaf, unsigned kept);
-INTERNAL const state *false_when(hearing *h, const state *leaf, unsigned kept);
+INTERNAL const state *unmet_condition(const decision *d, const state *leaf, unsigned kept);
+INTERNAL const state *false_when(decision *d, const state *leaf, unsigned kept);
 /* The first request that holds a tag which the leaf lacks, among those before `end`. */
-INTERNAL const pending_request *broken_hold(const hearing *h, const state *leaf,
+INTERNAL const pending_request *broken_hold(const decision *d, const state *leaf,
                                             const pending_request *end);
 /* The first request that is too low to bind that priority, or NULL. */
-INTERNAL const pending_request *holds_end(const hearing *h, int32_t priority);
+INTERNAL const pending_request *holds_end(const decision *d, int32_t priority);
 /* Whether holds, the subset and conditions let a move end in that leaf. */
-INTERNAL ruling judge_entry(const hearing *h, const state *leaf, unsigned kept,
+INTERNAL ruling judge_entry(const decision *d, const state *leaf, unsigned kept,
                             const pending_request *end);
 
-static inline bool is_holding(const hearing *h, const pending_request *r)
+static inline bool is_holding(const decision *d, const pending_request *r)
 {
-    return is_lasting(r) && serves(h->machine, h->leaf, r->id);
+    return is_lasting(r) && serves(d->machine, d->leaf, r->id);
 }
 
-static inline bool subset_allows(const hearing *h, const state *s)
+static inline bool subset_allows(const decision *d, const state *s)
 {
-    return bits_has(h->machine->subsets[h->a->subset].allowed, (size_t)s->id);
+    return bits_has(d->machine->subsets[d->a->subset].allowed, (size_t)s->id);
 }
 
 /* ---- routes.c ---- */
 
 /* What a search heeds. It heeds less only to find what is to blame for there being no route. */
-typedef enum heeding { HEED_ALL, HEED_GATES, HEED_EDGES } heeding;
+typedef enum route_filter { FILTER_ALL, FILTER_CONDITIONS, FILTER_NONE } route_filter;
 
-typedef struct trip {
+typedef struct route_query {
     const state *from;
     lode_id request;
     const pending_request *holds_end;
-    heeding heeds;
-} trip;
+    route_filter filter;
+} route_query;
 
 #define NO_ROUTE_LENGTH UINT16_MAX
 
@@ -82,26 +82,26 @@ typedef struct first_step {
     bool is_transit, is_twin;
 } first_step;
 
-INTERNAL bool finder_create(population *kin);
+INTERNAL bool finder_create(population *group);
 /* Sizes the cache for the population. Without memory it stays as it is. */
-INTERNAL void finder_grow(population *kin);
-INTERNAL void finder_free(population *kin);
+INTERNAL void finder_grow(population *group);
+INTERNAL void finder_free(population *group);
 /* Gives the states crossed, which last until the next search; NULL if there is no route. */
-INTERNAL const uint16_t *search_route(hearing *h, const trip *wanted, size_t *length);
+INTERNAL const uint16_t *search_route(decision *d, const route_query *query, size_t *length);
 /* The next move of the request: to a twin, or along its route. */
-INTERNAL first_step plan_step(hearing *h, const trip *wanted);
+INTERNAL first_step plan_step(decision *d, const route_query *query);
 INTERNAL const state *twin_of(const lode_machine *machine, lode_id request_id, const state *from);
 /* Tells a hold from other reasons for which there is no route. It calls no function. */
-INTERNAL ruling judge_no_route(hearing *h, const trip *wanted);
+INTERNAL ruling judge_no_route(decision *d, const route_query *query);
 
 /* ---- explain.c ---- */
 
-INTERNAL void explain_ruling(hearing *h, const candidate *heard, text *out);
+INTERNAL void explain_ruling(decision *d, const candidate *c, text *out);
 /* What cuts the route, without the verdict's own words. */
-INTERNAL void explain_no_route(hearing *h, const trip *wanted, ruling why, text *out);
-INTERNAL void explain_miss(const hearing *h, const miss *lost, text *out);
+INTERNAL void explain_no_route(decision *d, const route_query *query, ruling why, text *out);
+INTERNAL void explain_lost(const decision *d, const lost_item *lost, text *out);
 /* What keeps the leaf from finishing. */
-INTERNAL void explain_unfinished(const hearing *h, text *out);
+INTERNAL void explain_unfinished(const decision *d, text *out);
 INTERNAL void add_seconds(text *out, flicks time);
 
 #endif

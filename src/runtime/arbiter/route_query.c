@@ -4,41 +4,41 @@
 typedef ARRAY(lode_id) id_list;
 
 /* Adds the route's states as far as the first that has a twin, where the plan is made anew. */
-static bool add_stretch(hearing *h, trip *wanted, id_list *crossed)
+static bool add_stretch(decision *d, route_query *query, id_list *crossed)
 {
     size_t length = 0;
-    const uint16_t *route = search_route(h, wanted, &length);
+    const uint16_t *route = search_route(d, query, &length);
     for (size_t i = 0; route && i < length; i++) {
-        if (!ARRAY_PUSH(&h->world->allocator, *crossed, route[i]))
+        if (!ARRAY_PUSH(&d->world->allocator, *crossed, route[i]))
             return false;
-        wanted->from = &h->machine->states[route[i]];
-        if (serves(h->machine, wanted->from, wanted->request) ||
-            twin_of(h->machine, wanted->request, wanted->from))
+        query->from = &d->machine->states[route[i]];
+        if (serves(d->machine, query->from, query->request) ||
+            twin_of(d->machine, query->request, query->from))
             break;
     }
     return true;
 }
 
 /* False without memory. */
-static bool plan_route(hearing *h, lode_id id, id_list *crossed, text *obstacle_words)
+static bool plan_route(decision *d, lode_id id, id_list *crossed, text *obstacle_words)
 {
-    const pending_request *active = find_request(h->a, id);
-    int32_t priority = h->machine->requests[id].priority;
+    const pending_request *active = find_request(d->a, id);
+    int32_t priority = d->machine->requests[id].priority;
     if (active && active->priority > priority)
         priority = active->priority;
-    trip wanted = {h->leaf, id, holds_end(h, priority), HEED_ALL};
-    while (!serves(h->machine, wanted.from, id) && !h->spoilt) {
-        first_step step = plan_step(h, &wanted);
-        if (h->spoilt)
+    route_query query = {d->leaf, id, holds_end(d, priority), FILTER_ALL};
+    while (!serves(d->machine, query.from, id) && !d->invalidated) {
+        first_step step = plan_step(d, &query);
+        if (d->invalidated)
             break;
         if (step.length == NO_ROUTE_LENGTH) {
-            explain_no_route(h, &wanted, judge_no_route(h, &wanted), obstacle_words);
+            explain_no_route(d, &query, judge_no_route(d, &query), obstacle_words);
             return !obstacle_words->failed;
         }
         if (step.is_twin)
-            wanted.from = &h->machine->states[step.next];
-        if (step.is_twin ? !ARRAY_PUSH(&h->world->allocator, *crossed, step.next)
-                         : !add_stretch(h, &wanted, crossed))
+            query.from = &d->machine->states[step.next];
+        if (step.is_twin ? !ARRAY_PUSH(&d->world->allocator, *crossed, step.next)
+                         : !add_stretch(d, &query, crossed))
             return false;
     }
     return true;
@@ -51,14 +51,14 @@ static void fill_route(lode_world *world, agent *a, lode_id id, lode_route *rout
     uint8_t *answers = ARENA_NEW(storage, uint8_t, (size_t)machine_of(a)->function_count);
     id_list crossed = ZEROED;
     text obstacle_words = text_make(&world->allocator);
-    for (bool is_spoilt = true; is_spoilt && !storage->failed;) {
-        hearing h = open_hearing(world, a);
-        h.answers = answers;
-        h.assumed = id;
-        h.may_ask = true;
+    for (bool is_invalidated = true; is_invalidated && !storage->failed;) {
+        decision d = begin_decision(world, a);
+        d.answers = answers;
+        d.assumed = id;
+        d.may_ask = true;
         crossed.count = 0;
-        storage->failed = !plan_route(&h, id, &crossed, &obstacle_words);
-        is_spoilt = h.spoilt;
+        storage->failed = !plan_route(&d, id, &crossed, &obstacle_words);
+        is_invalidated = d.invalidated;
     }
 
     route->exists = obstacle_words.bytes.count == 0;

@@ -24,91 +24,91 @@ typedef struct route_finder {
     size_t cache_size;
 } route_finder;
 
-static bool resize_cache(population *kin, size_t size)
+static bool resize_cache(population *group, size_t size)
 {
-    const lode_allocator *allocator = &kin->storage.allocator;
+    const lode_allocator *allocator = &group->storage.allocator;
     cached_step *cache = (cached_step *)allocate_zeroed(allocator, size * sizeof *cache);
     if (!cache)
         return false;
-    finder_free(kin);
-    kin->finder->cache = cache;
-    kin->finder->cache_size = size;
+    finder_free(group);
+    group->finder->cache = cache;
+    group->finder->cache_size = size;
     return true;
 }
 
-bool finder_create(population *kin)
+bool finder_create(population *group)
 {
-    if (kin->machine->request_count == 0)
+    if (group->machine->request_count == 0)
         return true;
-    size_t count = (size_t)kin->machine->state_count;
-    route_finder *finder = kin->finder = ARENA_NEW(&kin->storage, route_finder, 1);
+    size_t count = (size_t)group->machine->state_count;
+    route_finder *finder = group->finder = ARENA_NEW(&group->storage, route_finder, 1);
     if (!finder)
         return false;
-    finder->seen_in = ARENA_NEW(&kin->storage, uint64_t, count);
-    finder->came_from = ARENA_NEW(&kin->storage, uint16_t, count);
-    finder->queue = ARENA_NEW(&kin->storage, uint16_t, count);
-    return !kin->storage.failed && resize_cache(kin, FEWEST_CACHED);
+    finder->seen_in = ARENA_NEW(&group->storage, uint64_t, count);
+    finder->came_from = ARENA_NEW(&group->storage, uint16_t, count);
+    finder->queue = ARENA_NEW(&group->storage, uint16_t, count);
+    return !group->storage.failed && resize_cache(group, FEWEST_CACHED);
 }
 
-void finder_grow(population *kin)
+void finder_grow(population *group)
 {
-    if (!kin->finder)
+    if (!group->finder)
         return;
-    size_t size = kin->finder->cache_size;
-    while (size < 2 * kin->members && size < MOST_CACHED)
+    size_t size = group->finder->cache_size;
+    while (size < 2 * group->members && size < MOST_CACHED)
         size *= 2;
-    if (size > kin->finder->cache_size)
-        (void)resize_cache(kin, size);
+    if (size > group->finder->cache_size)
+        (void)resize_cache(group, size);
 }
 
-void finder_free(population *kin)
+void finder_free(population *group)
 {
-    if (kin->finder)
-        deallocate(&kin->storage.allocator, kin->finder->cache,
-                   kin->finder->cache_size * sizeof(cached_step));
+    if (group->finder)
+        deallocate(&group->storage.allocator, group->finder->cache,
+                   group->finder->cache_size * sizeof(cached_step));
 }
 
-static bool has_when(const hearing *h, const state *leaf)
+static bool has_when(const decision *d, const state *leaf)
 {
     for (unsigned depth = 0; depth <= leaf->depth; depth++)
-        if (guard_exists(&level_of(h->a, leaf, depth)->when))
+        if (guard_exists(&level_of(d->a, leaf, depth)->when))
             return true;
     return false;
 }
 
-static bool may_cross(hearing *h, const trip *wanted, const state *from, const state *to)
+static bool may_cross(decision *d, const route_query *query, const state *from, const state *to)
 {
-    bool is_forbidden = !subset_allows(h, to) && subset_allows(h, from);
-    if (wanted->heeds == HEED_ALL && (is_forbidden || broken_hold(h, to, wanted->holds_end)))
+    bool is_forbidden = !subset_allows(d, to) && subset_allows(d, from);
+    if (query->filter == FILTER_ALL && (is_forbidden || broken_hold(d, to, query->holds_end)))
         return false;
-    if (!to->gated || wanted->heeds == HEED_EDGES)
+    if (!to->gated || query->filter == FILTER_NONE)
         return true;
     unsigned kept = kept_levels(from, to);
-    h->a->kin->finder->met_when |= has_when(h, to);
-    return !unmet_condition(h, to, kept) && !false_when(h, to, kept);
+    d->a->population->finder->met_when |= has_when(d, to);
+    return !unmet_condition(d, to, kept) && !false_when(d, to, kept);
 }
 
 /* Breadth first and earliest edge first, so the first end found is the one that the ties give. */
-static const state *search_end(hearing *h, const trip *wanted)
+static const state *search_end(decision *d, const route_query *query)
 {
-    route_finder *finder = h->a->kin->finder;
-    const state *states = h->machine->states;
+    route_finder *finder = d->a->population->finder;
+    const state *states = d->machine->states;
     uint64_t search = ++finder->searches;
     size_t queued = 1;
-    finder->queue[0] = (uint16_t)wanted->from->id;
-    finder->seen_in[wanted->from->id] = search;
+    finder->queue[0] = (uint16_t)query->from->id;
+    finder->seen_in[query->from->id] = search;
     for (size_t next = 0; next < queued; next++) {
         const state *from = &states[finder->queue[next]];
         for (uint32_t i = 0; i < from->edge_count; i++) {
             uint16_t id = from->edges[i].to;
             const state *to = &states[id];
-            if (finder->seen_in[id] == search || !may_cross(h, wanted, from, to))
+            if (finder->seen_in[id] == search || !may_cross(d, query, from, to))
                 continue;
             finder->seen_in[id] = search;
             finder->came_from[id] = (uint16_t)from->id;
             finder->queue[queued++] = id;
-            if (serves(h->machine, to, wanted->request) &&
-                (wanted->heeds != HEED_ALL || subset_allows(h, to)))
+            if (serves(d->machine, to, query->request) &&
+                (query->filter != FILTER_ALL || subset_allows(d, to)))
                 return to;
         }
     }
@@ -116,25 +116,25 @@ static const state *search_end(hearing *h, const trip *wanted)
 }
 
 /* The route is written over the end of the queue. */
-static const uint16_t *trace_route(const hearing *h, const trip *wanted, const state *end,
+static const uint16_t *trace_route(const decision *d, const route_query *query, const state *end,
                                    size_t *length)
 {
-    const route_finder *finder = h->a->kin->finder;
-    uint16_t *route = finder->queue + h->machine->state_count;
+    const route_finder *finder = d->a->population->finder;
+    uint16_t *route = finder->queue + d->machine->state_count;
     *length = 0;
-    for (lode_id id = end->id; id != wanted->from->id; id = finder->came_from[id], ++*length)
+    for (lode_id id = end->id; id != query->from->id; id = finder->came_from[id], ++*length)
         *--route = (uint16_t)id;
     return route;
 }
 
 /* Asks the functions on the way. False if one says no, or has searched over this route. */
-static bool confirm_route(hearing *h, const state *from, const uint16_t *route, size_t length)
+static bool confirm_route(decision *d, const state *from, const uint16_t *route, size_t length)
 {
-    const route_finder *finder = h->a->kin->finder;
+    const route_finder *finder = d->a->population->finder;
     uint64_t search = finder->searches;
     for (size_t i = 0; i < length; i++) {
-        const state *to = &h->machine->states[route[i]];
-        if (false_when(h, to, kept_levels(from, to)) || finder->searches != search)
+        const state *to = &d->machine->states[route[i]];
+        if (false_when(d, to, kept_levels(from, to)) || finder->searches != search)
             return false;
         from = to;
     }
@@ -142,23 +142,23 @@ static bool confirm_route(hearing *h, const state *from, const uint16_t *route, 
 }
 
 /* The search takes every function for true, so that only those on the best route are called. */
-const uint16_t *search_route(hearing *h, const trip *wanted, size_t *length)
+const uint16_t *search_route(decision *d, const route_query *query, size_t *length)
 {
-    route_finder *finder = h->a->kin->finder;
-    bool may_ask = h->may_ask;
-    bool assumed_true = h->assumed_true;
+    route_finder *finder = d->a->population->finder;
+    bool may_ask = d->may_ask;
+    bool assumed_true = d->assumed_true;
     finder->met_when = false;
-    while (!h->spoilt) {
-        h->may_ask = false;
-        const state *end = search_end(h, wanted);
-        h->may_ask = may_ask;
-        h->assumed_true = assumed_true;
+    while (!d->invalidated) {
+        d->may_ask = false;
+        const state *end = search_end(d, query);
+        d->may_ask = may_ask;
+        d->assumed_true = assumed_true;
         if (!end)
             break;
-        const uint16_t *route = trace_route(h, wanted, end, length);
-        if (wanted->heeds != HEED_ALL || !finder->met_when)
+        const uint16_t *route = trace_route(d, query, end, length);
+        if (query->filter != FILTER_ALL || !finder->met_when)
             return route;
-        bool is_open = confirm_route(h, wanted->from, route, *length);
+        bool is_open = confirm_route(d, query->from, route, *length);
         finder->met_when = true;
         if (is_open)
             return route;
@@ -166,14 +166,14 @@ const uint16_t *search_route(hearing *h, const trip *wanted, size_t *length)
     return NULL;
 }
 
-static NEVER_INLINE first_step search_step(hearing *h, const trip *wanted)
+static NEVER_INLINE first_step search_step(decision *d, const route_query *query)
 {
     first_step step = {0, NO_ROUTE_LENGTH, false, false};
     size_t length = 0;
-    const uint16_t *route = search_route(h, wanted, &length);
+    const uint16_t *route = search_route(d, query, &length);
     if (!route)
         return step;
-    const edge *taken = wanted->from->edges;
+    const edge *taken = query->from->edges;
     while (taken->to != route[0])
         taken++;
     step.next = route[0];
@@ -183,23 +183,23 @@ static NEVER_INLINE first_step search_step(hearing *h, const trip *wanted)
 }
 
 /* False if a request that shapes the route has no bit. */
-static bool make_key(const hearing *h, const trip *wanted, route_key *key)
+static bool make_key(const decision *d, const route_query *query, route_key *key)
 {
     memset(key, 0, sizeof *key);
-    key->request = wanted->request + 1;
-    key->from = (uint16_t)wanted->from->id;
-    key->subset = h->a->subset;
+    key->request = query->request + 1;
+    key->from = (uint16_t)query->from->id;
+    key->subset = d->a->subset;
     bool binds = true;
-    for (const pending_request *r = h->a->requests; r; r = r->next) {
-        const request *declared = &h->machine->requests[r->id];
-        binds = binds && r != wanted->holds_end;
-        bool holds = binds && is_holding(h, r);
+    for (const pending_request *r = d->a->requests; r; r = r->next) {
+        const request *declared = &d->machine->requests[r->id];
+        binds = binds && r != query->holds_end;
+        bool holds = binds && is_holding(d, r);
         if ((holds || declared->is_condition) && !declared->route_bit)
             return false;
         key->holds |= holds ? declared->route_bit : 0;
         key->conditions |= declared->is_condition ? declared->route_bit : 0;
     }
-    return h->assumed == LODE_NONE;
+    return d->assumed == LODE_NONE;
 }
 
 static cached_step *cache_entry(const route_finder *finder, const route_key *key)
@@ -211,17 +211,17 @@ static cached_step *cache_entry(const route_finder *finder, const route_key *key
     return &finder->cache[(hash >> 40) & (finder->cache_size - 1)];
 }
 
-static first_step route_step(hearing *h, const trip *wanted)
+static first_step route_step(decision *d, const route_query *query)
 {
-    route_finder *finder = h->a->kin->finder;
+    route_finder *finder = d->a->population->finder;
     route_key key;
-    if (!make_key(h, wanted, &key))
-        return search_step(h, wanted);
+    if (!make_key(d, query, &key))
+        return search_step(d, query);
     const cached_step *known = cache_entry(finder, &key);
     if (memcmp(&known->key, &key, sizeof key) == 0)
         return known->step;
-    cached_step found = {key, search_step(h, wanted)};
-    if (!finder->met_when && !h->spoilt)
+    cached_step found = {key, search_step(d, query)};
+    if (!finder->met_when && !d->invalidated)
         *cache_entry(finder, &key) = found;
     return found.step;
 }
@@ -233,37 +233,38 @@ const state *twin_of(const lode_machine *machine, lode_id request_id, const stat
     return pair ? &machine->states[pair[1]] : NULL;
 }
 
-static bool twin_is_nearer(hearing *h, const trip *wanted, const state *twin, unsigned length)
+static bool twin_is_nearer(decision *d, const route_query *query, const state *twin,
+                           unsigned length)
 {
-    unsigned kept = kept_levels(wanted->from, twin);
-    if (judge_entry(h, twin, kept, wanted->holds_end).verdict != LODE_MOVES)
+    unsigned kept = kept_levels(query->from, twin);
+    if (judge_entry(d, twin, kept, query->holds_end).verdict != LODE_MOVES)
         return false;
-    trip onward = *wanted;
+    route_query onward = *query;
     onward.from = twin;
-    return (serves(h->machine, twin, wanted->request) || route_step(h, &onward).length < length) &&
-           !false_when(h, twin, kept);
+    return (serves(d->machine, twin, query->request) || route_step(d, &onward).length < length) &&
+           !false_when(d, twin, kept);
 }
 
-NEVER_INLINE first_step plan_step(hearing *h, const trip *wanted)
+NEVER_INLINE first_step plan_step(decision *d, const route_query *query)
 {
-    first_step step = route_step(h, wanted);
-    const state *twin = twin_of(h->machine, wanted->request, wanted->from);
-    if (twin && !h->spoilt && twin_is_nearer(h, wanted, twin, step.length)) {
+    first_step step = route_step(d, query);
+    const state *twin = twin_of(d->machine, query->request, query->from);
+    if (twin && !d->invalidated && twin_is_nearer(d, query, twin, step.length)) {
         first_step across = {(uint16_t)twin->id, 1, false, true};
         return across;
     }
     return step;
 }
 
-NEVER_INLINE ruling judge_no_route(hearing *h, const trip *wanted)
+NEVER_INLINE ruling judge_no_route(decision *d, const route_query *query)
 {
-    hearing quiet = *h;
+    decision quiet = *d;
     quiet.may_ask = false;
-    trip freer = *wanted;
+    route_query freer = *query;
     ruling why = ruled(LODE_NO_ROUTE, NO_OBSTACLE, 0);
     /* The hold to blame is the last one without which, and those after it, there is a route. */
-    for (const pending_request *r = h->a->requests; r != wanted->holds_end; r = r->next) {
-        if (!is_holding(h, r))
+    for (const pending_request *r = d->a->requests; r != query->holds_end; r = r->next) {
+        if (!is_holding(d, r))
             continue;
         freer.holds_end = r;
         if (plan_step(&quiet, &freer).length == NO_ROUTE_LENGTH)

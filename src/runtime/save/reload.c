@@ -11,7 +11,7 @@ typedef ARRAY(migrant) migrant_list;
 typedef struct migration {
     lode_world *world;
     const lode_machine *old_machine, *new_machine;
-    population *new_kin;
+    population *new_population;
     const lode_loss_listener *listener;
     agent *a;
     agent was;
@@ -119,13 +119,13 @@ static void carry_requests(const migration *m, bool keeps_state)
     }
 }
 
-static void carry_says(const migration *m)
+static void carry_changes(const migration *m)
 {
-    for (say *said = m->a->says, *next; said; said = next) {
-        next = said->next;
-        said->target = new_id(m, LODE_STATES, said->target);
-        if (said->target == LODE_NONE)
-            withdraw_say(m->world, m->a, said->speaker);
+    for (pending_change *change = m->a->changes, *next; change; change = next) {
+        next = change->next;
+        change->target = new_id(m, LODE_STATES, change->target);
+        if (change->target == LODE_NONE)
+            withdraw_change(m->world, m->a, change->source);
     }
 }
 
@@ -133,11 +133,11 @@ static void carry_says(const migration *m)
 static bool leave_old_machine(const migration *m, bool keeps_state)
 {
     close_run(m->world, m->a);
-    if (!carry_on(m->world, m->a) || keeps_state)
+    if (!flush_deferred(m->world, m->a) || keeps_state)
         return !(m->a->flags & LEAVING);
     run_exits(m->world, m->a, 0, LODE_NONE);
     m->a->flags |= NO_EXIT;
-    bool stays = carry_on(m->world, m->a);
+    bool stays = flush_deferred(m->world, m->a);
     m->a->flags &= (uint16_t)~NO_EXIT;
     return stays;
 }
@@ -153,8 +153,8 @@ static void migrate(migration *m, char *extras)
         return;
 
     m->was = *a;
-    a->kin = m->new_kin;
-    a->kin->members++;
+    a->population = m->new_population;
+    a->population->members++;
     a->extras = extras;
     a->previous = m->was.previous == NO_STATE ? (uint16_t)NO_STATE
                                               : (uint16_t)new_id(m, LODE_STATES, m->was.previous);
@@ -163,8 +163,8 @@ static void migrate(migration *m, char *extras)
     carry_settings(m);
     carry_history(m);
     carry_requests(m, keeps_state);
-    carry_says(m);
-    forget_misses(world, a);
+    carry_changes(m);
+    forget_lost(world, a);
     if (keeps_state) {
         carry_timers(m, target);
     } else {
@@ -172,15 +172,15 @@ static void migrate(migration *m, char *extras)
         replace_data(world, &a->data, 0);
     }
     if (m->was.extras)
-        pool_give(&m->was.kin->extras, m->was.extras);
-    population_leave(world, m->was.kin);
+        pool_give(&m->was.population->extras, m->was.extras);
+    population_leave(world, m->was.population);
 
     note_cause(world, a, LODE_BY_RELOAD, LODE_NONE, 0);
-    stir(world, a);
-    tell_restored(world, a, LODE_NONE);
+    mark_dirty(world, a);
+    emit_restored(world, a, LODE_NONE);
     if (!keeps_state)
         run_enters(world, a, 0);
-    run_errands(world);
+    run_deferred(world);
 }
 
 static bool list_migrants(const migration *m, migrant_list *migrants)
@@ -191,7 +191,7 @@ static bool list_migrants(const migration *m, migrant_list *migrants)
         if (slot == NO_SLOT || machine_of(agent_at(world, slot)) != m->old_machine)
             continue;
         agent staged = ZEROED;
-        staged.kin = m->new_kin;
+        staged.population = m->new_population;
         if (!ARRAY_RESERVE(&world->allocator, *migrants, migrants->count + 1) ||
             !take_extras(&staged))
             return false;
@@ -211,8 +211,8 @@ lode_status lode_world_reload(lode_world *world, const lode_machine *old_machine
         return refuse(world, LODE_INVALID, "reload: there is no machine");
     lode_status status;
     migration m = {world, old_machine, new_machine, NULL, listener, NULL, ZEROED};
-    m.new_kin = population_join(world, new_machine, &status);
-    if (!m.new_kin)
+    m.new_population = population_join(world, new_machine, &status);
+    if (!m.new_population)
         return status;
 
     migrant_list migrants = ZEROED;
@@ -221,15 +221,15 @@ lode_status lode_world_reload(lode_world *world, const lode_machine *old_machine
     for (size_t i = 0; i < migrants.count; i++) {
         m.a = migrants.items[i].a;
         char *extras = migrants.items[i].extras;
-        m.was.kin = NULL;
+        m.was.population = NULL;
         if (has_memory)
             migrate(&m, extras);
-        if (!m.was.kin && extras)
-            pool_give(&m.new_kin->extras, extras);
+        if (!m.was.population && extras)
+            pool_give(&m.new_population->extras, extras);
     }
     status = end_call(world, outer);
     ARRAY_FREE(&world->allocator, migrants);
-    finder_grow(m.new_kin);
-    population_leave(world, m.new_kin);
+    finder_grow(m.new_population);
+    population_leave(world, m.new_population);
     return has_memory ? status : refuse_memory(world);
 }

@@ -28,9 +28,9 @@ static lode_id saved_id(restoring *r, lode_space space, const char *name)
 static const state *saved_leaf(restoring *r, const char *name)
 {
     lode_id id = saved_id(r, LODE_STATES, name);
-    bool is_valid = id != LODE_NONE && require(r, is_leaf(&r->a->kin->states[id]),
+    bool is_valid = id != LODE_NONE && require(r, is_leaf(&r->a->population->states[id]),
                                                "an agent cannot rest in the parent", name);
-    return is_valid ? &r->a->kin->states[id] : NULL;
+    return is_valid ? &r->a->population->states[id] : NULL;
 }
 
 static bool is_past(const restoring *r, flicks time)
@@ -82,14 +82,14 @@ static void read_timers(restoring *r)
         const lode_saved_state *saved = &save->ancestors[i];
         lode_id id = saved_id(r, LODE_STATES, saved->name);
         if (require(r, is_past(r, saved->entered), "a bad time of entering", saved->name) &&
-            id != a->state && encloses(&a->kin->states[id], leaf_of(a)))
-            entries_of(a)[a->kin->states[id].depth] = saved->entered;
+            id != a->state && encloses(&a->population->states[id], leaf_of(a)))
+            entries_of(a)[a->population->states[id].depth] = saved->entered;
     }
     for (size_t i = 0; i < save->history_count; i++) {
         lode_id parent = saved_id(r, LODE_STATES, save->history[i].parent);
         const state *leaf = saved_leaf(r, save->history[i].leaf);
         if (leaf)
-            remember_leaf(a, &a->kin->states[parent], leaf);
+            remember_leaf(a, &a->population->states[parent], leaf);
     }
     for (size_t i = 0; i < save->steady_count; i++) {
         const lode_saved_steady *saved = &save->steady[i];
@@ -133,10 +133,10 @@ static void read_change(restoring *r, const lode_saved_change *saved)
     if (!node)
         return;
     if (saved->by_host)
-        withdraw_say(r->world, r->a, HOST);
+        withdraw_change(r->world, r->a, HOST);
     retain_data(r->world, saved->data);
-    say *read = add_say(r->world, r->a, node, saved->by_host ? (uint64_t)HOST : ++r->world->serial,
-                        saved->data);
+    pending_change *read = add_change(
+        r->world, r->a, node, saved->by_host ? (uint64_t)HOST : ++r->world->serial, saved->data);
     read->target = target;
     read->priority = saved->priority;
 }
@@ -184,13 +184,13 @@ lode_status read_save(lode_world *world, agent *staged, const lode_save *save)
     return r.status;
 }
 
-void tell_restored(lode_world *world, agent *a, lode_id from)
+void emit_restored(lode_world *world, agent *a, lode_id from)
 {
     lode_event event = event_of(LODE_EVENT_RESTORED);
     event.from = from;
     event.to = a->state;
     event.cause = (lode_cause)a->moved_cause;
-    tell_watchers(world, a, &event);
+    emit_event(world, a, &event);
 }
 
 lode_status lode_agent_restore(lode_agent handle, const lode_save *save, void *context)
@@ -204,24 +204,24 @@ lode_status lode_agent_restore(lode_agent handle, const lode_save *save, void *c
     if (!save)
         return refuse(world, LODE_INVALID, "restore: there is no save");
     agent staged = ZEROED;
-    staged.kin = a->kin;
+    staged.population = a->population;
     lode_status status =
         take_extras(&staged) ? read_save(world, &staged, save) : refuse_memory(world);
     if (status != LODE_OK) {
-        empty_agent(world, &staged);
+        clear_agent(world, &staged);
         return status;
     }
 
     outer_call outer = begin_call(world, context);
     close_run(world, a);
-    if (carry_on(world, a)) {
+    if (flush_deferred(world, a)) {
         lode_id from = a->state;
-        empty_agent(world, a);
-        install(world, a, &staged);
-        stir(world, a);
-        tell_restored(world, a, from);
+        clear_agent(world, a);
+        install_staged(world, a, &staged);
+        mark_dirty(world, a);
+        emit_restored(world, a, from);
     } else {
-        empty_agent(world, &staged);
+        clear_agent(world, &staged);
     }
     return end_call(world, outer);
 }

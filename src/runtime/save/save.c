@@ -137,13 +137,13 @@ static void save_requests(const saving *s)
 static void save_changes(const saving *s)
 {
     size_t count = 0;
-    for (const say *said = s->a->says; said; said = said->next)
+    for (const pending_change *change = s->a->changes; change; change = change->next)
         count++;
     lode_saved_change *changes = ARENA_NEW(s->storage, lode_saved_change, count);
     s->save->changes = changes;
-    for (const say *said = s->a->says; changes && said; said = said->next) {
-        lode_saved_change saved = {saved_name(s, LODE_STATES, said->target), said->priority,
-                                   said->data, said->speaker == HOST};
+    for (const pending_change *change = s->a->changes; changes && change; change = change->next) {
+        lode_saved_change saved = {saved_name(s, LODE_STATES, change->target), change->priority,
+                                   change->data, change->source == HOST};
         changes[s->save->change_count++] = saved;
     }
 }

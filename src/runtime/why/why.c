@@ -4,7 +4,7 @@
 enum { MESSAGES_SHOWN = 8, WIDEST_LABEL = 32 };
 
 typedef struct inquiry {
-    hearing h;
+    decision d;
     lode_why *why;
     arena *storage;
     text words;
@@ -12,7 +12,7 @@ typedef struct inquiry {
 
 static const char *keep_name(inquiry *q, lode_space space, lode_id id)
 {
-    return id == LODE_NONE ? NULL : arena_string(q->storage, name_of(q->h.machine, space, id));
+    return id == LODE_NONE ? NULL : arena_string(q->storage, name_of(q->d.machine, space, id));
 }
 
 static lode_reason reason_of(inquiry *q, lode_cause cause, lode_id id, int32_t priority, ruling why)
@@ -25,7 +25,7 @@ static lode_reason reason_of(inquiry *q, lode_cause cause, lode_id id, int32_t p
     if (cause == LODE_BY_REQUEST)
         made.name = keep_name(q, LODE_REQUESTS, id);
     if (cause == LODE_BY_MESSAGE)
-        made.name = arena_string(q->storage, lode_world_message_name(q->h.world, id));
+        made.name = arena_string(q->storage, lode_world_message_name(q->d.world, id));
     if (why.obstacle == OTHER_REQUEST)
         made.by = keep_name(q, LODE_REQUESTS, (lode_id)why.by);
     return made;
@@ -37,7 +37,7 @@ static void add_rule_words(inquiry *q, const rule *r)
         text_add(&q->words, "by any-state rule %lu", (unsigned long)r->number);
     else
         text_add(&q->words, "by rule %lu of %s", (unsigned long)r->number,
-                 name_of(q->h.machine, LODE_STATES, r->state));
+                 name_of(q->d.machine, LODE_STATES, r->state));
     if (r->when.test)
         text_add(&q->words, " (%s)", r->when.test->source);
 }
@@ -46,62 +46,62 @@ static void find_last_move(inquiry *q)
 {
     static const char *const causes[] = {"for request ", "by a change", "",         "by transit",
                                          "on message ",  "spawned",     "restored", "reloaded"};
-    const agent *a = q->h.a;
+    const agent *a = q->d.a;
     lode_reason *last = &q->why->last_move;
     *last = reason_of(q, (lode_cause)a->moved_cause, a->moved_name, a->moved_priority,
                       ruled(LODE_MOVES, NO_OBSTACLE, 0));
-    last->tick = q->h.world->ticks - (uint32_t)((uint32_t)q->h.world->ticks - a->moved_tick);
+    last->tick = q->d.world->ticks - (uint32_t)((uint32_t)q->d.world->ticks - a->moved_tick);
     last->to = q->why->state;
     if (last->cause < LODE_BY_SPAWN)
         last->from = keep_name(q, LODE_STATES, a->previous);
     text_add(&q->words, "%s%s", causes[last->cause], last->name ? last->name : "");
     if (last->cause == LODE_BY_RULE)
-        add_rule_words(q, &q->h.machine->rules[last->rule]);
+        add_rule_words(q, &q->d.machine->rules[last->rule]);
     if (last->cause == LODE_BY_REQUEST || last->priority != 0)
         text_add(&q->words, " (priority %ld)", (long)last->priority);
     last->text = text_keep(&q->words, q->storage);
 }
 
-static lode_reason describe_candidate(inquiry *q, const candidate *heard)
+static lode_reason describe_candidate(inquiry *q, const candidate *c)
 {
-    lode_reason made = reason_of(q, heard->cause, heard->id, heard->priority, heard->ruling);
+    lode_reason made = reason_of(q, c->cause, c->id, c->priority, c->ruling);
     made.from = q->why->state;
-    made.to = heard->target ? keep_name(q, LODE_STATES, heard->target->id) : NULL;
-    explain_ruling(&q->h, heard, &q->words);
+    made.to = c->target ? keep_name(q, LODE_STATES, c->target->id) : NULL;
+    explain_ruling(&q->d, c, &q->words);
     made.text = text_keep(&q->words, q->storage);
     return made;
 }
 
 static void find_candidates(inquiry *q)
 {
-    hearing *h = &q->h;
-    size_t most = h->leaf->rule_count + 2U;
-    for (const pending_request *r = h->a->requests; r; r = r->next)
+    decision *d = &q->d;
+    size_t most = d->leaf->rule_count + 2U;
+    for (const pending_request *r = d->a->requests; r; r = r->next)
         most++;
     lode_reason *reasons = ARENA_NEW(q->storage, lode_reason, most);
     q->why->candidates = reasons;
     bool has_winner = false;
-    for (candidate heard; reasons && hear_next(h, &heard); h->assumed_true = false) {
-        if (heard.ruling.verdict == LODE_MOVES && (has_winner || h->assumed_true))
-            heard.ruling = ruled(has_winner ? LODE_OUTRANKED : LODE_UNASKED, NO_OBSTACLE, 0);
-        else if (heard.ruling.obstacle == UNSTEADY && h->assumed_true)
-            heard.ruling = ruled(LODE_UNASKED, NO_OBSTACLE, 0);
-        has_winner |= heard.ruling.verdict == LODE_MOVES;
-        reasons[q->why->candidate_count++] = describe_candidate(q, &heard);
+    for (candidate c; reasons && next_candidate(d, &c); d->assumed_true = false) {
+        if (c.ruling.verdict == LODE_MOVES && (has_winner || d->assumed_true))
+            c.ruling = ruled(has_winner ? LODE_OUTRANKED : LODE_UNASKED, NO_OBSTACLE, 0);
+        else if (c.ruling.obstacle == UNSTEADY && d->assumed_true)
+            c.ruling = ruled(LODE_UNASKED, NO_OBSTACLE, 0);
+        has_winner |= c.ruling.verdict == LODE_MOVES;
+        reasons[q->why->candidate_count++] = describe_candidate(q, &c);
     }
 }
 
 static void find_lost(inquiry *q)
 {
-    enum { CAUSES_OF_MISSES = 3 };
-    lode_reason *reasons = ARENA_NEW(q->storage, lode_reason, CAUSES_OF_MISSES);
+    enum { CAUSES_OF_LOSS = 3 };
+    lode_reason *reasons = ARENA_NEW(q->storage, lode_reason, CAUSES_OF_LOSS);
     q->why->lost = reasons;
-    for (const miss *lost = q->h.a->misses; reasons && lost; lost = lost->next) {
+    for (const lost_item *lost = q->d.a->lost; reasons && lost; lost = lost->next) {
         lode_reason made = reason_of(q, lost->cause, lost->id, lost->priority, lost->last);
         made.tick = lost->tick;
         made.from = keep_name(q, LODE_STATES, lost->from);
         made.to = lost->cause == LODE_BY_CHANGE ? keep_name(q, LODE_STATES, lost->id) : NULL;
-        explain_miss(&q->h, lost, &q->words);
+        explain_lost(&q->d, lost, &q->words);
         made.text = text_keep(&q->words, q->storage);
         reasons[q->why->lost_count++] = made;
     }
@@ -111,18 +111,18 @@ static void find_lost(inquiry *q)
 static size_t find_messages(inquiry *q)
 {
     size_t count;
-    const pending_message **pending = list_messages(q->h.a, q->storage, &count);
+    const pending_message **pending = list_messages(q->d.a, q->storage, &count);
     size_t shown = count < MESSAGES_SHOWN ? count : (size_t)MESSAGES_SHOWN;
     lode_reason *reasons = ARENA_NEW(q->storage, lode_reason, shown);
     q->why->messages = reasons;
     for (size_t i = 0; reasons && i < shown; i++) {
         reasons[i] =
             reason_of(q, LODE_BY_MESSAGE, pending[i]->id, 0, ruled(LODE_WAITS, NO_OBSTACLE, 0));
-        if (pending[i]->due > q->h.clock) {
+        if (pending[i]->due > q->d.clock) {
             text_add(&q->words, "due in ");
-            add_seconds(&q->words, pending[i]->due - q->h.clock);
+            add_seconds(&q->words, pending[i]->due - q->d.clock);
         }
-        text_add(&q->words, "%s", pending[i]->due > q->h.clock ? " s" : "due in the next tick");
+        text_add(&q->words, "%s", pending[i]->due > q->d.clock ? " s" : "due in the next tick");
         reasons[i].text = text_keep(&q->words, q->storage);
         q->why->message_count++;
     }
@@ -131,19 +131,19 @@ static size_t find_messages(inquiry *q)
 
 static void find_state(inquiry *q)
 {
-    const hearing *h = &q->h;
+    const decision *d = &q->d;
     lode_why *why = q->why;
-    flicks end = finish_time(h->a, h->leaf);
-    why->machine = arena_string(q->storage, h->machine->name);
-    why->state = keep_name(q, LODE_STATES, h->leaf->id);
-    why->subset = keep_name(q, LODE_SUBSETS, h->a->subset);
-    why->number = h->a->number;
-    why->time = seconds_from(h->clock - h->a->entered);
-    why->length = end == LODE_NEVER ? LODE_FOREVER : seconds_from(end - h->a->entered);
-    why->finished = h->clock >= end;
-    why->paused = (h->a->flags & PAUSED) != 0;
+    flicks end = finish_time(d->a, d->leaf);
+    why->machine = arena_string(q->storage, d->machine->name);
+    why->state = keep_name(q, LODE_STATES, d->leaf->id);
+    why->subset = keep_name(q, LODE_SUBSETS, d->a->subset);
+    why->number = d->a->number;
+    why->time = seconds_from(d->clock - d->a->entered);
+    why->length = end == LODE_NEVER ? LODE_FOREVER : seconds_from(end - d->a->entered);
+    why->finished = d->clock >= end;
+    why->paused = (d->a->flags & PAUSED) != 0;
     if (!why->finished) {
-        explain_unfinished(h, &q->words);
+        explain_unfinished(d, &q->words);
         why->waiting = text_keep(&q->words, q->storage);
     }
 }
@@ -155,16 +155,16 @@ static void write_headline(inquiry *q)
     const lode_why *why = q->why;
     text *out = &q->words;
     text_add(out, "%s #%lu is in %s (", why->machine, (unsigned long)why->number, why->state);
-    add_seconds(out, q->h.clock - q->h.a->entered);
+    add_seconds(out, q->d.clock - q->d.a->entered);
     if (!why->finished && why->length != LODE_FOREVER) {
         text_add(out, " of ");
-        add_seconds(out, finish_time(q->h.a, q->h.leaf) - q->h.a->entered);
+        add_seconds(out, finish_time(q->d.a, q->d.leaf) - q->d.a->entered);
     }
     text_add(out, " s");
     if (why->length == LODE_FOREVER)
         text_add(out, "; %s", why->waiting);
     text_add(out, ")");
-    if (q->h.a->subset != 0)
+    if (q->d.a->subset != 0)
         text_add(out, ", subset %s", why->subset);
     if (why->paused)
         text_add(out, ", paused");
@@ -253,7 +253,7 @@ lode_status lode_agent_why(lode_agent handle, const lode_why **result)
     if (!why)
         return refuse_memory(world);
 
-    inquiry q = {open_hearing(world, a), why, result_arena(why), text_make(&world->allocator)};
+    inquiry q = {begin_decision(world, a), why, result_arena(why), text_make(&world->allocator)};
     find_state(&q);
     find_last_move(&q);
     find_candidates(&q);
