@@ -38,7 +38,8 @@ function(lodestate_use_lua target)
   endif()
 endfunction()
 
-file(GLOB library_scripts CONFIGURE_DEPENDS lua/lodestate/*.lua)
+file(GLOB_RECURSE library_scripts CONFIGURE_DEPENDS lua/lodestate/*.lua)
+list(FILTER library_scripts EXCLUDE REGEX "/lua/lodestate/(cli|types)/")
 set(generated ${PROJECT_BINARY_DIR}/generated)
 add_custom_command(OUTPUT ${generated}/library_scripts.h
                    COMMAND ${CMAKE_COMMAND} -DOUT=${generated} -P cmake/embed.cmake

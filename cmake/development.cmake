@@ -13,6 +13,9 @@ if(NOT MSVC)
                       -Wno-missing-field-initializers $<$<BOOL:${LODESTATE_WERROR}>:-Werror>)
 endif()
 
+# LODE_DEBUG turns on the assertions.
+add_compile_definitions($<$<CONFIG:Debug>:LODE_DEBUG>)
+
 if(LODESTATE_SANITIZE)
   add_compile_options(-fsanitize=${LODESTATE_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)

@@ -3,24 +3,24 @@
 # own, since MSVC limits the length of one.
 cmake_minimum_required(VERSION 3.21)
 
-file(GLOB scripts ${CMAKE_CURRENT_LIST_DIR}/../lua/lodestate/*.lua)
+get_filename_component(library ${CMAKE_CURRENT_LIST_DIR}/../lua/lodestate ABSOLUTE)
+file(GLOB_RECURSE scripts RELATIVE ${library} ${library}/*.lua)
+list(FILTER scripts EXCLUDE REGEX "^(cli|types)/")
 set(embedded "/* Generated from lua/lodestate by cmake/embed.cmake. */\n")
 set(entries "")
 foreach(script IN LISTS scripts)
-  file(READ ${script} lines)
-  if(lines MATCHES "(^|\n)---@meta")
-    continue()
-  endif()
-  get_filename_component(stem ${script} NAME_WE)
-  string(REGEX REPLACE "\\.init$" "" module lodestate.${stem})
+  file(READ ${library}/${script} lines)
+  string(REGEX REPLACE "(/init)?\\.lua$" "" module lodestate/${script})
+  string(REPLACE / . module ${module})
+  string(MAKE_C_IDENTIFIER ${module} name)
 
   string(REPLACE "\r" "" lines "${lines}")
   string(REPLACE "\\" "\\\\" lines "${lines}")
   string(REPLACE "\"" "\\\"" lines "${lines}")
   string(REPLACE "?" "\\?" lines "${lines}") # no trigraphs
   string(REPLACE "\n" "\",\n\"" lines "${lines}")
-  string(APPEND embedded "static const char *const lines_of_${stem}[] = {\n\"${lines}\", NULL};\n")
-  string(APPEND entries "{\"${module}\", \"@lodestate/${stem}.lua\", lines_of_${stem}},\n")
+  string(APPEND embedded "static const char *const lines_of_${name}[] = {\n\"${lines}\", NULL};\n")
+  string(APPEND entries "{\"${module}\", \"@lodestate/${script}\", lines_of_${name}},\n")
 endforeach()
 string(APPEND embedded
        "static const library_script library_scripts[] = {\n${entries}{NULL, NULL, NULL}};\n")

@@ -38,15 +38,25 @@ function(add_programs folder suffix)
   set(programs ${programs} PARENT_SCOPE)
 endfunction()
 
+# add_program_test(NAME ENVIRONMENT COMMAND...)
+function(add_program_test name environment)
+  if(CMAKE_HOST_UNIX)
+    set(runner ${CMAKE_CURRENT_SOURCE_DIR}/run_test)
+  endif()
+  add_test(NAME ${name} COMMAND ${runner} ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
+                       ENVIRONMENT "${environment}")
+endfunction()
+
 function(add_check_tests folder)
   add_programs(${folder} test)
   foreach(program IN LISTS programs)
     string(REGEX REPLACE "(.*)_test$" "${folder}/\\1" name ${program})
     string(REPLACE / _ target ${folder}_${program})
     target_link_libraries(${target} PRIVATE check_library ${ARGN})
-    add_test(NAME ${name} COMMAND ${target} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     # Only a hang is a failure of time, and CTest watches for that.
-    set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT CK_TIMEOUT_MULTIPLIER=0)
+    add_program_test(${name} CK_TIMEOUT_MULTIPLIER=0 ${CMAKE_CROSSCOMPILING_EMULATOR}
+                     $<TARGET_FILE:${target}>)
   endforeach()
 endfunction()
 
@@ -88,11 +98,15 @@ endif()
 set(lua ${PROJECT_BINARY_DIR}/bin/lua)
 configure_file(lua.in ${lua} @ONLY)
 
+set(environment "LUA='${lua}'" "LODESTATE='${lua}' '${PROJECT_SOURCE_DIR}/bin/lodestate'")
+if(NOT LODESTATE_SANITIZE)
+  # A game's script thread often has this much stack, as has the main thread on Windows.
+  list(APPEND environment STACK_KB=1024)
+endif()
+
 file(GLOB_RECURSE specs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_spec.lua)
 foreach(spec IN LISTS specs)
   string(REGEX REPLACE "_spec\\.lua$" "" name ${spec})
-  add_test(NAME ${name} COMMAND ${lua} ${LODESTATE_BUSTED} ${LODESTATE_BUSTED_OPTIONS} tests/${spec}
-           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
-                       "LUA='${lua}';LODESTATE='${lua}' '${PROJECT_SOURCE_DIR}/bin/lodestate'")
+  add_program_test(${name} "${environment}" ${lua} ${LODESTATE_BUSTED} ${LODESTATE_BUSTED_OPTIONS}
+                   tests/${spec})
 endforeach()

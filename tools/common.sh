@@ -8,11 +8,12 @@ jobs=$(getconf _NPROCESSORS_ONLN)
 build_packages=(gcc cmake ninja-build pkg-config lua5.4 liblua5.4-dev lua-argparse lua-readline
   lua-cjson)
 test_packages=(check lua-busted)
-# What some of the tests drive: diagrams, a terminal, a browser, a game and other locales.
-driven_packages=(graphviz tmux chromium love xvfb xauth libgl1-mesa-dri fonts-dejavu-core locales)
+# What some of the tests drive: diagrams, a terminal, browsers, a socket, a game and other locales.
+driven_packages=(graphviz tmux chromium firefox-esr lua-socket love xvfb xauth libgl1-mesa-dri
+  fonts-dejavu-core locales)
 
 # The inspector's page is the same whatever wrote it, so one build is enough to try it in a browser.
-without_browser=-DLODESTATE_BUSTED_OPTIONS=--filter-out=Chromium
+without_browser='-DLODESTATE_BUSTED_OPTIONS=--filter-out=Chromium;--filter-out=Firefox'
 
 die() {
   echo "dev: $*" >&2
@@ -20,6 +21,11 @@ die() {
 }
 
 has() { command -v "$1" >/dev/null; }
+
+# read_lines ARRAY: as `mapfile -t`, which the bash of macOS lacks.
+read_lines() {
+  IFS=$'\n' read -r -d '' -a "$1" || true
+}
 
 is_present() {
   case $1 in
@@ -108,7 +114,7 @@ run_tests() {
   shift $(($# < 2 ? $# : 2))
   # Finds new files before the tests are listed.
   quietly build "$folder" find_tests
-  mapfile -t targets < <(ctest --test-dir "$root/$folder" -N -R "$pattern" "$@" |
+  read_lines targets < <(ctest --test-dir "$root/$folder" -N -R "$pattern" "$@" |
     sed -n -e 's|^ *Test *#[0-9]*: engine/\(.*\)|engine_\1_test|p' \
       -e 's|^ *Test *#[0-9]*: binding/\(.*\)|binding_\1_test|p' \
       -e 's|^ *Test *#[0-9]*: .*|lodestate_module|p' | tr / _ | sort -u)
