@@ -23,6 +23,7 @@ static void record_finding(checker *check, const lode_place *place, const char *
 
 void finding_end(checker *check, site at, const char *code, const char *subject)
 {
+    ASSERT(is_warning_code(code));
     if (check->findings.count < MOST_FINDINGS) {
         record_finding(check, at.place, code, subject);
     } else {
@@ -97,7 +98,8 @@ static void run_checks(checker *check)
     record_finding(check, &check->machine->place, "incomplete", "");
 }
 
-lode_status lode_machine_check(const lode_machine *machine, const lode_report **report)
+static lode_status make_check_report(const lode_machine *machine, bool wants_advice,
+                                     const lode_report **report)
 {
     const lode_allocator *allocator = &machine->storage.allocator;
     lode_report *made = (lode_report *)result_create(allocator, sizeof *made);
@@ -106,6 +108,7 @@ lode_status lode_machine_check(const lode_machine *machine, const lode_report **
         return LODE_NO_MEMORY;
     checker check = ZEROED;
     check.machine = machine;
+    check.wants_advice = wants_advice;
     check.storage = result_arena(made);
     check.scratch = arena_make(allocator);
     check.message = text_make(allocator);
@@ -126,4 +129,14 @@ lode_status lode_machine_check(const lode_machine *machine, const lode_report **
     }
     *report = made;
     return LODE_OK;
+}
+
+lode_status lode_machine_check(const lode_machine *machine, const lode_report **report)
+{
+    return make_check_report(machine, false, report);
+}
+
+lode_status lode_machine_advise(const lode_machine *machine, const lode_report **report)
+{
+    return make_check_report(machine, true, report);
 }

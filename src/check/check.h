@@ -13,7 +13,7 @@ typedef struct checker {
     ARRAY(lode_diagnostic) findings;
     text message; /* of the finding being written */
     uint64_t steps_left;
-    bool incomplete;
+    bool incomplete, wants_advice;
 } checker;
 
 /* ---- check.c ---- */
@@ -26,6 +26,10 @@ INTERNAL site finding_at_state(const checker *check, lode_id id, const char *fie
 INTERNAL void finding_list(checker *check, const char *name, size_t index, size_t count);
 /* A check that compares pairs of things has a budget. False once it is spent. */
 INTERNAL bool check_affords(checker *check, uint64_t steps);
+
+/* ---- codes.c ---- */
+
+INTERNAL bool is_warning_code(const char *code);
 
 /* ---- The checks ---- */
 

@@ -1,8 +1,8 @@
 /* Decides whether some values of the parameters give several expressions the wanted results.
  * It tries each path through their comparisons. "Impossible" is proved, and values that it finds
  * are tested on the expressions themselves; what is left is "unsure". */
-#include "check.h"
 #include "../builder/expression.h"
+#include "check.h"
 
 #include <math.h>
 

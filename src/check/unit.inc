@@ -1,4 +1,5 @@
 #include "check.c"
+#include "codes.c"
 #include "flow.c"
 #include "names.c"
 #include "requests.c"

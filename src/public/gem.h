@@ -1,5 +1,6 @@
 /* ---- Gem files ------------------------------------------------------------------------- */
 
+/* Takes what a reader has read. */
 typedef struct lode_sink {
     bool (*write)(void *user, const char *bytes, size_t size); /* false: stop */
     void *user;
@@ -25,6 +26,9 @@ typedef struct lode_gem_def {
     const char *fsm;    /* which `fsm` block, where there are several */
     lode_names mods;    /* for (mod ...) */
     lode_reader reader; /* zeroed: no file can be read */
+    /* Folders that lie over the root, as a mod's files lie over a game's. Each path under the root
+     * is sought in these first, from the last to the first, in any letter case. */
+    lode_names overlays;
 } lode_gem_def;
 
 /* Defines what the file holds. Its problems go to the builder's report. */
