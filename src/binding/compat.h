@@ -6,8 +6,13 @@
 #if defined(__cplusplus) && defined(LODE_LUA_IS_C)
 extern "C" {
 #endif
+#ifdef LODE_DEFOLD
+#include <dmsdk/lua/lauxlib.h>
+#include <dmsdk/lua/lua.h>
+#else
 #include <lauxlib.h>
 #include <lua.h>
+#endif
 #if defined(__cplusplus) && defined(LODE_LUA_IS_C)
 }
 #endif
@@ -19,6 +24,14 @@ extern "C" {
 #define COMPAT_UNREACHABLE() __builtin_unreachable()
 #else
 #define COMPAT_UNREACHABLE() ((void)0)
+#endif
+
+/* Raises an error if the module was built for another Lua. It must be the module's first call,
+ * since even the index of the registry differs between versions. */
+#if LUA_VERSION_NUM >= 502
+#define compat_check_version(L) luaL_checkversion(L)
+#else
+#define compat_check_version(L) ((void)(L))
 #endif
 
 /* Each userdata that needs one has a single table as its user value. */
@@ -123,6 +136,8 @@ static inline int compat_close_thread(lua_State *thread, lua_State *from)
     (void)from;
 #if LUA_VERSION_NUM >= 505 || (LUA_VERSION_NUM == 504 && LUA_VERSION_RELEASE_NUM >= 50406)
     return lua_closethread(thread, from);
+#elif LUA_VERSION_NUM == 504 && LUA_VERSION_RELEASE_NUM == 50405
+    return lua_resetthread(thread, from);
 #elif LUA_VERSION_NUM == 504
     return lua_resetthread(thread);
 #else

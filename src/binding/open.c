@@ -85,6 +85,7 @@ static int require_embedded(lua_State *L)
 
 int luaopen_lodestate(lua_State *L)
 {
+    compat_check_version(L);
     lua_pushcfunction(L, require_embedded);
     lua_pushliteral(L, "lodestate");
     lua_call(L, 1, 1);

@@ -1,11 +1,9 @@
 /* Files and directories on POSIX systems. */
-#if !defined(_WIN32) && !defined(_XOPEN_SOURCE)
-#define _XOPEN_SOURCE 700
-#endif
+#include "reader_features.h"
 
 #include "gem.h"
 
-#ifndef _WIN32
+#if !defined(_WIN32) && !defined(LODE_NO_FILES)
 
 #include <dirent.h>
 #include <errno.h>

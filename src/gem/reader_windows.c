@@ -1,7 +1,7 @@
 /* Files and directories on Windows. Paths are UTF-8, or else in the system's code page. */
 #include "gem.h"
 
-#ifdef _WIN32
+#if defined(_WIN32) && !defined(LODE_NO_FILES)
 
 #ifndef WIN32_LEAN_AND_MEAN
 #define WIN32_LEAN_AND_MEAN
