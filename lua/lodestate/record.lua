@@ -1,5 +1,6 @@
 -- world:record(path): writes what a world does as JSON Lines. docs/inspector.md has the format.
 local encode = require "lodestate.record_json"
+local record_file = require "lodestate.record_file"
 
 local scalar = encode.scalar
 
@@ -328,11 +329,9 @@ end
 return function(world, path)
   if type(path) ~= "string" or path:find("\0", 1, true) then
     error("record: the path must be a string without NUL, got " .. type(path), 2)
-  elseif not (io and io.open) then
-    error("record: writing a trace needs Lua's io library, which this host does not provide", 2)
   end
   local agents = world:agents() -- a closed world fails here, before any file is replaced
-  local file, problem = io.open(path, "wb")
+  local file, problem = record_file.open(path)
   if not file then
     error("record: cannot write " .. tostring(problem), 2)
   end
