@@ -86,7 +86,10 @@ endforeach()
 
 find_program(LODESTATE_LUA_PROGRAM NAMES ${LODESTATE_LUA_PACKAGE} lua REQUIRED)
 find_program(LODESTATE_BUSTED busted REQUIRED)
-set(LODESTATE_BUSTED_OPTIONS "" CACHE STRING "More arguments for busted")
+option(LODESTATE_BROWSERS "Try the inspector's page in browsers" ON)
+if(NOT LODESTATE_BROWSERS)
+  set(busted_options --filter-out=Chromium --filter-out=Firefox)
+endif()
 
 # bin/lua in the build folder is a Lua that finds this build of the module.
 set(launcher "")
@@ -103,6 +106,14 @@ set(lua ${PROJECT_BINARY_DIR}/bin/lua)
 configure_file(lua.in ${lua} @ONLY)
 
 set(environment "LUA='${lua}'" "LODESTATE='${lua}' '${PROJECT_SOURCE_DIR}/bin/lodestate'")
+
+if(LODESTATE_BROWSERS AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/page/run.js)
+  foreach(browser chromium firefox)
+    add_program_test(page/${browser} "${environment}" node tests/page/run.js ${browser})
+    set_tests_properties(page/${browser} PROPERTIES RESOURCE_LOCK browser)
+  endforeach()
+endif()
+
 if(NOT LODESTATE_SANITIZE)
   # A game's script thread often has this much stack, as has the main thread on Windows.
   list(APPEND environment STACK_KB=1024)
@@ -111,6 +122,6 @@ endif()
 file(GLOB_RECURSE specs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_spec.lua)
 foreach(spec IN LISTS specs)
   string(REGEX REPLACE "_spec\\.lua$" "" name ${spec})
-  add_program_test(${name} "${environment}" ${lua} ${LODESTATE_BUSTED} ${LODESTATE_BUSTED_OPTIONS}
+  add_program_test(${name} "${environment}" ${lua} ${LODESTATE_BUSTED} ${busted_options}
                    tests/${spec})
 endforeach()

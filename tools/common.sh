@@ -11,9 +11,10 @@ test_packages=(check lua-busted)
 # What some of the tests drive: diagrams, a terminal, browsers, a socket, a game and other locales.
 driven_packages=(graphviz tmux chromium firefox-esr lua-socket love xvfb xauth libgl1-mesa-dri
   fonts-dejavu-core locales)
+browser_driver=puppeteer-core@24.43.1
 
 # The inspector's page is the same whatever wrote it, so one build is enough to try it in a browser.
-without_browser='-DLODESTATE_BUSTED_OPTIONS=--filter-out=Chromium;--filter-out=Firefox'
+without_browser=-DLODESTATE_BROWSERS=OFF
 
 die() {
   echo "dev: $*" >&2
@@ -39,6 +40,9 @@ is_present() {
   lua-check) has luacheck ;;
   lua-*) lua5.4 -e "os.exit(package.searchpath('${1#lua-}', package.path .. ';' .. package.cpath) ~= nil)" ;;
   graphviz) has dot ;;
+  nodejs) has node ;;
+  qemu-user) has qemu-aarch64 ;;
+  dpkg-dev) has dpkg-source ;;
   xvfb) has xvfb-run ;;
   # Only Debian has these apart from the programs that use them.
   lib* | fonts-* | locales | wine64 | gcc-mingw*)
@@ -75,6 +79,19 @@ need_conda() {
     touch "$folder/installed"
   fi
   conda_folder=$folder
+}
+
+# need_npm NAME@VERSION: puts a package where Node's `require` finds it.
+need_npm() {
+  local folder=$cache/${1/@/-}
+  need nodejs npm
+  if [[ ! -e $folder/installed ]]; then
+    echo "dev: installing $1 in $folder" >&2
+    mkdir -p "$folder"
+    quietly npm install --prefix "$folder" --ignore-scripts --no-audit --no-fund "$1"
+    touch "$folder/installed"
+  fi
+  export NODE_PATH=$folder/node_modules${NODE_PATH:+:$NODE_PATH}
 }
 
 # quietly COMMAND...: shows the command's output only if it fails.
