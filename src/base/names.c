@@ -102,7 +102,7 @@ static size_t edits_between(const char *a, size_t a_size, const char *b, size_t 
     return rows[a_size % 3][b_size];
 }
 
-const char *names_nearest(const name_table *table, size_t count, const char *name)
+static const char *nearest_among(lode_names names, size_t count, const char *name)
 {
     size_t size = name ? strlen(name) : 0;
     if (size == 0 || size > LONGEST_COMPARED)
@@ -110,7 +110,7 @@ const char *names_nearest(const name_table *table, size_t count, const char *nam
     const char *nearest = NULL;
     size_t bound = least(3, (size + 2) / 4) + 1;
     for (size_t id = 0; id < count && bound > 0; id++) {
-        const char *known = table->names.items[id];
+        const char *known = names[id];
         size_t known_size = strlen(known);
         if (known_size > LONGEST_COMPARED || known_size >= size + bound ||
             size >= known_size + bound)
@@ -122,6 +122,19 @@ const char *names_nearest(const name_table *table, size_t count, const char *nam
         }
     }
     return nearest;
+}
+
+const char *names_nearest(const name_table *table, size_t count, const char *name)
+{
+    return nearest_among(table->names.items, count, name);
+}
+
+const char *lode_suggest(const char *name, lode_names known)
+{
+    size_t count = 0;
+    while (known && known[count])
+        count++;
+    return nearest_among(known, count, name);
 }
 
 void names_free(name_table *table, const lode_allocator *allocator)

@@ -68,13 +68,16 @@ static bool assemble_params(assembly *work)
     size_t count = work->builder->params.count;
     double *defaults = ARENA_NEW(work->storage, double, count);
     bool *is_boolean = ARENA_NEW(work->storage, bool, count);
+    lode_id *slots = ARENA_NEW(work->storage, lode_id, count);
     work->marks = ARENA_NEW(&work->scratch, uint32_t, count + work->builder->states.count);
-    if (!defaults || !is_boolean || !work->marks)
+    if (!defaults || !is_boolean || !slots || !work->marks)
         return false;
     for (size_t id = 0; id < count; id++) {
         defaults[id] = work->builder->params.items[id].value;
         is_boolean[id] = work->builder->params.items[id].is_boolean;
+        slots[id] = LODE_NONE;
     }
+    work->machine->trigger_slots = slots;
     work->machine->param_defaults = defaults;
     work->machine->param_is_boolean = is_boolean;
     return true;

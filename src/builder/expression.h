@@ -4,18 +4,6 @@
 
 #include "../machine/machine.h"
 
-/* IS_LESS, IS_EQUAL or IS_GREATER. */
-static inline uint32_t relation_between(double left, double right)
-{
-    return 1U << ((left >= right) + (left > right));
-}
-
-/* The same relations, seen from the right-hand side. */
-static inline uint32_t mirrored_relation(uint32_t accepts)
-{
-    return (accepts & IS_EQUAL) | (accepts & IS_LESS) << 2 | (accepts & IS_GREATER) >> 2;
-}
-
 typedef enum formula_kind {
     FORMULA_CONSTANT,
     FORMULA_PARAM,

@@ -2,44 +2,8 @@
 #ifndef LODE_MACHINE_H
 #define LODE_MACHINE_H
 
-#include "../base/base.h"
-
-/* ---- Expressions ---- */
-
-/* An expression is compiled to comparisons that jump forwards, so `and`, `or` and `not` cost
- * nothing and evaluating needs no stack. A boolean parameter is tested as `~= 0`. */
-enum { IS_LESS = 1, IS_EQUAL = 2, IS_GREATER = 4 };
-enum { JUMP_FALSE = -1, JUMP_TRUE = -2 };
-
-typedef struct comparison {
-    lode_id left;  /* a parameter */
-    lode_id right; /* a parameter, or LODE_NONE for `constant` */
-    double constant;
-    uint32_t accepts; /* IS_LESS | IS_EQUAL is <=, and so on */
-    int32_t next[2];  /* if it fails and if it holds: a later comparison, or a JUMP_ */
-} comparison;
-
-typedef struct expression {
-    const comparison *comparisons;
-    int32_t comparison_count;
-    int32_t first; /* a comparison, or a JUMP_ if the expression is constant */
-    const char *source;
-    const lode_id *params; /* each that it names, once, in order of appearance */
-    uint32_t param_count;
-} expression;
-
-static inline bool expression_holds(const expression *test, const double *params)
-{
-    int32_t at = test->first;
-    while (at >= 0) {
-        const comparison *step = &test->comparisons[at];
-        double left = params[step->left];
-        double right = step->right == LODE_NONE ? step->constant : params[step->right];
-        /* Values are never NaN, so one of the three relations holds. */
-        at = step->next[step->accepts >> ((left >= right) + (left > right)) & 1];
-    }
-    return at == JUMP_TRUE;
-}
+#include "expressions.h"
+#include "layers.h"
 
 /* A `when`: an expression, a function or neither. */
 typedef struct guard {
@@ -73,19 +37,88 @@ typedef struct rule {
     uint32_t number;   /* among its state's rules as written, from 1 */
     const lode_id *unless;
     uint32_t unless_count;
+    uint32_t unless_dotted_count;
+    const lode_id *unless_dotted; /* the rest of `unless`, among the machine's `dotted` names */
+    /* With `steady`: a hash of what its count means, which is its `when` and its `unless`. Saves
+     * hold it, so it is the same on every platform and in every release. It is never 0. */
+    uint64_t fingerprint;
+    uint64_t former_fingerprint; /* with the old names of what `renamed` lists */
+    uint32_t steady_nth;         /* among its state's `steady` rules with the same `to`, from 1 */
     lode_place place;
 } rule;
 
+/* One item of an `on` entry: a state's name, a handler, or a table with a guard. */
+typedef struct on_item {
+    lode_id to;    /* LODE_NONE for a handler, and for a table that only takes the message */
+    bool is_table; /* the fields after `handler` are zero in any other item */
+    bool force;
+    lode_handler handler;
+    const expression *test;
+    lode_handler when_fn;
+    int32_t priority;
+    uint32_t unless_count, unless_dotted_count;
+    const lode_id *unless, *unless_dotted; /* as in a rule */
+    const lode_place *place;
+} on_item;
+
+/* A plain entry is one name or one handler, and has no items. In any other, `to` is LODE_NONE and
+ * `handler` is zeroed. */
 typedef struct on_entry {
     lode_id message; /* in the machine's `messages` */
     lode_id to;      /* LODE_NONE for a handler */
     lode_handler handler;
+    uint32_t item_count;
+    const on_item *items;
+    const lode_place *place;
 } on_entry;
+
+STATIC_ASSERT(sizeof(on_entry) % sizeof(lode_id) == 0, "search_ids steps through on entries");
+
+/* These two let a plain entry be read as a list of one item. */
+static inline uint32_t on_entry_size(const on_entry *entry)
+{
+    return entry->item_count > 0 ? entry->item_count : 1;
+}
+
+static inline on_item on_entry_item(const on_entry *entry, size_t index)
+{
+    if (entry->item_count > 0)
+        return entry->items[index];
+    on_item only = ZEROED;
+    only.to = entry->to;
+    only.handler = entry->handler;
+    only.place = entry->place;
+    return only;
+}
 
 typedef struct on_table {
     const on_entry *entries; /* sorted by message */
     uint32_t count;
 } on_table;
+
+/* A moment of a state's timeline. */
+typedef struct timeline_cue {
+    flicks time;
+    lode_handler handler;
+    uint32_t number; /* among its state's cues as written, from 1 */
+    lode_place place;
+} timeline_cue;
+
+/* A state has the tag from `from` up to but not including `to`. */
+typedef struct tag_window {
+    lode_id tag;
+    flicks from, to; /* `to` is LODE_NEVER if the tag lasts until the state is left */
+    lode_place place;
+} tag_window;
+
+/* What a state or one of its ancestors has. */
+enum {
+    PATH_HAS_PRIORITY = 1, /* `priority` or `final` */
+    PATH_HAS_CUES = 2,
+    PATH_HAS_WINDOWS = 4,
+    PATH_HAS_LAYERS = 8, /* the machine's own layers do not count */
+    PATH_HAS_FINAL_CHILD = 16
+};
 
 /* States keep the ids of the order in which they were defined. */
 typedef struct state {
@@ -98,7 +131,9 @@ typedef struct state {
     bool conditional; /* it has a `condition`, even one that names no request */
     bool gated;       /* it or an ancestor is conditional or has a `when` */
     bool has_steady;  /* some of `rules` have `steady` */
-    bool is_open;     /* a leaf that is not gated, and that every subset allows */
+    bool is_open;     /* a leaf that every subset allows, not gated and without PATH_HAS_PRIORITY */
+    uint8_t path_has; /* PATH_HAS_ bits */
+    bool asks;        /* one of `rules` or any state's `when` has `has`, `is` or a dotted name */
     /* A leaf's rules in rank order, with its ancestors' and all any-state rules. */
     uint32_t rule_count;
     const rule *const *rules;
@@ -118,6 +153,15 @@ typedef struct state {
     lode_id history_slot; /* its last leaf among an agent's, or LODE_NONE without `history` */
     const char *const *split;
     uint32_t split_count;
+    int32_t priority; /* its own; 0 for none */
+    bool final;
+    bool has_final_child;
+    uint32_t cue_count, window_count;
+    const timeline_cue *cues;  /* its own, by time and then as written */
+    const tag_window *windows; /* its own, as written; they are not in `tags` */
+    layer_list layers;         /* its own */
+    lode_data meta;            /* its own; 0 for none */
+    lode_data nearest_meta;    /* its own, or else the nearest ancestor's */
     lode_place place;
 } state;
 
@@ -158,6 +202,21 @@ typedef struct subset {
     lode_place place;
 } subset;
 
+/* A boolean parameter that clears itself. */
+typedef struct trigger_param {
+    lode_id param;
+    flicks length; /* LODE_NEVER if it does not expire */
+} trigger_param;
+
+/* Where a tag comes from. */
+enum { TAG_IS_FIXED = 1, TAG_IS_WINDOWED = 2, TAG_IS_KNOWN = 4 };
+
+/* The old names of one kind of thing, and what each is called in this machine. */
+typedef struct rename_table {
+    name_table old_names;
+    const char **new_names; /* by the id of the old name */
+} rename_table;
+
 struct lode_machine {
     const state *states;
     /* Past `request_count` come the exits that are not declared as requests: one switch for each
@@ -171,12 +230,44 @@ struct lode_machine {
     lode_id state_count, tag_count, request_count, param_count, subset_count, rule_count;
     lode_id function_count, steady_count, history_count;
     bool few_tags; /* at most 64, hidden ones too, so that `tag_bits` is exact */
-    bool timed;    /* it has `seconds`, `after`, `steady`, `timeout` or `run` */
+    bool timed;    /* it has `seconds`, `after`, `steady`, `timeout`, `run`, a cue, a window or a
+                      trigger, or one of its layers is timed */
     uint8_t depth; /* the greatest of any state */
     lode_handler update, moved, ended;
     on_table on;
     lode_id start;
     size_t edge_count;
+
+    /* These tell of its own states and rules, not of its layers'. */
+    bool exact;         /* it asks for exact timing */
+    bool has_priority;  /* some state has `priority` or `final` */
+    bool has_top_final; /* some top-level state is final */
+    bool has_cues, has_windows;
+    bool has_on_items;          /* some `on` entry is not plain */
+    bool has_extended;          /* some expression is extended */
+    bool asks;                  /* it has `has`, `is` or a dotted name somewhere */
+    const uint8_t *tag_sources; /* TAG_IS_ bits for each tag */
+
+    /* The parameters, the triggers and `messages` include those of all its layers. */
+    lode_id trigger_count;
+    const lode_id *trigger_slots;  /* for each parameter, its slot or LODE_NONE */
+    const trigger_param *triggers; /* by slot */
+
+    layer_list own_layers; /* those that the machine itself lists */
+    lode_id layer_count, dotted_count;
+    const layer_entry *layers; /* all below it, parents first */
+    name_table layer_names;
+    const lode_id *first_namesakes;       /* the first entry for each of `layer_names` */
+    const dotted_name *dotted;            /* those in its own definition */
+    const dotted_targets *dotted_meaning; /* for each, when this is the outer machine */
+    /* An error for each dotted name, here or in a layer, that only a machine further out can
+     * resolve. A machine that has any cannot be spawned, and `spawn_error` is the text for that. */
+    lode_report open_names;
+    const char *spawn_error;
+
+    const rule *const *steady_rules; /* by `steady_slot` */
+    rename_table *renamed;           /* by lode_renamed_kind, or NULL if nothing was renamed */
+
     name_table names[LODE_RULES]; /* by lode_space */
     name_table messages;          /* the names in its `on` entries */
     const char *name;
@@ -184,6 +275,7 @@ struct lode_machine {
     lode_place place;
     const lode_place *tag_places; /* where each tag is first given */
     lode_report warnings;         /* from building */
+    lode_report advice;           /* from building */
     arena storage;                /* everything above; its allocator is the builder's */
 };
 
@@ -220,6 +312,38 @@ static inline bool has_tag(const lode_machine *machine, const state *s, lode_id 
 static inline const char *name_of(const lode_machine *machine, lode_space space, lode_id id)
 {
     return machine->names[space].names.items[id];
+}
+
+/* The machine that runs as this entry; for LODE_NONE, the outer machine itself. */
+static inline const lode_machine *layer_machine(const lode_machine *outer, lode_id layer)
+{
+    return layer == LODE_NONE ? outer : outer->layers[layer].machine;
+}
+
+/* What the dotted name with this index, in the machine that runs as `layer`, means. */
+static inline dotted_targets targets_of_dotted(const lode_machine *outer, lode_id layer,
+                                               lode_id dotted)
+{
+    return (layer == LODE_NONE ? outer->dotted_meaning : outer->layers[layer].dotted)[dotted];
+}
+
+/* ---- Older versions of a machine ---- */
+
+/* The state, request, parameter or subset that has this name, or had it before a rename. */
+static inline lode_id find_renamed(const lode_machine *machine, lode_space space, const char *name)
+{
+    lode_renamed_kind kind = space == LODE_STATES     ? LODE_RENAMED_STATE
+                             : space == LODE_PARAMS   ? LODE_RENAMED_PARAM
+                             : space == LODE_REQUESTS ? LODE_RENAMED_REQUEST
+                                                      : LODE_RENAMED_SUBSET;
+    const char *current = space == LODE_TAGS ? NULL : lode_machine_renamed(machine, kind, name);
+    return lode_machine_find(machine, space, current ? current : name);
+}
+
+/* Whether the `steady` rule has this fingerprint, or had it before a rename. */
+static inline bool rule_has_fingerprint(const rule *steady, uint64_t fingerprint)
+{
+    return steady->fingerprint == fingerprint || steady->former_fingerprint == fingerprint;
 }
 
 /* ---- subsets.c ---- */

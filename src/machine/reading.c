@@ -3,14 +3,16 @@
 
 lode_id lode_machine_count(const lode_machine *machine, lode_space space)
 {
+    if (!machine)
+        return 0;
     const lode_id counts[] = {machine->state_count, machine->tag_count,    machine->request_count,
                               machine->param_count, machine->subset_count, machine->rule_count};
     return (size_t)space < COUNT_OF(counts) ? counts[space] : 0;
 }
 
-static bool space_has_names(lode_space space)
+static bool space_has_names(const lode_machine *machine, lode_space space)
 {
-    return (size_t)space < LODE_RULES;
+    return machine && (size_t)space < LODE_RULES;
 }
 
 static bool machine_has_id(const lode_machine *machine, lode_space space, lode_id id)
@@ -20,27 +22,39 @@ static bool machine_has_id(const lode_machine *machine, lode_space space, lode_i
 
 lode_id lode_machine_find(const lode_machine *machine, lode_space space, const char *name)
 {
-    return space_has_names(space) ? names_find(&machine->names[space], name) : LODE_NONE;
+    return space_has_names(machine, space) ? names_find(&machine->names[space], name) : LODE_NONE;
 }
 
 const char *lode_machine_name(const lode_machine *machine, lode_space space, lode_id id)
 {
-    if (!space_has_names(space) || (size_t)id >= machine->names[space].names.count)
+    if (!space_has_names(machine, space) || (size_t)id >= machine->names[space].names.count)
         return NULL;
     return name_of(machine, space, id);
 }
 
 const char *lode_machine_suggest(const lode_machine *machine, lode_space space, const char *name)
 {
-    if (!space_has_names(space))
+    if (!space_has_names(machine, space))
         return NULL;
     return names_nearest(&machine->names[space], (size_t)lode_machine_count(machine, space), name);
 }
 
 lode_machine_info lode_machine_about(const lode_machine *machine)
 {
-    lode_machine_info info = {machine->name, machine->start, machine->edge_count, machine->user,
-                              machine->place};
+    lode_machine_info info = ZEROED;
+    info.start = LODE_NONE;
+    if (!machine)
+        return info;
+    info.name = machine->name;
+    info.start = machine->start;
+    info.edge_count = machine->edge_count;
+    info.user = machine->user;
+    info.place = machine->place;
+    info.timing = machine->exact ? LODE_TIMING_EXACT : LODE_TIMING_TICK;
+    info.layers = machine->own_layers.items;
+    info.layer_count = machine->own_layers.count;
+    info.all_layer_count = (size_t)machine->layer_count;
+    info.spawn_error = machine->spawn_error;
     return info;
 }
 
@@ -66,6 +80,13 @@ bool lode_machine_state(const lode_machine *machine, lode_id id, lode_state_info
     info->split_count = s->split_count;
     info->edge_count = s->edge_count;
     info->place = s->place;
+    info->priority = s->priority;
+    info->final = s->final;
+    info->meta = s->meta;
+    info->cue_count = s->cue_count;
+    info->window_count = s->window_count;
+    info->layers = s->layers.items;
+    info->layer_count = s->layers.count;
     return true;
 }
 
@@ -77,6 +98,44 @@ bool lode_machine_edge(const lode_machine *machine, lode_id id, size_t index, lo
     info->to = found->to;
     info->kind = (lode_edge_kind)found->kind;
     info->tag = found->tag;
+    return true;
+}
+
+static double seconds_or_forever(flicks time)
+{
+    return time == LODE_NEVER ? LODE_FOREVER : seconds_from(time);
+}
+
+bool lode_machine_cue(const lode_machine *machine, lode_id id, size_t index, lode_cue_info *info)
+{
+    if (!machine_has_id(machine, LODE_STATES, id) || index >= machine->states[id].cue_count)
+        return false;
+    const timeline_cue *found = &machine->states[id].cues[index];
+    info->seconds = seconds_from(found->time);
+    info->place = found->place;
+    return true;
+}
+
+bool lode_machine_window(const lode_machine *machine, lode_id id, size_t index,
+                         lode_window_info *info)
+{
+    if (!machine_has_id(machine, LODE_STATES, id) || index >= machine->states[id].window_count)
+        return false;
+    const tag_window *found = &machine->states[id].windows[index];
+    info->tag = found->tag;
+    info->from = seconds_from(found->from);
+    info->to = seconds_or_forever(found->to);
+    info->place = found->place;
+    return true;
+}
+
+bool lode_machine_tag(const lode_machine *machine, lode_id id, lode_tag_info *info)
+{
+    if (!machine_has_id(machine, LODE_TAGS, id))
+        return false;
+    info->is_fixed = (machine->tag_sources[id] & TAG_IS_FIXED) != 0;
+    info->is_windowed = (machine->tag_sources[id] & TAG_IS_WINDOWED) != 0;
+    info->is_known = (machine->tag_sources[id] & TAG_IS_KNOWN) != 0;
     return true;
 }
 
@@ -115,19 +174,49 @@ bool lode_machine_rule(const lode_machine *machine, lode_id id, lode_rule_info *
     info->steady = seconds_from(found->steady);
     info->unless = found->unless;
     info->unless_count = found->unless_count;
+    info->unless_dotted = found->unless_dotted;
+    info->unless_dotted_count = found->unless_dotted_count;
     info->place = found->place;
     return true;
 }
 
+static const on_entry *listed_on_entry(const lode_machine *machine, lode_id id, size_t index)
+{
+    if (!machine || (id != LODE_NONE && !machine_has_id(machine, LODE_STATES, id)))
+        return NULL;
+    const on_table *table = id == LODE_NONE ? &machine->on : &machine->states[id].on;
+    return index < table->count ? &table->entries[index] : NULL;
+}
+
 bool lode_machine_on(const lode_machine *machine, lode_id id, size_t index, lode_on_info *info)
 {
-    if (id != LODE_NONE && !machine_has_id(machine, LODE_STATES, id))
+    const on_entry *entry = listed_on_entry(machine, id, index);
+    if (!entry)
         return false;
-    const on_table *table = id == LODE_NONE ? &machine->on : &machine->states[id].on;
-    if (index >= table->count)
+    info->message = machine->messages.names.items[entry->message];
+    info->to = entry->to;
+    info->item_count = entry->item_count;
+    return true;
+}
+
+bool lode_machine_on_item(const lode_machine *machine, lode_id id, size_t index, size_t item,
+                          lode_on_item_info *info)
+{
+    const on_entry *entry = listed_on_entry(machine, id, index);
+    if (!entry || item >= on_entry_size(entry))
         return false;
-    info->message = machine->messages.names.items[table->entries[index].message];
-    info->to = table->entries[index].to;
+    on_item found = on_entry_item(entry, item);
+    info->to = found.to;
+    info->is_table = found.is_table;
+    info->when = found.test ? found.test->source : NULL;
+    info->when_is_fn = found.when_fn.fn != NULL;
+    info->force = found.force;
+    info->priority = found.priority;
+    info->unless = found.unless;
+    info->unless_count = found.unless_count;
+    info->unless_dotted = found.unless_dotted;
+    info->unless_dotted_count = found.unless_dotted_count;
+    info->place = *found.place;
     return true;
 }
 
@@ -138,6 +227,9 @@ bool lode_machine_param(const lode_machine *machine, lode_id id, lode_param_def 
     info->name = name_of(machine, LODE_PARAMS, id);
     info->is_boolean = machine->param_is_boolean[id];
     info->value = machine->param_defaults[id];
+    lode_id slot = machine->trigger_slots[id];
+    info->is_trigger = slot != LODE_NONE;
+    info->seconds = info->is_trigger ? seconds_or_forever(machine->triggers[slot].length) : 0;
     return true;
 }
 
@@ -146,4 +238,30 @@ bool lode_machine_allows(const lode_machine *machine, lode_id subset_id, lode_id
     return machine_has_id(machine, LODE_SUBSETS, subset_id) &&
            machine_has_id(machine, LODE_STATES, state_id) &&
            bits_has(machine->subsets[subset_id].allowed, (size_t)state_id);
+}
+
+static const rename_table *renames_of(const lode_machine *machine, lode_renamed_kind kind)
+{
+    bool has_any = machine && machine->renamed && (size_t)kind <= LODE_RENAMED_LAYER;
+    return has_any ? &machine->renamed[kind] : NULL;
+}
+
+const char *lode_machine_renamed(const lode_machine *machine, lode_renamed_kind kind,
+                                 const char *old_name)
+{
+    const rename_table *table = renames_of(machine, kind);
+    lode_id id = table ? names_find(&table->old_names, old_name) : LODE_NONE;
+    return id == LODE_NONE ? NULL : table->new_names[id];
+}
+
+bool lode_machine_rename(const lode_machine *machine, lode_renamed_kind kind, size_t index,
+                         lode_renamed_def *info)
+{
+    const rename_table *table = renames_of(machine, kind);
+    if (!table || index >= table->old_names.names.count)
+        return false;
+    info->kind = kind;
+    info->old_name = table->old_names.names.items[index];
+    info->new_name = table->new_names[index];
+    return true;
 }

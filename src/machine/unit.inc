@@ -1,2 +1,4 @@
+#include "expressions.c"
+#include "layers.c"
 #include "reading.c"
 #include "wording.c"
