@@ -1,5 +1,5 @@
 /* A call from Lua into the engine, and the way back into Lua from the handlers that it runs. */
-#include "worlds.h"
+#include "../worlds.h"
 
 static inline void begin_session(session *s, lua_State *L, world_box *box, int self)
 {

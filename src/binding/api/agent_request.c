@@ -1,5 +1,5 @@
 /* The methods that ask something of an agent, or drive it. */
-#include "worlds.h"
+#include "../worlds.h"
 
 static int ask_change(lua_State *L)
 {

@@ -1,5 +1,5 @@
 /* Checking the arguments of the methods of worlds and agents. */
-#include "worlds.h"
+#include "../worlds.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* agent:why() as a table that prints as text. */
-#include "worlds.h"
+#include "../../worlds.h"
 
 const char *cause_word(lode_cause cause)
 {

@@ -1,6 +1,6 @@
 /* A machine as a Lua value: its life, and its methods. */
-#include "../lodestate_lua.h"
-#include "machines.h"
+#include "../../../lodestate_lua.h"
+#include "../../machines.h"
 
 #define MACHINE_TYPE "lodestate.machine"
 

@@ -1,5 +1,5 @@
 /* Lua values as the engine's data: each is a numbered cell with a count of references. */
-#include "worlds.h"
+#include "../worlds.h"
 
 static void list_cell(world_box *box, uint32_t *list, uint32_t id)
 {

@@ -1,6 +1,6 @@
 /* The methods that read an agent. */
-#include "machines.h"
-#include "worlds.h"
+#include "../machines.h"
+#include "../worlds.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* Keeping alive the Lua values that the engine refers to, and no longer. The engine's notices come
  * where Lua may not be touched, so they are listed and swept up afterwards. */
-#include "worlds.h"
+#include "../worlds.h"
 
 bool grow_block(const world_box *box, void *block_field, size_t size, size_t new_size)
 {

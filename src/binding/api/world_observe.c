@@ -1,5 +1,5 @@
 /* world:observe: the engine's events as tables. */
-#include "worlds.h"
+#include "../worlds.h"
 
 enum { EVENT_KINDS = LODE_EVENT_TICKED + 1 };
 

@@ -1,5 +1,5 @@
 /* The userdata and the owner of each agent, by its slot. */
-#include "worlds.h"
+#include "../worlds.h"
 
 /* ---- Arriving ---- */
 

@@ -1,5 +1,5 @@
 /* A machine's graph and findings as plain tables. */
-#include "machines.h"
+#include "../../machines.h"
 
 typedef struct describer {
     lua_State *L;

@@ -1,6 +1,6 @@
 /* world:reload, and its report of what the agents could not keep. */
-#include "machines.h"
-#include "worlds.h"
+#include "../../machines.h"
+#include "../../worlds.h"
 
 typedef struct loss {
     lode_agent agent;

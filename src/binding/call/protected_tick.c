@@ -1,5 +1,5 @@
 /* A tick under one protected call, with its handlers kept on the stack. */
-#include "worlds.h"
+#include "../worlds.h"
 
 enum { MOST_KEPT = 1000 };
 

@@ -1,7 +1,7 @@
 /* The machines that a world keeps alive, for as long as it has agents of them. */
-#include "../lodestate_lua.h"
-#include "machines.h"
-#include "worlds.h"
+#include "../../lodestate_lua.h"
+#include "../machines.h"
+#include "../worlds.h"
 
 static machine_use *find_use(const world_box *box, const lode_machine *machine)
 {

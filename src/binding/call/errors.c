@@ -1,5 +1,5 @@
 /* Errors in handlers: caught with their traceback, kept during the call, reported after it. */
-#include "worlds.h"
+#include "../worlds.h"
 
 /* A kept error is a list of these. */
 enum { KEPT_MESSAGE = 1, KEPT_AGENT, KEPT_DETAILS, KEPT_RAISED };

@@ -1,5 +1,5 @@
 /* world:spawn. */
-#include "worlds.h"
+#include "../worlds.h"
 
 enum { SPAWN_MACHINE = 2, SPAWN_OWNER, SPAWN_OPTIONS };
 

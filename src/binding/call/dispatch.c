@@ -1,5 +1,5 @@
 /* Calling a Lua function as a handler of the engine. */
-#include "worlds.h"
+#include "../worlds.h"
 
 APART lode_answer fail_call(session *s, const lode_call *call)
 {

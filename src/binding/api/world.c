@@ -1,5 +1,5 @@
 /* The methods of a world, but for spawn, observe and reload. */
-#include "worlds.h"
+#include "../worlds.h"
 
 static int tick_world(lua_State *L)
 {

@@ -1,5 +1,5 @@
 /* Names, fields and owned memory, between Lua and C. */
-#include "binding.h"
+#include "../binding.h"
 
 /* NUL as modified UTF-8 spells it. No valid UTF-8 holds these bytes. */
 #define SPELT_NUL "\xC0\x80"

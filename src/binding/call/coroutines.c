@@ -1,5 +1,5 @@
 /* `run` as a Lua coroutine, and the three ways to wait in it. */
-#include "worlds.h"
+#include "../worlds.h"
 
 /* Pops a value into the agent's place in one of the anchors. */
 static void set_by_slot(lua_State *L, int anchor, uint32_t slot)

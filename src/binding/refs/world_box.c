@@ -1,5 +1,5 @@
 /* The userdata of worlds and agents: making, telling and closing them. */
-#include "worlds.h"
+#include "../worlds.h"
 
 #define WORLD_TYPE "lodestate.world"
 #define AGENT_METHODS "lodestate.agent_methods"
