@@ -16,13 +16,15 @@
 #define BINDING
 #endif
 
-/* A HOT function has all that it calls inlined, the engine too, but for what stays APART. */
-#ifdef __GNUC__
-#define HOT __attribute__((flatten))
-#define APART __attribute__((noinline))
+/* A FLATTEN function has all that it calls inlined, the engine too, but for what stays
+ * NEVER_INLINE. */
+#ifdef FLATTEN
+#elif defined(__GNUC__)
+#define FLATTEN __attribute__((flatten))
+#define NEVER_INLINE __attribute__((noinline))
 #else
-#define HOT
-#define APART
+#define FLATTEN
+#define NEVER_INLINE
 #endif
 
 /* ---- values.c ---- */
@@ -101,26 +103,26 @@ typedef struct script_machine {
     size_t references;
     lode_allocator allocator;
     name_cache names[LODE_RULES]; /* by lode_space; filled by the runtime's lookups */
-    struct script *scripts;
+    struct lua_handler *handlers;
 } script_machine;
 
-/* The `user` of a handler whose `fn` is run_script. Each Lua function has one. */
-typedef struct script {
+/* The `user` of a handler whose `fn` is run_lua_handler. Each Lua function has one. */
+typedef struct lua_handler {
     script_machine *machine;
     int index; /* of the function in the machine's user table */
     int arity; /* compat_arity, at most MOST_ARGUMENTS */
-    struct script *next;
+    struct lua_handler *next;
     /* While a tick keeps the function on its stack: its context, where, and its other scripts. */
     const void *kept_by;
     int kept_at;
-    struct script *next_kept;
-} script;
+    struct lua_handler *next_kept;
+} lua_handler;
 
 enum { MOST_ARGUMENTS = 5 };
 
 /* A machine's user table holds, at 1 + space, a list of that space's names by id + 1, which the
- * runtime fills as it meets them; from FIRST_SCRIPT on, the handlers; under strings, anything. */
-enum { FIRST_SCRIPT = 1 + LODE_RULES };
+ * runtime fills as it meets them; from FIRST_HANDLER on, the handlers; under strings, anything. */
+enum { FIRST_HANDLER = 1 + LODE_RULES };
 
 /* Raises unless the value is a live machine. */
 BINDING script_machine *check_machine(lua_State *L, int index);
@@ -133,6 +135,6 @@ BINDING void open_worlds(lua_State *L);
 
 /* ---- dispatch.c ---- */
 
-BINDING lode_answer run_script(const lode_call *call);
+BINDING lode_answer run_lua_handler(const lode_call *call);
 
 #endif

@@ -7,7 +7,7 @@ lode_world *lode_lua_world(lua_State *L, int index)
     world_box *box = to_world(L, index);
     if (!box)
         return NULL;
-    share_world(box);
+    note_c_host(box);
     return box->world;
 }
 
@@ -17,7 +17,7 @@ lode_agent lode_lua_agent(lua_State *L, int index)
     lode_agent none = {NULL, 0, 0};
     if (!ref)
         return none;
-    share_world(ref->box);
+    note_c_host(ref->box);
     return handle_in(ref);
 }
 
@@ -73,7 +73,7 @@ bool lode_lua_flush(lua_State *L, lode_world *world)
     /* Inside a handler, the call that runs it will do all this. */
     if (!box->session) {
         recall_lent_data(box);
-        sweep(L, self, box);
+        sweep_refs(L, self, box);
         box->has_lost_error = false;
         is_clean = box->error_count == 0 || report_errors(L, self, box, 0, true);
     }

@@ -2,7 +2,7 @@
  *
  * All that a world refers to hangs from one table, its anchors: the world's user value, and the
  * metatable of its agents. So the collector sees every cycle, and an agent needs no user value.
- * While the engine is running, nothing may raise but a handler under tick_guarded: what allocates
+ * While the engine is running, nothing may raise but a handler under tick_protected: what allocates
  * goes through call_protected. */
 #ifndef LODE_WORLDS_H
 #define LODE_WORLDS_H
@@ -21,9 +21,9 @@ enum {
     ANCHOR_OBSERVERS, /* by their userdata's address */
     ANCHOR_ERRORS,    /* not yet reported */
     ANCHOR_ON_ERROR,
-    ANCHOR_TRACEBACK, /* of the error in flight */
-    ANCHOR_NEWBORN,   /* its userdata */
-    ANCHOR_NEWBORN_OWNER,
+    ANCHOR_TRACEBACK,     /* of the error in flight */
+    ANCHOR_PENDING_AGENT, /* its userdata */
+    ANCHOR_PENDING_OWNER,
     /* Pushing a C function or a string can allocate, so these are made beforehand. */
     ANCHOR_TRACER,
     ANCHOR_TRAMPOLINE,
@@ -37,32 +37,32 @@ typedef struct data_cell {
 } data_cell;
 
 /* A machine that the world keeps alive, for as long as it has agents of it. */
-typedef struct machine_use {
-    struct machine_use *next;
+typedef struct machine_ref {
+    struct machine_ref *next;
     script_machine *shared;
     bool is_idle;
-} machine_use;
+} machine_ref;
 
 /* A world's userdata. */
 typedef struct world_box {
     const void *mark;
     lode_world *world;       /* NULL once closed */
     struct session *session; /* the innermost */
-    bool
-        is_shared; /* with a C host, so it may hold agents and machines that scripts have not met */
+    bool has_c_host; /* with a C host, so it may hold agents and machines that scripts have not met
+                      */
     name_cache messages;
     data_cell *cells; /* by lode_data; the first is unused */
     uint32_t cell_count, cell_capacity, free_count;
     uint32_t free_cells, dead_cells, lent_cells;
     uint32_t *removed; /* slots whose values are still anchored */
     size_t removed_count, removed_capacity;
-    machine_use *machines;
-    lode_agent newborn; /* spawned by a script, but not yet in its slot's anchors */
-    int *nested_runs;   /* in the whole Lua state */
+    machine_ref *machines;
+    lode_agent pending_spawn; /* spawned by a script, but not yet in its slot's anchors */
+    int *nested_runs;         /* in the whole Lua state */
     int error_count;
     bool has_lost_error; /* there was no room to keep one */
     bool needs_sweep;
-    bool is_doomed; /* it was finalised during a call */
+    bool is_finalised; /* it was finalised during a call */
     lode_allocator allocator;
 } world_box;
 
@@ -84,11 +84,11 @@ typedef struct session {
     script_machine *stacked; /* whose user table is among them */
     script_machine *machine; /* the same, if its handlers need no further check */
     int first_error;
-    bool is_guarded;       /* one protected call is around the whole tick */
-    const lode_call *bare; /* the last handler that ran under that alone */
-    script *kept;          /* the handlers that it keeps on the stack */
-    int call_count;        /* of agent:call's arguments, then of its results */
-    int call_first;        /* where they are; 0 in other sessions */
+    bool is_protected_tick; /* one protected call is around the whole tick */
+    const lode_call *bare;  /* the last handler that ran under that alone */
+    lua_handler *kept;      /* the handlers that it keeps on the stack */
+    int call_count;         /* of agent:call's arguments, then of its results */
+    int call_first;         /* where they are; 0 in other sessions */
 } session;
 
 enum { SESSION_ANCHORS, SESSION_TRACER, SESSION_OWNERS, SESSION_AGENTS, SESSION_MACHINE };
@@ -139,8 +139,8 @@ BINDING void set_anchor(lua_State *L, int self, int anchor);
 BINDING bool keep_first(lua_State *L, int table, int key);
 BINDING lode_keeper keeper_for(world_box *box);
 /* Lets go of what the engine no longer refers to. It allocates nothing. */
-BINDING void sweep(lua_State *L, int self, world_box *box);
-BINDING void free_anchored(world_box *box);
+BINDING void sweep_refs(lua_State *L, int self, world_box *box);
+BINDING void free_refs(world_box *box);
 
 /* ---- data.c ---- */
 
@@ -160,37 +160,38 @@ BINDING void recall_lent_data(world_box *box);
 BINDING void on_retain_data(void *user, lode_data data);
 BINDING void on_release_data(void *user, lode_data data);
 BINDING void sweep_data(lua_State *L, int self, world_box *box);
-BINDING void free_data(world_box *box);
+BINDING void free_data_refs(world_box *box);
 
 /* ---- roster.c ---- */
 
-/* Only the engine knows a new agent's slot, so its userdata and owner wait as the newborn.
- * expect_newborn pops the two. name_newborn gives the userdata its handle, and forget_newborn lets
- * both go. Of the four, only enrol_newborn allocates; it moves them to the slot, if any wait. */
-BINDING void expect_newborn(lua_State *L, int self);
-BINDING void name_newborn(lua_State *L, int self, const world_box *box);
-BINDING void forget_newborn(lua_State *L, int self, world_box *box);
-BINDING void enrol_newborn(lua_State *L, int self, world_box *box);
+/* Only the engine knows a new agent's slot, so its userdata and owner wait as the pending spawn.
+ * set_pending_spawn pops the two. identify_pending_spawn gives the userdata its handle, and
+ * clear_pending_spawn lets both go. Of the four, only register_pending_spawn allocates; it moves
+ * them to the slot, if any wait. */
+BINDING void set_pending_spawn(lua_State *L, int self);
+BINDING void identify_pending_spawn(lua_State *L, int self, const world_box *box);
+BINDING void clear_pending_spawn(lua_State *L, int self, world_box *box);
+BINDING void register_pending_spawn(lua_State *L, int self, world_box *box);
 /* Pushes the agent's userdata, making one for a host's agent of a script's machine. Otherwise it
  * pushes nothing, and is false. */
 BINDING bool push_known_agent(lua_State *L, int self, world_box *box, lode_agent handle);
 BINDING void on_release_agent(void *user, uint32_t slot, void *owner);
 BINDING void sweep_agents(lua_State *L, int self, world_box *box);
-BINDING void free_roster(world_box *box);
+BINDING void free_agent_refs(world_box *box);
 
 /* ---- uses.c ---- */
 
 /* Readies the machine at `index` for agents in the world. */
 BINDING script_machine *use_machine(lua_State *L, int self, world_box *box, int index);
 /* The same for a machine that a host brought, or NULL. False unless a script made it. */
-BINDING bool meet_machine(lua_State *L, int self, world_box *box, const lode_machine *machine);
+BINDING bool use_host_machine(lua_State *L, int self, world_box *box, const lode_machine *machine);
 BINDING bool is_in_use(const world_box *box, const lode_machine *machine);
 /* Pushes the user table of a machine in use, or nil. */
 BINDING void push_machine_table(lua_State *L, int self, const script_machine *shared);
 BINDING void on_retain_machine(void *user, const lode_machine *machine);
 BINDING void on_release_machine(void *user, const lode_machine *machine);
 BINDING void sweep_machines(lua_State *L, int self, world_box *box);
-BINDING void free_uses(world_box *box);
+BINDING void free_machine_refs(world_box *box);
 
 /* ---- arguments.c ---- */
 
@@ -235,11 +236,11 @@ typedef lode_answer (*session_job)(session *s, const void *subject);
 /* Does a job for a C host, whose context is its lua_State. */
 BINDING lode_answer work_for_host(void *context, const lode_world *world, session_job job,
                                   const void *subject);
-/* Puts the SESSION_ values on the stack, and enrols the newborn. False without memory. */
-BINDING bool furnish_session(session *s);
+/* Puts the SESSION_ values on the stack, and enrols the pending spawn. False without memory. */
+BINDING bool prepare_stack(session *s);
 /* That, and whatever else a handler needs when its machine is not the session's. */
-BINDING bool furnish_for(session *s, const lode_call *call);
-BINDING void share_world(world_box *box);
+BINDING bool prepare_stack_for(session *s, const lode_call *call);
+BINDING void note_c_host(world_box *box);
 
 /* It gets the world's userdata at 1, and the values after that. It may raise. */
 typedef lode_answer (*protected_job)(lua_State *L, world_box *box, const void *subject);
@@ -251,22 +252,22 @@ BINDING int run_protected_job(lua_State *L);
 
 /* The message handler of every protected call, with the world as its upvalue. It sets
  * ANCHOR_TRACEBACK, which take_traceback pushes and clears. */
-BINDING int trace_failure(lua_State *L);
+BINDING int trace_error(lua_State *L);
 BINDING void take_traceback(lua_State *L, int self);
 
-typedef struct culprit {
+typedef struct error_source {
     lode_agent agent;
     lode_id state;
     const char *handler;
     lode_id message;
-} culprit;
+} error_source;
 
 /* Pops an error, and keeps it until the call is over. Returns LODE_ERROR. */
-BINDING lode_answer keep_failure(session *s, const culprit *who);
+BINDING lode_answer keep_error(session *s, const error_source *who);
 /* The same where there is no room to keep it: the engine's own short text is then raised. */
-BINDING lode_answer lose_failure(session *s);
+BINDING lode_answer lose_error(session *s);
 /* Pops an error that is no handler's. */
-BINDING void drop_failure(const session *s);
+BINDING void drop_error(const session *s);
 /* Hands the kept errors to on_error. Without one, it pushes the first from `first` on, and
  * returns false; likewise an error of on_error's own. */
 BINDING bool report_errors(lua_State *L, int self, world_box *box, int first, bool is_outermost);
@@ -280,13 +281,13 @@ BINDING lode_answer fail_call(session *s, const lode_call *call);
 BINDING lode_answer drive_run(lua_State *L, world_box *box, const void *subject);
 BINDING int *count_of_nested_runs(lua_State *L);
 
-/* ---- guarded_tick.c ---- */
+/* ---- protected_tick.c ---- */
 
 /* lode_world_tick, with one protected call for all the handlers that allow it. */
-BINDING lode_status tick_guarded(session *s, double dt, void *context);
+BINDING lode_status tick_protected(session *s, double dt, void *context);
 /* Keeps a handler of the session's machine on the stack, if the session is such a tick. */
-BINDING bool keep_script(session *s, const lode_call *call);
-BINDING void forget_kept_scripts(session *s);
+BINDING bool keep_handler(session *s, const lode_call *call);
+BINDING void forget_kept_handlers(session *s);
 
 /* ---- Methods: each adds to the table at the top ---- */
 
@@ -294,13 +295,13 @@ BINDING void put_world_methods(lua_State *L);
 BINDING void put_asking_methods(lua_State *L);
 BINDING void put_reading_methods(lua_State *L);
 BINDING void put_waiting_methods(lua_State *L);
-BINDING int spawn_agent(lua_State *L);
-BINDING int observe_world(lua_State *L);
-BINDING int tell_why(lua_State *L);
-BINDING int save_agent(lua_State *L);
-BINDING int restore_agent(lua_State *L);
-BINDING int name_agent(lua_State *L);
-BINDING int reload_world(lua_State *L);
+BINDING int l_world_spawn(lua_State *L);
+BINDING int l_world_observe(lua_State *L);
+BINDING int l_agent_why(lua_State *L);
+BINDING int l_agent_save(lua_State *L);
+BINDING int l_agent_restore(lua_State *L);
+BINDING int l_agent_tostring(lua_State *L);
+BINDING int l_world_reload(lua_State *L);
 
 /* ---- What the methods share. The world or agent is at 1. ---- */
 

@@ -27,17 +27,17 @@ static int read_name(lua_State *L, lode_space space, lode_id (*read)(lode_agent 
     return 1;
 }
 
-static int read_current(lua_State *L)
+static int l_agent_state(lua_State *L)
 {
     return read_name(L, LODE_STATES, lode_agent_state);
 }
 
-static int read_previous(lua_State *L)
+static int l_agent_previous(lua_State *L)
 {
     return read_name(L, LODE_STATES, lode_agent_previous);
 }
 
-static int read_subset_name(lua_State *L)
+static int l_agent_subset(lua_State *L)
 {
     return read_name(L, LODE_SUBSETS, lode_agent_subset);
 }
@@ -50,67 +50,67 @@ static int read_test(lua_State *L, lode_space space, bool (*test)(lode_agent age
     return 1;
 }
 
-static int read_is(lua_State *L)
+static int l_agent_is(lua_State *L)
 {
     return read_test(L, LODE_STATES, lode_agent_is);
 }
 
-static int read_has(lua_State *L)
+static int l_agent_has(lua_State *L)
 {
     return read_test(L, LODE_TAGS, lode_agent_has);
 }
 
-static int read_time(lua_State *L)
+static int l_agent_time(lua_State *L)
 {
     lua_pushnumber(L, (lua_Number)lode_agent_time(check_handle(L)));
     return 1;
 }
 
-static int read_progress(lua_State *L)
+static int l_agent_progress(lua_State *L)
 {
     lua_pushnumber(L, (lua_Number)lode_agent_progress(check_handle(L)));
     return 1;
 }
 
-static int read_paused(lua_State *L)
+static int l_agent_paused(lua_State *L)
 {
     lua_pushboolean(L, lode_agent_paused(check_handle(L)));
     return 1;
 }
 
-static int read_alive(lua_State *L)
+static int l_agent_alive(lua_State *L)
 {
     lua_pushboolean(L, lode_agent_machine(handle_in(check_agent(L))) != NULL);
     return 1;
 }
 
-static int read_number(lua_State *L)
+static int l_agent_id(lua_State *L)
 {
     compat_push_number(L, lode_agent_number(check_handle(L)));
     return 1;
 }
 
-static int read_owner(lua_State *L)
+static int l_agent_owner(lua_State *L)
 {
     push_by_slot(L, 1, ANCHOR_OWNERS, check_handle(L).slot);
     return 1;
 }
 
-static int read_world(lua_State *L)
+static int l_agent_world(lua_State *L)
 {
     check_agent(L);
     push_anchor(L, 1, ANCHOR_WORLD);
     return 1;
 }
 
-static int read_machine(lua_State *L)
+static int l_agent_machine(lua_State *L)
 {
     push_machine_table(L, 1, check_alive(L, check_agent(L)));
     lua_getfield(L, -1, "machine");
     return 1;
 }
 
-static int read_data(lua_State *L)
+static int l_agent_data(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     script_machine *shared = check_alive(L, ref);
@@ -119,7 +119,7 @@ static int read_data(lua_State *L)
     return 1;
 }
 
-static int read_param(lua_State *L)
+static int l_agent_get(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     lode_id id = check_id(L, 2, check_alive(L, ref), LODE_PARAMS);
@@ -142,7 +142,7 @@ held *hold_machine_of(lua_State *L, const agent_ref *ref)
     return hold;
 }
 
-static int read_split(lua_State *L)
+static int l_agent_split(lua_State *L)
 {
     held *hold = hold_machine_of(L, check_agent(L));
     lode_state_info info;
@@ -161,7 +161,7 @@ static int read_split(lua_State *L)
     return 1;
 }
 
-static int read_requests(lua_State *L)
+static int l_agent_requests(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     enum { DATA = 3, NAMES };
@@ -199,7 +199,7 @@ void push_agent_name(lua_State *L, lode_agent handle)
     push_name(L, name);
 }
 
-int name_agent(lua_State *L)
+int l_agent_tostring(lua_State *L)
 {
     lode_agent handle = handle_in(check_agent(L));
     if (lode_agent_machine(handle))
@@ -211,24 +211,24 @@ int name_agent(lua_State *L)
 
 void put_reading_methods(lua_State *L)
 {
-    static const luaL_Reg methods[] = {{"state", read_current},
-                                       {"previous", read_previous},
-                                       {"subset", read_subset_name},
-                                       {"is", read_is},
-                                       {"has", read_has},
-                                       {"time", read_time},
-                                       {"progress", read_progress},
-                                       {"paused", read_paused},
-                                       {"alive", read_alive},
-                                       {"id", read_number},
-                                       {"owner", read_owner},
-                                       {"world", read_world},
-                                       {"machine", read_machine},
-                                       {"data", read_data},
-                                       {"get", read_param},
-                                       {"split", read_split},
-                                       {"requests", read_requests},
-                                       {"why", tell_why},
+    static const luaL_Reg methods[] = {{"state", l_agent_state},
+                                       {"previous", l_agent_previous},
+                                       {"subset", l_agent_subset},
+                                       {"is", l_agent_is},
+                                       {"has", l_agent_has},
+                                       {"time", l_agent_time},
+                                       {"progress", l_agent_progress},
+                                       {"paused", l_agent_paused},
+                                       {"alive", l_agent_alive},
+                                       {"id", l_agent_id},
+                                       {"owner", l_agent_owner},
+                                       {"world", l_agent_world},
+                                       {"machine", l_agent_machine},
+                                       {"data", l_agent_data},
+                                       {"get", l_agent_get},
+                                       {"split", l_agent_split},
+                                       {"requests", l_agent_requests},
+                                       {"why", l_agent_why},
                                        {NULL, NULL}};
     put_functions(L, methods);
 }

@@ -1,7 +1,7 @@
 /* The methods that ask something of an agent, or drive it. */
 #include "../worlds.h"
 
-static int ask_change(lua_State *L)
+static int l_agent_change(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     int32_t priority = check_priority_option(L, 4, 0);
@@ -25,7 +25,7 @@ static lode_id check_request(lua_State *L, const agent_ref *ref)
     return id;
 }
 
-static HOT int ask_request(lua_State *L)
+static FLATTEN int l_agent_request(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     int count = lua_gettop(L);
@@ -40,7 +40,7 @@ static HOT int ask_request(lua_State *L)
     return 0;
 }
 
-static int ask_cancel(lua_State *L)
+static int l_agent_cancel(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     lode_id id = check_id(L, 2, check_alive(L, ref), LODE_REQUESTS);
@@ -49,7 +49,7 @@ static int ask_cancel(lua_State *L)
     return 0;
 }
 
-static HOT int ask_send(lua_State *L)
+static FLATTEN int l_agent_send(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     lode_id message = check_message(L, 2, ref->box);
@@ -62,7 +62,7 @@ static HOT int ask_send(lua_State *L)
     return check_status(L, ref->box, status);
 }
 
-static int ask_call(lua_State *L)
+static int l_agent_call(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     lode_id message = check_message(L, 2, ref->box);
@@ -76,7 +76,7 @@ static int ask_call(lua_State *L)
     return s.call_first ? 0 : s.call_count;
 }
 
-static HOT int ask_set(lua_State *L)
+static FLATTEN int l_agent_set(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     lode_id id = check_id(L, 2, check_alive(L, ref), LODE_PARAMS);
@@ -91,21 +91,21 @@ static HOT int ask_set(lua_State *L)
                         lode_agent_set_boolean(handle_in(ref), id, lua_toboolean(L, 3) != 0));
 }
 
-static int ask_subset(lua_State *L)
+static int l_agent_set_subset(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     lode_id id = check_id(L, 2, check_alive(L, ref), LODE_SUBSETS);
     return check_status(L, ref->box, lode_agent_set_subset(handle_in(ref), id));
 }
 
-static int ask_busy(lua_State *L)
+static int l_agent_busy(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     double seconds = check_seconds(L, 2, "the time to be busy", LODE_FOREVER);
     return check_status(L, ref->box, lode_agent_busy(handle_in(ref), seconds));
 }
 
-static int ask_finish(lua_State *L)
+static int l_agent_finish(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     script_machine *shared = check_alive(L, ref);
@@ -113,19 +113,19 @@ static int ask_finish(lua_State *L)
     return check_status(L, ref->box, lode_agent_finish(handle_in(ref), id));
 }
 
-static int drive_pause(lua_State *L)
+static int l_agent_pause(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     return check_status(L, ref->box, lode_agent_pause(handle_in(ref)));
 }
 
-static int drive_resume(lua_State *L)
+static int l_agent_resume(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     return check_status(L, ref->box, lode_agent_resume(handle_in(ref)));
 }
 
-static int drive_tick(lua_State *L)
+static int l_agent_tick(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     double dt = check_number(L, 2, "dt");
@@ -134,7 +134,7 @@ static int drive_tick(lua_State *L)
     return 0;
 }
 
-static int drive_settle(lua_State *L)
+static int l_agent_settle(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     session s;
@@ -142,7 +142,7 @@ static int drive_settle(lua_State *L)
     return 0;
 }
 
-static int drive_remove(lua_State *L)
+static int l_agent_remove(lua_State *L)
 {
     static const char *const keys[] = {"exit", NULL};
     const agent_ref *ref = check_agent(L);
@@ -154,7 +154,7 @@ static int drive_remove(lua_State *L)
     return 0;
 }
 
-static int plan_request_route(lua_State *L)
+static int l_agent_route(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     lua_settop(L, 2);
@@ -184,23 +184,23 @@ static int plan_request_route(lua_State *L)
 
 void put_asking_methods(lua_State *L)
 {
-    static const luaL_Reg methods[] = {{"change", ask_change},
-                                       {"request", ask_request},
-                                       {"cancel", ask_cancel},
-                                       {"send", ask_send},
-                                       {"call", ask_call},
-                                       {"set", ask_set},
-                                       {"set_subset", ask_subset},
-                                       {"busy", ask_busy},
-                                       {"finish", ask_finish},
-                                       {"pause", drive_pause},
-                                       {"resume", drive_resume},
-                                       {"tick", drive_tick},
-                                       {"settle", drive_settle},
-                                       {"remove", drive_remove},
-                                       {"save", save_agent},
-                                       {"restore", restore_agent},
-                                       {"route", plan_request_route},
+    static const luaL_Reg methods[] = {{"change", l_agent_change},
+                                       {"request", l_agent_request},
+                                       {"cancel", l_agent_cancel},
+                                       {"send", l_agent_send},
+                                       {"call", l_agent_call},
+                                       {"set", l_agent_set},
+                                       {"set_subset", l_agent_set_subset},
+                                       {"busy", l_agent_busy},
+                                       {"finish", l_agent_finish},
+                                       {"pause", l_agent_pause},
+                                       {"resume", l_agent_resume},
+                                       {"tick", l_agent_tick},
+                                       {"settle", l_agent_settle},
+                                       {"remove", l_agent_remove},
+                                       {"save", l_agent_save},
+                                       {"restore", l_agent_restore},
+                                       {"route", l_agent_route},
                                        {NULL, NULL}};
     put_functions(L, methods);
 }

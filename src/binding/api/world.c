@@ -1,24 +1,24 @@
 /* The methods of a world, but for spawn, observe and reload. */
 #include "../worlds.h"
 
-static int tick_world(lua_State *L)
+static int l_world_tick(lua_State *L)
 {
     world_box *box = check_world(L);
     double dt = check_number(L, 2, "dt");
     if (!box->session)
         recall_lent_data(box);
     session s;
-    close_session(&s, tick_guarded(&s, dt, open_session(&s, L, box)));
+    close_session(&s, tick_protected(&s, dt, open_session(&s, L, box)));
     return 0;
 }
 
-static int read_world_time(lua_State *L)
+static int l_world_time(lua_State *L)
 {
     lua_pushnumber(L, (lua_Number)lode_world_time(check_world(L)->world));
     return 1;
 }
 
-static int read_world_ticks(lua_State *L)
+static int l_world_ticks(lua_State *L)
 {
     compat_push_number(L, (double)lode_world_ticks(check_world(L)->world));
     return 1;
@@ -33,7 +33,7 @@ const lode_agent *list_handles(lua_State *L, size_t *count)
     return handles;
 }
 
-static int list_agents(lua_State *L)
+static int l_world_agents(lua_State *L)
 {
     world_box *box = check_world(L);
     size_t count;
@@ -46,7 +46,7 @@ static int list_agents(lua_State *L)
     return 1;
 }
 
-static int broadcast(lua_State *L)
+static int l_world_broadcast(lua_State *L)
 {
     world_box *box = check_world(L);
     lode_id message = check_message(L, 2, box);
@@ -60,8 +60,8 @@ static int broadcast(lua_State *L)
 void put_world_methods(lua_State *L)
 {
     static const luaL_Reg methods[] = {
-        {"spawn", spawn_agent},      {"tick", tick_world},     {"time", read_world_time},
-        {"ticks", read_world_ticks}, {"agents", list_agents},  {"broadcast", broadcast},
-        {"observe", observe_world},  {"reload", reload_world}, {NULL, NULL}};
+        {"spawn", l_world_spawn},     {"tick", l_world_tick},     {"time", l_world_time},
+        {"ticks", l_world_ticks},     {"agents", l_world_agents}, {"broadcast", l_world_broadcast},
+        {"observe", l_world_observe}, {"reload", l_world_reload}, {NULL, NULL}};
     put_functions(L, methods);
 }

@@ -75,11 +75,10 @@ static lode_answer call_observer(lua_State *L, world_box *box, const void *subje
 static lode_answer dispatch_event(session *s, const void *subject)
 {
     const lode_event *event = (const lode_event *)subject;
-    culprit who = {event->agent, LODE_NONE, "observer", LODE_NONE};
-    if (!furnish_session(s))
+    error_source who = {event->agent, LODE_NONE, "observer", LODE_NONE};
+    if (!prepare_stack(s))
         return LODE_ERROR;
-    return call_protected(s, call_observer, event, 0) == LODE_ERROR ? keep_failure(s, &who)
-                                                                    : LODE_NO;
+    return call_protected(s, call_observer, event, 0) == LODE_ERROR ? keep_error(s, &who) : LODE_NO;
 }
 
 static lode_answer run_observer(const lode_event *event)
@@ -111,7 +110,7 @@ static int stop_observing(lua_State *L)
     return 0;
 }
 
-int observe_world(lua_State *L)
+int l_world_observe(lua_State *L)
 {
     enum { FUNCTIONS = 2, OBSERVER, USER, STOP };
     world_box *box = check_world(L);

@@ -32,7 +32,7 @@ static void read_params_option(lua_State *L, lode_spawn_def *def)
     }
 }
 
-int spawn_agent(lua_State *L)
+int l_world_spawn(lua_State *L)
 {
     static const char *const keys[] = {"state",  "params", "subset", "data",
                                        "paused", "saved",  NULL};
@@ -62,25 +62,25 @@ int spawn_agent(lua_State *L)
     int agent_at_index = lua_gettop(L);
     def.machine = use_machine(L, 1, check_world(L), SPAWN_MACHINE)->machine;
     /* No finaliser runs from here on. */
-    enrol_newborn(L, 1, box);
+    register_pending_spawn(L, 1, box);
     if (saved_at)
         make_saved_data(L, box, saved_at);
     if (data_at)
         def.data = make_data(L, 1, box, data_at);
     lua_pushvalue(L, agent_at_index);
     lua_pushvalue(L, SPAWN_OWNER);
-    expect_newborn(L, 1);
+    set_pending_spawn(L, 1);
 
     session s;
     lode_status status =
-        lode_world_spawn(box->world, &def, &box->newborn, open_session(&s, L, box));
+        lode_world_spawn(box->world, &def, &box->pending_spawn, open_session(&s, L, box));
     drop_data(box, def.data);
     if (saved_at)
         drop_saved_data(L, box, saved_at);
-    if (box->newborn.world)
-        (void)furnish_session(&s);
+    if (box->pending_spawn.world)
+        (void)prepare_stack(&s);
     else
-        forget_newborn(L, 1, box);
+        clear_pending_spawn(L, 1, box);
     close_session(&s, status);
     lua_pushvalue(L, agent_at_index);
     return 1;

@@ -91,7 +91,7 @@ static lode_answer resume_thread(lua_State *L, world_box *box, const lode_call *
 
 static lode_answer start_run(lua_State *L, world_box *box, const lode_call *call)
 {
-    const script *handler = (const script *)call->user;
+    const lua_handler *handler = (const lua_handler *)call->user;
     lua_newthread(L);
     lua_pushvalue(L, 2);
     set_by_slot(L, ANCHOR_THREADS, call->agent.slot);
@@ -182,7 +182,7 @@ static int suspend(lua_State *L, const agent_ref *ref, lode_id what, double seco
     return lua_yield(L, 0);
 }
 
-static int wait_seconds(lua_State *L)
+static int l_agent_wait(lua_State *L)
 {
     const agent_ref *ref = check_waiter(L);
     double seconds = lua_isnil(L, 2) ? 0 : check_seconds(L, 2, "a wait", LODE_FOREVER);
@@ -190,7 +190,7 @@ static int wait_seconds(lua_State *L)
     return suspend(L, ref, LODE_WAIT_TIME, seconds);
 }
 
-static int wait_until(lua_State *L)
+static int l_agent_wait_until(lua_State *L)
 {
     const agent_ref *ref = check_waiter(L);
     if (!lua_isfunction(L, 2))
@@ -207,7 +207,7 @@ static int wait_until(lua_State *L)
     return suspend(L, ref, LODE_WAIT_POLL, timeout);
 }
 
-static int wait_for(lua_State *L)
+static int l_agent_wait_for(lua_State *L)
 {
     const agent_ref *ref = check_waiter(L);
     lode_id message = check_message(L, 2, ref->box);
@@ -218,7 +218,9 @@ static int wait_for(lua_State *L)
 
 void put_waiting_methods(lua_State *L)
 {
-    static const luaL_Reg methods[] = {
-        {"wait", wait_seconds}, {"wait_until", wait_until}, {"wait_for", wait_for}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"wait", l_agent_wait},
+                                       {"wait_until", l_agent_wait_until},
+                                       {"wait_for", l_agent_wait_for},
+                                       {NULL, NULL}};
     put_functions(L, methods);
 }

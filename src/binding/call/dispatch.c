@@ -1,14 +1,14 @@
 /* Calling a Lua function as a handler of the engine. */
 #include "../worlds.h"
 
-APART lode_answer fail_call(session *s, const lode_call *call)
+NEVER_INLINE lode_answer fail_call(session *s, const lode_call *call)
 {
     static const char *const hooks[] = {"enter", "update", "exit",  "run",  "when",
                                         "on",    "on",     "moved", "ended"};
     bool has_message = call->hook == LODE_ON || call->hook == LODE_CALL;
-    culprit who = {call->agent, call->state, hooks[call->hook],
-                   has_message ? call->name : LODE_NONE};
-    return keep_failure(s, &who);
+    error_source who = {call->agent, call->state, hooks[call->hook],
+                        has_message ? call->name : LODE_NONE};
+    return keep_error(s, &who);
 }
 
 lode_answer take_results(lua_State *L, world_box *box, const void *subject)
@@ -19,7 +19,7 @@ lode_answer take_results(lua_State *L, world_box *box, const void *subject)
     if (lua_type(L, 2) != LUA_TSTRING)
         luaL_error(L, "it returned a %s, where a state's name or nothing is expected",
                    luaL_typename(L, 2));
-    lode_id target = check_id(L, 2, ((const script *)call->user)->machine, LODE_STATES);
+    lode_id target = check_id(L, 2, ((const lua_handler *)call->user)->machine, LODE_STATES);
     lode_data data = make_data(L, 1, box, 3);
     lode_status status = lode_agent_change(call->agent, target, data, 0);
     drop_data(box, data);
@@ -28,9 +28,9 @@ lode_answer take_results(lua_State *L, world_box *box, const void *subject)
 }
 
 /* A bare name that is known needs nothing that can raise. */
-static HOT APART lode_answer take_change(session *s, const lode_call *call, int count)
+static FLATTEN NEVER_INLINE lode_answer take_change(session *s, const lode_call *call, int count)
 {
-    const name_cache *states = &((const script *)call->user)->machine->names[LODE_STATES];
+    const name_cache *states = &((const lua_handler *)call->user)->machine->names[LODE_STATES];
     if (count == 1) {
         lode_id target = cache_find(states, compat_string_address(s->L, -1));
         if (target != LODE_NONE ? lode_agent_change(call->agent, target, 0, 0) == LODE_OK
@@ -46,10 +46,10 @@ static HOT APART lode_answer take_change(session *s, const lode_call *call, int 
                : LODE_NO;
 }
 
-static APART void push_listed_name(const session *s, const lode_call *call, lode_space space,
-                                   lode_id id)
+static NEVER_INLINE void push_listed_name(const session *s, const lode_call *call, lode_space space,
+                                          lode_id id)
 {
-    script_machine *shared = ((const script *)call->user)->machine;
+    script_machine *shared = ((const lua_handler *)call->user)->machine;
     if (s->stacked == shared)
         lua_pushvalue(s->L, s->base + SESSION_MACHINE);
     else
@@ -97,37 +97,37 @@ static inline int push_subjects(const session *s, const lode_call *call, int ari
     return arity < 3 ? 2 : 2 + push_further_arguments(s, call);
 }
 
-static int push_script(const session *s, const lode_call *call, int arity)
+static int push_handler(const session *s, const lode_call *call, int arity)
 {
-    lua_rawgeti(s->L, s->base + SESSION_MACHINE, ((const script *)call->user)->index);
+    lua_rawgeti(s->L, s->base + SESSION_MACHINE, ((const lua_handler *)call->user)->index);
     return push_subjects(s, call, arity);
 }
 
 /* agent:call's arguments lie on the stack, and its results stay there. */
-static APART lode_answer call_with_arguments(session *s, const lode_call *call)
+static NEVER_INLINE lode_answer call_with_arguments(session *s, const lode_call *call)
 {
     lua_State *L = s->L;
     int top = lua_gettop(L);
     int first = s->call_first;
     int count = s->call_count;
     s->call_first = s->call_count = 0;
-    push_script(s, call, 2);
+    push_handler(s, call, 2);
     for (int i = 0; i < count; i++)
         lua_pushvalue(L, first + i);
     if (lua_pcall(L, 2 + count, LUA_MULTRET, s->base + SESSION_TRACER) != 0)
         return fail_call(s, call);
     if (lua_gettop(L) - top > FEW_RESULTS && !compat_try_stack(L, SESSION_STACK)) {
         lua_settop(L, top + 1);
-        return lose_failure(s);
+        return lose_error(s);
     }
     s->call_count = lua_gettop(L) - top;
     s->top = lua_gettop(L);
     return LODE_NO;
 }
 
-static bool call_script(const session *s, const lode_call *call, int results)
+static bool call_lua_handler(const session *s, const lode_call *call, int results)
 {
-    int count = push_script(s, call, ((const script *)call->user)->arity);
+    int count = push_handler(s, call, ((const lua_handler *)call->user)->arity);
     return lua_pcall(s->L, count, results, s->base + SESSION_TRACER) == 0;
 }
 
@@ -140,7 +140,7 @@ static inline lode_answer take_any_change(session *s, const lode_call *call)
 /* The hottest path: `update`, `enter` or `exit` under the tick's one protected call. */
 static inline lode_answer call_kept(session *s, const lode_call *call)
 {
-    const script *handler = (const script *)call->user;
+    const lua_handler *handler = (const lua_handler *)call->user;
     lua_State *L = s->L;
     s->bare = call;
     lua_pushvalue(L, handler->kept_at);
@@ -156,9 +156,9 @@ static inline lode_answer call_kept(session *s, const lode_call *call)
 static lode_answer dispatch(session *s, const void *subject)
 {
     const lode_call *call = (const lode_call *)subject;
-    if (((const script *)call->user)->machine != s->machine && !furnish_for(s, call))
+    if (((const lua_handler *)call->user)->machine != s->machine && !prepare_stack_for(s, call))
         return LODE_ERROR;
-    if (call->may_unwind && keep_script(s, call))
+    if (call->may_unwind && keep_handler(s, call))
         return call_kept(s, call);
     if (call->hook == LODE_RUN) {
         lode_answer answer = call_protected(s, drive_run, call, 0);
@@ -168,7 +168,7 @@ static lode_answer dispatch(session *s, const void *subject)
         return call_with_arguments(s, call);
 
     bool names_state = call->hook == LODE_UPDATE || call->hook == LODE_ON;
-    if (!call_script(s, call, names_state ? LUA_MULTRET : 1))
+    if (!call_lua_handler(s, call, names_state ? LUA_MULTRET : 1))
         return fail_call(s, call);
     if (names_state)
         return take_any_change(s, call);
@@ -177,16 +177,16 @@ static lode_answer dispatch(session *s, const void *subject)
     return holds ? LODE_YES : LODE_NO;
 }
 
-static APART lode_answer dispatch_for_anyone(const lode_call *call)
+static NEVER_INLINE lode_answer dispatch_for_anyone(const lode_call *call)
 {
     session *s = session_in(call->context);
     return s ? dispatch(s, call) : work_for_host(call->context, call->agent.world, dispatch, call);
 }
 
-HOT lode_answer run_script(const lode_call *call)
+FLATTEN lode_answer run_lua_handler(const lode_call *call)
 {
     session *s = session_in(call->context);
-    if (s && ((const script *)call->user)->kept_by == call->context && call->may_unwind)
+    if (s && ((const lua_handler *)call->user)->kept_by == call->context && call->may_unwind)
         return call_kept(s, call);
     return dispatch_for_anyone(call);
 }

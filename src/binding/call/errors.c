@@ -5,7 +5,7 @@
 enum { KEPT_MESSAGE = 1, KEPT_AGENT, KEPT_DETAILS, KEPT_RAISED };
 
 /* The error itself is left as it is, since `<close>` variables see it. */
-int trace_failure(lua_State *L)
+int trace_error(lua_State *L)
 {
     lua_settop(L, 1);
     push_anchor(L, lua_upvalueindex(1), ANCHOR_TRACEBACK);
@@ -40,7 +40,7 @@ static void push_error_text(lua_State *L, int value)
     lua_pushfstring(L, "(the error is a %s value)", luaL_typename(L, value));
 }
 
-static void push_handler_name(lua_State *L, const world_box *box, const culprit *who)
+static void push_handler_name(lua_State *L, const world_box *box, const error_source *who)
 {
     lua_pushstring(L, who->handler);
     if (who->message == LODE_NONE)
@@ -50,7 +50,8 @@ static void push_handler_name(lua_State *L, const world_box *box, const culprit 
     lua_concat(L, 3);
 }
 
-static void push_error_details(lua_State *L, const world_box *box, const culprit *who, int value)
+static void push_error_details(lua_State *L, const world_box *box, const error_source *who,
+                               int value)
 {
     const lode_machine *machine = lode_agent_machine(who->agent);
     lua_createtable(L, 0, 4);
@@ -68,7 +69,7 @@ static void push_error_details(lua_State *L, const world_box *box, const culprit
 }
 
 /* guard #1, state "chase", update: guard.lua:3: boom */
-static void push_error_message(lua_State *L, const culprit *who, int value, int details)
+static void push_error_message(lua_State *L, const error_source *who, int value, int details)
 {
     int first = lua_gettop(L) + 1;
     if (lode_agent_machine(who->agent)) {
@@ -87,11 +88,11 @@ static void push_error_message(lua_State *L, const culprit *who, int value, int 
     lua_concat(L, lua_gettop(L) - first + 1);
 }
 
-static lode_answer keep_error(lua_State *L, world_box *box, const void *subject)
+static lode_answer keep_error_job(lua_State *L, world_box *box, const void *subject)
 {
     /* Running out of memory leaves no traceback. */
     enum { VALUE = 2, TRACEBACK, KEPT, DETAILS };
-    const culprit *who = (const culprit *)subject;
+    const error_source *who = (const error_source *)subject;
     luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
     lua_createtable(L, KEPT_RAISED, 0);
     push_error_details(L, box, who, VALUE);
@@ -110,23 +111,23 @@ static lode_answer keep_error(lua_State *L, world_box *box, const void *subject)
     return LODE_NO;
 }
 
-void drop_failure(const session *s)
+void drop_error(const session *s)
 {
     take_traceback(s->L, s->self);
     lua_pop(s->L, 2);
 }
 
-lode_answer lose_failure(session *s)
+lode_answer lose_error(session *s)
 {
-    drop_failure(s);
+    drop_error(s);
     s->box->has_lost_error = true;
     return LODE_ERROR;
 }
 
-lode_answer keep_failure(session *s, const culprit *who)
+lode_answer keep_error(session *s, const error_source *who)
 {
     take_traceback(s->L, s->self);
-    return call_protected(s, keep_error, who, 2) == LODE_ERROR ? lose_failure(s) : LODE_ERROR;
+    return call_protected(s, keep_error_job, who, 2) == LODE_ERROR ? lose_error(s) : LODE_ERROR;
 }
 
 static void forget_errors(lua_State *L, int errors, world_box *box, int first)

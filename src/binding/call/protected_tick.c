@@ -4,10 +4,10 @@
 enum { MOST_KEPT = 1000 };
 
 /* One that an outer tick keeps stays that tick's. */
-bool keep_script(session *s, const lode_call *call)
+bool keep_handler(session *s, const lode_call *call)
 {
-    script *handler = (script *)call->user;
-    if (!s->is_guarded || s->box->is_shared || handler->kept_by || s->top > MOST_KEPT)
+    lua_handler *handler = (lua_handler *)call->user;
+    if (!s->is_protected_tick || s->box->has_c_host || handler->kept_by || s->top > MOST_KEPT)
         return false;
     s->bare = call; /* should growing the stack raise, as in 5.1, it is this handler's error */
     if (!lua_checkstack(s->L, 1 + SESSION_STACK))
@@ -20,49 +20,49 @@ bool keep_script(session *s, const lode_call *call)
     return true;
 }
 
-void forget_kept_scripts(session *s)
+void forget_kept_handlers(session *s)
 {
     for (; s->kept; s->kept = s->kept->next_kept)
         s->kept->kept_by = NULL;
 }
 
-typedef struct guarded_tick {
+typedef struct protected_tick {
     double dt;
     void *context;
     lode_status status;
     bool is_over;
-} guarded_tick;
+} protected_tick;
 
 /* This is a new frame of Lua's stack, so the session is furnished anew. */
-static lode_answer run_guarded_tick(lua_State *L, world_box *box, const void *subject)
+static lode_answer run_protected_tick(lua_State *L, world_box *box, const void *subject)
 {
     (void)L;
-    guarded_tick *tick = (guarded_tick *)subject;
+    protected_tick *tick = (protected_tick *)subject;
     session *s = box->session;
     s->base = 0;
     s->machine = s->stacked = NULL;
-    s->is_guarded = true;
+    s->is_protected_tick = true;
     tick->status = lode_world_tick(box->world, tick->dt, tick->context);
     tick->is_over = true;
-    forget_kept_scripts(s); /* from here on a finaliser could free them */
+    forget_kept_handlers(s); /* from here on a finaliser could free them */
     return LODE_NO;
 }
 
 /* After a first error each handler gets its own protected call, so nothing can unwind again. */
-lode_status tick_guarded(session *s, double dt, void *context)
+lode_status tick_protected(session *s, double dt, void *context)
 {
-    guarded_tick tick = {dt, context, LODE_OK, false};
-    if (!furnish_session(s))
+    protected_tick tick = {dt, context, LODE_OK, false};
+    if (!prepare_stack(s))
         return LODE_NO_MEMORY;
     session before = *s;
     s->bare = NULL;
-    lode_answer answer = call_protected(s, run_guarded_tick, &tick, 0);
+    lode_answer answer = call_protected(s, run_protected_tick, &tick, 0);
     const lode_call *failed = s->bare;
-    forget_kept_scripts(s);
+    forget_kept_handlers(s);
     *s = before;
     /* A finaliser can fail just before the tick or just after, and the call can lack room. */
     if (answer == LODE_ERROR && (tick.is_over || !failed))
-        drop_failure(s);
+        drop_error(s);
     if (tick.is_over)
         return tick.status;
     if (!failed)

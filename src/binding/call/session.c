@@ -11,7 +11,7 @@ static inline void begin_session(session *s, lua_State *L, world_box *box, int s
     s->machine = s->stacked = NULL;
     s->first_error = s->outer ? box->error_count : 0;
     s->call_first = 0;
-    s->is_guarded = false;
+    s->is_protected_tick = false;
     s->kept = NULL;
     box->session = s;
 }
@@ -30,15 +30,15 @@ session *session_in(void *context)
 
 /* What cannot raise comes first. on_error and finalisers may drive the world, so the call's own
  * error is made ready before the one, and the errors are counted again after the other. */
-static APART void finish_session(const session *s, lode_status status)
+static NEVER_INLINE void finish_session(const session *s, lode_status status)
 {
     lua_State *L = s->L;
     world_box *box = s->box;
     if (!s->outer && box->needs_sweep && box->world)
-        sweep(L, s->self, box);
+        sweep_refs(L, s->self, box);
     bool has_errors = box->error_count > s->first_error;
     bool is_refused = status != LODE_OK && !(status == LODE_FAILED && has_errors);
-    if (!s->outer && box->is_doomed)
+    if (!s->outer && box->is_finalised)
         close_box(box);
     if (is_refused)
         push_status(L, box, status);
@@ -51,7 +51,7 @@ void close_session(session *s, lode_status status)
 {
     world_box *box = s->box;
     box->session = s->outer;
-    if (status != LODE_OK || box->needs_sweep || box->error_count > 0 || box->is_doomed)
+    if (status != LODE_OK || box->needs_sweep || box->error_count > 0 || box->is_finalised)
         finish_session(s, status);
 }
 
@@ -60,8 +60,8 @@ static bool has_room(lua_State *L, int room)
     return lua_gettop(L) + room <= LUA_MINSTACK || compat_try_stack(L, room);
 }
 
-APART lode_answer work_for_host(void *context, const lode_world *world, session_job job,
-                                const void *subject)
+NEVER_INLINE lode_answer work_for_host(void *context, const lode_world *world, session_job job,
+                                       const void *subject)
 {
     lua_State *L = (lua_State *)context;
     world_box *box = L && has_room(L, 1 + SESSION_STACK) ? push_world_of(L, world) : NULL;
@@ -90,7 +90,8 @@ int run_protected_job(lua_State *L)
     return 0;
 }
 
-APART lode_answer call_protected(session *s, protected_job job, const void *subject, int count)
+NEVER_INLINE lode_answer call_protected(session *s, protected_job job, const void *subject,
+                                        int count)
 {
     lua_State *L = s->L;
     protected_call call = {job, s->box, subject, LODE_ERROR};
@@ -102,12 +103,12 @@ APART lode_answer call_protected(session *s, protected_job job, const void *subj
     return lua_pcall(L, count + 2, 0, s->base + SESSION_TRACER) == 0 ? call.answer : LODE_ERROR;
 }
 
-void share_world(world_box *box)
+void note_c_host(world_box *box)
 {
-    box->is_shared = true;
+    box->has_c_host = true;
     for (session *s = box->session; s; s = s->outer) {
         s->machine = NULL;
-        forget_kept_scripts(s);
+        forget_kept_handlers(s);
     }
 }
 
@@ -116,18 +117,18 @@ static bool try_job(session *s, protected_job job, const void *subject)
 {
     if (call_protected(s, job, subject, 0) != LODE_ERROR)
         return true;
-    (void)lose_failure(s);
+    (void)lose_error(s);
     return false;
 }
 
-static lode_answer welcome_newborn(lua_State *L, world_box *box, const void *subject)
+static lode_answer register_spawn_job(lua_State *L, world_box *box, const void *subject)
 {
     (void)subject;
-    enrol_newborn(L, 1, box);
+    register_pending_spawn(L, 1, box);
     return LODE_NO;
 }
 
-bool furnish_session(session *s)
+bool prepare_stack(session *s)
 {
     lua_State *L = s->L;
     if (!s->base) {
@@ -139,13 +140,13 @@ bool furnish_session(session *s)
         lua_pushnil(L);
         s->top = s->base + SESSION_MACHINE;
     }
-    if (!s->box->newborn.world)
+    if (!s->box->pending_spawn.world)
         return true;
-    name_newborn(L, s->self, s->box);
-    if (try_job(s, welcome_newborn, NULL))
+    identify_pending_spawn(L, s->self, s->box);
+    if (try_job(s, register_spawn_job, NULL))
         return true;
-    /* It stays the newborn, and whoever next meets it tries again. */
-    share_world(s->box);
+    /* It stays the pending spawn, and whoever next meets it tries again. */
+    note_c_host(s->box);
     return false;
 }
 
@@ -159,7 +160,7 @@ static bool stack_machine(session *s, script_machine *shared)
     return s->stacked != NULL;
 }
 
-static bool has_enrolled(const session *s, lode_agent handle)
+static bool is_registered(const session *s, lode_agent handle)
 {
     lua_rawgeti(s->L, s->base + SESSION_AGENTS, key_of_slot(handle.slot));
     const agent_ref *ref = (const agent_ref *)lua_touserdata(s->L, -1);
@@ -167,25 +168,25 @@ static bool has_enrolled(const session *s, lode_agent handle)
     return ref && ref->generation == handle.generation;
 }
 
-static lode_answer welcome_stranger(lua_State *L, world_box *box, const void *subject)
+static lode_answer register_host_agent_job(lua_State *L, world_box *box, const void *subject)
 {
     lode_agent handle = *(const lode_agent *)subject;
-    if (meet_machine(L, 1, box, lode_agent_machine(handle)))
+    if (use_host_machine(L, 1, box, lode_agent_machine(handle)))
         (void)push_known_agent(L, 1, box, handle);
     return LODE_NO;
 }
 
-APART bool furnish_for(session *s, const lode_call *call)
+NEVER_INLINE bool prepare_stack_for(session *s, const lode_call *call)
 {
-    script_machine *shared = ((const script *)call->user)->machine;
-    if (!furnish_session(s))
+    script_machine *shared = ((const lua_handler *)call->user)->machine;
+    if (!prepare_stack(s))
         return false;
-    if (!s->box->is_shared) {
+    if (!s->box->has_c_host) {
         s->machine = stack_machine(s, shared) ? shared : NULL;
         return s->machine != NULL;
     }
-    if (has_enrolled(s, call->agent) && stack_machine(s, shared))
+    if (is_registered(s, call->agent) && stack_machine(s, shared))
         return true;
-    return try_job(s, welcome_stranger, &call->agent) && has_enrolled(s, call->agent) &&
+    return try_job(s, register_host_agent_job, &call->agent) && is_registered(s, call->agent) &&
            stack_machine(s, shared);
 }

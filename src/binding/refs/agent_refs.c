@@ -4,7 +4,7 @@
 /* ---- Arriving ---- */
 
 /* Pops an agent's userdata, and its owner above it. It may raise, but runs no finaliser. */
-static void enrol(lua_State *L, int self, uint32_t slot)
+static void register_agent(lua_State *L, int self, uint32_t slot)
 {
     for (int anchor = ANCHOR_OWNERS; anchor <= ANCHOR_AGENTS; anchor++) {
         push_anchor(L, self, anchor);
@@ -14,43 +14,43 @@ static void enrol(lua_State *L, int self, uint32_t slot)
     }
 }
 
-void expect_newborn(lua_State *L, int self)
+void set_pending_spawn(lua_State *L, int self)
 {
-    set_anchor(L, self, ANCHOR_NEWBORN_OWNER);
-    set_anchor(L, self, ANCHOR_NEWBORN);
+    set_anchor(L, self, ANCHOR_PENDING_OWNER);
+    set_anchor(L, self, ANCHOR_PENDING_AGENT);
 }
 
-void name_newborn(lua_State *L, int self, const world_box *box)
+void identify_pending_spawn(lua_State *L, int self, const world_box *box)
 {
-    push_anchor(L, self, ANCHOR_NEWBORN);
+    push_anchor(L, self, ANCHOR_PENDING_AGENT);
     agent_ref *ref = (agent_ref *)lua_touserdata(L, -1);
-    ref->slot = box->newborn.slot;
-    ref->generation = box->newborn.generation;
+    ref->slot = box->pending_spawn.slot;
+    ref->generation = box->pending_spawn.generation;
     lua_pop(L, 1);
 }
 
-void forget_newborn(lua_State *L, int self, world_box *box)
+void clear_pending_spawn(lua_State *L, int self, world_box *box)
 {
-    box->newborn.world = NULL;
+    box->pending_spawn.world = NULL;
     lua_pushnil(L);
     lua_pushnil(L);
-    expect_newborn(L, self);
+    set_pending_spawn(L, self);
 }
 
-void enrol_newborn(lua_State *L, int self, world_box *box)
+void register_pending_spawn(lua_State *L, int self, world_box *box)
 {
-    if (!box->newborn.world)
+    if (!box->pending_spawn.world)
         return;
-    name_newborn(L, self, box);
-    if (lode_agent_machine(box->newborn)) {
-        push_anchor(L, self, ANCHOR_NEWBORN);
-        push_anchor(L, self, ANCHOR_NEWBORN_OWNER);
-        enrol(L, self, box->newborn.slot);
+    identify_pending_spawn(L, self, box);
+    if (lode_agent_machine(box->pending_spawn)) {
+        push_anchor(L, self, ANCHOR_PENDING_AGENT);
+        push_anchor(L, self, ANCHOR_PENDING_OWNER);
+        register_agent(L, self, box->pending_spawn.slot);
     }
-    forget_newborn(L, self, box);
+    clear_pending_spawn(L, self, box);
 }
 
-static bool push_enrolled(lua_State *L, int self, lode_agent handle)
+static bool push_registered(lua_State *L, int self, lode_agent handle)
 {
     push_by_slot(L, self, ANCHOR_AGENTS, handle.slot);
     const agent_ref *ref = to_agent(L, -1);
@@ -61,31 +61,32 @@ static bool push_enrolled(lua_State *L, int self, lode_agent handle)
 }
 
 /* An agent that a C host spawned. A finaliser may enrol it, or remove it, meanwhile. */
-static void enrol_stranger(lua_State *L, int self, world_box *box, lode_agent handle)
+static void register_host_agent(lua_State *L, int self, world_box *box, lode_agent handle)
 {
     int top = lua_gettop(L);
     agent_ref *ref = push_new_agent(L, self, box);
-    if (box->world && lode_agent_machine(handle) && !push_enrolled(L, self, handle)) {
+    if (box->world && lode_agent_machine(handle) && !push_registered(L, self, handle)) {
         ref->slot = handle.slot;
         ref->generation = handle.generation;
         if (lode_agent_owner(handle))
             lua_pushlightuserdata(L, lode_agent_owner(handle));
         else
             lua_pushnil(L);
-        enrol(L, self, handle.slot);
+        register_agent(L, self, handle.slot);
     }
     lua_settop(L, top);
 }
 
 bool push_known_agent(lua_State *L, int self, world_box *box, lode_agent handle)
 {
-    enrol_newborn(L, self, box);
-    if (push_enrolled(L, self, handle))
+    register_pending_spawn(L, self, box);
+    if (push_registered(L, self, handle))
         return true;
-    if (!box->is_shared || !box->world || !meet_machine(L, self, box, lode_agent_machine(handle)))
+    if (!box->has_c_host || !box->world ||
+        !use_host_machine(L, self, box, lode_agent_machine(handle)))
         return false;
-    enrol_stranger(L, self, box, handle);
-    return push_enrolled(L, self, handle);
+    register_host_agent(L, self, box, handle);
+    return push_registered(L, self, handle);
 }
 
 /* ---- Leaving ---- */
@@ -131,10 +132,10 @@ void sweep_agents(lua_State *L, int self, world_box *box)
     }
 }
 
-void free_roster(world_box *box)
+void free_agent_refs(world_box *box)
 {
     free_block(box, box->removed, box->removed_capacity * sizeof *box->removed);
     box->removed = NULL;
     box->removed_count = box->removed_capacity = 0;
-    box->newborn.world = NULL;
+    box->pending_spawn.world = NULL;
 }

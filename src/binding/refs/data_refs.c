@@ -73,7 +73,7 @@ static void add_cell(lua_State *L, int self, world_box *box)
     box->free_count++;
 }
 
-APART void reserve_data(lua_State *L, int self, world_box *box, uint32_t count)
+NEVER_INLINE void reserve_data(lua_State *L, int self, world_box *box, uint32_t count)
 {
     if (!box->world)
         raise_status(L, box);
@@ -83,7 +83,7 @@ APART void reserve_data(lua_State *L, int self, world_box *box, uint32_t count)
         add_cell(L, self, box);
 }
 
-APART lode_data take_data(lua_State *L, int self, world_box *box)
+NEVER_INLINE lode_data take_data(lua_State *L, int self, world_box *box)
 {
     uint32_t id = unlist_cell(box, &box->free_cells);
     box->free_count--;
@@ -104,7 +104,7 @@ lode_data make_data(lua_State *L, int self, world_box *box, int index)
     return take_data(L, self, box);
 }
 
-APART void push_data(lua_State *L, int self, lode_data data)
+NEVER_INLINE void push_data(lua_State *L, int self, lode_data data)
 {
     if (data == 0 || data > INT32_MAX)
         lua_pushnil(L);
@@ -138,7 +138,7 @@ void recall_lent_data(world_box *box)
         drop_data(box, unlist_cell(box, &box->lent_cells));
 }
 
-void free_data(world_box *box)
+void free_data_refs(world_box *box)
 {
     free_block(box, box->cells, box->cell_capacity * sizeof *box->cells);
     box->cells = NULL;

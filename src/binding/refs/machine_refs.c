@@ -3,9 +3,9 @@
 #include "../machines.h"
 #include "../worlds.h"
 
-static machine_use *find_use(const world_box *box, const lode_machine *machine)
+static machine_ref *find_machine_ref(const world_box *box, const lode_machine *machine)
 {
-    machine_use *use = box->machines;
+    machine_ref *use = box->machines;
     while (use && use->shared->machine != machine)
         use = use->next;
     return use;
@@ -13,7 +13,7 @@ static machine_use *find_use(const world_box *box, const lode_machine *machine)
 
 void on_retain_machine(void *user, const lode_machine *machine)
 {
-    machine_use *use = find_use((world_box *)user, machine);
+    machine_ref *use = find_machine_ref((world_box *)user, machine);
     if (use)
         use->is_idle = false;
 }
@@ -21,7 +21,7 @@ void on_retain_machine(void *user, const lode_machine *machine)
 void on_release_machine(void *user, const lode_machine *machine)
 {
     world_box *box = (world_box *)user;
-    machine_use *use = find_use(box, machine);
+    machine_ref *use = find_machine_ref(box, machine);
     if (use)
         use->is_idle = box->needs_sweep = true;
 }
@@ -44,14 +44,14 @@ static void list_names(lua_State *L, script_machine *shared, lode_space space)
 }
 
 /* The machine's user table is at the top. Nothing here runs a finaliser. */
-static void begin_use(lua_State *L, int self, world_box *box, script_machine *shared)
+static void add_machine_ref(lua_State *L, int self, world_box *box, script_machine *shared)
 {
     push_anchor(L, self, ANCHOR_MACHINES);
     lua_pushlightuserdata(L, shared);
     lua_pushvalue(L, -3);
     lua_rawset(L, -3);
 
-    machine_use *use = NULL;
+    machine_ref *use = NULL;
     if (!grow_block(box, (void *)&use, 0, sizeof *use)) {
         lua_pushlightuserdata(L, shared);
         lua_pushnil(L);
@@ -62,7 +62,7 @@ static void begin_use(lua_State *L, int self, world_box *box, script_machine *sh
     use->next = box->machines;
     use->shared = shared;
     /* If a host's agents have it already, the engine gives no notice until they are gone. */
-    use->is_idle = !box->is_shared;
+    use->is_idle = !box->has_c_host;
     box->needs_sweep = true;
     box->machines = use;
     shared->references++;
@@ -71,7 +71,7 @@ static void begin_use(lua_State *L, int self, world_box *box, script_machine *sh
 script_machine *use_machine(lua_State *L, int self, world_box *box, int index)
 {
     script_machine *shared = check_machine(L, index);
-    if (find_use(box, shared->machine))
+    if (find_machine_ref(box, shared->machine))
         return shared;
 
     luaL_checkstack(L, LUA_MINSTACK, NULL);
@@ -84,8 +84,8 @@ script_machine *use_machine(lua_State *L, int self, world_box *box, int index)
     lua_setfield(L, -2, "machine");
     if (!box->world)
         raise_status(L, box);
-    if (!find_use(box, shared->machine))
-        begin_use(L, self, box, shared);
+    if (!find_machine_ref(box, shared->machine))
+        add_machine_ref(L, self, box, shared);
     release_held(hold);
     lua_settop(L, top);
     return shared;
@@ -93,10 +93,10 @@ script_machine *use_machine(lua_State *L, int self, world_box *box, int index)
 
 bool is_in_use(const world_box *box, const lode_machine *machine)
 {
-    return find_use(box, machine) != NULL;
+    return find_machine_ref(box, machine) != NULL;
 }
 
-bool meet_machine(lua_State *L, int self, world_box *box, const lode_machine *machine)
+bool use_host_machine(lua_State *L, int self, world_box *box, const lode_machine *machine)
 {
     if (!machine || is_in_use(box, machine))
         return machine != NULL;
@@ -116,9 +116,9 @@ void push_machine_table(lua_State *L, int self, const script_machine *shared)
     lua_replace(L, -2);
 }
 
-static void end_use(world_box *box, machine_use **link)
+static void remove_machine_ref(world_box *box, machine_ref **link)
 {
-    machine_use *use = *link;
+    machine_ref *use = *link;
     *link = use->next;
     release_script_machine(use->shared);
     free_block(box, use, sizeof *use);
@@ -126,7 +126,7 @@ static void end_use(world_box *box, machine_use **link)
 
 void sweep_machines(lua_State *L, int self, world_box *box)
 {
-    for (machine_use **link = &box->machines; *link;) {
+    for (machine_ref **link = &box->machines; *link;) {
         if (!(*link)->is_idle) {
             link = &(*link)->next;
             continue;
@@ -136,12 +136,12 @@ void sweep_machines(lua_State *L, int self, world_box *box)
         lua_pushnil(L);
         lua_rawset(L, -3);
         lua_pop(L, 1);
-        end_use(box, link);
+        remove_machine_ref(box, link);
     }
 }
 
-void free_uses(world_box *box)
+void free_machine_refs(world_box *box)
 {
     while (box->machines)
-        end_use(box, &box->machines);
+        remove_machine_ref(box, &box->machines);
 }

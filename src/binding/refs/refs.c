@@ -66,7 +66,7 @@ lode_keeper keeper_for(world_box *box)
     return keeper;
 }
 
-void sweep(lua_State *L, int self, world_box *box)
+void sweep_refs(lua_State *L, int self, world_box *box)
 {
     box->needs_sweep = false;
     sweep_data(L, self, box);
@@ -74,10 +74,10 @@ void sweep(lua_State *L, int self, world_box *box)
     sweep_machines(L, self, box);
 }
 
-void free_anchored(world_box *box)
+void free_refs(world_box *box)
 {
-    free_uses(box);
-    free_data(box);
-    free_roster(box);
+    free_machine_refs(box);
+    free_data_refs(box);
+    free_agent_refs(box);
     cache_free(&box->messages, &box->allocator);
 }

@@ -24,7 +24,7 @@ agent_ref *to_agent(lua_State *L, int index)
     return (agent_ref *)to_marked(L, index, sizeof(agent_ref), &agent_mark);
 }
 
-static APART void refuse_self(lua_State *L, const char *expected)
+static NEVER_INLINE void refuse_self(lua_State *L, const char *expected)
 {
     luaL_error(L, "expected %s, not %s (call methods with a colon)", expected, luaL_typename(L, 1));
     COMPAT_UNREACHABLE();
@@ -49,10 +49,10 @@ agent_ref *check_agent(lua_State *L)
 }
 
 /* A C host may have given the agent any machine. Finalisers may run here, so it is asked twice. */
-static APART const lode_machine *check_shared_machine(lua_State *L, const agent_ref *ref)
+static NEVER_INLINE const lode_machine *check_shared_machine(lua_State *L, const agent_ref *ref)
 {
-    enrol_newborn(L, 1, ref->box);
-    (void)meet_machine(L, 1, ref->box, lode_agent_machine(handle_in(ref)));
+    register_pending_spawn(L, 1, ref->box);
+    (void)use_host_machine(L, 1, ref->box, lode_agent_machine(handle_in(ref)));
     const lode_machine *machine = lode_agent_machine(handle_in(ref));
     if (machine && !is_in_use(ref->box, machine))
         luaL_error(L, "the agent's machine was not made by a script");
@@ -62,7 +62,7 @@ static APART const lode_machine *check_shared_machine(lua_State *L, const agent_
 script_machine *check_alive(lua_State *L, const agent_ref *ref)
 {
     const lode_machine *machine =
-        ref->box->is_shared ? check_shared_machine(L, ref) : lode_agent_machine(handle_in(ref));
+        ref->box->has_c_host ? check_shared_machine(L, ref) : lode_agent_machine(handle_in(ref));
     if (!machine) {
         luaL_error(L, ref->box->world ? "the agent has been removed" : "the world is closed");
         COMPAT_UNREACHABLE();
@@ -97,14 +97,14 @@ void close_box(world_box *box)
     if (box->session || lode_world_destroy(box->world) != LODE_OK)
         return;
     box->world = NULL;
-    free_anchored(box);
+    free_refs(box);
 }
 
 static int collect_world(lua_State *L)
 {
     world_box *box = to_world(L, 1);
     if (box) {
-        box->is_doomed = true;
+        box->is_finalised = true;
         close_box(box);
     }
     return 0;
@@ -119,7 +119,7 @@ static void reset_anchors(lua_State *L)
     }
 }
 
-static int close_world(lua_State *L)
+static int l_world_close(lua_State *L)
 {
     world_box *box = to_world(L, 1);
     if (!box) {
@@ -129,7 +129,7 @@ static int close_world(lua_State *L)
     close_box(box);
     if (box->world)
         return luaL_error(L, "cannot close the world from inside a handler");
-    forget_newborn(L, 1, box);
+    clear_pending_spawn(L, 1, box);
     push_anchors(L, 1);
     reset_anchors(L);
     return 0;
@@ -147,7 +147,7 @@ static void push_new_anchors(lua_State *L, int world, int on_error)
     lua_pushvalue(L, on_error);
     lua_rawseti(L, -2, ANCHOR_ON_ERROR);
     lua_pushvalue(L, world);
-    lua_pushcclosure(L, trace_failure, 1);
+    lua_pushcclosure(L, trace_error, 1);
     lua_rawseti(L, -2, ANCHOR_TRACER);
     lua_pushcfunction(L, run_protected_job);
     lua_rawseti(L, -2, ANCHOR_TRAMPOLINE);
@@ -158,7 +158,7 @@ static void push_new_anchors(lua_State *L, int world, int on_error)
 
     luaL_getmetatable(L, AGENT_METHODS);
     lua_setfield(L, -2, "__index");
-    lua_pushcfunction(L, name_agent);
+    lua_pushcfunction(L, l_agent_tostring);
     lua_setfield(L, -2, "__tostring");
     put_name(L, "__name", "lodestate.agent");
     put_name(L, "__metatable", "lodestate.agent");
@@ -189,7 +189,7 @@ static int new_world(lua_State *L)
     return 1;
 }
 
-static int name_world(lua_State *L)
+static int l_world_tostring(lua_State *L)
 {
     const world_box *box = to_world(L, 1);
     if (box && box->world)
@@ -202,15 +202,15 @@ static int name_world(lua_State *L)
 void open_worlds(lua_State *L)
 {
     static const luaL_Reg events[] = {{"__gc", collect_world},
-                                      {"__close", close_world},
-                                      {"__tostring", name_world},
+                                      {"__close", l_world_close},
+                                      {"__tostring", l_world_tostring},
                                       {NULL, NULL}};
     luaL_newmetatable(L, WORLD_TYPE);
     put_functions(L, events);
     put_name(L, "__metatable", WORLD_TYPE);
     lua_newtable(L);
     put_world_methods(L);
-    lua_pushcfunction(L, close_world);
+    lua_pushcfunction(L, l_world_close);
     lua_setfield(L, -2, "close");
     lua_pushvalue(L, -1);
     lua_setfield(L, -4, "world_methods");

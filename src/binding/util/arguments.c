@@ -17,7 +17,7 @@ static void push_placed(lua_State *L, const char *copy)
     lua_concat(L, 2);
 }
 
-APART void push_status(lua_State *L, world_box *box, lode_status status)
+NEVER_INLINE void push_status(lua_State *L, world_box *box, lode_status status)
 {
     const char *cause = box->world ? lode_world_error(box->world) : "the world is closed";
     if (status == LODE_NO_MEMORY)
@@ -29,13 +29,13 @@ APART void push_status(lua_State *L, world_box *box, lode_status status)
     push_placed(L, copy);
 }
 
-APART int raise_status(lua_State *L, world_box *box)
+NEVER_INLINE int raise_status(lua_State *L, world_box *box)
 {
     push_status(L, box, LODE_INVALID);
     return lua_error(L);
 }
 
-APART lode_id find_id(lua_State *L, int index, script_machine *shared, lode_space space)
+NEVER_INLINE lode_id find_id(lua_State *L, int index, script_machine *shared, lode_space space)
 {
     static const char *const nouns[] = {"state", "tag", "request", "parameter", "subset"};
     if (lua_type(L, index) != LUA_TSTRING)
@@ -63,7 +63,7 @@ APART lode_id find_id(lua_State *L, int index, script_machine *shared, lode_spac
     return lua_error(L);
 }
 
-static APART lode_id find_message(lua_State *L, int index, world_box *box)
+static NEVER_INLINE lode_id find_message(lua_State *L, int index, world_box *box)
 {
     lua_pushvalue(L, index);
     const char *name = check_name(L, -1, "a message's name");
@@ -93,7 +93,7 @@ double check_number(lua_State *L, int index, const char *what)
     return (double)lua_tonumber(L, index);
 }
 
-APART double check_seconds(lua_State *L, int index, const char *what, double absent)
+NEVER_INLINE double check_seconds(lua_State *L, int index, const char *what, double absent)
 {
     if (lua_isnoneornil(L, index))
         return absent;
@@ -158,7 +158,7 @@ bool push_option(lua_State *L, int index, const char *key, int type)
     return true;
 }
 
-APART int32_t check_priority_option(lua_State *L, int index, int32_t absent)
+NEVER_INLINE int32_t check_priority_option(lua_State *L, int index, int32_t absent)
 {
     static const char *const keys[] = {"priority", NULL};
     if (!check_options(L, index, keys))

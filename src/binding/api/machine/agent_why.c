@@ -84,7 +84,7 @@ static void push_why(lua_State *L, const lode_machine *machine, const lode_why *
     lua_setmetatable(L, -2);
 }
 
-int tell_why(lua_State *L)
+int l_agent_why(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     held *result = push_held(L, lode_free);

@@ -7,7 +7,7 @@ enum {
     AT_PLAN = 1,
     AT_NEW_MACHINE,
     AT_HANDLERS, /* the machine's user table */
-    AT_SCRIPTS,  /* the script of each function met so far */
+    AT_KNOWN,    /* the script of each function met so far */
     AT_BUILDER,
     AT_PLAN_FILE,
     AT_ENTRY,
@@ -18,7 +18,7 @@ typedef struct planner {
     lua_State *L;
     lode_builder *builder;
     script_machine *shared;
-    int next_script;
+    int next_handler;
     lode_place place;
 } planner;
 
@@ -82,20 +82,20 @@ static lode_names entry_names(lua_State *L, const char *field)
 }
 
 /* For the function at the top, which stays there. */
-static script *add_script(planner *p)
+static lua_handler *add_lua_handler(planner *p)
 {
     lua_State *L = p->L;
     const lode_allocator *allocator = &p->shared->allocator;
-    script *added = (script *)allocator->resize(allocator->user, NULL, 0, sizeof *added);
+    lua_handler *added = (lua_handler *)allocator->resize(allocator->user, NULL, 0, sizeof *added);
     if (!added) {
         luaL_error(L, "not enough memory");
         return NULL;
     }
-    added->next = p->shared->scripts;
-    p->shared->scripts = added;
+    added->next = p->shared->handlers;
+    p->shared->handlers = added;
     added->machine = p->shared;
     added->kept_by = NULL;
-    added->index = p->next_script++;
+    added->index = p->next_handler++;
     lua_pushvalue(L, -1);
     added->arity = compat_arity(L, MOST_ARGUMENTS);
 
@@ -103,10 +103,10 @@ static script *add_script(planner *p)
     lua_rawseti(L, AT_HANDLERS, added->index);
     lua_pushvalue(L, -1);
     lua_pushinteger(L, added->index);
-    lua_rawset(L, AT_SCRIPTS);
+    lua_rawset(L, AT_KNOWN);
     /* In a full userdata, since LuaJIT's light ones cannot hold every address. */
-    *(script **)compat_new_bare_userdata(L, sizeof added) = added;
-    lua_rawseti(L, AT_SCRIPTS, added->index);
+    *(lua_handler **)compat_new_bare_userdata(L, sizeof added) = added;
+    lua_rawseti(L, AT_KNOWN, added->index);
     return added;
 }
 
@@ -118,12 +118,12 @@ static lode_handler entry_handler(planner *p, const char *field)
         return handler;
     int top = lua_gettop(L);
     lua_pushvalue(L, top);
-    lua_rawget(L, AT_SCRIPTS);
-    lua_rawget(L, AT_SCRIPTS);
-    script **known = (script **)lua_touserdata(L, -1);
+    lua_rawget(L, AT_KNOWN);
+    lua_rawget(L, AT_KNOWN);
+    lua_handler **known = (lua_handler **)lua_touserdata(L, -1);
     lua_settop(L, top);
-    handler.fn = run_script;
-    handler.user = known ? *known : add_script(p);
+    handler.fn = run_lua_handler;
+    handler.user = known ? *known : add_lua_handler(p);
     return handler;
 }
 
@@ -339,7 +339,7 @@ int build_from_plan(lua_State *L)
     luaL_checktype(L, AT_PLAN, LUA_TTABLE);
     lua_settop(L, AT_PLAN);
     luaL_checkstack(L, AT_ENTRY + ENTRY_ROOM, NULL);
-    planner p = {L, NULL, push_empty_machine(L), FIRST_SCRIPT, {NULL, 0, 0, NULL, 0, false}};
+    planner p = {L, NULL, push_empty_machine(L), FIRST_HANDLER, {NULL, 0, 0, NULL, 0, false}};
     compat_push_user_table(L, AT_NEW_MACHINE);
     lua_newtable(L);
     held *builder = push_held(L, drop_builder);

@@ -13,9 +13,9 @@ void release_script_machine(script_machine *shared)
         lode_machine_destroy(shared->machine);
     for (int space = 0; space < LODE_RULES; space++)
         cache_free(&shared->names[space], &allocator);
-    for (script *next; shared->scripts; shared->scripts = next) {
-        next = shared->scripts->next;
-        allocator.resize(allocator.user, shared->scripts, sizeof *next, 0);
+    for (lua_handler *next; shared->handlers; shared->handlers = next) {
+        next = shared->handlers->next;
+        allocator.resize(allocator.user, shared->handlers, sizeof *next, 0);
     }
     allocator.resize(allocator.user, shared, sizeof *shared, 0);
 }
@@ -55,7 +55,7 @@ script_machine *push_empty_machine(lua_State *L)
     luaL_getmetatable(L, MACHINE_TYPE);
     lua_setmetatable(L, -2);
 
-    lua_createtable(L, FIRST_SCRIPT, 2);
+    lua_createtable(L, FIRST_HANDLER, 2);
     for (int space = 0; space < LODE_RULES; space++) {
         lua_newtable(L);
         lua_rawseti(L, -2, 1 + space);

@@ -217,7 +217,7 @@ void drop_saved_data(lua_State *L, world_box *box, int kept)
         drop_data(box, *saved_datum(L, kept, key));
 }
 
-int restore_agent(lua_State *L)
+int l_agent_restore(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     lua_settop(L, 2);

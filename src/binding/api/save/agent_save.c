@@ -105,7 +105,7 @@ static void copy_saved_data(lua_State *L, const lode_save *save)
         copy_data(L, 1, SAVED_DATA, save->messages[i].data);
 }
 
-int save_agent(lua_State *L)
+int l_agent_save(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     lua_settop(L, 1);

@@ -82,7 +82,7 @@ static size_t count_agents_of(lua_State *L, const lode_machine *machine)
     return found;
 }
 
-int reload_world(lua_State *L)
+int l_world_reload(lua_State *L)
 {
     world_box *box = check_world(L);
     lua_settop(L, 3);
