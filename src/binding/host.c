@@ -1,6 +1,12 @@
 /* lodestate_lua.h: a C host's way to the worlds and agents that scripts made. */
 #include "../lodestate_lua.h"
-#include "worlds.h"
+#include "call/errors.h"
+#include "call/frame.h"
+#include "call/stack.h"
+#include "refs/agent_refs.h"
+#include "refs/data_refs.h"
+#include "refs/refs.h"
+#include "refs/world_box.h"
 
 lode_world *lode_lua_world(lua_State *L, int index)
 {

@@ -1,6 +1,10 @@
 /* The entry point of `lodestate.core`, which lua/lodestate/init.lua completes. */
 #include "../lodestate_lua.h"
-#include "binding.h"
+#include "api/machine/machines.h"
+#include "api/methods.h"
+#include "api/source/sources.h"
+#include "util/addresses.h"
+#include "util/values.h"
 
 int luaopen_lodestate_core(lua_State *L)
 {
@@ -8,6 +12,7 @@ int luaopen_lodestate_core(lua_State *L)
     put_name(L, "version", LODE_VERSION);
     open_memory(L);
     open_machines(L);
+    open_sources(L);
     open_worlds(L);
     return 1;
 }

@@ -1,15 +1,14 @@
 /* The methods that read an agent. */
-#include "../machines.h"
-#include "../worlds.h"
-
-#include <stdio.h>
-
-void push_names_of(lua_State *L, const script_machine *shared, lode_space space)
-{
-    push_machine_table(L, 1, shared);
-    lua_rawgeti(L, -1, 1 + (int)space);
-    lua_replace(L, -2);
-}
+#include "../refs/agent_refs.h"
+#include "../refs/data_refs.h"
+#include "../refs/machine_refs.h"
+#include "../refs/names.h"
+#include "../refs/script_machine.h"
+#include "../refs/world_box.h"
+#include "../util/held.h"
+#include "../util/values.h"
+#include "machine/machines.h"
+#include "methods.h"
 
 /* The live agent at 1. */
 static lode_agent check_handle(lua_State *L)
@@ -119,29 +118,6 @@ static int l_agent_data(lua_State *L)
     return 1;
 }
 
-static int l_agent_get(lua_State *L)
-{
-    const agent_ref *ref = check_agent(L);
-    lode_id id = check_id(L, 2, check_alive(L, ref), LODE_PARAMS);
-    lode_param_def param = {NULL, false, 0};
-    lode_machine_param(check_alive(L, ref)->machine, id, &param);
-    double value = lode_agent_get(handle_in(ref), id);
-    if (param.is_boolean)
-        lua_pushboolean(L, value != 0);
-    else
-        compat_push_number(L, value);
-    return 1;
-}
-
-held *hold_machine_of(lua_State *L, const agent_ref *ref)
-{
-    held *hold = push_held(L, drop_machine_hold);
-    script_machine *shared = check_alive(L, ref);
-    shared->references++;
-    hold->thing = shared;
-    return hold;
-}
-
 static int l_agent_split(lua_State *L)
 {
     held *hold = hold_machine_of(L, check_agent(L));
@@ -190,15 +166,6 @@ static int l_agent_requests(lua_State *L)
     return 1;
 }
 
-void push_agent_name(lua_State *L, lode_agent handle)
-{
-    char name[LODE_MAX_NAME + sizeof " #4294967295"];
-    (void)snprintf(name, sizeof name, "%s #%lu",
-                   lode_machine_about(lode_agent_machine(handle)).name,
-                   (unsigned long)lode_agent_number(handle));
-    push_name(L, name);
-}
-
 int l_agent_tostring(lua_State *L)
 {
     lode_agent handle = handle_in(check_agent(L));
@@ -225,10 +192,8 @@ void put_reading_methods(lua_State *L)
                                        {"world", l_agent_world},
                                        {"machine", l_agent_machine},
                                        {"data", l_agent_data},
-                                       {"get", l_agent_get},
                                        {"split", l_agent_split},
                                        {"requests", l_agent_requests},
-                                       {"why", l_agent_why},
                                        {NULL, NULL}};
     put_functions(L, methods);
 }

@@ -1,16 +1,18 @@
-/* The methods that ask something of an agent, or drive it. */
-#include "../worlds.h"
-
-static int l_agent_change(lua_State *L)
-{
-    const agent_ref *ref = check_agent(L);
-    int32_t priority = check_priority_option(L, 4, 0);
-    lode_id target = check_id(L, 2, check_alive(L, ref), LODE_STATES);
-    lode_data data = make_data(L, 1, ref->box, 3);
-    lode_status status = lode_agent_change(handle_in(ref), target, data, priority);
-    drop_data(ref->box, data);
-    return check_status(L, ref->box, status);
-}
+/* The methods that ask an agent for a state. */
+#include "../call/frame.h"
+#include "../call/session.h"
+#include "../refs/agent_refs.h"
+#include "../refs/data_refs.h"
+#include "../refs/machine_refs.h"
+#include "../refs/names.h"
+#include "../refs/script_machine.h"
+#include "../refs/status.h"
+#include "../refs/world_box.h"
+#include "../util/arguments.h"
+#include "../util/held.h"
+#include "../util/name_cache.h"
+#include "../util/values.h"
+#include "methods.h"
 
 static lode_id check_request(lua_State *L, const agent_ref *ref)
 {
@@ -23,6 +25,17 @@ static lode_id check_request(lua_State *L, const agent_ref *ref)
         luaL_error(L, "\"%s\" is only a job's exit: declare it as a request to call it",
                    lua_tostring(L, 2));
     return id;
+}
+
+static int l_agent_change(lua_State *L)
+{
+    const agent_ref *ref = check_agent(L);
+    int32_t priority = check_priority_option(L, 4, 0);
+    lode_id target = check_id(L, 2, check_alive(L, ref), LODE_STATES);
+    lode_data data = make_data(L, 1, ref->box, 3);
+    lode_status status = lode_agent_change(handle_in(ref), target, data, priority);
+    drop_data(ref->box, data);
+    return check_status(L, ref->box, status);
 }
 
 static FLATTEN int l_agent_request(lua_State *L)
@@ -49,55 +62,6 @@ static int l_agent_cancel(lua_State *L)
     return 0;
 }
 
-static FLATTEN int l_agent_send(lua_State *L)
-{
-    const agent_ref *ref = check_agent(L);
-    lode_id message = check_message(L, 2, ref->box);
-    if (lua_gettop(L) == 2)
-        return check_status(L, ref->box, lode_agent_send(handle_in(ref), message, 0, 0));
-    double delay = check_seconds(L, 4, "a delay", 0);
-    lode_data data = make_data(L, 1, ref->box, 3);
-    lode_status status = lode_agent_send(handle_in(ref), message, data, delay);
-    drop_data(ref->box, data);
-    return check_status(L, ref->box, status);
-}
-
-static int l_agent_call(lua_State *L)
-{
-    const agent_ref *ref = check_agent(L);
-    lode_id message = check_message(L, 2, ref->box);
-    int count = lua_gettop(L) - 2;
-    luaL_checkstack(L, count + FEW_RESULTS + SESSION_STACK, "too many arguments");
-    session s;
-    void *context = open_session(&s, L, ref->box);
-    s.call_first = 3;
-    s.call_count = count;
-    close_session(&s, lode_agent_call(handle_in(ref), message, 0, context));
-    return s.call_first ? 0 : s.call_count;
-}
-
-static FLATTEN int l_agent_set(lua_State *L)
-{
-    const agent_ref *ref = check_agent(L);
-    lode_id id = check_id(L, 2, check_alive(L, ref), LODE_PARAMS);
-    int type = lua_type(L, 3);
-    if (type == LUA_TNUMBER)
-        return check_status(L, ref->box,
-                            lode_agent_set_number(handle_in(ref), id, (double)lua_tonumber(L, 3)));
-    if (type != LUA_TBOOLEAN)
-        return luaL_error(L, "parameter \"%s\" must be a boolean or a number, not %s",
-                          lua_tostring(L, 2), luaL_typename(L, 3));
-    return check_status(L, ref->box,
-                        lode_agent_set_boolean(handle_in(ref), id, lua_toboolean(L, 3) != 0));
-}
-
-static int l_agent_set_subset(lua_State *L)
-{
-    const agent_ref *ref = check_agent(L);
-    lode_id id = check_id(L, 2, check_alive(L, ref), LODE_SUBSETS);
-    return check_status(L, ref->box, lode_agent_set_subset(handle_in(ref), id));
-}
-
 static int l_agent_busy(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
@@ -111,47 +75,6 @@ static int l_agent_finish(lua_State *L)
     script_machine *shared = check_alive(L, ref);
     lode_id id = lua_isnoneornil(L, 2) ? LODE_NONE : check_id(L, 2, shared, LODE_STATES);
     return check_status(L, ref->box, lode_agent_finish(handle_in(ref), id));
-}
-
-static int l_agent_pause(lua_State *L)
-{
-    const agent_ref *ref = check_agent(L);
-    return check_status(L, ref->box, lode_agent_pause(handle_in(ref)));
-}
-
-static int l_agent_resume(lua_State *L)
-{
-    const agent_ref *ref = check_agent(L);
-    return check_status(L, ref->box, lode_agent_resume(handle_in(ref)));
-}
-
-static int l_agent_tick(lua_State *L)
-{
-    const agent_ref *ref = check_agent(L);
-    double dt = check_number(L, 2, "dt");
-    session s;
-    close_session(&s, lode_agent_tick(handle_in(ref), dt, open_session(&s, L, ref->box)));
-    return 0;
-}
-
-static int l_agent_settle(lua_State *L)
-{
-    const agent_ref *ref = check_agent(L);
-    session s;
-    close_session(&s, lode_agent_settle(handle_in(ref), open_session(&s, L, ref->box)));
-    return 0;
-}
-
-static int l_agent_remove(lua_State *L)
-{
-    static const char *const keys[] = {"exit", NULL};
-    const agent_ref *ref = check_agent(L);
-    bool skips_exit = check_options(L, 2, keys) && push_option(L, 2, "exit", LUA_TBOOLEAN) &&
-                      !lua_toboolean(L, -1);
-    session s;
-    close_session(&s,
-                  lode_agent_remove(handle_in(ref), !skips_exit, open_session(&s, L, ref->box)));
-    return 0;
 }
 
 static int l_agent_route(lua_State *L)
@@ -182,24 +105,13 @@ static int l_agent_route(lua_State *L)
     return 1;
 }
 
-void put_asking_methods(lua_State *L)
+void put_request_methods(lua_State *L)
 {
     static const luaL_Reg methods[] = {{"change", l_agent_change},
                                        {"request", l_agent_request},
                                        {"cancel", l_agent_cancel},
-                                       {"send", l_agent_send},
-                                       {"call", l_agent_call},
-                                       {"set", l_agent_set},
-                                       {"set_subset", l_agent_set_subset},
                                        {"busy", l_agent_busy},
                                        {"finish", l_agent_finish},
-                                       {"pause", l_agent_pause},
-                                       {"resume", l_agent_resume},
-                                       {"tick", l_agent_tick},
-                                       {"settle", l_agent_settle},
-                                       {"remove", l_agent_remove},
-                                       {"save", l_agent_save},
-                                       {"restore", l_agent_restore},
                                        {"route", l_agent_route},
                                        {NULL, NULL}};
     put_functions(L, methods);

@@ -1,5 +1,15 @@
-/* The methods of a world, but for spawn, observe and reload. */
-#include "../worlds.h"
+/* world:tick, broadcast, and the methods that read a world. */
+#include "../call/frame.h"
+#include "../call/protected_tick.h"
+#include "../call/session.h"
+#include "../refs/agent_refs.h"
+#include "../refs/data_refs.h"
+#include "../refs/names.h"
+#include "../refs/status.h"
+#include "../refs/world_box.h"
+#include "../util/arguments.h"
+#include "../util/values.h"
+#include "methods.h"
 
 static int l_world_tick(lua_State *L)
 {
@@ -60,8 +70,9 @@ static int l_world_broadcast(lua_State *L)
 void put_world_methods(lua_State *L)
 {
     static const luaL_Reg methods[] = {
-        {"spawn", l_world_spawn},     {"tick", l_world_tick},     {"time", l_world_time},
-        {"ticks", l_world_ticks},     {"agents", l_world_agents}, {"broadcast", l_world_broadcast},
-        {"observe", l_world_observe}, {"reload", l_world_reload}, {NULL, NULL}};
+        {"spawn", l_world_spawn},     {"tick", l_world_tick},
+        {"time", l_world_time},       {"ticks", l_world_ticks},
+        {"agents", l_world_agents},   {"broadcast", l_world_broadcast},
+        {"observe", l_world_observe}, {NULL, NULL}};
     put_functions(L, methods);
 }

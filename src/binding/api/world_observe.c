@@ -1,5 +1,16 @@
 /* world:observe: the engine's events as tables. */
-#include "../worlds.h"
+#include "../call/errors.h"
+#include "../call/frame.h"
+#include "../call/protected_call.h"
+#include "../call/session.h"
+#include "../call/stack.h"
+#include "../refs/agent_refs.h"
+#include "../refs/status.h"
+#include "../refs/world_box.h"
+#include "../util/arguments.h"
+#include "../util/values.h"
+#include "machine/machines.h"
+#include "methods.h"
 
 enum { EVENT_KINDS = LODE_EVENT_TICKED + 1 };
 

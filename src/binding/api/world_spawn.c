@@ -1,5 +1,17 @@
 /* world:spawn. */
-#include "../worlds.h"
+#include "../call/frame.h"
+#include "../call/session.h"
+#include "../call/stack.h"
+#include "../refs/agent_refs.h"
+#include "../refs/data_refs.h"
+#include "../refs/machine_refs.h"
+#include "../refs/script_machine.h"
+#include "../refs/status.h"
+#include "../refs/world_box.h"
+#include "../util/arguments.h"
+#include "../util/values.h"
+#include "methods.h"
+#include "save/saves.h"
 
 enum { SPAWN_MACHINE = 2, SPAWN_OWNER, SPAWN_OPTIONS };
 

@@ -1,8 +1,13 @@
-/* `run` as a Lua coroutine, and the three ways to wait in it. */
-#include "../worlds.h"
+/* `run` as a Lua coroutine. */
+#include "coroutines.h"
+#include "../refs/data_refs.h"
+#include "../refs/lua_handler.h"
+#include "../refs/machine_refs.h"
+#include "../refs/world_box.h"
+#include "errors.h"
+#include "results.h"
 
-/* Pops a value into the agent's place in one of the anchors. */
-static void set_by_slot(lua_State *L, int anchor, uint32_t slot)
+void set_by_slot(lua_State *L, int anchor, uint32_t slot)
 {
     push_anchor(L, 1, anchor);
     lua_insert(L, -2);
@@ -16,7 +21,7 @@ static void clear_by_slot(lua_State *L, int anchor, uint32_t slot)
     set_by_slot(L, anchor, slot);
 }
 
-static void push_owner_and_agent(lua_State *L, uint32_t slot)
+void push_owner_and_agent(lua_State *L, uint32_t slot)
 {
     push_by_slot(L, 1, ANCHOR_OWNERS, slot);
     push_by_slot(L, 1, ANCHOR_AGENTS, slot);
@@ -160,67 +165,4 @@ lode_answer drive_run(lua_State *L, world_box *box, const void *subject)
     if (call->wake == LODE_WAKE_MESSAGE)
         push_data(L, 1, call->data);
     return resume_thread(L, box, call, lua_gettop(L) - 2);
-}
-
-static agent_ref *check_waiter(lua_State *L)
-{
-    agent_ref *ref = check_agent(L);
-    check_alive(L, ref);
-    lua_settop(L, 3);
-    push_by_slot(L, 1, ANCHOR_THREADS, ref->slot);
-    if (lua_tothread(L, -1) != L)
-        luaL_error(L, "only an agent's own `run` can wait, and not from an inner coroutine");
-    lua_pop(L, 1);
-    return ref;
-}
-
-/* The value at the top says how to resume. */
-static int suspend(lua_State *L, const agent_ref *ref, lode_id what, double seconds)
-{
-    check_status(L, ref->box, lode_agent_wait(handle_in(ref), what, seconds));
-    set_by_slot(L, ANCHOR_WAITS, ref->slot);
-    return lua_yield(L, 0);
-}
-
-static int l_agent_wait(lua_State *L)
-{
-    const agent_ref *ref = check_waiter(L);
-    double seconds = lua_isnil(L, 2) ? 0 : check_seconds(L, 2, "a wait", LODE_FOREVER);
-    lua_pushboolean(L, false);
-    return suspend(L, ref, LODE_WAIT_TIME, seconds);
-}
-
-static int l_agent_wait_until(lua_State *L)
-{
-    const agent_ref *ref = check_waiter(L);
-    if (!lua_isfunction(L, 2))
-        return luaL_error(L, "wait_until needs a function, not %s", luaL_typename(L, 2));
-    double timeout = check_seconds(L, 3, "a timeout", LODE_FOREVER);
-    lua_pushvalue(L, 2);
-    push_owner_and_agent(L, ref->slot);
-    lua_call(L, 2, 1);
-    if (lua_toboolean(L, -1)) {
-        lua_pushboolean(L, true);
-        return 1;
-    }
-    lua_pushvalue(L, 2);
-    return suspend(L, ref, LODE_WAIT_POLL, timeout);
-}
-
-static int l_agent_wait_for(lua_State *L)
-{
-    const agent_ref *ref = check_waiter(L);
-    lode_id message = check_message(L, 2, ref->box);
-    double timeout = check_seconds(L, 3, "a timeout", LODE_FOREVER);
-    lua_pushboolean(L, true);
-    return suspend(L, ref, message, timeout);
-}
-
-void put_waiting_methods(lua_State *L)
-{
-    static const luaL_Reg methods[] = {{"wait", l_agent_wait},
-                                       {"wait_until", l_agent_wait_until},
-                                       {"wait_for", l_agent_wait_for},
-                                       {NULL, NULL}};
-    put_functions(L, methods);
 }

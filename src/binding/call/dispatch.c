@@ -1,31 +1,18 @@
 /* Calling a Lua function as a handler of the engine. */
-#include "../worlds.h"
-
-NEVER_INLINE lode_answer fail_call(session *s, const lode_call *call)
-{
-    static const char *const hooks[] = {"enter", "update", "exit",  "run",  "when",
-                                        "on",    "on",     "moved", "ended"};
-    bool has_message = call->hook == LODE_ON || call->hook == LODE_CALL;
-    error_source who = {call->agent, call->state, hooks[call->hook],
-                        has_message ? call->name : LODE_NONE};
-    return keep_error(s, &who);
-}
-
-lode_answer take_results(lua_State *L, world_box *box, const void *subject)
-{
-    const lode_call *call = (const lode_call *)subject;
-    if (!lua_toboolean(L, 2))
-        return LODE_NO;
-    if (lua_type(L, 2) != LUA_TSTRING)
-        luaL_error(L, "it returned a %s, where a state's name or nothing is expected",
-                   luaL_typename(L, 2));
-    lode_id target = check_id(L, 2, ((const lua_handler *)call->user)->machine, LODE_STATES);
-    lode_data data = make_data(L, 1, box, 3);
-    lode_status status = lode_agent_change(call->agent, target, data, 0);
-    drop_data(box, data);
-    check_status(L, box, status);
-    return LODE_NO;
-}
+#include "dispatch.h"
+#include "../refs/data_refs.h"
+#include "../refs/lua_handler.h"
+#include "../refs/machine_refs.h"
+#include "../refs/script_machine.h"
+#include "../refs/world_box.h"
+#include "../util/name_cache.h"
+#include "coroutines.h"
+#include "errors.h"
+#include "frame.h"
+#include "protected_call.h"
+#include "results.h"
+#include "session.h"
+#include "stack.h"
 
 /* A bare name that is known needs nothing that can raise. */
 static FLATTEN NEVER_INLINE lode_answer take_change(session *s, const lode_call *call, int count)

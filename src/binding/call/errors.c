@@ -1,5 +1,10 @@
 /* Errors in handlers: caught with their traceback, kept during the call, reported after it. */
-#include "../worlds.h"
+#include "errors.h"
+#include "../refs/agent_refs.h"
+#include "../refs/world_box.h"
+#include "../util/values.h"
+#include "frame.h"
+#include "protected_call.h"
 
 /* A kept error is a list of these. */
 enum { KEPT_MESSAGE = 1, KEPT_AGENT, KEPT_DETAILS, KEPT_RAISED };
@@ -188,4 +193,14 @@ bool report_errors(lua_State *L, int self, world_box *box, int first, bool is_ou
         return !is_outermost || call_on_error(L, self, box);
     take_first_error(L, self, box, first);
     return false;
+}
+
+NEVER_INLINE lode_answer fail_call(session *s, const lode_call *call)
+{
+    static const char *const hooks[] = {"enter", "update", "exit",  "run",  "when",
+                                        "on",    "on",     "moved", "ended"};
+    bool has_message = call->hook == LODE_ON || call->hook == LODE_CALL;
+    error_source who = {call->agent, call->state, hooks[call->hook],
+                        has_message ? call->name : LODE_NONE};
+    return keep_error(s, &who);
 }

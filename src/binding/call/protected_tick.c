@@ -1,30 +1,10 @@
-/* A tick under one protected call, with its handlers kept on the stack. */
-#include "../worlds.h"
-
-enum { MOST_KEPT = 1000 };
-
-/* One that an outer tick keeps stays that tick's. */
-bool keep_handler(session *s, const lode_call *call)
-{
-    lua_handler *handler = (lua_handler *)call->user;
-    if (!s->is_protected_tick || s->box->has_c_host || handler->kept_by || s->top > MOST_KEPT)
-        return false;
-    s->bare = call; /* should growing the stack raise, as in 5.1, it is this handler's error */
-    if (!lua_checkstack(s->L, 1 + SESSION_STACK))
-        return false;
-    lua_rawgeti(s->L, s->base + SESSION_MACHINE, handler->index);
-    handler->kept_by = call->context;
-    handler->kept_at = ++s->top;
-    handler->next_kept = s->kept;
-    s->kept = handler;
-    return true;
-}
-
-void forget_kept_handlers(session *s)
-{
-    for (; s->kept; s->kept = s->kept->next_kept)
-        s->kept->kept_by = NULL;
-}
+/* A tick under one protected call. */
+#include "protected_tick.h"
+#include "../refs/world_box.h"
+#include "errors.h"
+#include "frame.h"
+#include "protected_call.h"
+#include "stack.h"
 
 typedef struct protected_tick {
     double dt;

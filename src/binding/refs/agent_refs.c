@@ -1,7 +1,12 @@
 /* The userdata and the owner of each agent, by its slot. */
-#include "../worlds.h"
+#include "agent_refs.h"
+#include "../util/held.h"
+#include "../util/values.h"
+#include "machine_refs.h"
+#include "script_machine.h"
+#include "world_box.h"
 
-/* ---- Arriving ---- */
+#include <stdio.h>
 
 /* Pops an agent's userdata, and its owner above it. It may raise, but runs no finaliser. */
 static void register_agent(lua_State *L, int self, uint32_t slot)
@@ -89,8 +94,6 @@ bool push_known_agent(lua_State *L, int self, world_box *box, lode_agent handle)
     return push_registered(L, self, handle);
 }
 
-/* ---- Leaving ---- */
-
 /* Without memory the owner stays anchored until its slot is used again. */
 void on_release_agent(void *user, uint32_t slot, void *owner)
 {
@@ -138,4 +141,44 @@ void free_agent_refs(world_box *box)
     box->removed = NULL;
     box->removed_count = box->removed_capacity = 0;
     box->pending_spawn.world = NULL;
+}
+
+/* A C host may have given the agent any machine. Finalisers may run here, so it is asked twice. */
+static NEVER_INLINE const lode_machine *check_shared_machine(lua_State *L, const agent_ref *ref)
+{
+    register_pending_spawn(L, 1, ref->box);
+    (void)use_host_machine(L, 1, ref->box, lode_agent_machine(handle_in(ref)));
+    const lode_machine *machine = lode_agent_machine(handle_in(ref));
+    if (machine && !is_in_use(ref->box, machine))
+        luaL_error(L, "the agent's machine was not made by a script");
+    return machine;
+}
+
+script_machine *check_alive(lua_State *L, const agent_ref *ref)
+{
+    const lode_machine *machine =
+        ref->box->has_c_host ? check_shared_machine(L, ref) : lode_agent_machine(handle_in(ref));
+    if (!machine) {
+        luaL_error(L, ref->box->world ? "the agent has been removed" : "the world is closed");
+        COMPAT_UNREACHABLE();
+    }
+    return (script_machine *)lode_machine_about(machine).user;
+}
+
+held *hold_machine_of(lua_State *L, const agent_ref *ref)
+{
+    held *hold = push_held(L, drop_machine_hold);
+    script_machine *shared = check_alive(L, ref);
+    shared->references++;
+    hold->thing = shared;
+    return hold;
+}
+
+void push_agent_name(lua_State *L, lode_agent handle)
+{
+    char name[LODE_MAX_NAME + sizeof " #4294967295"];
+    (void)snprintf(name, sizeof name, "%s #%lu",
+                   lode_machine_about(lode_agent_machine(handle)).name,
+                   (unsigned long)lode_agent_number(handle));
+    push_name(L, name);
 }

@@ -1,5 +1,7 @@
 /* Lua values as the engine's data: each is a numbered cell with a count of references. */
-#include "../worlds.h"
+#include "data_refs.h"
+#include "status.h"
+#include "world_box.h"
 
 static void list_cell(world_box *box, uint32_t *list, uint32_t id)
 {

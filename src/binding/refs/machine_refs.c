@@ -1,7 +1,13 @@
 /* The machines that a world keeps alive, for as long as it has agents of them. */
+#include "machine_refs.h"
 #include "../../lodestate_lua.h"
-#include "../machines.h"
-#include "../worlds.h"
+#include "../util/addresses.h"
+#include "../util/held.h"
+#include "../util/name_cache.h"
+#include "../util/values.h"
+#include "script_machine.h"
+#include "status.h"
+#include "world_box.h"
 
 static machine_ref *find_machine_ref(const world_box *box, const lode_machine *machine)
 {
@@ -144,4 +150,11 @@ void free_machine_refs(world_box *box)
 {
     while (box->machines)
         remove_machine_ref(box, &box->machines);
+}
+
+void push_names_of(lua_State *L, const script_machine *shared, lode_space space)
+{
+    push_machine_table(L, 1, shared);
+    lua_rawgeti(L, -1, 1 + (int)space);
+    lua_replace(L, -2);
 }

@@ -1,8 +1,7 @@
-/* The userdata of worlds and agents: making, telling and closing them. */
-#include "../worlds.h"
-
-#define WORLD_TYPE "lodestate.world"
-#define AGENT_METHODS "lodestate.agent_methods"
+/* The userdata of worlds and agents, and their table of anchors. */
+#include "world_box.h"
+#include "../util/addresses.h"
+#include "../util/values.h"
 
 /* Only their addresses matter. Checking a mark is quicker than comparing metatables. */
 static const char world_mark = 'w';
@@ -24,20 +23,10 @@ agent_ref *to_agent(lua_State *L, int index)
     return (agent_ref *)to_marked(L, index, sizeof(agent_ref), &agent_mark);
 }
 
-static NEVER_INLINE void refuse_self(lua_State *L, const char *expected)
+NEVER_INLINE void refuse_self(lua_State *L, const char *expected)
 {
     luaL_error(L, "expected %s, not %s (call methods with a colon)", expected, luaL_typename(L, 1));
     COMPAT_UNREACHABLE();
-}
-
-world_box *check_world(lua_State *L)
-{
-    world_box *box = to_world(L, 1);
-    if (!box)
-        refuse_self(L, "a world");
-    else if (!box->world)
-        raise_status(L, box);
-    return box;
 }
 
 agent_ref *check_agent(lua_State *L)
@@ -46,28 +35,6 @@ agent_ref *check_agent(lua_State *L)
     if (!ref)
         refuse_self(L, "an agent");
     return ref;
-}
-
-/* A C host may have given the agent any machine. Finalisers may run here, so it is asked twice. */
-static NEVER_INLINE const lode_machine *check_shared_machine(lua_State *L, const agent_ref *ref)
-{
-    register_pending_spawn(L, 1, ref->box);
-    (void)use_host_machine(L, 1, ref->box, lode_agent_machine(handle_in(ref)));
-    const lode_machine *machine = lode_agent_machine(handle_in(ref));
-    if (machine && !is_in_use(ref->box, machine))
-        luaL_error(L, "the agent's machine was not made by a script");
-    return machine;
-}
-
-script_machine *check_alive(lua_State *L, const agent_ref *ref)
-{
-    const lode_machine *machine =
-        ref->box->has_c_host ? check_shared_machine(L, ref) : lode_agent_machine(handle_in(ref));
-    if (!machine) {
-        luaL_error(L, ref->box->world ? "the agent has been removed" : "the world is closed");
-        COMPAT_UNREACHABLE();
-    }
-    return (script_machine *)lode_machine_about(machine).user;
 }
 
 agent_ref *push_new_agent(lua_State *L, int self, world_box *box)
@@ -92,140 +59,67 @@ world_box *push_world_of(lua_State *L, const lode_world *world)
     return NULL;
 }
 
-void close_box(world_box *box)
+bool grow_block(const world_box *box, void *block_field, size_t size, size_t new_size)
 {
-    if (box->session || lode_world_destroy(box->world) != LODE_OK)
-        return;
-    box->world = NULL;
-    free_refs(box);
+    void *block;
+    memcpy((void *)&block, block_field, sizeof block);
+    block = box->allocator.resize(box->allocator.user, block, size, new_size);
+    if (block)
+        memcpy(block_field, (const void *)&block, sizeof block);
+    return block != NULL;
 }
 
-static int collect_world(lua_State *L)
+void free_block(const world_box *box, void *block, size_t size)
 {
-    world_box *box = to_world(L, 1);
-    if (box) {
-        box->is_finalised = true;
-        close_box(box);
-    }
-    return 0;
+    if (block)
+        box->allocator.resize(box->allocator.user, block, size, 0);
 }
 
-/* Fresh tables let go of everything that the world referred to. */
-static void reset_anchors(lua_State *L)
+void push_anchors(lua_State *L, int self)
 {
-    for (int anchor = ANCHOR_OWNERS; anchor <= ANCHOR_OBSERVERS; anchor++) {
-        lua_newtable(L);
-        lua_rawseti(L, -2, anchor);
-    }
+    if (compat_length(L, self) == sizeof(agent_ref))
+        lua_getmetatable(L, self);
+    else
+        compat_push_user_table(L, self);
 }
 
-static int l_world_close(lua_State *L)
+void push_anchor(lua_State *L, int self, int anchor)
 {
-    world_box *box = to_world(L, 1);
-    if (!box) {
-        refuse_self(L, "a world");
-        return 0;
-    }
-    close_box(box);
-    if (box->world)
-        return luaL_error(L, "cannot close the world from inside a handler");
-    clear_pending_spawn(L, 1, box);
-    push_anchors(L, 1);
-    reset_anchors(L);
-    return 0;
+    push_anchors(L, self);
+    lua_rawgeti(L, -1, anchor);
+    lua_replace(L, -2);
 }
 
-static void push_new_anchors(lua_State *L, int world, int on_error)
+void push_by_slot(lua_State *L, int self, int anchor, uint32_t slot)
 {
-    static const char *const endings[] = {"done", "expired", "overridden", "cancelled"};
-    lua_createtable(L, ANCHOR_ENDINGS + LODE_CANCELLED, 4);
-    lua_pushvalue(L, world);
-    lua_rawseti(L, -2, ANCHOR_WORLD);
-    reset_anchors(L);
-    lua_newtable(L);
-    lua_rawseti(L, -2, ANCHOR_ERRORS);
-    lua_pushvalue(L, on_error);
-    lua_rawseti(L, -2, ANCHOR_ON_ERROR);
-    lua_pushvalue(L, world);
-    lua_pushcclosure(L, trace_error, 1);
-    lua_rawseti(L, -2, ANCHOR_TRACER);
-    lua_pushcfunction(L, run_protected_job);
-    lua_rawseti(L, -2, ANCHOR_TRAMPOLINE);
-    for (int ending = LODE_DONE; ending <= LODE_CANCELLED; ending++) {
-        lua_pushstring(L, endings[ending]);
-        lua_rawseti(L, -2, ANCHOR_ENDINGS + ending);
-    }
-
-    luaL_getmetatable(L, AGENT_METHODS);
-    lua_setfield(L, -2, "__index");
-    lua_pushcfunction(L, l_agent_tostring);
-    lua_setfield(L, -2, "__tostring");
-    put_name(L, "__name", "lodestate.agent");
-    put_name(L, "__metatable", "lodestate.agent");
+    push_anchor(L, self, anchor);
+    lua_rawgeti(L, -1, key_of_slot(slot));
+    lua_replace(L, -2);
 }
 
-static int new_world(lua_State *L)
+void set_anchor(lua_State *L, int self, int anchor)
 {
-    static const char *const keys[] = {"on_error", NULL};
-    lua_settop(L, 1);
-    if (check_options(L, 1, keys))
-        push_option(L, 1, "on_error", LUA_TFUNCTION);
-    lua_settop(L, 2);
+    push_anchors(L, self);
+    lua_insert(L, -2);
+    lua_rawseti(L, -2, anchor);
+    lua_pop(L, 1);
+}
 
+bool keep_first(lua_State *L, int table, int key)
+{
+    table = compat_absolute(L, table);
+    lua_rawgeti(L, table, key);
+    bool is_first = lua_isnil(L, -1);
+    lua_pop(L, is_first ? 1 : 2);
+    if (is_first)
+        lua_rawseti(L, table, key);
+    return is_first;
+}
+
+world_box *push_new_box(lua_State *L)
+{
     world_box *box = (world_box *)memset(lua_newuserdata(L, sizeof *box), 0, sizeof *box);
     box->mark = &world_mark;
     box->allocator = state_allocator(L);
-    box->nested_runs = count_of_nested_runs(L);
-    push_new_anchors(L, 3, 2);
-    compat_set_user_table(L, 3);
-    luaL_getmetatable(L, WORLD_TYPE);
-    lua_setmetatable(L, 3);
-
-    lode_world_def def = {box->allocator, keeper_for(box)};
-    box->world = lode_world_create(&def);
-    if (!box->world)
-        return luaL_error(L, "not enough memory");
-    remember(L, box->world);
-    return 1;
-}
-
-static int l_world_tostring(lua_State *L)
-{
-    const world_box *box = to_world(L, 1);
-    if (box && box->world)
-        lua_pushfstring(L, "world (agents: %d)", (int)lode_world_agents(box->world, NULL, 0));
-    else
-        lua_pushliteral(L, "closed world");
-    return 1;
-}
-
-void open_worlds(lua_State *L)
-{
-    static const luaL_Reg events[] = {{"__gc", collect_world},
-                                      {"__close", l_world_close},
-                                      {"__tostring", l_world_tostring},
-                                      {NULL, NULL}};
-    luaL_newmetatable(L, WORLD_TYPE);
-    put_functions(L, events);
-    put_name(L, "__metatable", WORLD_TYPE);
-    lua_newtable(L);
-    put_world_methods(L);
-    lua_pushcfunction(L, l_world_close);
-    lua_setfield(L, -2, "close");
-    lua_pushvalue(L, -1);
-    lua_setfield(L, -4, "world_methods");
-    lua_setfield(L, -2, "__index");
-    lua_pop(L, 1);
-
-    /* Roomy, so that finding a method seldom meets a collision. */
-    lua_createtable(L, 0, 128);
-    put_asking_methods(L);
-    put_reading_methods(L);
-    put_waiting_methods(L);
-    lua_pushvalue(L, -1);
-    lua_setfield(L, LUA_REGISTRYINDEX, AGENT_METHODS);
-    lua_setfield(L, -2, "agent_methods");
-
-    lua_pushcfunction(L, new_world);
-    lua_setfield(L, -2, "world");
+    return box;
 }

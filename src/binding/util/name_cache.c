@@ -1,5 +1,5 @@
 /* Finds a name's id by the address of its Lua string, without reading the string. */
-#include "../binding.h"
+#include "name_cache.h"
 
 static void cache_insert(name_cache *cache, const void *address, lode_id id)
 {

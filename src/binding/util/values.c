@@ -1,5 +1,5 @@
-/* Names, fields and owned memory, between Lua and C. */
-#include "../binding.h"
+/* Names and fields, between Lua and C. */
+#include "values.h"
 
 /* NUL as modified UTF-8 spells it. No valid UTF-8 holds these bytes. */
 #define SPELT_NUL "\xC0\x80"
@@ -73,73 +73,4 @@ void put_functions(lua_State *L, const luaL_Reg *functions)
         lua_pushcfunction(L, functions->func);
         lua_setfield(L, -2, functions->name);
     }
-}
-
-void release_held(held *slot)
-{
-    const void *thing = slot->thing;
-    slot->thing = NULL;
-    if (thing)
-        slot->release(thing);
-}
-
-static int collect_held(lua_State *L)
-{
-    release_held((held *)luaL_checkudata(L, 1, "lodestate.held"));
-    return 0;
-}
-
-held *push_held(lua_State *L, void (*release)(const void *thing))
-{
-    held *slot = (held *)compat_new_bare_userdata(L, sizeof *slot);
-    slot->thing = NULL;
-    slot->release = release;
-    /* Set every time: an earlier attempt may have run out of memory half-way. */
-    luaL_newmetatable(L, "lodestate.held");
-    lua_pushcfunction(L, collect_held);
-    lua_setfield(L, -2, "__gc");
-    lua_setmetatable(L, -2);
-    return slot;
-}
-
-/* Its address is the registry's key to a table with weak values. */
-static const char remembered_key = 'r';
-
-static void push_memory(lua_State *L)
-{
-    lua_pushlightuserdata(L, (void *)&remembered_key);
-    lua_rawget(L, LUA_REGISTRYINDEX);
-}
-
-void open_memory(lua_State *L)
-{
-    push_memory(L);
-    if (lua_isnil(L, -1)) {
-        lua_pushlightuserdata(L, (void *)&remembered_key);
-        lua_newtable(L);
-        lua_newtable(L);
-        put_name(L, "__mode", "v");
-        lua_setmetatable(L, -2);
-        lua_rawset(L, LUA_REGISTRYINDEX);
-    }
-    lua_pop(L, 1);
-}
-
-void remember(lua_State *L, const void *address)
-{
-    push_memory(L);
-    lua_pushlightuserdata(L, (void *)address);
-    lua_pushvalue(L, -3);
-    lua_rawset(L, -3);
-    lua_pop(L, 1);
-}
-
-void push_remembered(lua_State *L, const void *address)
-{
-    push_memory(L);
-    if (!lua_istable(L, -1))
-        return;
-    lua_pushlightuserdata(L, (void *)address);
-    lua_rawget(L, -2);
-    lua_replace(L, -2);
 }

@@ -1,5 +1,11 @@
 /* agent:why() as a table that prints as text. */
-#include "../../worlds.h"
+#include "../../refs/agent_refs.h"
+#include "../../refs/script_machine.h"
+#include "../../refs/status.h"
+#include "../../refs/world_box.h"
+#include "../../util/held.h"
+#include "../../util/values.h"
+#include "machines.h"
 
 const char *cause_word(lode_cause cause)
 {
@@ -84,7 +90,7 @@ static void push_why(lua_State *L, const lode_machine *machine, const lode_why *
     lua_setmetatable(L, -2);
 }
 
-int l_agent_why(lua_State *L)
+static int l_agent_why(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     held *result = push_held(L, lode_free);
@@ -97,4 +103,10 @@ int l_agent_why(lua_State *L)
     release_held(result);
     release_held(hold);
     return 1;
+}
+
+void put_why_methods(lua_State *L)
+{
+    static const luaL_Reg methods[] = {{"why", l_agent_why}, {NULL, NULL}};
+    put_functions(L, methods);
 }

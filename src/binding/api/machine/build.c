@@ -1,6 +1,12 @@
 /* Feeds a plan to the builder. lua/lodestate/plan.lua writes plans: lists of entries, each
  * the checked fields of one lode_define_* call. */
-#include "../../machines.h"
+#include "../../call/dispatch.h"
+#include "../../refs/lua_handler.h"
+#include "../../refs/script_machine.h"
+#include "../../util/held.h"
+#include "../../util/values.h"
+#include "../source/sources.h"
+#include "machines.h"
 
 /* The stack of build_from_plan. What an entry's definition points to lies above it. */
 enum {

@@ -1,5 +1,8 @@
 /* A machine's graph and findings as plain tables. */
-#include "../../machines.h"
+#include "../../refs/script_machine.h"
+#include "../../util/held.h"
+#include "../../util/values.h"
+#include "machines.h"
 
 typedef struct describer {
     lua_State *L;

@@ -1,5 +1,12 @@
 /* agent:restore, and spawn's `saved`: from a table, which may be damaged, to the engine's save. */
+#include "../../call/frame.h"
+#include "../../call/session.h"
+#include "../../refs/data_refs.h"
+#include "../../refs/world_box.h"
+#include "../../util/arguments.h"
+#include "../../util/values.h"
 #include "save_fields.h"
+#include "saves.h"
 
 #include <locale.h>
 #include <math.h>

@@ -1,5 +1,11 @@
 /* agent:save: from the engine's save to a table. */
+#include "../../refs/data_refs.h"
+#include "../../refs/status.h"
+#include "../../refs/world_box.h"
+#include "../../util/held.h"
+#include "../../util/values.h"
 #include "save_fields.h"
+#include "saves.h"
 
 #include <locale.h>
 #include <math.h>

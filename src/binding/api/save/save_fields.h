@@ -3,7 +3,7 @@
 #ifndef LODE_SAVE_FIELDS_H
 #define LODE_SAVE_FIELDS_H
 
-#include "../../worlds.h"
+#include "../../util/common.h"
 
 typedef enum field_kind {
     FIELD_END,

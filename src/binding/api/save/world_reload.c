@@ -1,6 +1,15 @@
 /* world:reload, and its report of what the agents could not keep. */
-#include "../../machines.h"
-#include "../../worlds.h"
+#include "../../call/frame.h"
+#include "../../call/session.h"
+#include "../../refs/agent_refs.h"
+#include "../../refs/machine_refs.h"
+#include "../../refs/script_machine.h"
+#include "../../refs/status.h"
+#include "../../refs/world_box.h"
+#include "../../util/held.h"
+#include "../../util/values.h"
+#include "../methods.h"
+#include "saves.h"
 
 typedef struct loss {
     lode_agent agent;

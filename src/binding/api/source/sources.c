@@ -1,7 +1,8 @@
 /* Where definitions come from: the state's file reader, and the place and text of a script.
  * It is here because a sandbox has neither `debug` nor `io`. */
+#include "sources.h"
 #include "../../../lodestate_lua.h"
-#include "../../machines.h"
+#include "../../util/values.h"
 
 #define READER_KEY "lodestate.reader"
 

@@ -1,0 +1,25 @@
+/* The methods of worlds and agents. The world or agent is at 1. */
+#ifndef LODE_BINDING_API_METHODS_H
+#define LODE_BINDING_API_METHODS_H
+
+#include "../util/common.h"
+
+/* Adds to the module's table at the top. */
+BINDING void open_worlds(lua_State *L);
+
+/* These add to the table of methods at the top. */
+BINDING void put_world_methods(lua_State *L);
+BINDING void put_request_methods(lua_State *L);
+BINDING void put_send_methods(lua_State *L);
+BINDING void put_param_methods(lua_State *L);
+BINDING void put_tick_methods(lua_State *L);
+BINDING void put_reading_methods(lua_State *L);
+BINDING void put_waiting_methods(lua_State *L);
+BINDING int l_world_spawn(lua_State *L);
+BINDING int l_world_observe(lua_State *L);
+BINDING int l_agent_tostring(lua_State *L);
+
+/* Pushes a userdata that holds the world's agents. */
+BINDING const lode_agent *list_handles(lua_State *L, size_t *count);
+
+#endif

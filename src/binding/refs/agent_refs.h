@@ -1,0 +1,34 @@
+/* The userdata and the owner of each agent, by its slot. */
+#ifndef LODE_BINDING_REFS_AGENT_REFS_H
+#define LODE_BINDING_REFS_AGENT_REFS_H
+
+#include "../util/held.h"
+#include "script_machine.h"
+#include "world_box.h"
+
+/* Raises if the agent has been removed. */
+BINDING script_machine *check_alive(lua_State *L, const agent_ref *ref);
+
+/* Only the engine knows a new agent's slot, so its userdata and owner wait as the pending spawn.
+ * set_pending_spawn pops the two. identify_pending_spawn gives the userdata its handle, and
+ * clear_pending_spawn lets both go. Of the four, only register_pending_spawn allocates; it moves
+ * them to the slot, if any wait. */
+BINDING void set_pending_spawn(lua_State *L, int self);
+BINDING void identify_pending_spawn(lua_State *L, int self, const world_box *box);
+BINDING void clear_pending_spawn(lua_State *L, int self, world_box *box);
+BINDING void register_pending_spawn(lua_State *L, int self, world_box *box);
+
+/* Pushes the agent's userdata, making one for a host's agent of a script's machine. Otherwise it
+ * pushes nothing, and is false. */
+BINDING bool push_known_agent(lua_State *L, int self, world_box *box, lode_agent handle);
+BINDING void on_release_agent(void *user, uint32_t slot, void *owner);
+BINDING void sweep_agents(lua_State *L, int self, world_box *box);
+BINDING void free_agent_refs(world_box *box);
+
+/* "guard #1", for a live agent. */
+BINDING void push_agent_name(lua_State *L, lode_agent handle);
+
+/* Pushes what keeps the agent's machine alive, whatever finalisers do. */
+BINDING held *hold_machine_of(lua_State *L, const agent_ref *ref);
+
+#endif

@@ -1,0 +1,28 @@
+/* Lua values as the engine's data: each is a numbered cell with a count of references. */
+#ifndef LODE_BINDING_REFS_DATA_REFS_H
+#define LODE_BINDING_REFS_DATA_REFS_H
+
+#include "world_box.h"
+
+/* After it, `count` calls of take_data cannot fail. */
+BINDING void reserve_data(lua_State *L, int self, world_box *box, uint32_t count);
+
+/* Pops a value. The caller has one reference to it, for drop_data. */
+BINDING lode_data take_data(lua_State *L, int self, world_box *box);
+
+/* Both of those, for the value at `index`, which may be nil or absent. */
+BINDING lode_data make_data(lua_State *L, int self, world_box *box, int index);
+BINDING void drop_data(world_box *box, lode_data data);
+BINDING void push_data(lua_State *L, int self, lode_data data);
+
+/* For data that is wanted after a finaliser may have let it go. */
+BINDING void copy_data(lua_State *L, int self, int table, lode_data data);
+BINDING void push_copied_data(lua_State *L, int table, lode_data data);
+BINDING void lend_data(world_box *box, lode_data data);
+BINDING void recall_lent_data(world_box *box);
+BINDING void on_retain_data(void *user, lode_data data);
+BINDING void on_release_data(void *user, lode_data data);
+BINDING void sweep_data(lua_State *L, int self, world_box *box);
+BINDING void free_data_refs(world_box *box);
+
+#endif

@@ -1,0 +1,25 @@
+/* The machines that a world keeps alive, for as long as it has agents of them. */
+#ifndef LODE_BINDING_REFS_MACHINE_REFS_H
+#define LODE_BINDING_REFS_MACHINE_REFS_H
+
+#include "script_machine.h"
+#include "world_box.h"
+
+/* Readies the machine at `index` for agents in the world. */
+BINDING script_machine *use_machine(lua_State *L, int self, world_box *box, int index);
+
+/* The same for a machine that a host brought, or NULL. False unless a script made it. */
+BINDING bool use_host_machine(lua_State *L, int self, world_box *box, const lode_machine *machine);
+BINDING bool is_in_use(const world_box *box, const lode_machine *machine);
+
+/* Pushes the user table of a machine in use, or nil. */
+BINDING void push_machine_table(lua_State *L, int self, const script_machine *shared);
+BINDING void on_retain_machine(void *user, const lode_machine *machine);
+BINDING void on_release_machine(void *user, const lode_machine *machine);
+BINDING void sweep_machines(lua_State *L, int self, world_box *box);
+BINDING void free_machine_refs(world_box *box);
+
+/* Pushes the list of the names by id + 1. */
+BINDING void push_names_of(lua_State *L, const script_machine *shared, lode_space space);
+
+#endif
