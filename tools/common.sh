@@ -103,6 +103,14 @@ quietly() {
   }
 }
 
+# Returns when fewer jobs run in the background than there are cores. The bash of macOS has no
+# `wait -n`.
+wait_for_a_core() {
+  while (($(jobs -pr | wc -l) >= jobs)); do
+    wait -n 2>/dev/null || sleep 0.05
+  done
+}
+
 # configure FOLDER [CMAKE OPTION...]: runs CMake unless it has run there with the same options.
 configure() {
   local folder=$root/$1
