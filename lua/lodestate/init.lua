@@ -1,11 +1,14 @@
 -- Lodestate: state machines for games. docs/lua.md is the reference.
+local core = require "lodestate.load_core" -- first, since it explains a C half that cannot load
+
 local Places = require "lodestate.places"
 local Reader = require "lodestate.reader"
-local core = require "lodestate.core"
+local file_reader = require "lodestate.file_reader"
 local plan_for = require "lodestate.plan"
 local problems = require "lodestate.problems"
 local record = require "lodestate.record"
 local schema = require "lodestate.schema"
+local tools = require "lodestate.tools"
 
 ---Lua read as a Gem file gives dozens of errors, and none of them names the cause.
 ---@param findings lodestate.Finding[]
@@ -23,6 +26,18 @@ local function blame_script(findings)
   return findings
 end
 
+---Raises one error with a line for each mistake.
+---@param findings lodestate.Finding[]
+local function refuse(findings)
+  local reader_failure = file_reader.take_failure()
+  if reader_failure then
+    table.insert(findings, 1, reader_failure)
+  end
+  local _, message = pcall(problems.raise, findings)
+  tools.emit("refused", findings, message)
+  error(message, 0)
+end
+
 ---@param reader lodestate.Reader
 ---@param definition any
 ---@param gem {path: string?, text: string?}? the Gem file that the definition amends
@@ -33,10 +48,12 @@ local function build(reader, definition, gem)
   function plan.locate(key)
     return places:locate(key)
   end
+  file_reader.take_failure()
   local machine, findings = core.build(plan)
   if not machine then
-    problems.raise(gem and blame_script(findings) or findings)
+    refuse(gem and blame_script(findings) or findings)
   end
+  tools.emit("built", machine)
   return machine
 end
 
@@ -59,6 +76,10 @@ end
 lode = {
   version = core.version,
   world = core.world,
+  reader = file_reader.set,
+  observe = tools.observe,
+  suggest = tools.suggest,
+  warning_codes = core.warning_codes,
 
   machine = reading("machine", function(reader, definition)
     return build(reader, definition)
@@ -74,6 +95,9 @@ lode = {
   parse = reading("parse", function(reader, text, extra)
     if type(text) ~= "string" then
       reader:refuse_argument("parse's first argument", "a Gem file's text", text)
+    end
+    if type(text) == "string" and extra == #text then -- love.filesystem's `read` returns the size after the text
+      extra = nil
     end
     return build(reader, extra == nil and {} or extra, { text = text })
   end),

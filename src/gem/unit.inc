@@ -7,6 +7,7 @@
 #include "lexer.c"
 #include "loader.c"
 #include "paths.c"
+#include "reader_none.c"
 #include "reader_posix.c"
 #include "reader_windows.c"
 #include "splicer.c"

@@ -7,10 +7,27 @@
 ---@field machine fun(definition: lodestate.Definition): lodestate.Machine
 ---Makes a machine from a Gem file, or from a directory of them.
 ---@field load fun(path: string, extra?: lodestate.Extra): lodestate.Machine
----Makes a machine from the text of a Gem file.
----@field parse fun(text: string, extra?: lodestate.Extra): lodestate.Machine
+---Makes a machine from the text of a Gem file. In place of `extra`, the size of the text is ignored.
+---@field parse fun(text: string, extra?: lodestate.Extra|integer): lodestate.Machine
 ---Makes an empty world.
 ---@field world fun(options?: lodestate.WorldOptions): lodestate.World
+---Sets the function through which `load` reads files. `false` turns reading off.
+---@field reader fun(read: lodestate.FileReader|false)
+---Calls the functions for each machine that is built or refused, until `stop` is called.
+---@field observe fun(observers: lodestate.DefinitionObservers): stop: fun()
+---The name in the list that a misspelt name most likely means.
+---@field suggest fun(name: string, names: string[]): string?
+---The codes that warnings and advice can have, which `allow` takes.
+---@field warning_codes fun(): string[]
+
+---Returns a file's text, a directory's names, nil if the path is missing, or false if it cannot be
+---read.
+---@alias lodestate.FileReader fun(path: string): string|string[]|false|nil
+
+---@class lodestate.DefinitionObservers
+---@field built? fun(machine: lodestate.Machine)
+---It gets the errors and warnings, and the message that is about to be raised.
+---@field refused? fun(findings: lodestate.Finding[], message: string)
 
 ---An immutable graph of states, shared by any number of agents and worlds.
 ---@class lodestate.Machine
@@ -24,8 +41,9 @@ function Machine:name() end
 function Machine:describe() end
 
 ---Likely mistakes, less those that the definition's `allow` names.
+---@param options? { advice?: boolean } with `advice`, the list also holds advice
 ---@return lodestate.Finding[]
-function Machine:check() end
+function Machine:check(options) end
 
 ---Where something was written, as far as that is known.
 ---@class lodestate.Place
@@ -33,7 +51,7 @@ function Machine:check() end
 ---@field line? integer
 
 ---@class lodestate.Finding: lodestate.Place
----@field level "error"|"warning"
+---@field level "error"|"warning"|"advice"
 ---@field code string its kind, such as "unreachable"
 ---@field subject string the name that it is about, or ""
 ---@field message string

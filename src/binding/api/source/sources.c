@@ -1,28 +1,9 @@
-/* Where definitions come from: the state's file reader, and the place and text of a script.
+/* Where definitions come from: the place and text of a script.
  * It is here because a sandbox has neither `debug` nor `io`. */
 #include "sources.h"
-#include "../../../lodestate_lua.h"
 #include "../../util/values.h"
 
-#define READER_KEY "lodestate.reader"
-
 enum { LONGEST_SCRIPT = 1 << 22, DEEPEST_CALLER = 8 };
-
-void lode_lua_set_reader(lua_State *L, const lode_reader *reader)
-{
-    lode_reader none = {NULL, NULL};
-    *(lode_reader *)compat_new_bare_userdata(L, sizeof none) = reader ? *reader : none;
-    lua_setfield(L, LUA_REGISTRYINDEX, READER_KEY);
-}
-
-lode_reader state_reader(lua_State *L)
-{
-    lua_getfield(L, LUA_REGISTRYINDEX, READER_KEY);
-    const lode_reader *given = (const lode_reader *)lua_touserdata(L, -1);
-    lode_reader reader = given ? *given : lode_file_reader();
-    lua_pop(L, 1);
-    return reader;
-}
 
 /* No Lua call may raise while the reader has a file open, so it is read twice: once for its size,
  * and once into a userdata. */
@@ -133,11 +114,22 @@ static int string_precedes(lua_State *L)
     return 1;
 }
 
+/* lode.warning_codes(): a fresh list. */
+static int list_warning_codes(lua_State *L)
+{
+    lua_newtable(L);
+    for (size_t i = 0; lode_warning_code(i); i++) {
+        lua_pushstring(L, lode_warning_code(i));
+        lua_rawseti(L, -2, (int)i + 1);
+    }
+    return 1;
+}
+
 void open_sources(lua_State *L)
 {
-    static const luaL_Reg functions[] = {{"origin", origin_of_function},
-                                         {"precedes", string_precedes},
-                                         {"with_origin", wrap_with_origin},
-                                         {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"origin", origin_of_function},    {"precedes", string_precedes},
+        {"set_reader", set_script_reader}, {"warning_codes", list_warning_codes},
+        {"with_origin", wrap_with_origin}, {NULL, NULL}};
     put_functions(L, functions);
 }

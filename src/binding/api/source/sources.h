@@ -4,8 +4,9 @@
 
 #include "../../util/common.h"
 
-/* The host's reader for this Lua state, or else the system's. */
+/* The reader of this Lua state. It may call Lua on `L`, but it never raises an error. */
 BINDING lode_reader state_reader(lua_State *L);
+BINDING int set_script_reader(lua_State *L);
 BINDING void open_sources(lua_State *L);
 
 #endif

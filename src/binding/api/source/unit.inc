@@ -1,1 +1,2 @@
+#include "file_reader.c"
 #include "sources.c"
