@@ -15,6 +15,7 @@
 #include <lua.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 #include <time.h>
 
@@ -29,32 +30,31 @@ static volatile sig_atomic_t presses;
 
 static struct {
     bool armed, noticed;
+    bool ends_all; /* the script is to stop, so no code runs on after the first error */
     clock_t deadline;
     unsigned steps;
     const lua_State *unwinding; /* only compared */
 } watch;
 
-static void catch_presses(void);
+static void set_press_handler(void (*handler)(int))
+{
+#ifdef _WIN32
+    signal(SIGINT, handler);
+#else
+    struct sigaction action;
+    memset(&action, 0, sizeof action);
+    action.sa_handler = handler; /* without SA_RESTART, so that a press ends a blocked read */
+    sigemptyset(&action.sa_mask);
+    sigaction(SIGINT, &action, NULL);
+#endif
+}
 
 static void on_press(int number)
 {
     (void)number;
     presses = presses ? 2 : 1;
 #ifdef _WIN32
-    catch_presses();
-#endif
-}
-
-static void catch_presses(void)
-{
-#ifdef _WIN32
-    signal(SIGINT, on_press);
-#else
-    struct sigaction action;
-    memset(&action, 0, sizeof action);
-    action.sa_handler = on_press; /* without SA_RESTART, so that a press ends a blocked read */
-    sigemptyset(&action.sa_mask);
-    sigaction(SIGINT, &action, NULL);
+    set_press_handler(on_press);
 #endif
 }
 
@@ -88,6 +88,7 @@ static void hook(lua_State *L, lua_Debug *frame)
     }
     if (watch.unwinding == L || presses > 1 || !strcmp(frame->what, "main") || grace_is_over()) {
         watch.unwinding = L;
+        presses = watch.ends_all ? 2 : presses;
         watch.noticed = true;
         watch.deadline = clock() + LATER_GRACE;
         luaL_where(L, 0);
@@ -97,9 +98,7 @@ static void hook(lua_State *L, lua_Debug *frame)
     }
 }
 
-/* interruptible(fn, handler): xpcall without results, in which Ctrl-C raises an error.
- * Coroutines inherit the hook, so it stays set between calls. */
-static int interruptible(lua_State *L)
+static void prepare_call(lua_State *L)
 {
     luaL_checktype(L, 1, LUA_TFUNCTION);
     luaL_checktype(L, 2, LUA_TFUNCTION);
@@ -107,14 +106,60 @@ static int interruptible(lua_State *L)
     lua_insert(L, 1);
     memset(&watch, 0, sizeof watch);
     presses = 0;
-    catch_presses();
-    lua_sethook(L, hook, LUA_MASKCOUNT, IDLE_STRIDE);
-    watch.armed = true;
+}
+
+static int make_call(lua_State *L)
+{
     bool ok = lua_pcall(L, 0, 1, 1) == 0;
     watch.armed = false;
     lua_pushboolean(L, ok);
     lua_insert(L, -2);
     return 2;
+}
+
+/* interruptible(fn, handler): xpcall without results, in which Ctrl-C raises an error.
+ * Coroutines inherit the hook, so it stays set between calls. */
+static int interruptible(lua_State *L)
+{
+    prepare_call(L);
+    set_press_handler(on_press);
+    lua_sethook(L, hook, LUA_MASKCOUNT, IDLE_STRIDE);
+    watch.armed = true;
+    return make_call(L);
+}
+
+static lua_State *volatile stoppable_thread;
+
+/* Lua allows lua_sethook in a signal's handler. Where no hook is called, as in a coroutine or in
+ * LuaJIT's compiled loops, a second press ends the process. */
+static void on_press_to_stop(int number)
+{
+    signal(number, SIG_DFL);
+    presses = 1;
+    /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c) */
+    lua_sethook(stoppable_thread, hook, LUA_MASKCOUNT | LUA_MASKCALL, 1);
+}
+
+/* stoppable(fn, handler): xpcall without results, which Ctrl-C ends even if `fn` catches errors.
+ * No hook is set before the press, so the script runs at full speed and may set its own. */
+static int stoppable(lua_State *L)
+{
+    prepare_call(L);
+    watch.armed = watch.ends_all = true;
+    stoppable_thread = L;
+    set_press_handler(on_press_to_stop);
+    int results = make_call(L);
+    signal(SIGINT, SIG_DFL);
+    if (presses)
+        lua_sethook(L, NULL, 0, 0);
+    return results;
+}
+
+/* has_output_failed(): whether any write to stdout has failed. */
+static int has_output_failed(lua_State *L)
+{
+    lua_pushboolean(L, ferror(stdout));
+    return 1;
 }
 
 /* interrupted(): whether Ctrl-C was pressed in this `interruptible`. */
@@ -128,7 +173,7 @@ static int interrupted(lua_State *L)
 static int await_key(lua_State *L)
 {
     presses = 0;
-    catch_presses();
+    set_press_handler(on_press);
 #ifndef _WIN32
     struct pollfd input = {STDIN_FILENO, POLLIN, 0};
     while (!presses && poll(&input, 1, 200) <= 0)
@@ -155,6 +200,8 @@ __attribute__((visibility("default")))
 int luaopen_lodestate_terminal(lua_State *L)
 {
     static const luaL_Reg functions[] = {{"interruptible", interruptible},
+                                         {"stoppable", stoppable},
+                                         {"has_output_failed", has_output_failed},
                                          {"interrupted", interrupted},
                                          {"await_key", await_key},
                                          {"is_terminal", is_terminal}};

@@ -1,6 +1,6 @@
 -- lodestate check FILE...
+local failures = require "lodestate.cli.failures"
 local output = require "lodestate.cli.output"
-local schema = require "lodestate.schema"
 local source = require "lodestate.cli.source"
 
 local check = {}
@@ -12,8 +12,15 @@ local FIELDS = { "file", "line", "column", "level", "code", "subject", "message"
 ---@return string?
 ---@return string? cause
 local function warning_name(word)
-  local fault = schema.fault_of_allowed(word)
-  return not fault and word or nil, fault
+  local code, codes = word:match("^[^:]*"), require("lodestate").warning_codes()
+  for _, known in ipairs(codes) do
+    if known == code then
+      return word
+    end
+  end
+  local hint = output.suggestion(code, codes)
+  hint = hint ~= "" and hint or " (give the name in brackets that ends the warning)"
+  return nil, ('no warning has the code "%s"%s'):format(output.visible(code), hint)
 end
 
 ---@param command table
@@ -28,7 +35,7 @@ function check.configure(command)
     :argument("file", "A Gem file, a Lua script that returns a machine, or an example.")
     :args("+")
   command:flag("--all", "List every warning, with the includes and macros that led to it.")
-  command:flag("--strict", "As --all, and fail on warnings too.")
+  command:flag("--strict", "As --all, and fail on warnings too, but not on advice.")
   command:flag("--json", "Write the findings to stdout as one JSON array.")
   command
     :option("--allow", "Silence CODE or CODE:SUBJECT; may be repeated.")
@@ -50,7 +57,7 @@ end
 ---@return boolean
 local function is_silenced(finding, allowed)
   for _, name in ipairs(allowed) do
-    if finding.level == "warning" and (name == finding.code or name == name_of(finding)) then
+    if finding.level ~= "error" and (name == finding.code or name == name_of(finding)) then
       return true
     end
   end
@@ -71,11 +78,11 @@ local function examine(name, args)
     end
   end
   if not ok then
-    add(output.diagnostics_of(opened))
+    add(failures.diagnostics(opened))
     return findings
   end
   for _, machine in ipairs(opened.machines) do
-    add(machine:check())
+    add(machine:check { advice = true })
     states = states + #output.sorted_keys(machine:describe().states)
   end
   return findings, states
@@ -102,9 +109,10 @@ end
 local function fold(findings)
   local kinds, folds = {}, {}
   for _, finding in ipairs(#findings > SCREENFUL and findings or {}) do
-    if finding.level == "warning" then
-      kinds[finding.code] = kinds[finding.code] or {}
-      table.insert(kinds[finding.code], finding)
+    if finding.level ~= "error" then
+      local kind = finding.level .. " " .. finding.code
+      kinds[kind] = kinds[kind] or {}
+      table.insert(kinds[kind], finding)
     end
   end
   for _, kind in pairs(kinds) do
@@ -139,7 +147,7 @@ end
 ---@param states integer?
 ---@param in_full boolean?
 local function report(name, findings, states, in_full)
-  local counts, folds = { error = 0, warning = 0 }, in_full and {} or fold(findings)
+  local counts, folds = { error = 0, warning = 0, advice = 0 }, in_full and {} or fold(findings)
   for _, finding in ipairs(findings) do
     counts[finding.level] = counts[finding.level] + 1
     if finding.level == "error" then
@@ -152,6 +160,7 @@ local function report(name, findings, states, in_full)
   for _, level in ipairs { "error", "warning" } do
     parts[#parts + 1] = counts[level] > 0 and output.count(counts[level], level) or nil
   end
+  parts[#parts + 1] = counts.advice > 0 and output.count(counts.advice, "piece") .. " of advice" or nil
   parts[#parts + 1] = #findings == 0 and "no findings" or nil
   print(output.visible(name) .. ": " .. table.concat(parts, ", "))
 end
@@ -163,7 +172,7 @@ function check.run(args)
   for _, name in ipairs(args.file) do
     local findings, states = examine(name, args)
     for _, finding in ipairs(findings) do
-      failed = failed or args.strict or finding.level == "error"
+      failed = failed or args.strict and finding.level == "warning" or finding.level == "error"
       objects[#objects + 1] = args.json and to_json(finding) or nil
     end
     if not args.json then

@@ -142,7 +142,7 @@ function graph.run(args)
   if args.output then
     files.write(args.output, text)
   else
-    io.stdout:write(text)
+    output.write(text)
   end
   advise(drawing, args)
   return 0

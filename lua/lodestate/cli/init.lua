@@ -1,6 +1,7 @@
 -- The `lodestate` command. Each subcommand is the module of its name, which returns
 -- `configure(command)` for argparse and `run(args)` for the exit status.
 local argparse = require "argparse"
+local failures = require "lodestate.cli.failures"
 local output = require "lodestate.cli.output"
 
 local cli = {}
@@ -25,17 +26,44 @@ local function commands_for(word)
   return COMMANDS
 end
 
+---`print` reports no failure, so stdout is asked at the end whether all of it was written.
+---@param status integer
+---@return integer status
+local function finish_output(status)
+  local flushed, cause = io.stdout:flush()
+  if flushed and not require("lodestate.terminal").has_output_failed() then
+    return status
+  end
+  output.failure("cannot write the output: " .. (cause or "a write failed; the disk may be full"))
+  return 1
+end
+
+---@param text string
+local function print_and_exit(text)
+  print(text)
+  os.exit(finish_output(0))
+end
+
+---@param command table the parser or one of its commands
+---@return table command
+local function with_help(command)
+  return command:add_help {
+    action = function()
+      print_and_exit(command:get_help())
+    end,
+  }
+end
+
 ---@param names string[]
 ---@return table parser
 local function make_parser(names)
   local parser = argparse("lodestate", "Run, question, check and draw state machines.", EPILOG)
-  parser:command_target("command"):help_max_width(100)
+  with_help(parser):command_target("command"):help_max_width(100)
   parser:flag("--version", "Show the version and exit."):action(function()
-    print("lodestate " .. require("lodestate").version)
-    os.exit(0)
+    print_and_exit("lodestate " .. require("lodestate").version)
   end)
   for _, name in ipairs(names) do
-    require("lodestate.cli." .. name).configure(parser:command(name))
+    require("lodestate.cli." .. name).configure(with_help(parser:command(name)))
   end
   function parser.error(command, message)
     io.stderr:write(command:get_usage(), "\n\nlodestate: error: ", message, "\n")
@@ -53,17 +81,15 @@ function cli.main(words)
     words = first.arrange(words)
   end
   local args = make_parser(names):parse(words)
-  local ok, status = pcall(require("lodestate.cli." .. args.command).run, args)
+  local ok, status = pcall(function()
+    failures.note_refusals()
+    return require("lodestate.cli." .. args.command).run(args)
+  end)
   if not ok then
     output.failure(status)
     return 1
   end
-  local flushed, cause = io.stdout:flush()
-  if not flushed then
-    output.failure("cannot write the output: " .. cause)
-    return 1
-  end
-  return status
+  return finish_output(status)
 end
 
 return cli

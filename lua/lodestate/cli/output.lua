@@ -1,12 +1,12 @@
 -- What the commands share in writing: diagnostics, colour, and names made safe for a terminal.
-local problems = require "lodestate.problems"
+local failures = require "lodestate.cli.failures"
 
 local output = {}
 
-local COLOURS = { error = "1;31", warning = "1;35", name = "1;36", faint = "2", text = "32" }
+local COLOURS = { error = "1;31", warning = "1;35", advice = "1;34", name = "1;36", faint = "2", text = "32" }
 
 ---@param stream file*
----@param style "error"|"warning"|"name"|"faint"|"text"
+---@param style "error"|"warning"|"advice"|"name"|"faint"|"text"
 ---@param text string
 ---@return string text coloured if the stream is a terminal that wants it
 function output.paint(stream, style, text)
@@ -81,8 +81,36 @@ function output.sorted_keys(map)
   return keys
 end
 
+---@param name string
+---@param names string[]
+---@return string such as ` (did you mean "chase"?)`, or ""
+function output.suggestion(name, names)
+  local nearest = require("lodestate").suggest(name, names)
+  return nearest and (' (did you mean "%s"?)'):format(output.visible(nearest)) or ""
+end
+
+---Raises an error for a name from the command line that the machine lacks.
+---@param what string such as "state"
+---@param name string?
+---@param known table<string, any>
+function output.require_known(what, name, known)
+  if name and not known[name] then
+    local hint = output.suggestion(name, output.sorted_keys(known))
+    error(('unknown %s "%s"%s'):format(what, output.visible(name), hint), 0)
+  end
+end
+
+---Writes a command's result to stdout. Raises an error if that fails, as on a full disk.
+---@param text string
+function output.write(text)
+  local written, cause = io.stdout:write(text)
+  if not written then
+    error("cannot write the output: " .. cause, 0)
+  end
+end
+
 ---@class lodestate.cli.Diagnostic
----@field level "error"|"warning"
+---@field level "error"|"warning"|"advice"
 ---@field message string
 ---@field code string?
 ---@field subject string?
@@ -114,29 +142,10 @@ function output.diagnose(diagnostic, suffix)
   end
 end
 
----A failed definition's findings; or else an error's place and text, its traceback as `via`.
----@param failure any
----@return lodestate.cli.Diagnostic[]
-function output.diagnostics_of(failure)
-  local findings = problems.behind(failure)
-  if findings then
-    return findings
-  end
-  local first, via = tostring(failure):match("^([^\n]*)\n?(.*)$")
-  local diagnostic = { level = "error", message = first, via = via }
-  local place, line, text = first:match("^(.-):(%d+): (.*)$")
-  if place then
-    local who, file = place:match("^(.*: )(.*)$") -- a handler's error names its agent first
-    diagnostic.file, diagnostic.line = file or place, tonumber(line)
-    diagnostic.message = (who or "") .. text
-  end
-  return { diagnostic }
-end
-
 ---Reports whatever was raised.
 ---@param failure any
 function output.failure(failure)
-  for _, diagnostic in ipairs(output.diagnostics_of(failure)) do
+  for _, diagnostic in ipairs(failures.diagnostics(failure)) do
     if diagnostic.level == "error" then
       output.diagnose(diagnostic)
     end

@@ -52,13 +52,16 @@ local function plan(machine, args)
     { state = args.from, subset = args.subset }
   )
   stop()
-  return answer or error(failure or not ok and tostring(refusal):gsub("^spawn: ", ""), 0)
+  return answer or error(failure or not ok and refusal, 0)
 end
 
 ---@param args { file: string, from: string, request: string, subset: string, machine: string? }
 ---@return integer status
 function route.run(args)
   local machine = source.choose(source.open_machines(args.file, args), args.machine)
+  local description = machine:describe()
+  output.require_known("state", args.from, description.states)
+  output.require_known("subset", args.subset, description.subsets)
   local answer
   source.aside(function()
     answer = plan(machine, args)

@@ -2,6 +2,7 @@
 local files = require "lodestate.cli.files"
 local output = require "lodestate.cli.output"
 local script = require "lodestate.cli.script"
+local source = require "lodestate.cli.source"
 
 local unpack = rawget(table, "unpack") or rawget(_G, "unpack")
 
@@ -58,15 +59,12 @@ end
 ---@param path string
 ---@return fun() finish
 local function record_worlds(path)
-  local lode = require "lodestate"
-  local make_world, stops = lode.world, {}
-  lode.world = function(...)
-    local world = make_world(...)
+  local stops = {}
+  local stop_watching = source.on_world(function(world)
     stops[#stops + 1] = world:record(numbered(path, #stops + 1))
-    return world
-  end
+  end)
   return function()
-    lode.world = make_world
+    stop_watching()
     for _, stop in ipairs(stops) do
       stop()
     end
@@ -94,9 +92,9 @@ function run.run(args)
   local chunk = script.load(path)
   local finish = args.record and record_worlds(args.record)
   rawset(_G, "arg", { [0] = path, unpack(args.args) })
-  local ok, failure = xpcall(function()
+  local ok, failure = script.call(function()
     chunk(unpack(args.args))
-  end, script.traceback)
+  end)
   if not ok then
     output.failure(failure)
   end

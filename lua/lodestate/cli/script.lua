@@ -1,12 +1,13 @@
 -- Finds and compiles the Lua scripts that the commands are given, as editors save them.
 local examples = require "lodestate.cli.examples"
+local failures = require "lodestate.cli.failures"
 
 local script = {}
 
 ---@param path string
 ---@return "file"|"directory"|nil
 ---@return string? cause
-local function kind_of(path)
+function script.kind_of(path)
   local file, cause = io.open(path, "rb")
   if not file then
     return nil, cause
@@ -20,7 +21,7 @@ end
 ---@param name string
 ---@return string path
 function script.locate(name)
-  local kind, cause = kind_of(name)
+  local kind, cause = script.kind_of(name)
   local path = kind == "file" and name or examples.find(name) or kind and name
   if path then
     return path
@@ -120,6 +121,9 @@ end
 ---@param failure any
 ---@return string
 function script.traceback(failure)
+  if failures.is_refusal(failure) then
+    return failure
+  end
   local text, stack = tostring(failure):match("^(.-)\nstack traceback:(.*)$")
   local lines = { text or tostring(failure) }
   for frame in (stack or debug.traceback("", 2)):gmatch("\n(\t[^\n]*)") do
@@ -127,6 +131,14 @@ function script.traceback(failure)
   end
   local is_unplaced = stack and not lines[1]:find(":%d+: ") -- raised in a C function, say
   return (#lines > 2 or is_unplaced) and table.concat(lines, "\n") or lines[1]
+end
+
+---Runs the user's code until it ends, fails, or is stopped by Ctrl-C.
+---@param action fun()
+---@return boolean ok
+---@return string? failure
+function script.call(action)
+  return require("lodestate.terminal").stoppable(action, script.traceback)
 end
 
 return script

@@ -15,12 +15,36 @@ source.DT = 1 / 60 -- the length of a tick, unless the script gives `dt`
 ---Adds the options that Gem files need.
 ---@param command table
 function source.configure(command)
+  local root = command:option("--root", "The resource root, for includes that start with /.")
+  local overlay = command:option(
+    "--overlay",
+    "A mod's folder, whose files replace the root's; may be repeated, and the last one wins."
+  )
+  local mod = command:option("--mod", "A name that (mod ...) tests for; may be repeated.")
+  root:argname("DIR"):action(function(args, _, folder)
+    if args.root then
+      command:error(("--root is given twice; for a mod's files, use --overlay %s"):format(folder))
+    end
+    args.root = folder
+  end)
   command:group(
     "Gem files",
-    command:option("--root", "The resource root, for includes that start with /."):argname("DIR"),
-    command:option("--mod", "A mod that is on; may be repeated."):argname("NAME"):count("*"),
+    root,
+    overlay:argname("DIR"):count("*"),
+    mod:argname("NAME"):count("*"),
     command:option("--fsm", "Which fsm block, where there are several."):argname("NAME")
   )
+end
+
+---A mod may well have a folder of its own name, so this is a warning and no error.
+---@param args { mod: string[]?, overlay: string[] }
+local function warn_of_mod_folders(args)
+  for _, name in ipairs(not args.overlay[1] and args.mod or {}) do
+    if script.kind_of(name) == "directory" then
+      local text = "--mod takes a name for (mod ...), and reads no folder; use --overlay %s"
+      output.diagnose { level = "warning", message = text:format(name) }
+    end
+  end
 end
 
 ---@param path string
@@ -46,7 +70,7 @@ function source.aside(action, is_muted)
     end
     io.stderr:write("\n")
   end)
-  local ok, failure = xpcall(action, script.traceback)
+  local ok, failure = script.call(action)
   rawset(_G, "print", print)
   io.output(stream)
   if not ok then
@@ -54,24 +78,37 @@ function source.aside(action, is_muted)
   end
 end
 
----Notes the machines and worlds that are made until the returned function is called. Machines are
----caught below lode.machine, which takes the places of a definition from its caller.
+---Calls `notice` with each world that is made, until the returned function is called.
+---@param notice fun(world: any)
+---@return fun() stop
+function source.on_world(notice)
+  local lode = require "lodestate"
+  local make_world = lode.world
+  lode.world = function(...)
+    local world = make_world(...)
+    notice(world)
+    return world
+  end
+  return function()
+    lode.world = make_world
+  end
+end
+
+---Notes the machines and worlds that are made until the returned function is called.
 ---@param made lodestate.cli.Source
 ---@return fun() stop
 local function collect(made)
-  local lode, core = require "lodestate", require "lodestate.core"
-  local build, make_world = core.build, lode.world
-  core.build = function(plan)
-    local machine, findings = build(plan)
-    made.machines[#made.machines + 1] = machine or nil
-    return machine, findings
-  end
-  lode.world = function(...)
-    made.world = make_world(...)
-    return made.world
-  end
+  local stop_machines = require("lodestate").observe {
+    built = function(machine)
+      table.insert(made.machines, machine)
+    end,
+  }
+  local stop_worlds = source.on_world(function(world)
+    made.world = world
+  end)
   return function()
-    core.build, lode.world = build, make_world
+    stop_machines()
+    stop_worlds()
   end
 end
 
@@ -113,14 +150,16 @@ local function open_script(path)
 end
 
 ---@param name string
----@param args { root: string?, mod: string[]?, fsm: string? }
+---@param args { root: string?, overlay: string[], mod: string[]?, fsm: string? }
 ---@return lodestate.cli.Source
 function source.open(name, args)
   local path = script.locate(name)
   if is_script(path) then
     return open_script(path)
   end
+  warn_of_mod_folders(args)
   local extra = { root = args.root, mods = args.mod, fsm = args.fsm }
+  extra.overlays = args.overlay[1] and args.overlay
   return { path = path, machines = { require("lodestate").load(path, extra) } }
 end
 

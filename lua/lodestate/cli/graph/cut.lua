@@ -18,52 +18,13 @@ local function set_of(list)
   return set
 end
 
----@param name string
----@return table<string, boolean> pairs of letters, whatever the case and punctuation
-local function bigrams(name)
-  local letters, set = "^" .. name:lower():gsub("[%p%s]", "") .. "$", {}
-  for index = 1, #letters - 1 do
-    set[letters:sub(index, index + 1)] = true
-  end
-  return set
-end
-
----@param name string
----@param names string[]
----@return string? the most alike, if at least half alike
-local function nearest(name, names)
-  local wanted, best, best_score = bigrams(name), nil, 0.49
-  for _, candidate in ipairs(names) do
-    local shared = 0
-    for bigram in pairs(bigrams(candidate)) do
-      shared = shared + (wanted[bigram] and 1 or 0)
-    end
-    local score = 2 * shared / (#name + #candidate + 2)
-    if score > best_score then
-      best, best_score = candidate, score
-    end
-  end
-  return best
-end
-
----@param what string
----@param name string?
----@param known table<string, any>
-local function require_known(what, name, known)
-  if name and not known[name] then
-    local guess = nearest(name, output.sorted_keys(known))
-    local hint = guess and (' (did you mean "%s"?)'):format(output.visible(guess)) or ""
-    error(('unknown %s "%s"%s'):format(what, output.visible(name), hint), 0)
-  end
-end
-
 ---Refuses the names that the machine lacks.
 ---@param description table
 ---@param args { around: string?, tag: string?, subset: string? }
 function cut.verify(description, args)
-  require_known("state", args.around, description.states)
-  require_known("tag", args.tag, set_of(description.tags))
-  require_known("subset", args.subset, description.subsets)
+  output.require_known("state", args.around, description.states)
+  output.require_known("tag", args.tag, set_of(description.tags))
+  output.require_known("subset", args.subset, description.subsets)
 end
 
 ---@param description table
