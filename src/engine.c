@@ -1,17 +1,12 @@
 /* The engine as one unit: the compiler inlines across files, and only lode_* has a symbol. */
 #define LODE_ONE_UNIT
 
-/* For the file reader, which needs POSIX even under -std=c11. */
-#if !defined(_WIN32) && !defined(_XOPEN_SOURCE)
-#define _XOPEN_SOURCE 700
-#endif
-#if !defined(_WIN32) && !defined(_FILE_OFFSET_BITS)
-#define _FILE_OFFSET_BITS 64
-#endif
+#include "gem/reader_features.h"
 
 #include "base/unit.inc"
 
 #include "machine/unit.inc"
+#include "machine/words.c"
 
 #include "builder/unit.inc"
 
@@ -36,9 +31,11 @@
 
 #include "runtime/arbiter/admission.c"
 #include "runtime/arbiter/arbiter.c"
-#include "runtime/arbiter/route_query.c"
+#include "runtime/why/route_query.c"
 #include "runtime/arbiter/routes.c"
 
 #include "runtime/why/unit.inc"
 
 #include "runtime/save/unit.inc"
+
+#include "runtime/trace/unit.inc"

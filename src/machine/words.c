@@ -1,0 +1,42 @@
+/* The one table of words for each public enum. */
+#include "words.h"
+
+/* Defines a function that looks a value up, and checks that the table is as long as the enum. */
+#define DEFINE_WORDS(function, type, count, ...)                                                   \
+    const char *function(type value)                                                               \
+    {                                                                                              \
+        static const char *const words[] = {__VA_ARGS__};                                          \
+        STATIC_ASSERT(COUNT_OF(words) == (count), "each value has a word");                        \
+        return (size_t)value < COUNT_OF(words) ? words[value] : NULL;                              \
+    }
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+DEFINE_WORDS(lode_status_name, lode_status, LODE_FAILED + 1, "ok", "no memory", "invalid", "stale",
+             "busy", "limit", "failed")
+
+DEFINE_WORDS(lode_hook_name, lode_hook, LODE_ON_WHEN + 1, "enter", "update", "exit", "run", "when",
+             "on", "on", "moved", "ended", "cue", "when")
+
+DEFINE_WORDS(lode_ending_name, lode_ending, LODE_CANCELLED + 1, "done", "expired", "overridden",
+             "cancelled")
+
+DEFINE_WORDS(lode_kind_name, lode_kind, LODE_STATE + 1, "switch", "action", "job", "state")
+
+DEFINE_WORDS(lode_space_name, lode_space, LODE_RULES + 1, "state", "tag", "request", "parameter",
+             "subset", "rule")
+
+DEFINE_WORDS(lode_edge_kind_name, lode_edge_kind, LODE_EDGE_FROM_TAGGED + 1, "to", "transit",
+             "from", "from_tagged")
+
+DEFINE_WORDS(lode_cause_name, lode_cause, CAUSE_COUNT, "request", "change", "rule", "transit",
+             "message", "spawn", "restore", "reload")
+
+DEFINE_WORDS(lode_verdict_name, lode_verdict, VERDICT_COUNT, "moves", "outranked", "reached",
+             "waits", "blocked", "held", "no_route", "inadmissible", "false", "unasked", "off",
+             "unhandled", "protected", "replaced")
+
+DEFINE_WORDS(lode_event_name, lode_event_kind, EVENT_KIND_COUNT, "spawned", "requested", "ended",
+             "message", "decided", "moved", "oscillated", "restored", "removed", "ticked", "cue",
+             "layer_started", "layer_stopped", "rewound", "dropped", "backlog", "sent", "param",
+             "clock_changed")
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
