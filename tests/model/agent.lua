@@ -1,71 +1,75 @@
--- The reference model's agent, with the methods of the real one.
-local arbiter = require "model.arbiter"
+-- The reference model's agent, with the methods of the real one. A layer's handle has them too.
+local clock = require "model.clock"
+local exact = require "model.exact"
+local facts = require "model.facts"
 local graph = require "model.graph"
-local step = require "model.step"
+local handlers = require "model.handlers"
+local messages = require "model.messages"
+local moves = require "model.moves"
+local requests = require "model.requests"
+local routes = require "model.routes"
+local runs = require "model.runs"
+local saves = require "model.saves"
+local triggers = require "model.triggers"
+local turn = require "model.turn"
 
 local Agent = {}
 Agent.__index = Agent
 
+local NONE = {}
+
 -- Asking
 
 function Agent:change(name, data, options)
-  step.say(self, name, data, options and options.priority)
-end
-
-local function arrival(agent, name, options)
-  local def = assert(agent.graph.requests[name], "unknown request")
-  local request = { name = name, def = def, kind = def.kind or "switch", missed = 0 }
-  request.priority = options and options.priority or def.priority or 0
-  request.interrupt, request.twins = def.interrupt, def.twins
-  return request
+  options = options or NONE
+  handlers.change(
+    self,
+    { name = name, data = data, priority = options.priority, force = options.force }
+  )
 end
 
 function Agent:request(name, data, options)
-  local call = arrival(self, name, options)
-  if self.has_left then
-    return
+  local target, bare = facts.resolve(self, name)
+  local call = target and requests.new(target, bare, (options or NONE).priority)
+  if call and target.is_running and not target.has_left then
+    handlers.as_one_step(self.home, requests.ask, target, call, data)
   end
-  step.in_hand(self.home, function()
-    local request = arbiter.active(self, name)
-    if not request then
-      request = call
-      table.insert(self.active, request)
-    end
-    if call.priority >= request.priority then
-      request.priority, request.data = call.priority, data
-    end
-    request.kind, request.exit_of = call.kind, nil
-    step.renew(self, request)
-    local exit = arbiter.active(self, call.def.exit)
-    if exit and exit.exit_of == name then
-      step.finish_request(self, exit, "cancelled")
-    end
-  end)
 end
 
 function Agent:cancel(name)
-  assert(self.graph.requests[name], "unknown request")
-  local request = arbiter.active(self, name)
+  local target, bare = facts.resolve(self, name)
+  assert(not target or target.graph.requests[bare], "unknown request")
+  local request = target and target.is_running and facts.active(target, bare)
   if request then
-    step.finish_request(self, request, "cancelled")
+    requests.finish(target, request, "cancelled")
   end
 end
 
-function Agent:send(name, data, delay)
-  local due = self.clock + graph.flicks(delay)
-  table.insert(self.mail, { name = name, data = data, due = due, round = self.home.round })
+function Agent:send(name, data, options)
+  options = type(options) == "table" and options or { delay = options }
+  if self.is_running or not options.scoped then
+    messages.send(self, name, data, options.delay, options.scoped)
+  end
 end
 
 function Agent:call(name, ...)
-  local entry = step.entry_for(self, name)
-  if type(entry) == "function" then
-    return step.handle(self, "call", entry, ...)
+  for _, item in ipairs(self.is_running and messages.items_for(self, name) or NONE) do
+    if item.name or self.outer.gone then
+      return
+    elseif item.handler then
+      local result = handlers.call(self, item.state, "call", item.handler, ...)
+      if result ~= handlers.PASS then
+        return result
+      end
+    end
   end
 end
 
 function Agent:set(name, value)
-  assert(type(self.params[name]) == type(value), "unknown parameter")
-  self.params[name] = value
+  local outer = self.outer
+  assert(type(outer.params[name]) == type(value), "unknown parameter")
+  outer.params[name] = type(value) == "number" and value + 0.0 or value
+  triggers.set(outer, name, value)
 end
 
 function Agent:set_subset(name)
@@ -74,141 +78,168 @@ function Agent:set_subset(name)
 end
 
 function Agent:busy(seconds)
-  self.busy_until = seconds and self.clock + graph.flicks(seconds) or math.huge
+  self.busy_until = runs.deadline(self, seconds)
 end
 
-function Agent:finish(name)
-  if not name or assert(self.graph.states[name], "unknown state") == self.leaf then
+function Agent:finish(which)
+  local is_current = which == nil or which == self.stay
+  if type(which) == "string" then
+    is_current = assert(self.graph.states[which], "unknown state") == self.leaf
+  end
+  if is_current then
     self.busy_until = 0
   end
 end
 
 -- In `run`
 
-local function deadline(agent, seconds)
-  return seconds and agent.clock + graph.flicks(seconds) or math.huge
-end
-
--- True if the deadline has come.
-local function sleep(agent, due)
-  coroutine.yield()
-  return agent.clock >= due
-end
-
 function Agent:wait(seconds)
-  local due, needs_tick = deadline(self, seconds or 0), graph.flicks(seconds) == 0
-  repeat
-  until sleep(self, due) and (self.in_tick or not needs_tick)
+  runs.suspend(
+    self,
+    { due = runs.deadline(self, seconds or 0), needs_tick = graph.flicks(seconds) == 0 }
+  )
 end
 
 function Agent:wait_until(test, timeout)
-  local due, timed_out = deadline(self, timeout), false
-  while not test(self.value, self) do
+  local due, timed_out, is_repeated = runs.deadline(self, timeout), false, false
+  while not test(self.outer.value, self) do
     if timed_out then
       return false
     end
-    timed_out = sleep(self, due)
+    runs.suspend(self, { due = due, polls = true, is_repeated = is_repeated })
+    timed_out, is_repeated = self.outer.clock >= due, true
   end
   return true
 end
 
 function Agent:wait_for(message, timeout)
-  local due, waiting = deadline(self, timeout), { message = message }
-  self.waiting = waiting
-  repeat
-  until sleep(self, due) or waiting.taken
-  self.waiting = nil
-  if waiting.taken then
-    return true, waiting.taken.data
+  local wait = runs.suspend(self, { due = runs.deadline(self, timeout), message = message })
+  if wait.taken then
+    return true, wait.taken.data
   end
   return false
 end
 
 -- Driving
 
+local function in_own_turn(outer)
+  return outer.home.turn_of == outer
+end
+
+local function set_paused(outer, is_paused)
+  if outer.is_paused ~= is_paused or outer.frozen_for then
+    clock.rebase(outer)
+  end
+  outer.is_paused = is_paused
+  outer.frozen_for, outer.asked_pause, outer.starting_pause = nil, nil, nil
+end
+
 function Agent:pause()
-  self.is_paused, self.has_turn = true, false
+  self.paused_itself = self.paused_itself or in_own_turn(self) and not self.is_paused
+  self.has_turn = false
+  set_paused(self, true)
 end
 
 function Agent:resume()
-  self.is_paused = false
+  self.paused_itself = false
+  set_paused(self, false)
+end
+
+function Agent:pause_for(seconds)
+  local flicks = graph.flicks(seconds)
+  if flicks > 0 and in_own_turn(self) then
+    clock.freeze(self, flicks)
+  elseif flicks > 0 and not self.is_paused then
+    self.asked_pause = math.max(self.asked_pause or 0, flicks)
+  end
+end
+
+function Agent:set_speed(rate)
+  if self.home.is_ticking and not in_own_turn(self) then
+    self.next_rate = rate
+  else
+    clock.set_speed(self, rate)
+  end
+end
+
+-- Gives the agent its part of a tick. With exact timing, the clock moves only in the turn.
+function Agent:begin_tick(flicks)
+  self.time_to_live, self.starting_pause, self.asked_pause = flicks, self.asked_pause, nil
+  if not facts.is_exact(self) then
+    local before = self.clock
+    clock.live(self, flicks)
+    self.clock_step = self.clock - before
+  end
+end
+
+local function as_own_turn(outer, work)
+  outer.home.turn_of = outer
+  local ok, failure = pcall(work, outer)
+  outer.home.turn_of = nil
+  if not ok then
+    error(failure, 0)
+  end
+end
+
+function Agent:play_turn()
+  self.turns = self.turns + 1
+  as_own_turn(self, facts.is_exact(self) and exact.play or turn.play)
 end
 
 function Agent:tick(dt)
-  assert(self.is_paused, "the agent is not paused")
+  assert(self:paused(), "the agent is not paused")
   self.home.round = self.home.round + 1
-  self.clock = self.clock + graph.flicks(dt)
-  step.tick(self, graph.flicks(dt) / graph.flicks(1))
+  clock.rebase(self)
+  self:begin_tick(graph.flicks(dt))
+  self:play_turn()
+  clock.rebase(self)
 end
 
-Agent.settle = step.settle
+function Agent:settle()
+  as_own_turn(self, facts.is_exact(self) and exact.settle or turn.settle)
+end
 
 function Agent:remove(options)
   if not self.leaving then
     self.leaving = true
-    step.defer(self.home, function()
-      step.remove(self, not (options and options.exit == false))
+    handlers.defer(self.home, function()
+      moves.stop(self, (options or NONE).exit ~= false)
+      handlers.defer(self.home, function()
+        self.gone = true
+        graph.remove(self.home.members, self)
+      end)
     end)
   end
 end
 
--- Saving. What a save holds, and how many levels of each are the agent's own.
-
-local SAVED = {
-  graph = 0,
-  leaf = 0,
-  came_from = 0,
-  clock = 0,
-  busy_until = 0,
-  run_over = 0,
-  move_data = 0,
-  chosen_subset = 0,
-  is_paused = 0,
-  entered = 1,
-  last_leaf = 1,
-  since = 1,
-  params = 1,
-  active = 2,
-  says = 2,
-  mail = 2,
-}
-
-local function copy(value, levels)
-  if levels == 0 then
-    return value
-  end
-  local result = {}
-  for key, item in pairs(value) do
-    result[key] = copy(item, levels - 1)
-  end
-  return result
-end
-
-local function copy_saved(from, to)
-  for field, levels in pairs(SAVED) do
-    to[field] = copy(from[field], levels)
-  end
-  return to
-end
-
-function Agent:save()
-  return copy_saved(self, {})
-end
-
-function Agent:restore(save)
-  self.coroutine, self.waiting = nil, nil
-  copy_saved(save, self)
-end
+Agent.save, Agent.restore = saves.save, saves.restore
 
 -- Reading
 
+Agent.is, Agent.has = facts.is, facts.has
+
 function Agent:alive()
-  return not self.gone
+  return not self.outer.gone
 end
 
 function Agent:id()
   return self.number
 end
+
+function Agent:machine()
+  return self.graph
+end
+
+function Agent:agent()
+  return self.outer
+end
+
+function Agent:running()
+  return self.is_running
+end
+
+-- Only for a layer that is running.
+Agent.layer = facts.running_layer
 
 function Agent:state()
   return self.leaf.name
@@ -218,16 +249,45 @@ function Agent:previous()
   return self.came_from
 end
 
-function Agent:is(name)
-  return graph.within(self.leaf, (assert(self.graph.states[name], "unknown state")))
+function Agent:tags()
+  return graph.sorted_keys(facts.tags(self))
+end
+
+function Agent:meta()
+  local meta
+  for _, state in ipairs(self.leaf.path) do
+    meta = state.def.meta or meta
+  end
+  return meta
+end
+
+function Agent:memory()
+  return self.notes
+end
+
+function Agent:token()
+  return self.stay
+end
+
+function Agent:get(name)
+  local value, source = self.outer.params[name], self.home.source
+  assert(value ~= nil, "unknown parameter")
+  if source.triggers_read and source.agent.outer == self.outer and value == true then
+    source.triggers_read[name] = true
+  end
+  return value
 end
 
 function Agent:paused()
-  return self.is_paused
+  return self.is_paused or (self.frozen_for or 0) > 0
+end
+
+function Agent:speed()
+  return self.next_rate or self.pace.rate
 end
 
 function Agent:time()
-  return (self.clock - self.entered[self.leaf]) / graph.flicks(1)
+  return facts.time_in(self, self.leaf) / graph.flicks(1)
 end
 
 function Agent:data()
@@ -236,27 +296,30 @@ end
 
 function Agent:requests()
   local list = {}
-  for index, request in ipairs(arbiter.rank(self.active)) do
-    list[index] = copy(request, 1)
-    list[index].reached = arbiter.reached(self, request)
+  for index, request in ipairs(facts.rank(self.active)) do
+    list[index] = { name = request.name, kind = request.kind, priority = request.priority }
+    list[index].data, list[index].reached = request.data, facts.reached(self, request)
   end
   return list
 end
 
 function Agent:route(name)
-  local supposed = setmetatable(self:save(), { __index = self })
-  local request = arbiter.active(supposed, name)
-  if request then
-    request.priority = math.max(request.priority, arrival(self, name).priority)
-  else
-    request = arrival(self, name)
+  local call = requests.new(self, name)
+  local supposed = setmetatable({ active = {} }, { __index = self })
+  for index, request in ipairs(self.active) do
+    supposed.active[index] = setmetatable({}, { __index = request })
+  end
+  local request = facts.active(supposed, name)
+  if not request then
+    request = call
     table.insert(supposed.active, request)
   end
+  request.priority = math.max(request.priority, call.priority)
   local names, leaf, answers = {}, self.leaf, {}
   while not leaf.tags[name] do
-    local route, question = arbiter.route(supposed, request, leaf, answers)
+    local route, question = routes.find(supposed, request, leaf, answers)
     if question then
-      step.ask(self, question, answers)
+      handlers.ask(self, question, answers)
     elseif not route then
       return nil
     else

@@ -20,17 +20,21 @@ local function excerpt(player, index)
 end
 
 -- Nil if they agree, or else the difference in words and the number of the input that showed it.
-function compare.players(engine, model, inputs)
+function compare.players(engine, model, inputs, titles)
+  titles = titles or { "engine", "model" }
   for number, input in ipairs(inputs) do
     model:play(input)
     local ok, failure = pcall(engine.play, engine, input)
+    if model.gave_up and ok and (engine.surprise or input.op == "settle") then
+      return nil -- Both met a cycle that needs no time. Where in it they stop is not defined.
+    end
     local index = first_difference(engine, model)
     if index or not ok or engine.surprise then
-      local text = "input %d (%s) %s\nengine:\n%s\nmodel:\n%s"
+      local text = "input %d (%s) %s\n%s:\n%s\n%s:\n%s"
       local raised = not ok and tostring(failure) or engine.surprise or "differs"
       index = index or 1
-      return text:format(number, input.op, raised, excerpt(engine, index), excerpt(model, index)),
-        number
+      local first, second = excerpt(engine, index), excerpt(model, index)
+      return text:format(number, input.op, raised, titles[1], first, titles[2], second), number
     end
   end
   return nil

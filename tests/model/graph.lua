@@ -1,8 +1,8 @@
 -- The reference model's machine: a definition, with its nesting and its edges written out.
 -- It trusts the definition, which the engine validates.
-local graph = {}
+local expression = require "model.expression"
 
-local compile = rawget(_G, "loadstring") or load
+local graph = {}
 
 function graph.flicks(seconds)
   return math.floor((seconds or 0) * 705600000 + 0.5)
@@ -15,6 +15,14 @@ function graph.contains(list, wanted)
     end
   end
   return false
+end
+
+function graph.remove(list, wanted)
+  for index, item in ipairs(list) do
+    if item == wanted then
+      return table.remove(list, index)
+    end
+  end
 end
 
 function graph.sorted_keys(map)
@@ -34,14 +42,18 @@ function graph.start_leaf(state)
   return state.start and graph.start_leaf(state.start) or state
 end
 
--- Lua itself evaluates expressions, which checks that they mean what they would in Lua.
+-- How many outer states stay active in a move. `named` is entered even if it is active.
+function graph.kept(from, to, named)
+  local depth = 0
+  while from.path[depth + 1] == to.path[depth + 1] and to.path[depth + 1] ~= named do
+    depth = depth + 1
+  end
+  return depth
+end
+
 local function add_test(node, when)
   if type(when) == "string" then
-    local keywords = { ["and"] = 1, ["or"] = 1, ["not"] = 1, ["true"] = 1, ["false"] = 1 }
-    local code = when:gsub("[%a_][%w_]*", function(word)
-      return keywords[word] and word or "params." .. word
-    end)
-    node.expression = assert(compile("local params = ... return " .. code))
+    node.expression, node.triggers = expression.compile(when)
   else
     node.question = when
   end
@@ -56,6 +68,54 @@ local function read_rules(defs, state)
   return rules
 end
 
+-- Each entry becomes a list of items. An item has a `name`, a `handler` or a table's `def`.
+local function read_on(entries, state)
+  local on = {}
+  for message, entry in pairs(entries or {}) do
+    on[message] = {}
+    for index, item in ipairs(type(entry) == "table" and entry[1] and entry or { entry }) do
+      local node = { state = state }
+      if type(item) == "table" then
+        node.def = item
+        add_test(node, item.when)
+      else
+        node[type(item) == "string" and "name" or "handler"] = item
+      end
+      on[message][index] = node
+    end
+  end
+  return on
+end
+
+local function read_timeline(defs, state)
+  local cues = {}
+  for index, def in ipairs(defs or {}) do
+    cues[index] = { at = graph.flicks(def[1]), handler = def[2], state = state }
+  end
+  return cues
+end
+
+local function read_windows(machine, defs)
+  local windows = {}
+  for tag, def in pairs(defs or {}) do
+    machine.known_tags[tag] = true
+    for _, pair in ipairs(type(def[1]) == "table" and def or { def }) do
+      local to = pair[2] and graph.flicks(pair[2]) or math.huge
+      windows[#windows + 1] = { tag = tag, from = graph.flicks(pair[1]), to = to }
+    end
+  end
+  return windows
+end
+
+local function read_layers(defs)
+  local layers = {}
+  for index, def in ipairs(defs or {}) do
+    local machine = def[1] or def
+    layers[index] = { graph = machine, name = def[1] and def.name or machine.def.name }
+  end
+  return layers
+end
+
 local function add_states(machine, defs, parent)
   for _, key in ipairs(graph.sorted_keys(defs)) do
     local def = defs[key]
@@ -66,10 +126,17 @@ local function add_states(machine, defs, parent)
     table.insert(state.path, state)
     for _, member in ipairs(state.path) do
       for _, tag in ipairs(member.def.tags or {}) do
-        state.tags[tag], machine.tags[tag] = true, true
+        state.tags[tag], machine.tags[tag], machine.known_tags[tag] = true, true, true
       end
     end
-    state.rules = read_rules(def.rules, state)
+    state.parent, state.rules, state.on =
+      parent, read_rules(def.rules, state), read_on(def.on, state)
+    state.cues, state.windows =
+      read_timeline(def.timeline, state), read_windows(machine, def.windows)
+    state.layers = read_layers(def.layers)
+    if def.final then
+      (parent or machine).has_final_child = true
+    end
     machine.states[state.name] = state
     table.insert(machine.ordered, state)
     add_states(machine, def.states, state)
@@ -135,13 +202,46 @@ function graph.allows(machine, subset, leaf)
   return allowed
 end
 
+-- A machine gains the parameters and the names of all the layers below it.
+local function gain_from_layers(machine, holder)
+  for _, layer in ipairs(holder.layers) do
+    for name, default in pairs(layer.graph.params) do
+      if machine.params[name] == nil then
+        machine.params[name] = default
+      end
+    end
+    machine.layer_names[layer.name] = true
+    for name in pairs(layer.graph.layer_names) do
+      machine.layer_names[name] = true
+    end
+  end
+end
+
+local Machine = {}
+Machine.__index = Machine
+
+function Machine:name()
+  return self.def.name
+end
+
 function graph.machine(def)
-  local machine = { def = def, states = {}, ordered = {}, tags = {}, rules = read_rules(def.rules) }
-  machine.requests = def.requests or {}
+  local machine = setmetatable({ def = def, states = {}, ordered = {}, tags = {} }, Machine)
+  machine.rules, machine.on, machine.layers =
+    read_rules(def.rules), read_on(def.on), read_layers(def.layers)
+  machine.requests, machine.params, machine.known_tags, machine.layer_names =
+    def.requests or {}, {}, {}, {}
+  for name, default in pairs(def.params or {}) do
+    machine.params[name] = default
+  end
+  for _, tag in ipairs(def.known_tags or {}) do
+    machine.known_tags[tag] = true
+  end
   add_states(machine, def.states)
+  gain_from_layers(machine, machine)
   for _, state in ipairs(machine.ordered) do
     state.edges = not state.start and edges_of(machine, state) or nil
     state.allowed_in = {}
+    gain_from_layers(machine, state)
     for _, subset in ipairs(graph.sorted_keys(def.subsets)) do
       state.allowed_in[subset] = graph.allows(machine, subset, state)
     end

@@ -1,45 +1,44 @@
--- A slow and plain implementation of docs/semantics.md, with the interface of the real module.
--- It shares no code with the engine, and has no cached route and no sleeping agent.
+-- A slow and plain implementation of the manual's definition of behaviour, with the interface of
+-- the real module. It shares no code with the engine, and has no cached route and no sleeping agent.
 local Agent = require "model.agent"
-local arbiter = require "model.arbiter"
+local clock = require "model.clock"
 local graph = require "model.graph"
-local step = require "model.step"
+local handlers = require "model.handlers"
+local messages = require "model.messages"
+local moves = require "model.moves"
+local saves = require "model.saves"
+local triggers = require "model.triggers"
 
 local HOST = {}
 
 local World = {}
 World.__index = World
 
+local function new_agent(world, machine, owner)
+  world.spawned = world.spawned + 1
+  local agent = setmetatable({ home = world, graph = machine, value = owner, key = "" }, Agent)
+  agent.outer, agent.number, agent.turns, agent.span = agent, world.spawned, 0, 0
+  agent.params, agent.triggers, agent.mail, agent.held = {}, {}, {}, {}
+  agent.handles, agent.spent = {}, {}
+  for name, default in pairs(machine.params) do
+    agent.params[name] = type(default) == "number" and default + 0.0 or default == true
+  end
+  clock.reset(agent)
+  return agent
+end
+
 function World:spawn(machine, owner, options)
   options = options or {}
-  self.spawned = self.spawned + 1
-  local agent = setmetatable({
-    home = self,
-    graph = machine,
-    value = owner,
-    number = self.spawned,
-    clock = 0,
-    is_paused = options.paused or false,
-    params = {},
-    entered = {},
-    last_leaf = {},
-    since = {},
-    active = {},
-    says = {},
-    mail = {},
-  }, Agent)
-  for name, default in pairs(machine.def.params or {}) do
-    agent.params[name] = default
-  end
-  agent:set_subset(options.subset or "default")
+  local agent = new_agent(self, machine, owner)
   table.insert(self.members, agent)
   if options.saved then
     agent:restore(options.saved)
   else
-    local start = machine.states[options.state or machine.def.start]
-    step.place(agent, arbiter.leaf_of(agent, start), 0, options.data)
-    step.defer(self, function()
-      step.enter_states(agent, 0)
+    moves.begin(agent, options.state, options.data)
+    agent.is_paused = options.paused or false
+    agent:set_subset(options.subset or "default")
+    handlers.defer(self, function()
+      moves.enter(agent, 0, true)
     end)
   end
   return agent
@@ -53,23 +52,44 @@ function World:agents()
   return list
 end
 
+-- The part of a tick that an agent takes part in, or nil if it has no turn.
+local function time_for(agent, flicks)
+  if (agent.frozen_for or 0) > 0 then
+    clock.freeze(agent, agent.asked_pause)
+    agent.asked_pause = nil
+  end
+  return not agent.is_paused and clock.sit_out(agent, flicks) or nil
+end
+
 function World:tick(dt)
-  self.round = self.round + 1
+  self.round, self.is_ticking = self.round + 1, true
   local agents = self:agents()
   for _, agent in ipairs(agents) do
-    agent.has_turn = not agent.is_paused
-    agent.clock = agent.clock + (agent.has_turn and graph.flicks(dt) or 0)
+    local flicks = time_for(agent, graph.flicks(dt))
+    agent.has_turn = flicks ~= nil
+    if flicks then
+      agent:begin_tick(flicks)
+    end
   end
   for _, agent in ipairs(agents) do
-    if agent.has_turn then
-      step.tick(agent, graph.flicks(dt) / graph.flicks(1))
+    if agent.has_turn and not agent.gone then
+      agent:play_turn()
+    end
+  end
+  self.is_ticking = false
+  for _, agent in ipairs(self.members) do
+    clock.set_speed(agent, agent.next_rate)
+    while agent.held[1] do
+      messages.post(agent, table.remove(agent.held, 1))
     end
   end
 end
 
 function World:broadcast(name, data, delay)
   for _, agent in ipairs(self.members) do
-    agent:send(name, data, delay)
+    if not agent.is_paused or messages.could_be_taken(agent.graph, name) then
+      agent:send(name, data, delay)
+    end
   end
 end
 
@@ -80,24 +100,28 @@ function World:observe(observer)
   end
 end
 
--- Only to a machine that behaves alike, so all that shows is that a waiting `run` starts again.
 function World:reload()
   for _, agent in ipairs(self.members) do
-    agent:restore(agent:save())
+    saves.reload(agent)
   end
 end
 
 local function new_world(options)
   return setmetatable({
     on_error = options and options.on_error or error,
-    speaker = HOST,
+    source = HOST,
     members = {},
     moves = 0,
-    queue = {},
-    in_hand = 0,
+    deferred = {},
+    in_progress = 0,
     round = 0,
     spawned = 0,
   }, World)
 end
 
-return { machine = graph.machine, world = new_world }
+return {
+  machine = graph.machine,
+  world = new_world,
+  trigger = triggers.declare,
+  pass = handlers.PASS,
+}

@@ -3,7 +3,7 @@ local compare = require "model.compare"
 
 local shrink = {}
 
-local NEEDED = { op = true, name = true, value = true, dt = true, machine = true, inputs = true }
+local NEEDED = { op = 1, name = 1, value = 1, dt = 1, at = 1, method = 1, machine = 1, inputs = 1 }
 local FIRST = { op = 1, name = 2, start = 3, machine = 4 }
 
 local function keys_of(node)
@@ -63,12 +63,19 @@ local function thin_inputs(case, still_fails)
   end
 end
 
--- Changes the case in place.
-function shrink.case(lode, case)
+-- What kind of difference it is: "differs", or the words of an error.
+local function kind_of(difference)
+  return difference and difference:match("^input %d+ %(.-%) ([%a ]*)")
+end
+
+-- Changes the case in place. `check` is like compare.case, which it is by default.
+function shrink.case(lode, case, check)
+  check = check or compare.case
+  local kind = kind_of((check(lode, case)))
   -- A cut that leaves an unknown name behind makes the machine or the model raise.
   local function still_fails()
-    local valid, difference, _, model = pcall(compare.case, lode, case)
-    return valid and difference ~= nil and not model.surprise
+    local valid, difference, _, model = pcall(check, lode, case)
+    return valid and kind_of(difference) == kind and not model.surprise
   end
   repeat
     thin_inputs(case, still_fails)
@@ -78,7 +85,7 @@ end
 
 local function source(value, indent)
   if type(value) == "number" then
-    return value == 1 / 60 and "1 / 60" or tostring(value)
+    return value == 1 / 60 and "1 / 60" or value == math.huge and "math.huge" or tostring(value)
   elseif type(value) ~= "table" then
     return type(value) == "string" and ("%q"):format(value) or tostring(value)
   end
@@ -96,8 +103,8 @@ local function source(value, indent)
   return "{\n" .. inner .. table.concat(parts, ",\n" .. inner) .. ",\n" .. indent .. "}"
 end
 
-function shrink.report(lode, case, title)
-  local difference = compare.case(lode, shrink.case(lode, case))
+function shrink.report(lode, case, title, check)
+  local difference = (check or compare.case)(lode, shrink.case(lode, case, check))
   return ('%s\n\nit("%s", function()\n  agree(%s)\nend)'):format(
     difference,
     title,

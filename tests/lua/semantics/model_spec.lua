@@ -7,11 +7,20 @@ local new_random = require "model.random"
 local shrink = require "model.shrink"
 local soldier = require "model.soldier"
 
+local PLAIN = {}
+for name in
+  ("saves priorities finals guards exact timelines windows triggers arithmetic tag_tests small_things speeds timed_pauses layers"):gmatch(
+    "%S+"
+  )
+do
+  PLAIN[name] = 0
+end
+
 describe("the engine and the reference model", function()
   it("make the same moves and handler calls on random machines", function()
     local moves = 0
     for seed = 1, 200 do
-      local case = generate(seed, 60)
+      local case = generate(seed, 60, PLAIN)
       local difference, _, model = compare.case(lode, case)
       if difference then
         error(shrink.report(lode, case, "seed " .. seed), 0)
@@ -45,7 +54,7 @@ describe("the comparison", function()
     repeat
       seed = seed + 1
       assert(seed < 200, "no case shows the fault")
-      case = generate(seed, 30, { "settles" })
+      case = generate(seed, 30, PLAIN)
     until compare.case(faulty, case)
     assert.matches("agree%(.*interrupt = true", shrink.report(faulty, case, "interrupt"))
     assert.is_true(#case.inputs <= 6)
@@ -66,7 +75,8 @@ describe("rollback", function()
   it("is exact: restoring any moment and repeating the inputs repeats every call", function()
     for seed = 1, 60 do
       -- A restore brings back neither a removed agent nor the middle of a `run`.
-      local case = generate(seed, 40, { "runs", "lives", "saves", "settles" })
+      local case =
+        generate(seed, 40, setmetatable({ runs = 0, lives = 0, settles = 0 }, { __index = PLAIN }))
       local player, inputs = Player.new(lode, case.machine), case.inputs
       local random, at = new_random(seed), 4 -- past the spawns
       play(player, inputs, 1, at)

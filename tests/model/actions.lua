@@ -1,0 +1,239 @@
+-- What an input or a step of a script can do, as functions of (player, agent, action).
+-- The agent may be a layer's handle.
+local actions = {}
+
+local MOST_AGENTS = 6 -- unless a spawn gives its own `most`
+
+-- Asking. An action may be aimed at a machine that lacks its name, and then does nothing.
+
+function actions.request(player, agent, action)
+  if action.name:find(".", 1, true) or player:names(agent).requests[action.name] then
+    agent:request(action.name, action.data, action.priority and { priority = action.priority })
+  end
+end
+
+function actions.cancel(player, agent, action)
+  if action.name:find(".", 1, true) or player:names(agent).requests[action.name] then
+    agent:cancel(action.name)
+  end
+end
+
+function actions.change(player, agent, action)
+  if player:names(agent).states[action.name] then
+    local options = { priority = action.priority, force = action.force }
+    agent:change(action.name, action.data, next(options) and options)
+  end
+end
+
+function actions.set(player, agent, action)
+  if player:names(agent).params[action.name] then
+    agent:set(action.name, action.value)
+  end
+end
+
+function actions.set_subset(_, agent, action)
+  agent:set_subset(action.name)
+end
+
+function actions.busy(_, agent, action)
+  agent:busy(action.seconds)
+end
+
+function actions.finish(player, agent, action)
+  if not action.state or player:names(agent).states[action.state] then
+    agent:finish(action.state)
+  end
+end
+
+-- A game keeps a token until an animation ends, and saves it with the agent.
+function actions.token(player, agent)
+  player:tokens_of(agent)[player:key_of(agent)] = agent:token()
+end
+
+function actions.finish_token(player, agent)
+  local token = player:tokens_of(agent)[player:key_of(agent)]
+  if token then
+    agent:finish(token)
+  end
+end
+
+function actions.send(_, agent, action)
+  local options = action.scoped and { delay = action.seconds, scoped = true }
+  agent:send(action.name, action.data, options or action.seconds)
+end
+
+function actions.broadcast(player, _, action)
+  player.world:broadcast(action.name, action.data, action.seconds)
+end
+
+function actions.call(player, agent, action)
+  local id = player:id(agent)
+  player:note("call gives", id, (agent:call(action.name, action.data)))
+end
+
+function actions.fail()
+  error("a planned failure", 0)
+end
+
+-- Reading
+
+function actions.get(player, agent, action)
+  if player:names(agent).params[action.name] then
+    player:note("get", player:id(agent), action.name, agent:get(action.name))
+  end
+end
+
+function actions.test(player, agent, action)
+  player:note(
+    action.method,
+    player:id(agent),
+    action.name,
+    agent[action.method](agent, action.name)
+  )
+end
+
+function actions.look(player, agent)
+  local tags = agent:tags()
+  table.sort(tags)
+  player:note("looks", player:id(agent), table.concat(tags, " "), agent:meta())
+end
+
+function actions.remember(player, agent)
+  local memory = agent:memory()
+  memory.count = (memory.count or 0) + 1
+  player:note("remembers", player:id(agent), memory.count)
+end
+
+function actions.route(player, agent, action)
+  if player:names(agent).requests[action.name] then
+    player.fuel = 0 -- A route is defined for `when` functions that only answer.
+    local route = agent:route(action.name)
+    player:note("route", player:id(agent), route and table.concat(route, " "))
+  end
+end
+
+-- Only the engine can explain itself, and doing so must change nothing.
+function actions.why(_, agent)
+  return agent.why and tostring(agent:why())
+end
+
+-- In `run`
+
+function actions.wait(player, agent, action)
+  agent:wait(action.seconds)
+  player:note("wait gives", player:id(agent), agent:time())
+end
+
+function actions.wait_until(player, agent, action)
+  local function test()
+    player:note("wait_until asks", player:id(agent))
+    return player:lucky(agent, 4, 0)
+  end
+  player:note("wait_until gives", player:id(agent), agent:wait_until(test, action.seconds))
+end
+
+function actions.wait_for(player, agent, action)
+  player:note("wait_for gives", player:id(agent), agent:wait_for(action.name, action.seconds))
+end
+
+-- Driving, which is done through the outer machine's handle
+
+function actions.pause(player, agent)
+  player:outer(agent):pause()
+end
+
+function actions.resume(player, agent)
+  player:outer(agent):resume()
+end
+
+function actions.pause_for(player, agent, action)
+  player:outer(agent):pause_for(action.seconds)
+end
+
+function actions.set_speed(player, agent, action)
+  player:outer(agent):set_speed(action.value)
+end
+
+function actions.remove(player, agent, action)
+  player:outer(agent):remove({ exit = not action.quietly })
+end
+
+function actions.step(player, agent, action)
+  local outer = player:outer(agent)
+  if outer:paused() then
+    outer:pause() -- It may have been a timed pause.
+    player.agent_ticks = player.agent_ticks + 1
+    outer:tick(action.dt)
+  end
+end
+
+function actions.settle(player, agent)
+  local outer = player:outer(agent)
+  player:note("settles", outer:id(), (pcall(outer.settle, outer)))
+end
+
+-- The world
+
+function actions.spawn(player, _, action)
+  if #player.world:agents() < (action.most or MOST_AGENTS) then
+    local options = { state = action.state, subset = action.subset, data = action.data }
+    options.paused, options.saved = action.paused, action.saved
+    return player.world:spawn(player.machine, "owner", options)
+  end
+end
+
+function actions.tick(player, _, action)
+  for _, agent in ipairs(player.world:agents()) do
+    player.agent_ticks = player.agent_ticks + (agent:paused() and 0 or 1)
+  end
+  player.world:tick(action.dt)
+end
+
+-- Lets time pass in frames of the player's own choosing.
+function actions.pass_time(player, _, action)
+  for _, dt in ipairs(player.frames(action.seconds)) do
+    player.world:tick(dt)
+  end
+end
+
+-- The engine takes shorter ways in a world that nobody observes.
+function actions.unobserve(player)
+  player.stop_observing()
+end
+
+-- Saving
+
+local function copy(map)
+  local result = {}
+  for key, value in pairs(map) do
+    result[key] = value
+  end
+  return result
+end
+
+function actions.save(player, agent)
+  player.saved, player.saved_tokens = player:outer(agent):save(), copy(player:tokens_of(agent))
+end
+
+function actions.restore(player, agent)
+  if player.saved then
+    player:outer(agent):restore(player.saved)
+    player.tokens[player:id(agent)] = copy(player.saved_tokens)
+  end
+end
+
+function actions.clone(player)
+  local clone = player.saved and actions.spawn(player, nil, { saved = player.saved })
+  if clone then
+    player.tokens[clone:id()] = copy(player.saved_tokens)
+  end
+end
+
+function actions.reload(player)
+  local old = player.machine
+  player.reloads = player.reloads + 1
+  player:make_machine()
+  player.world:reload(old, player.machine)
+end
+
+return actions

@@ -1,0 +1,178 @@
+-- What is true of the reference model's agent now. Nothing here changes anything.
+--
+-- Throughout the model, an "agent" is one running machine: the outer machine or a layer. Its
+-- `outer` is the outer machine, which has all that they share, such as the clock.
+local graph = require "model.graph"
+
+local facts = {}
+
+-- Sorts by priority, and keeps the order of equals.
+function facts.rank(list)
+  local ranked = {}
+  for _, item in ipairs(list) do
+    local place = #ranked + 1
+    while place > 1 and ranked[place - 1].priority < item.priority do
+      ranked[place] = ranked[place - 1]
+      place = place - 1
+    end
+    ranked[place] = item
+  end
+  return ranked
+end
+
+function facts.is_exact(agent)
+  return agent.outer.graph.def.timing == "exact"
+end
+
+function facts.time_in(agent, state)
+  return agent.outer.clock - agent.entered[state]
+end
+
+-- The machine, then each active state from the outermost inwards.
+function facts.levels(agent)
+  local levels = { agent.graph }
+  for depth, state in ipairs(agent.leaf.path) do
+    levels[depth + 1] = state
+  end
+  return levels
+end
+
+-- The leaf that a change, rule or transit to a state ends in.
+function facts.leaf_of(agent, state)
+  if not state.start then
+    return state
+  end
+  return state.def.history and agent.last_leaf[state] or facts.leaf_of(agent, state.start)
+end
+
+-- Layers
+
+-- The agent, then each layer that runs below it, in the order of their turns.
+function facts.with_layers(agent, list)
+  list = list or {}
+  list[#list + 1] = agent
+  for _, layer in ipairs(agent.layers) do
+    facts.with_layers(layer, list)
+  end
+  return list
+end
+
+function facts.running_layer(agent, name)
+  for _, layer in ipairs(facts.with_layers(agent.outer)) do
+    if layer.layer_name == name then
+      return layer
+    end
+  end
+end
+
+-- The machine that a name reaches, or nil if that is not running, and the name within it.
+function facts.resolve(agent, name)
+  local first, rest = name:match("^(.-)%.(.*)$")
+  if not first then
+    return agent, name
+  elseif first == "parent" then
+    return assert(agent.parent, "no parent"), rest
+  end
+  assert(agent.outer.graph.layer_names[first], "unknown layer")
+  return facts.running_layer(agent, first), rest
+end
+
+-- Tags
+
+function facts.tags(agent)
+  local tags = {}
+  for tag in pairs(agent.leaf.tags) do
+    tags[tag] = true
+  end
+  for _, state in ipairs(agent.leaf.path) do
+    for _, window in ipairs(state.windows) do
+      local time = facts.time_in(agent, state)
+      tags[window.tag] = tags[window.tag] or window.from <= time and time < window.to or nil
+    end
+  end
+  return tags
+end
+
+function facts.has(agent, name)
+  local target, tag = facts.resolve(agent, name)
+  assert(not target or target.graph.known_tags[tag], "unknown tag")
+  return target ~= nil and target.is_running and facts.tags(target)[tag] == true
+end
+
+function facts.is(agent, name)
+  local target, state = facts.resolve(agent, name)
+  return target ~= nil
+    and target.is_running
+    and graph.within(target.leaf, (assert(target.graph.states[state], "unknown state")))
+end
+
+-- Requests
+
+function facts.active(agent, name)
+  for _, request in ipairs(agent.active) do
+    if request.name == name then
+      return request
+    end
+  end
+end
+
+function facts.reached(agent, request)
+  return agent.leaf.tags[request.name] == true
+end
+
+function facts.holds(agent, request)
+  return (request.kind == "job" or request.kind == "state") and facts.reached(agent, request)
+end
+
+-- Finishing
+
+-- The cue to fire next: by time, then from the outermost state inwards, then as written.
+function facts.due_cue(agent)
+  local first, first_time = nil, agent.outer.clock + 1
+  for _, state in ipairs(agent.leaf.path) do
+    for _, cue in ipairs(state.cues) do
+      local time = agent.entered[state] + cue.at
+      if not agent.fired[cue] and time < first_time then
+        first, first_time = cue, time
+      end
+    end
+  end
+  return first
+end
+
+local function keeps_its_leaf(layer)
+  for _, member in ipairs(facts.with_layers(layer)) do
+    if facts.due_cue(member) then
+      return true
+    end
+  end
+  return layer.graph.has_final_child
+    and not (layer.leaf.path[1].def.final and facts.finished(layer))
+end
+
+function facts.finished(agent)
+  for _, layer in ipairs(agent.layers) do
+    if layer.host == agent.leaf and keeps_its_leaf(layer) then
+      return false
+    end
+  end
+  local def = agent.leaf.def
+  return facts.time_in(agent, agent.leaf) >= graph.flicks(def.seconds)
+    and (not def.run or agent.run_over)
+    and agent.outer.clock >= agent.busy_until
+    and not facts.due_cue(agent)
+end
+
+-- A parent with final children has finished once one of those has. `state` is nil for the machine.
+function facts.finished_for(agent, state)
+  if
+    state
+    and state.has_final_child
+    and not (agent.leaf.def.final and agent.leaf.parent == state)
+  then
+    return false
+  end
+  return facts.finished(agent)
+end
+
+return facts

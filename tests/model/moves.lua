@@ -1,0 +1,185 @@
+-- The reference model's moves, with the starting and stopping of machines and their layers.
+local arbiter = require "model.arbiter"
+local facts = require "model.facts"
+local graph = require "model.graph"
+local handlers = require "model.handlers"
+local priority = require "model.priority"
+local requests = require "model.requests"
+local triggers = require "model.triggers"
+
+local moves = {}
+
+local function place(agent, leaf, kept, data)
+  agent.leaf, agent.move_data, agent.run_over, agent.busy_until = leaf, data, false, 0
+  agent.run_failed, agent.restarts_run, agent.next_leaf = false, false, nil
+  agent.stay, agent.notes = agent.stay + 1, {}
+  for depth, state in ipairs(leaf.path) do
+    agent.last_leaf[state] = leaf
+    if depth > kept then
+      agent.entered[state] = agent.outer.clock
+      for _, rule in ipairs(state.rules) do
+        agent.since[rule] = nil
+      end
+      for _, cue in ipairs(state.cues) do
+        agent.fired[cue] = nil
+      end
+    end
+  end
+end
+
+-- Cues up to the time already spent in a state count as fired.
+function moves.skip_past_cues(agent, state)
+  for _, cue in ipairs(state.cues) do
+    agent.fired[cue] = cue.at <= facts.time_in(agent, state) or nil
+  end
+end
+
+-- Puts a machine in its first state, with nothing left of an earlier life. No handler runs.
+function moves.begin(agent, state, data)
+  agent.entered, agent.last_leaf, agent.since, agent.fired = {}, {}, {}, {}
+  agent.active, agent.changes, agent.layers = {}, {}, {}
+  agent.chosen_subset, agent.came_from = "default", nil
+  agent.is_running, agent.life, agent.stay = true, {}, agent.stay or 0
+  place(agent, facts.leaf_of(agent, agent.graph.states[state or agent.graph.def.start]), 0, data)
+end
+
+-- A layer's handle lasts as long as its agent. `key` names it in any agent of the same machine.
+function moves.layer_handle(parent, listed)
+  local outer, key = parent.outer, ("%s/%s %s"):format(parent.key, listed.name, listed.graph)
+  outer.handles[key] = outer.handles[key]
+    or setmetatable({
+      home = parent.home,
+      outer = outer,
+      parent = parent,
+      key = key,
+      spent = {},
+      listed = listed,
+      graph = listed.graph,
+      layer_name = listed.name,
+    }, getmetatable(parent))
+  return outer.handles[key]
+end
+
+local function start_layers(agent, host)
+  for _, listed in ipairs((host or agent.graph).layers) do
+    local layer = moves.layer_handle(agent, listed)
+    moves.begin(layer, nil, agent.move_data)
+    layer.host = host
+    table.insert(agent.layers, layer)
+    moves.enter(layer, 0, true)
+  end
+end
+
+-- Runs `enter` for the states that were not kept, and then starts their layers.
+function moves.enter(agent, kept, with_machine_layers)
+  local path = agent.leaf.path
+  for depth = kept + 1, #path do
+    handlers.call(agent, path[depth], "enter", path[depth].def.enter, agent.move_data)
+  end
+  if with_machine_layers and not priority.ends_machine(agent, path[1]) then
+    start_layers(agent, nil)
+  end
+  for depth = kept + 1, #path do
+    start_layers(agent, path[depth])
+  end
+end
+
+local function drop_scoped_messages(agent)
+  for _, mail in ipairs({ agent.outer.mail, agent.outer.held }) do
+    for index = #mail, 1, -1 do
+      if mail[index].scope == agent.key then
+        table.remove(mail, index)
+      end
+    end
+  end
+end
+
+-- Stops the layers of the states that are not kept, and then runs their `exit`. With `kept` at -1
+-- the machine's own layers stop too.
+local function leave(agent, kept, runs_exit, next_name)
+  for index = #agent.layers, 1, -1 do
+    local layer = agent.layers[index]
+    if (layer.host and #layer.host.path or 0) > kept then
+      moves.stop(layer, runs_exit)
+      table.remove(agent.layers, index)
+    end
+  end
+  agent.coroutine, agent.waiting = nil, nil
+  for depth = runs_exit and #agent.leaf.path or 0, math.max(kept, 0) + 1, -1 do
+    local state = agent.leaf.path[depth]
+    handlers.call(agent, state, "exit", state.def.exit, next_name)
+  end
+  drop_scoped_messages(agent)
+end
+
+-- Stops a layer, or the outer machine of an agent that is being removed.
+function moves.stop(agent, runs_exit)
+  leave(agent, -1, runs_exit)
+  agent.has_left, agent.is_running = not agent.parent, not agent.parent
+  requests.end_all(agent, requests.by_stopping)
+end
+
+local function tell_observer(agent, move, from)
+  agent.home.moves = agent.home.moves + 1
+  if agent.home.observer then
+    local event = { agent = agent.outer, layer = agent.layer_name, cause = move.cause }
+    event.from, event.to = from.name, move.to.name
+    event.name, event.rule = move.request and move.request.name, move.rule and move.rule.number
+    agent.home.observer.moved(event)
+  end
+end
+
+local function apply(agent, move)
+  local from, to = agent.leaf, move.to
+  local kept = graph.kept(from, to, move.named)
+  requests.end_all(agent, requests.by_leaving, move)
+  for _, request in ipairs(agent.active) do
+    request.brought = request == move.request
+  end
+  if move.rule then
+    agent.since[move.rule] = nil
+  end
+  if move.once and facts.is_exact(agent) then
+    agent.spent[move.once] = agent.outer.span
+  end
+  triggers.clear(agent.outer, move.triggers)
+  agent.next_leaf = to
+  leave(agent, kept == 0 and priority.ends_machine(agent, to.path[1]) and -1 or kept, true, to.name)
+  local entered, busy_until = agent.entered[from], agent.busy_until
+  place(agent, to, kept, move.data)
+  agent.came_from = from.name
+  if move.twin then
+    agent.entered[to], agent.busy_until = entered, busy_until
+    moves.skip_past_cues(agent, to)
+  end
+  moves.enter(agent, kept, priority.ends_machine(agent, from.path[1]))
+  handlers.call(agent, nil, "moved", agent.graph.def.moved, from.name, to.name)
+  tell_observer(agent, move, from)
+  requests.end_all(agent, requests.by_arriving)
+end
+
+local function decide_and_move(agent)
+  local answers = {}
+  local move, question = arbiter.decide(agent, answers)
+  while question do
+    handlers.ask(agent, question, answers)
+    if agent.outer.leaving then
+      return nil
+    end
+    move, question = arbiter.decide(agent, answers)
+  end
+  local had_change = agent.changes[1] ~= nil
+  agent.changes = {}
+  if move then
+    move.triggers = move.triggers or move.rule and handlers.triggers_used(move.rule, answers)
+    apply(agent, move)
+  end
+  return move and "moved" or had_change and "used up a change" or nil
+end
+
+-- Makes one decision, and says what came of it, if anything.
+function moves.decide(agent)
+  return not agent.outer.gone and handlers.as_one_step(agent.home, decide_and_move, agent) or nil
+end
+
+return moves
