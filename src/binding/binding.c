@@ -4,6 +4,7 @@
 #include "util/addresses.c"
 #include "util/arguments.c"
 #include "util/held.c"
+#include "util/module_state.c"
 #include "util/name_cache.c"
 #include "util/values.c"
 
@@ -19,11 +20,15 @@
 #include "call/coroutines.c"
 #include "call/dispatch.c"
 #include "call/errors.c"
+#include "call/hooks.c"
+#include "call/observer_call.c"
+#include "call/on_error.c"
 #include "call/protected_call.c"
 #include "call/protected_tick.c"
 #include "call/results.c"
 #include "call/session.c"
 #include "call/stack.c"
+#include "call/traceback.c"
 
 #include "api/agent_params.c"
 #include "api/agent_read.c"

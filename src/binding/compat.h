@@ -112,6 +112,48 @@ static inline bool compat_try_stack(lua_State *L, int room)
 }
 #endif
 
+/* Whether one more value fits on a thread that may be dead. In 5.1 one always does. */
+#if LUA_VERSION_NUM >= 502
+#define compat_try_thread_stack(thread) (lua_checkstack(thread, 1) != 0)
+#else
+#define compat_try_thread_stack(thread) true
+#endif
+
+/* Fills in the source and the line of a level of the call stack. True for a tail call. */
+static inline bool compat_describe_level(lua_State *thread, lua_Debug *level)
+{
+#if LUA_VERSION_NUM >= 502
+    lua_getinfo(thread, "Slt", level);
+    return level->istailcall != 0;
+#else
+    lua_getinfo(thread, "Sl", level);
+    return false;
+#endif
+}
+
+/* Makes the collector do the work that allocating so much would cause, unless it is stopped. */
+static inline void compat_charge_collector(lua_State *L, int kilobytes)
+{
+#if LUA_VERSION_NUM >= 505
+    if (lua_gc(L, LUA_GCISRUNNING) == 1)
+        lua_gc(L, LUA_GCSTEP, (size_t)kilobytes * 1024);
+#elif LUA_VERSION_NUM >= 502
+    if (lua_gc(L, LUA_GCISRUNNING, 0) == 1)
+        lua_gc(L, LUA_GCSTEP, kilobytes);
+#else
+    /* A step would restart a stopped collector, and only LuaJIT 2.1 can say whether it is stopped.
+     * Elsewhere, garbage of the same size has the same effect. */
+    enum { LUAJIT_GCISRUNNING = 9, MOST_GARBAGE = 1024 };
+    int is_running = lua_gc(L, LUAJIT_GCISRUNNING, 0);
+    if (is_running == 1) {
+        lua_gc(L, LUA_GCSTEP, kilobytes);
+    } else if (is_running < 0) {
+        lua_newuserdata(L, (size_t)(kilobytes < MOST_GARBAGE ? kilobytes : MOST_GARBAGE) * 1024);
+        lua_pop(L, 1);
+    }
+#endif
+}
+
 /* Leaves `*results` values on the thread's stack. */
 static inline int compat_resume(lua_State *thread, lua_State *from, int arguments, int *results)
 {

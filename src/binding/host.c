@@ -1,8 +1,7 @@
 /* lodestate_lua.h: a C host's way to the worlds and agents that scripts made. */
 #include "../lodestate_lua.h"
-#include "call/errors.h"
 #include "call/frame.h"
-#include "call/stack.h"
+#include "call/on_error.h"
 #include "refs/agent_refs.h"
 #include "refs/data_refs.h"
 #include "refs/refs.h"
@@ -13,7 +12,7 @@ lode_world *lode_lua_world(lua_State *L, int index)
     world_box *box = to_world(L, index);
     if (!box)
         return NULL;
-    note_c_host(box);
+    box->has_c_host = true;
     return box->world;
 }
 
@@ -23,7 +22,7 @@ lode_agent lode_lua_agent(lua_State *L, int index)
     lode_agent none = {NULL, 0, 0};
     if (!ref)
         return none;
-    note_c_host(ref->box);
+    ref->box->has_c_host = true;
     return handle_in(ref);
 }
 
@@ -80,7 +79,7 @@ bool lode_lua_flush(lua_State *L, lode_world *world)
     if (!box->session) {
         recall_lent_data(box);
         sweep_refs(L, self, box);
-        box->has_lost_error = false;
+        box->lost_error = NULL;
         is_clean = box->error_count == 0 || report_errors(L, self, box, 0, true);
     }
     lua_remove(L, self);

@@ -4,12 +4,15 @@
 #include "api/methods.h"
 #include "api/source/sources.h"
 #include "util/addresses.h"
+#include "util/module_state.h"
 #include "util/values.h"
 
 int luaopen_lodestate_core(lua_State *L)
 {
+    compat_check_version(L);
     lua_newtable(L);
     put_name(L, "version", LODE_VERSION);
+    open_module_state(L);
     open_memory(L);
     open_machines(L);
     open_sources(L);

@@ -10,7 +10,8 @@ static int l_agent_get(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     lode_id id = check_id(L, 2, check_alive(L, ref), LODE_PARAMS);
-    lode_param_def param = {NULL, false, 0};
+    lode_param_def param;
+    param.is_boolean = false;
     lode_machine_param(check_alive(L, ref)->machine, id, &param);
     double value = lode_agent_get(handle_in(ref), id);
     if (param.is_boolean)

@@ -5,6 +5,7 @@
 #include "../refs/status.h"
 #include "../refs/world_box.h"
 #include "../util/arguments.h"
+#include "../util/module_state.h"
 #include "../util/values.h"
 #include "methods.h"
 
@@ -36,15 +37,36 @@ static int l_agent_wait(lua_State *L)
     return suspend(L, ref, LODE_WAIT_TIME, seconds);
 }
 
+/* Calls wait_until's function, and pushes its answer. The function may call wait_until again, and
+ * LuaJIT would let that overflow the C stack. Counting such calls needs a protected call, which
+ * shortens the traceback of an error. So they are counted only where the stack is deep already. */
+static void ask_at_once(lua_State *L, const agent_ref *ref)
+{
+    enum { SHALLOW_LEVELS = 20 };
+    lua_Debug level;
+    lua_pushvalue(L, 2);
+    push_owner_and_agent(L, ref->slot);
+    if (!lua_getstack(L, SHALLOW_LEVELS, &level)) {
+        lua_call(L, 2, 1);
+        return;
+    }
+    module_state *module = ref->box->module;
+    if (module->nested_calls >= MOST_NESTED_CALLS)
+        luaL_error(L, TOO_DEEP);
+    module->nested_calls++;
+    int status = lua_pcall(L, 2, 1, 0);
+    module->nested_calls--;
+    if (status != 0)
+        lua_error(L);
+}
+
 static int l_agent_wait_until(lua_State *L)
 {
     const agent_ref *ref = check_waiter(L);
     if (!lua_isfunction(L, 2))
         return luaL_error(L, "wait_until needs a function, not %s", luaL_typename(L, 2));
     double timeout = check_seconds(L, 3, "a timeout", LODE_FOREVER);
-    lua_pushvalue(L, 2);
-    push_owner_and_agent(L, ref->slot);
-    lua_call(L, 2, 1);
+    ask_at_once(L, ref);
     if (lua_toboolean(L, -1)) {
         lua_pushboolean(L, true);
         return 1;

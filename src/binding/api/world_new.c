@@ -1,12 +1,12 @@
 /* lode.world and world:close, and the tables of methods. */
-#include "../call/coroutines.h"
-#include "../call/errors.h"
 #include "../call/protected_call.h"
+#include "../call/traceback.h"
 #include "../refs/agent_refs.h"
 #include "../refs/refs.h"
 #include "../refs/world_box.h"
 #include "../util/addresses.h"
 #include "../util/arguments.h"
+#include "../util/module_state.h"
 #include "../util/values.h"
 #include "machine/machines.h"
 #include "methods.h"
@@ -86,9 +86,9 @@ static int new_world(lua_State *L)
     if (check_options(L, 1, keys))
         push_option(L, 1, "on_error", LUA_TFUNCTION);
     lua_settop(L, 2);
+    pace_collector(L);
 
     world_box *box = push_new_box(L);
-    box->nested_runs = count_of_nested_runs(L);
     push_new_anchors(L, 3, 2);
     compat_set_user_table(L, 3);
     luaL_getmetatable(L, WORLD_TYPE);

@@ -1,9 +1,5 @@
 /* world:observe: the engine's events as tables. */
-#include "../call/errors.h"
-#include "../call/frame.h"
-#include "../call/protected_call.h"
-#include "../call/session.h"
-#include "../call/stack.h"
+#include "../call/observer_call.h"
 #include "../refs/agent_refs.h"
 #include "../refs/status.h"
 #include "../refs/world_box.h"
@@ -83,21 +79,10 @@ static lode_answer call_observer(lua_State *L, world_box *box, const void *subje
     return LODE_NO;
 }
 
-static lode_answer dispatch_event(session *s, const void *subject)
-{
-    const lode_event *event = (const lode_event *)subject;
-    error_source who = {event->agent, LODE_NONE, "observer", LODE_NONE};
-    if (!prepare_stack(s))
-        return LODE_ERROR;
-    return call_protected(s, call_observer, event, 0) == LODE_ERROR ? keep_error(s, &who) : LODE_NO;
-}
-
 static lode_answer run_observer(const lode_event *event)
 {
-    session *s = session_in(event->context);
     const world_box *box = *(const world_box **)event->user;
-    return s ? dispatch_event(s, event)
-             : work_for_host(event->context, box->world, dispatch_event, event);
+    return call_as_observer(event->context, box->world, event->agent, call_observer, event);
 }
 
 static void set_observer(lua_State *L, void *user, int value)

@@ -4,8 +4,9 @@
 #include "../refs/lua_handler.h"
 #include "../refs/machine_refs.h"
 #include "../refs/world_box.h"
-#include "errors.h"
+#include "hooks.h"
 #include "results.h"
+#include "traceback.h"
 
 void set_by_slot(lua_State *L, int anchor, uint32_t slot)
 {
@@ -45,45 +46,34 @@ static lode_answer fail_run(lua_State *L, lua_State *thread, uint32_t slot)
 /* Runs nest by driving other worlds. Lua 5.1 and LuaJIT would let that overflow the C stack. */
 enum { MOST_NESTED_RUNS = LODE_MAX_NESTING };
 
-int *count_of_nested_runs(lua_State *L)
-{
-    lua_getfield(L, LUA_REGISTRYINDEX, "lodestate.nested_runs");
-    if (lua_isnil(L, -1)) {
-        *(int *)compat_new_bare_userdata(L, sizeof(int)) = 0;
-        lua_replace(L, -2);
-        lua_pushvalue(L, -1);
-        lua_setfield(L, LUA_REGISTRYINDEX, "lodestate.nested_runs");
-    }
-    int *count = (int *)lua_touserdata(L, -1);
-    lua_pop(L, 1);
-    return count;
-}
-
 /* The thread is at 2, and the values to resume it with come after. */
 static lode_answer resume_thread(lua_State *L, world_box *box, const lode_call *call, int arguments)
 {
     lua_State *thread = lua_tothread(L, 2);
     uint32_t slot = call->agent.slot;
     clear_by_slot(L, ANCHOR_WAITS, slot);
-    if (*box->nested_runs >= MOST_NESTED_RUNS) {
+    if (box->module->nested_runs >= MOST_NESTED_RUNS) {
         lua_pushfstring(L, "runs nest more than %d deep", MOST_NESTED_RUNS);
         lua_pushnil(L);
         return fail_run(L, thread, slot);
     }
+    bool has_lent_hook = lend_hook(L, 2);
     /* A thread that is new, or waits in a C function, has room for these. */
     lua_xmove(L, thread, lua_gettop(L) - 2);
 
     int results = 0;
-    ++*box->nested_runs;
+    box->module->nested_runs++;
     int status = compat_resume(thread, L, arguments, &results);
-    --*box->nested_runs;
+    box->module->nested_runs--;
+    if (has_lent_hook)
+        take_back_hook(thread);
     if (status == LUA_YIELD) {
         lua_pop(thread, results);
         return LODE_YES;
     }
     if (status != 0) {
         lua_xmove(thread, L, 1);
-        compat_push_traceback(L, thread, 0);
+        push_traceback(L, thread, 0);
         return fail_run(L, thread, slot);
     }
     clear_by_slot(L, ANCHOR_THREADS, slot);
@@ -97,7 +87,7 @@ static lode_answer resume_thread(lua_State *L, world_box *box, const lode_call *
 static lode_answer start_run(lua_State *L, world_box *box, const lode_call *call)
 {
     const lua_handler *handler = (const lua_handler *)call->user;
-    lua_newthread(L);
+    push_unhooked_thread(L);
     lua_pushvalue(L, 2);
     set_by_slot(L, ANCHOR_THREADS, call->agent.slot);
     push_machine_table(L, 1, handler->machine);
@@ -107,10 +97,14 @@ static lode_answer start_run(lua_State *L, world_box *box, const lode_call *call
     return resume_thread(L, box, call, 2);
 }
 
+/* The thread, if it still waits, is at 2. */
 static lode_answer close_thread(lua_State *L, lua_State *thread, uint32_t slot)
 {
     forget_run(L, slot);
-    if (!thread || compat_close_thread(thread, L) == 0)
+    if (!thread)
+        return LODE_NO;
+    (void)lend_hook(L, 2);
+    if (compat_close_thread(thread, L) == 0)
         return LODE_NO;
     lua_xmove(thread, L, 1);
     return (lode_answer)lua_error(L);

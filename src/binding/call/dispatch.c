@@ -1,5 +1,6 @@
 /* Calling a Lua function as a handler of the engine. */
 #include "dispatch.h"
+#include "../refs/agent_refs.h"
 #include "../refs/data_refs.h"
 #include "../refs/lua_handler.h"
 #include "../refs/machine_refs.h"
@@ -37,7 +38,7 @@ static NEVER_INLINE void push_listed_name(const session *s, const lode_call *cal
                                           lode_id id)
 {
     script_machine *shared = ((const lua_handler *)call->user)->machine;
-    if (s->stacked == shared)
+    if (s->machine == shared)
         lua_pushvalue(s->L, s->base + SESSION_MACHINE);
     else
         push_machine_table(s->L, s->self, shared);
@@ -143,9 +144,12 @@ static inline lode_answer call_kept(session *s, const lode_call *call)
 static lode_answer dispatch(session *s, const void *subject)
 {
     const lode_call *call = (const lode_call *)subject;
-    if (((const lua_handler *)call->user)->machine != s->machine && !prepare_stack_for(s, call))
+    bool is_prepared = ((const lua_handler *)call->user)->machine == s->machine &&
+                       is_registered(s->box, call->agent.slot);
+    if (!is_prepared && !prepare_stack_for(s, call))
         return LODE_ERROR;
-    if (call->may_unwind && keep_handler(s, call))
+    if (call->may_unwind &&
+        (((const lua_handler *)call->user)->kept_by == call->context || keep_handler(s, call)))
         return call_kept(s, call);
     if (call->hook == LODE_RUN) {
         lode_answer answer = call_protected(s, drive_run, call, 0);
@@ -173,7 +177,8 @@ static NEVER_INLINE lode_answer dispatch_for_anyone(const lode_call *call)
 FLATTEN lode_answer run_lua_handler(const lode_call *call)
 {
     session *s = session_in(call->context);
-    if (s && ((const lua_handler *)call->user)->kept_by == call->context && call->may_unwind)
+    if (s && ((const lua_handler *)call->user)->kept_by == call->context && call->may_unwind &&
+        is_registered(s->box, call->agent.slot))
         return call_kept(s, call);
     return dispatch_for_anyone(call);
 }

@@ -5,29 +5,7 @@
 #include "../util/values.h"
 #include "frame.h"
 #include "protected_call.h"
-
-/* A kept error is a list of these. */
-enum { KEPT_MESSAGE = 1, KEPT_AGENT, KEPT_DETAILS, KEPT_RAISED };
-
-/* The error itself is left as it is, since `<close>` variables see it. */
-int trace_error(lua_State *L)
-{
-    lua_settop(L, 1);
-    push_anchor(L, lua_upvalueindex(1), ANCHOR_TRACEBACK);
-    if (lua_isnil(L, -1)) {
-        compat_push_traceback(L, L, 1);
-        set_anchor(L, lua_upvalueindex(1), ANCHOR_TRACEBACK);
-    }
-    lua_settop(L, 1);
-    return 1;
-}
-
-void take_traceback(lua_State *L, int self)
-{
-    push_anchor(L, self, ANCHOR_TRACEBACK);
-    lua_pushnil(L);
-    set_anchor(L, self, ANCHOR_TRACEBACK);
-}
+#include "traceback.h"
 
 /* The value's own __tostring may fail too. */
 static void push_error_text(lua_State *L, int value)
@@ -125,7 +103,7 @@ void drop_error(const session *s)
 lode_answer lose_error(session *s)
 {
     drop_error(s);
-    s->box->has_lost_error = true;
+    s->box->lost_error = "not enough memory or stack";
     return LODE_ERROR;
 }
 
@@ -133,66 +111,6 @@ lode_answer keep_error(session *s, const error_source *who)
 {
     take_traceback(s->L, s->self);
     return call_protected(s, keep_error_job, who, 2) == LODE_ERROR ? lose_error(s) : LODE_ERROR;
-}
-
-static void forget_errors(lua_State *L, int errors, world_box *box, int first)
-{
-    for (; box->error_count > first; box->error_count--) {
-        lua_pushnil(L);
-        lua_rawseti(L, errors, box->error_count);
-    }
-}
-
-/* Pushes the first error of those from `first` on, and forgets them all. */
-static void take_first_error(lua_State *L, int self, world_box *box, int first)
-{
-    push_anchor(L, self, ANCHOR_ERRORS);
-    int errors = lua_gettop(L);
-    lua_rawgeti(L, errors, first + 1);
-    lua_rawgeti(L, -1, KEPT_RAISED);
-    forget_errors(L, errors, box, first);
-    lua_replace(L, errors);
-    lua_settop(L, errors);
-}
-
-/* on_error may drive the world and so add errors, which then start a list of their own. That list
- * is made first, since a finaliser may do the same. */
-static bool call_on_error(lua_State *L, int self, world_box *box)
-{
-    lua_newtable(L);
-    push_anchor(L, self, ANCHOR_ERRORS);
-    lua_insert(L, -2);
-    set_anchor(L, self, ANCHOR_ERRORS);
-    int errors = lua_gettop(L);
-    int count = box->error_count;
-    box->error_count = 0;
-
-    bool has_failed = false;
-    for (int i = 1; i <= count; i++) {
-        int kept = lua_gettop(L) + 1;
-        lua_rawgeti(L, errors, i);
-        push_anchor(L, self, ANCHOR_ON_ERROR);
-        for (int part = KEPT_MESSAGE; part <= KEPT_DETAILS; part++)
-            lua_rawgeti(L, kept, part);
-        if (lua_pcall(L, KEPT_DETAILS, 0, 0) != 0 && !has_failed) {
-            lua_replace(L, kept);
-            has_failed = true;
-        }
-        lua_settop(L, errors + has_failed);
-    }
-    lua_remove(L, errors);
-    return !has_failed;
-}
-
-bool report_errors(lua_State *L, int self, world_box *box, int first, bool is_outermost)
-{
-    push_anchor(L, self, ANCHOR_ON_ERROR);
-    bool has_on_error = !lua_isnil(L, -1);
-    lua_pop(L, 1);
-    if (has_on_error)
-        return !is_outermost || call_on_error(L, self, box);
-    take_first_error(L, self, box, first);
-    return false;
 }
 
 NEVER_INLINE lode_answer fail_call(session *s, const lode_call *call)

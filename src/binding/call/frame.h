@@ -14,8 +14,7 @@ typedef struct session {
     int self;                /* where the world or agent is on the stack */
     int base;                /* where the SESSION_ values are, once a handler has needed them */
     int top;                 /* of the stack, between handlers */
-    script_machine *stacked; /* whose user table is among them */
-    script_machine *machine; /* the same, if its handlers need no further check */
+    script_machine *machine; /* whose user table is among them */
     int first_error;
     bool is_protected_tick; /* one protected call is around the whole tick */
     const lode_call *bare;  /* the last handler that ran under that alone */

@@ -20,7 +20,7 @@ static lode_answer run_protected_tick(lua_State *L, world_box *box, const void *
     protected_tick *tick = (protected_tick *)subject;
     session *s = box->session;
     s->base = 0;
-    s->machine = s->stacked = NULL;
+    s->machine = NULL;
     s->is_protected_tick = true;
     tick->status = lode_world_tick(box->world, tick->dt, tick->context);
     tick->is_over = true;

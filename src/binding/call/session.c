@@ -3,8 +3,8 @@
 #include "../refs/refs.h"
 #include "../refs/status.h"
 #include "../refs/world_box.h"
-#include "errors.h"
 #include "frame.h"
+#include "on_error.h"
 
 static inline void begin_session(session *s, lua_State *L, world_box *box, int self)
 {
@@ -13,12 +13,20 @@ static inline void begin_session(session *s, lua_State *L, world_box *box, int s
     s->outer = box->session;
     s->self = self;
     s->base = s->top = 0;
-    s->machine = s->stacked = NULL;
+    s->machine = NULL;
     s->first_error = s->outer ? box->error_count : 0;
     s->call_first = 0;
     s->is_protected_tick = false;
     s->kept = NULL;
     box->session = s;
+    box->module->nested_calls++;
+}
+
+static inline void end_session(const session *s)
+{
+    ASSERT(s->box->session == s);
+    s->box->session = s->outer;
+    s->box->module->nested_calls--;
 }
 
 /* An odd address tells a session from a C host's lua_State. */
@@ -55,7 +63,7 @@ static NEVER_INLINE void finish_session(const session *s, lode_status status)
 void close_session(session *s, lode_status status)
 {
     world_box *box = s->box;
-    box->session = s->outer;
+    end_session(s);
     if (status != LODE_OK || box->needs_sweep || box->error_count > 0 || box->is_finalised)
         finish_session(s, status);
 }
@@ -75,7 +83,14 @@ NEVER_INLINE lode_answer work_for_host(void *context, const lode_world *world, s
     session s;
     begin_session(&s, L, box, lua_gettop(L));
     lode_answer answer = job(&s, subject);
-    box->session = s.outer;
+    end_session(&s);
     lua_settop(L, s.self - 1);
     return answer;
+}
+
+lode_answer work_in_session(void *context, const lode_world *world, session_job job,
+                            const void *subject)
+{
+    session *s = session_in(context);
+    return s ? job(s, subject) : work_for_host(context, world, job, subject);
 }

@@ -20,4 +20,8 @@ BINDING session *session_in(void *context);
 BINDING lode_answer work_for_host(void *context, const lode_world *world, session_job job,
                                   const void *subject);
 
+/* Does a job for any context. */
+BINDING lode_answer work_in_session(void *context, const lode_world *world, session_job job,
+                                    const void *subject);
+
 #endif

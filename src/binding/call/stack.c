@@ -5,17 +5,18 @@
 #include "../refs/machine_refs.h"
 #include "../refs/script_machine.h"
 #include "../refs/world_box.h"
+#include "../util/module_state.h"
 #include "errors.h"
 #include "frame.h"
 #include "protected_call.h"
 
 enum { MOST_KEPT = 1000 };
 
-/* One that an outer tick keeps stays that tick's. */
+/* A handler that an outer tick keeps is not kept again. */
 bool keep_handler(session *s, const lode_call *call)
 {
     lua_handler *handler = (lua_handler *)call->user;
-    if (!s->is_protected_tick || s->box->has_c_host || handler->kept_by || s->top > MOST_KEPT)
+    if (!s->is_protected_tick || handler->kept_by || s->top > MOST_KEPT)
         return false;
     s->bare = call; /* should growing the stack raise, as in 5.1, it is this handler's error */
     if (!lua_checkstack(s->L, 1 + SESSION_STACK))
@@ -32,15 +33,6 @@ void forget_kept_handlers(session *s)
 {
     for (; s->kept; s->kept = s->kept->next_kept)
         s->kept->kept_by = NULL;
-}
-
-void note_c_host(world_box *box)
-{
-    box->has_c_host = true;
-    for (session *s = box->session; s; s = s->outer) {
-        s->machine = NULL;
-        forget_kept_handlers(s);
-    }
 }
 
 /* For a job whose only failure is a lack of memory or of stack. */
@@ -62,6 +54,10 @@ static lode_answer register_spawn_job(lua_State *L, world_box *box, const void *
 bool prepare_stack(session *s)
 {
     lua_State *L = s->L;
+    if (s->box->module->nested_calls > MOST_NESTED_CALLS) {
+        s->box->lost_error = TOO_DEEP;
+        return false;
+    }
     if (!s->base) {
         push_anchors(L, s->self);
         s->base = lua_gettop(L);
@@ -74,29 +70,18 @@ bool prepare_stack(session *s)
     if (!s->box->pending_spawn.world)
         return true;
     identify_pending_spawn(L, s->self, s->box);
-    if (try_job(s, register_spawn_job, NULL))
-        return true;
-    /* It stays the pending spawn, and whoever next meets it tries again. */
-    note_c_host(s->box);
-    return false;
+    /* After a failure it stays pending, and whoever next meets it tries again. */
+    return try_job(s, register_spawn_job, NULL);
 }
 
 static bool stack_machine(session *s, script_machine *shared)
 {
-    if (s->stacked != shared) {
+    if (s->machine != shared) {
         push_machine_table(s->L, s->self, shared);
-        s->stacked = lua_istable(s->L, -1) ? shared : NULL;
+        s->machine = lua_istable(s->L, -1) ? shared : NULL;
         lua_replace(s->L, s->base + SESSION_MACHINE);
     }
-    return s->stacked != NULL;
-}
-
-static bool is_registered(const session *s, lode_agent handle)
-{
-    lua_rawgeti(s->L, s->base + SESSION_AGENTS, key_of_slot(handle.slot));
-    const agent_ref *ref = (const agent_ref *)lua_touserdata(s->L, -1);
-    lua_pop(s->L, 1);
-    return ref && ref->generation == handle.generation;
+    return s->machine != NULL;
 }
 
 static lode_answer register_host_agent_job(lua_State *L, world_box *box, const void *subject)
@@ -112,12 +97,8 @@ NEVER_INLINE bool prepare_stack_for(session *s, const lode_call *call)
     script_machine *shared = ((const lua_handler *)call->user)->machine;
     if (!prepare_stack(s))
         return false;
-    if (!s->box->has_c_host) {
-        s->machine = stack_machine(s, shared) ? shared : NULL;
-        return s->machine != NULL;
-    }
-    if (is_registered(s, call->agent) && stack_machine(s, shared))
+    if (is_registered(s->box, call->agent.slot) && stack_machine(s, shared))
         return true;
-    return try_job(s, register_host_agent_job, &call->agent) && is_registered(s, call->agent) &&
-           stack_machine(s, shared);
+    return try_job(s, register_host_agent_job, &call->agent) &&
+           is_registered(s->box, call->agent.slot) && stack_machine(s, shared);
 }

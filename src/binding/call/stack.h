@@ -2,15 +2,14 @@
 #ifndef LODE_BINDING_CALL_STACK_H
 #define LODE_BINDING_CALL_STACK_H
 
-#include "../refs/world_box.h"
 #include "frame.h"
 
-/* Puts the SESSION_ values on the stack, and enrols the pending spawn. False without memory. */
+/* Puts the SESSION_ values on the stack, and registers the pending spawn. False without memory,
+ * or if calls nest too deep. */
 BINDING bool prepare_stack(session *s);
 
-/* That, and whatever else a handler needs when its machine is not the session's. */
+/* Does that too, registers the call's agent, and puts the handler's machine on the stack. */
 BINDING bool prepare_stack_for(session *s, const lode_call *call);
-BINDING void note_c_host(world_box *box);
 
 /* Keeps a handler of the session's machine on the stack, if the session is such a tick. */
 BINDING bool keep_handler(session *s, const lode_call *call);

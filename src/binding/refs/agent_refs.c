@@ -8,15 +8,31 @@
 
 #include <stdio.h>
 
-/* Pops an agent's userdata, and its owner above it. It may raise, but runs no finaliser. */
-static void register_agent(lua_State *L, int self, uint32_t slot)
+static void make_room_for_slot(lua_State *L, world_box *box, uint32_t slot)
 {
+    size_t old_size = box->registered_words * sizeof(uint32_t);
+    uint32_t words = 2 * (slot / SLOTS_IN_WORD) + 1;
+    if (slot / SLOTS_IN_WORD < box->registered_words)
+        return;
+    if (!grow_block(box, (void *)&box->registered, old_size, words * sizeof(uint32_t)))
+        luaL_error(L, "not enough memory");
+    memset(box->registered + box->registered_words, 0, words * sizeof(uint32_t) - old_size);
+    box->registered_words = words;
+}
+
+void register_agent(lua_State *L, int self, world_box *box, lode_agent handle)
+{
+    agent_ref *ref = (agent_ref *)lua_touserdata(L, -2);
+    ref->slot = handle.slot;
+    ref->generation = handle.generation;
+    make_room_for_slot(L, box, handle.slot);
     for (int anchor = ANCHOR_OWNERS; anchor <= ANCHOR_AGENTS; anchor++) {
         push_anchor(L, self, anchor);
         lua_insert(L, -2);
-        lua_rawseti(L, -2, key_of_slot(slot));
+        lua_rawseti(L, -2, key_of_slot(handle.slot));
         lua_pop(L, 1);
     }
+    box->registered[handle.slot / SLOTS_IN_WORD] |= 1U << handle.slot % SLOTS_IN_WORD;
 }
 
 void set_pending_spawn(lua_State *L, int self)
@@ -50,7 +66,7 @@ void register_pending_spawn(lua_State *L, int self, world_box *box)
     if (lode_agent_machine(box->pending_spawn)) {
         push_anchor(L, self, ANCHOR_PENDING_AGENT);
         push_anchor(L, self, ANCHOR_PENDING_OWNER);
-        register_agent(L, self, box->pending_spawn.slot);
+        register_agent(L, self, box, box->pending_spawn);
     }
     clear_pending_spawn(L, self, box);
 }
@@ -69,15 +85,13 @@ static bool push_registered(lua_State *L, int self, lode_agent handle)
 static void register_host_agent(lua_State *L, int self, world_box *box, lode_agent handle)
 {
     int top = lua_gettop(L);
-    agent_ref *ref = push_new_agent(L, self, box);
+    push_new_agent(L, self, box);
     if (box->world && lode_agent_machine(handle) && !push_registered(L, self, handle)) {
-        ref->slot = handle.slot;
-        ref->generation = handle.generation;
         if (lode_agent_owner(handle))
             lua_pushlightuserdata(L, lode_agent_owner(handle));
         else
             lua_pushnil(L);
-        register_agent(L, self, handle.slot);
+        register_agent(L, self, box, handle);
     }
     lua_settop(L, top);
 }
@@ -99,6 +113,9 @@ void on_release_agent(void *user, uint32_t slot, void *owner)
 {
     (void)owner;
     world_box *box = (world_box *)user;
+    if (!is_registered(box, slot))
+        return;
+    box->registered[slot / SLOTS_IN_WORD] &= ~(1U << slot % SLOTS_IN_WORD);
     if (box->removed_count == box->removed_capacity) {
         size_t capacity = 2 * box->removed_capacity + 8;
         if (!grow_block(box, (void *)&box->removed, box->removed_capacity * sizeof slot,
@@ -126,10 +143,7 @@ void sweep_agents(lua_State *L, int self, world_box *box)
 {
     while (box->removed_count > 0) {
         uint32_t slot = box->removed[--box->removed_count];
-        push_by_slot(L, self, ANCHOR_AGENTS, slot);
-        const agent_ref *ref = to_agent(L, -1);
-        bool is_reused = ref && lode_agent_machine(handle_in(ref));
-        lua_pop(L, 1);
+        bool is_reused = is_registered(box, slot);
         for (int anchor = ANCHOR_OWNERS; !is_reused && anchor <= ANCHOR_WAITS; anchor++)
             clear_slot(L, self, anchor, slot);
     }
@@ -138,13 +152,15 @@ void sweep_agents(lua_State *L, int self, world_box *box)
 void free_agent_refs(world_box *box)
 {
     free_block(box, box->removed, box->removed_capacity * sizeof *box->removed);
-    box->removed = NULL;
+    free_block(box, box->registered, box->registered_words * sizeof(uint32_t));
+    box->removed = box->registered = NULL;
+    box->registered_words = 0;
     box->removed_count = box->removed_capacity = 0;
     box->pending_spawn.world = NULL;
 }
 
 /* A C host may have given the agent any machine. Finalisers may run here, so it is asked twice. */
-static NEVER_INLINE const lode_machine *check_shared_machine(lua_State *L, const agent_ref *ref)
+static NEVER_INLINE const lode_machine *check_doubtful_machine(lua_State *L, const agent_ref *ref)
 {
     register_pending_spawn(L, 1, ref->box);
     (void)use_host_machine(L, 1, ref->box, lode_agent_machine(handle_in(ref)));
@@ -156,8 +172,9 @@ static NEVER_INLINE const lode_machine *check_shared_machine(lua_State *L, const
 
 script_machine *check_alive(lua_State *L, const agent_ref *ref)
 {
-    const lode_machine *machine =
-        ref->box->has_c_host ? check_shared_machine(L, ref) : lode_agent_machine(handle_in(ref));
+    const lode_machine *machine = has_doubtful_agents(ref->box)
+                                      ? check_doubtful_machine(L, ref)
+                                      : lode_agent_machine(handle_in(ref));
     if (!machine) {
         luaL_error(L, ref->box->world ? "the agent has been removed" : "the world is closed");
         COMPAT_UNREACHABLE();

@@ -6,7 +6,27 @@
 #include "script_machine.h"
 #include "world_box.h"
 
-/* Raises if the agent has been removed. */
+enum { SLOTS_IN_WORD = 32 };
+
+/* Whether the slot's anchors hold the userdata and the owner of the agent that is in it. They do
+ * not yet for an agent that is being spawned, or that a C host spawned. */
+static inline bool is_registered(const world_box *box, uint32_t slot)
+{
+    return slot / SLOTS_IN_WORD < box->registered_words &&
+           box->registered[slot / SLOTS_IN_WORD] >> slot % SLOTS_IN_WORD & 1;
+}
+
+/* Whether some agent's userdata cannot be used without the further checks of check_alive. */
+static inline bool has_doubtful_agents(const world_box *box)
+{
+    return box->unknown_machines > 0 || box->pending_spawn.world;
+}
+
+/* Pops a userdata from push_new_agent and the owner above it, and makes them that agent's. It may
+ * raise for lack of memory, but runs no finaliser. */
+BINDING void register_agent(lua_State *L, int self, world_box *box, lode_agent handle);
+
+/* The machine of the agent at 1. Raises if the agent has been removed. */
 BINDING script_machine *check_alive(lua_State *L, const agent_ref *ref);
 
 /* Only the engine knows a new agent's slot, so its userdata and owner wait as the pending spawn.
@@ -21,6 +41,8 @@ BINDING void register_pending_spawn(lua_State *L, int self, world_box *box);
 /* Pushes the agent's userdata, making one for a host's agent of a script's machine. Otherwise it
  * pushes nothing, and is false. */
 BINDING bool push_known_agent(lua_State *L, int self, world_box *box, lode_agent handle);
+
+/* For refs.c. */
 BINDING void on_release_agent(void *user, uint32_t slot, void *owner);
 BINDING void sweep_agents(lua_State *L, int self, world_box *box);
 BINDING void free_agent_refs(world_box *box);

@@ -3,6 +3,43 @@
 #include "status.h"
 #include "world_box.h"
 
+#include <limits.h>
+
+/* A C host may pass any number or pointer as data. So a cell's lode_data has a tag in its top bits,
+ * which small numbers, negative numbers and pointers lack. Below are the generation and the index.
+ */
+enum {
+    DATA_BITS = sizeof(lode_data) * CHAR_BIT,
+    INDEX_BITS = DATA_BITS > 32 ? 28 : 23,
+    GENERATION_BITS = DATA_BITS > 32 ? 16 : 2,
+    MOST_CELLS = 1 << INDEX_BITS
+};
+#define CELL_TAG ((lode_data)0xFA << (DATA_BITS - 8))
+#define CELL_TAG_MASK (~(lode_data)0 << (INDEX_BITS + GENERATION_BITS))
+
+static bool is_cell_data(lode_data data)
+{
+    return (data & CELL_TAG_MASK) == CELL_TAG;
+}
+
+static uint32_t index_in_data(lode_data data)
+{
+    return (uint32_t)(data % MOST_CELLS);
+}
+
+static lode_data data_of_cell(const world_box *box, uint32_t id)
+{
+    lode_data generation = box->cells[id].generation % (1U << GENERATION_BITS);
+    return CELL_TAG | generation << INDEX_BITS | id;
+}
+
+/* 0 for a host's own data, and for a value that has been let go. */
+static uint32_t cell_of_data(const world_box *box, lode_data data)
+{
+    uint32_t id = index_in_data(data);
+    return id > 0 && id < box->cell_count && data == data_of_cell(box, id) ? id : 0;
+}
+
 static void list_cell(world_box *box, uint32_t *list, uint32_t id)
 {
     box->cells[id].next = *list;
@@ -21,17 +58,25 @@ static uint32_t unlist_cell(world_box *box, uint32_t *list)
 void on_retain_data(void *user, lode_data data)
 {
     world_box *box = (world_box *)user;
-    if (data < box->cell_count)
-        box->cells[data].references++;
+    uint32_t id = cell_of_data(box, data);
+    if (id)
+        box->cells[id].references++;
+}
+
+static void drop_cell(world_box *box, uint32_t id)
+{
+    ASSERT(box->cells[id].references > 0);
+    if (--box->cells[id].references > 0 || box->cells[id].is_listed)
+        return;
+    list_cell(box, &box->dead_cells, id);
+    box->needs_sweep = true;
 }
 
 void drop_data(world_box *box, lode_data data)
 {
-    if (data == 0 || data >= box->cell_count || --box->cells[data].references > 0 ||
-        box->cells[data].is_listed)
-        return;
-    list_cell(box, &box->dead_cells, (uint32_t)data);
-    box->needs_sweep = true;
+    uint32_t id = data ? cell_of_data(box, data) : 0;
+    if (id)
+        drop_cell(box, id);
 }
 
 void on_release_data(void *user, lode_data data)
@@ -49,6 +94,7 @@ void sweep_data(lua_State *L, int self, world_box *box)
         /* Not nil, so that the table keeps the room. */
         lua_pushboolean(L, false);
         lua_rawseti(L, -2, (int)id);
+        box->cells[id].generation++;
         list_cell(box, &box->free_cells, id);
         box->free_count++;
     }
@@ -59,7 +105,7 @@ static void add_cell(lua_State *L, int self, world_box *box)
 {
     uint32_t id = box->cell_count > 0 ? box->cell_count : 1;
     if (id >= box->cell_capacity) {
-        if (id > INT32_MAX / sizeof(data_cell) ||
+        if (id >= MOST_CELLS ||
             !grow_block(box, (void *)&box->cells, box->cell_capacity * sizeof(data_cell),
                         2 * sizeof(data_cell) * id))
             luaL_error(L, "not enough memory");
@@ -71,6 +117,7 @@ static void add_cell(lua_State *L, int self, world_box *box)
     lua_pop(L, 1);
     box->cell_count = id + 1;
     box->cells[id].references = 0;
+    box->cells[id].generation = 0;
     list_cell(box, &box->free_cells, id);
     box->free_count++;
 }
@@ -87,6 +134,7 @@ NEVER_INLINE void reserve_data(lua_State *L, int self, world_box *box, uint32_t 
 
 NEVER_INLINE lode_data take_data(lua_State *L, int self, world_box *box)
 {
+    ASSERT(box->free_count > 0);
     uint32_t id = unlist_cell(box, &box->free_cells);
     box->free_count--;
     box->cells[id].references = 1;
@@ -94,7 +142,7 @@ NEVER_INLINE lode_data take_data(lua_State *L, int self, world_box *box)
     lua_insert(L, -2);
     lua_rawseti(L, -2, (int)id);
     lua_pop(L, 1);
-    return id;
+    return data_of_cell(box, id);
 }
 
 lode_data make_data(lua_State *L, int self, world_box *box, int index)
@@ -106,38 +154,51 @@ lode_data make_data(lua_State *L, int self, world_box *box, int index)
     return take_data(L, self, box);
 }
 
-NEVER_INLINE void push_data(lua_State *L, int self, lode_data data)
+/* A host's own data reaches scripts as a number. */
+static void push_plain_data(lua_State *L, lode_data data)
 {
-    if (data == 0 || data > INT32_MAX)
+    if (data == 0 || is_cell_data(data))
         lua_pushnil(L);
     else
-        push_by_slot(L, self, ANCHOR_DATA, (uint32_t)data - 1);
+        compat_push_number(L, (double)(intptr_t)data);
+}
+
+NEVER_INLINE void push_data(lua_State *L, int self, lode_data data)
+{
+    uint32_t id = is_cell_data(data) ? cell_of_data(box_at(L, self), data) : 0;
+    if (id)
+        push_by_slot(L, self, ANCHOR_DATA, id - 1);
+    else
+        push_plain_data(L, data);
 }
 
 /* Setting a field runs no finaliser. */
 void copy_data(lua_State *L, int self, int table, lode_data data)
 {
-    if (data == 0 || data > INT32_MAX)
+    if (!is_cell_data(data) || !cell_of_data(box_at(L, self), data))
         return;
     push_data(L, self, data);
-    lua_rawseti(L, table, (int)data);
+    lua_rawseti(L, table, (int)index_in_data(data));
 }
 
 void push_copied_data(lua_State *L, int table, lode_data data)
 {
-    lua_rawgeti(L, table, data > INT32_MAX ? 0 : (int)data);
+    if (is_cell_data(data))
+        lua_rawgeti(L, table, (int)index_in_data(data));
+    else
+        push_plain_data(L, data);
 }
 
 void lend_data(world_box *box, lode_data data)
 {
     if (data)
-        list_cell(box, &box->lent_cells, (uint32_t)data);
+        list_cell(box, &box->lent_cells, index_in_data(data));
 }
 
 void recall_lent_data(world_box *box)
 {
     while (box->lent_cells)
-        drop_data(box, unlist_cell(box, &box->lent_cells));
+        drop_cell(box, unlist_cell(box, &box->lent_cells));
 }
 
 void free_data_refs(world_box *box)

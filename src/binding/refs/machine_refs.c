@@ -9,27 +9,105 @@
 #include "status.h"
 #include "world_box.h"
 
+/* A machine that has agents in the world, or had some since the last sweep. */
+typedef struct machine_ref {
+    struct machine_ref *next; /* in its bucket */
+    struct machine_ref *next_idle;
+    const lode_machine *machine;
+    script_machine *shared; /* NULL until a script uses it, and for a machine built in C */
+    bool has_agents;
+    bool is_listed_as_idle;
+} machine_ref;
+
+static machine_ref **bucket_of(const world_box *box, const lode_machine *machine)
+{
+    return &box->machines[hash_of_address(machine) & (box->machine_buckets - 1)];
+}
+
 static machine_ref *find_machine_ref(const world_box *box, const lode_machine *machine)
 {
-    machine_ref *use = box->machines;
-    while (use && use->shared->machine != machine)
-        use = use->next;
-    return use;
+    machine_ref *ref = box->machines ? *bucket_of(box, machine) : NULL;
+    while (ref && ref->machine != machine)
+        ref = ref->next;
+    return ref;
+}
+
+static void link_machine_ref(const world_box *box, machine_ref *ref)
+{
+    machine_ref **bucket = bucket_of(box, ref->machine);
+    ref->next = *bucket;
+    *bucket = ref;
+}
+
+static bool double_machine_buckets(world_box *box)
+{
+    machine_ref **old = box->machines;
+    size_t old_count = box->machine_buckets;
+    size_t count = old ? 2 * old_count : 2;
+    machine_ref **buckets = NULL;
+    if (!grow_block(box, (void *)&buckets, 0, count * sizeof(machine_ref *)))
+        return false;
+    memset((void *)buckets, 0, count * sizeof(machine_ref *));
+    box->machines = buckets;
+    box->machine_buckets = count;
+    for (size_t i = 0; old && i < old_count; i++) {
+        for (machine_ref *ref = old[i], *next; ref; ref = next) {
+            next = ref->next;
+            link_machine_ref(box, ref);
+        }
+    }
+    free_block(box, (void *)old, old_count * sizeof(machine_ref *));
+    return true;
+}
+
+/* NULL without memory. */
+static machine_ref *find_or_add_machine_ref(world_box *box, const lode_machine *machine)
+{
+    machine_ref *ref = find_machine_ref(box, machine);
+    if (ref)
+        return ref;
+    if ((box->machine_count == box->machine_buckets && !double_machine_buckets(box)) ||
+        !grow_block(box, (void *)&ref, 0, sizeof *ref))
+        return NULL;
+    memset(ref, 0, sizeof *ref);
+    ref->machine = machine;
+    link_machine_ref(box, ref);
+    box->machine_count++;
+    return ref;
+}
+
+static void list_as_idle(world_box *box, machine_ref *ref)
+{
+    box->needs_sweep = true;
+    if (ref->is_listed_as_idle)
+        return;
+    ref->is_listed_as_idle = true;
+    ref->next_idle = box->idle_machines;
+    box->idle_machines = ref;
 }
 
 void on_retain_machine(void *user, const lode_machine *machine)
 {
-    machine_ref *use = find_machine_ref((world_box *)user, machine);
-    if (use)
-        use->is_idle = false;
+    world_box *box = (world_box *)user;
+    machine_ref *ref = find_or_add_machine_ref(box, machine);
+    if (ref && ref->has_agents)
+        return;
+    if (ref)
+        ref->has_agents = true;
+    else
+        box->has_unlisted_machine = true;
+    box->unknown_machines += !ref || !ref->shared;
 }
 
 void on_release_machine(void *user, const lode_machine *machine)
 {
     world_box *box = (world_box *)user;
-    machine_ref *use = find_machine_ref(box, machine);
-    if (use)
-        use->is_idle = box->needs_sweep = true;
+    machine_ref *ref = find_machine_ref(box, machine);
+    if (!ref || !ref->has_agents)
+        return;
+    ref->has_agents = false;
+    box->unknown_machines -= !ref->shared;
+    list_as_idle(box, ref);
 }
 
 /* Makes every name a Lua string now, so that running the machine never has to. */
@@ -50,34 +128,32 @@ static void list_names(lua_State *L, script_machine *shared, lode_space space)
 }
 
 /* The machine's user table is at the top. Nothing here runs a finaliser. */
-static void add_machine_ref(lua_State *L, int self, world_box *box, script_machine *shared)
+static void anchor_machine(lua_State *L, int self, world_box *box, script_machine *shared)
 {
+    machine_ref *ref = find_or_add_machine_ref(box, shared->machine);
+    if (!ref) {
+        luaL_error(L, "not enough memory");
+        COMPAT_UNREACHABLE();
+    }
+    if (!ref->has_agents)
+        list_as_idle(box, ref);
     push_anchor(L, self, ANCHOR_MACHINES);
     lua_pushlightuserdata(L, shared);
     lua_pushvalue(L, -3);
     lua_rawset(L, -3);
+    lua_pop(L, 1);
 
-    machine_ref *use = NULL;
-    if (!grow_block(box, (void *)&use, 0, sizeof *use)) {
-        lua_pushlightuserdata(L, shared);
-        lua_pushnil(L);
-        lua_rawset(L, -3);
-        luaL_error(L, "not enough memory");
-        COMPAT_UNREACHABLE();
-    }
-    use->next = box->machines;
-    use->shared = shared;
-    /* If a host's agents have it already, the engine gives no notice until they are gone. */
-    use->is_idle = !box->has_c_host;
-    box->needs_sweep = true;
-    box->machines = use;
+    ref->shared = shared;
     shared->references++;
+    box->unknown_machines -= ref->has_agents;
+    /* This may be the unlisted one, of which the engine gives no notice until its agents go. */
+    ref->has_agents |= box->has_unlisted_machine;
 }
 
 script_machine *use_machine(lua_State *L, int self, world_box *box, int index)
 {
     script_machine *shared = check_machine(L, index);
-    if (find_machine_ref(box, shared->machine))
+    if (is_in_use(box, shared->machine))
         return shared;
 
     luaL_checkstack(L, LUA_MINSTACK, NULL);
@@ -90,8 +166,8 @@ script_machine *use_machine(lua_State *L, int self, world_box *box, int index)
     lua_setfield(L, -2, "machine");
     if (!box->world)
         raise_status(L, box);
-    if (!find_machine_ref(box, shared->machine))
-        add_machine_ref(L, self, box, shared);
+    if (!is_in_use(box, shared->machine))
+        anchor_machine(L, self, box, shared);
     release_held(hold);
     lua_settop(L, top);
     return shared;
@@ -99,7 +175,8 @@ script_machine *use_machine(lua_State *L, int self, world_box *box, int index)
 
 bool is_in_use(const world_box *box, const lode_machine *machine)
 {
-    return find_machine_ref(box, machine) != NULL;
+    const machine_ref *ref = find_machine_ref(box, machine);
+    return ref && ref->shared;
 }
 
 bool use_host_machine(lua_State *L, int self, world_box *box, const lode_machine *machine)
@@ -122,34 +199,46 @@ void push_machine_table(lua_State *L, int self, const script_machine *shared)
     lua_replace(L, -2);
 }
 
-static void remove_machine_ref(world_box *box, machine_ref **link)
+static void remove_machine_ref(world_box *box, machine_ref *ref)
 {
-    machine_ref *use = *link;
-    *link = use->next;
-    release_script_machine(use->shared);
-    free_block(box, use, sizeof *use);
+    machine_ref **link = bucket_of(box, ref->machine);
+    while (*link != ref)
+        link = &(*link)->next;
+    *link = ref->next;
+    box->machine_count--;
+    if (ref->shared)
+        release_script_machine(ref->shared);
+    free_block(box, ref, sizeof *ref);
 }
 
 void sweep_machines(lua_State *L, int self, world_box *box)
 {
-    for (machine_ref **link = &box->machines; *link;) {
-        if (!(*link)->is_idle) {
-            link = &(*link)->next;
+    while (box->idle_machines) {
+        machine_ref *ref = box->idle_machines;
+        box->idle_machines = ref->next_idle;
+        ref->is_listed_as_idle = false;
+        if (ref->has_agents)
             continue;
+        if (ref->shared) {
+            push_anchor(L, self, ANCHOR_MACHINES);
+            lua_pushlightuserdata(L, ref->shared);
+            lua_pushnil(L);
+            lua_rawset(L, -3);
+            lua_pop(L, 1);
         }
-        push_anchor(L, self, ANCHOR_MACHINES);
-        lua_pushlightuserdata(L, (*link)->shared);
-        lua_pushnil(L);
-        lua_rawset(L, -3);
-        lua_pop(L, 1);
-        remove_machine_ref(box, link);
+        remove_machine_ref(box, ref);
     }
 }
 
 void free_machine_refs(world_box *box)
 {
-    while (box->machines)
-        remove_machine_ref(box, &box->machines);
+    for (size_t i = 0; i < box->machine_buckets; i++)
+        while (box->machines[i])
+            remove_machine_ref(box, box->machines[i]);
+    free_block(box, (void *)box->machines, box->machine_buckets * sizeof(machine_ref *));
+    box->machines = NULL;
+    box->idle_machines = NULL;
+    box->machine_buckets = box->unknown_machines = 0;
 }
 
 void push_names_of(lua_State *L, const script_machine *shared, lode_space space)

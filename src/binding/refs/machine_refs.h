@@ -14,12 +14,14 @@ BINDING bool is_in_use(const world_box *box, const lode_machine *machine);
 
 /* Pushes the user table of a machine in use, or nil. */
 BINDING void push_machine_table(lua_State *L, int self, const script_machine *shared);
+
+/* For refs.c. */
 BINDING void on_retain_machine(void *user, const lode_machine *machine);
 BINDING void on_release_machine(void *user, const lode_machine *machine);
 BINDING void sweep_machines(lua_State *L, int self, world_box *box);
 BINDING void free_machine_refs(world_box *box);
 
-/* Pushes the list of the names by id + 1. */
+/* Pushes the list of the names by id + 1. The world or agent is at 1. */
 BINDING void push_names_of(lua_State *L, const script_machine *shared, lode_space space);
 
 #endif

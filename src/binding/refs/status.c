@@ -5,8 +5,6 @@
 
 #include <stdio.h>
 
-#define NO_ROOM "not enough memory or stack"
-
 void push_placed(lua_State *L, const char *copy)
 {
     luaL_checkstack(L, LUA_MINSTACK, NULL);
@@ -18,12 +16,12 @@ void push_placed(lua_State *L, const char *copy)
 NEVER_INLINE void push_status(lua_State *L, world_box *box, lode_status status)
 {
     const char *cause = box->world ? lode_world_error(box->world) : "the world is closed";
+    const char *lost = status == LODE_FAILED ? box->lost_error : NULL;
     if (status == LODE_NO_MEMORY)
-        cause = box->has_lost_error ? NO_ROOM : "not enough memory";
-    char copy[LONGEST_ERROR + sizeof ": " NO_ROOM];
-    (void)snprintf(copy, sizeof copy, "%s%s", cause,
-                   status == LODE_FAILED && box->has_lost_error ? ": " NO_ROOM : "");
-    box->has_lost_error = false;
+        cause = box->lost_error ? box->lost_error : "not enough memory";
+    char copy[LONGEST_ERROR + LODE_MAX_NAME];
+    (void)snprintf(copy, sizeof copy, "%s%s%s", cause, lost ? ": " : "", lost ? lost : "");
+    box->lost_error = NULL;
     push_placed(L, copy);
 }
 

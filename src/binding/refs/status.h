@@ -6,7 +6,7 @@
 
 enum { LONGEST_ERROR = 4 * LODE_MAX_NAME };
 
-/* These raise unless the first argument is an open world, or an agent. */
+/* Raises unless the first argument is an open world. */
 BINDING world_box *check_world(lua_State *L);
 
 /* The world's error text, after the place of the call. */

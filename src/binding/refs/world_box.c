@@ -1,7 +1,7 @@
 /* The userdata of worlds and agents, and their table of anchors. */
 #include "world_box.h"
 #include "../util/addresses.h"
-#include "../util/values.h"
+#include "../util/module_state.h"
 
 /* Only their addresses matter. Checking a mark is quicker than comparing metatables. */
 static const char world_mark = 'w';
@@ -75,6 +75,13 @@ void free_block(const world_box *box, void *block, size_t size)
         box->allocator.resize(box->allocator.user, block, size, 0);
 }
 
+world_box *box_at(lua_State *L, int self)
+{
+    void *block = lua_touserdata(L, self);
+    ASSERT(to_world(L, self) || to_agent(L, self));
+    return *(const void **)block == &agent_mark ? ((agent_ref *)block)->box : (world_box *)block;
+}
+
 void push_anchors(lua_State *L, int self)
 {
     if (compat_length(L, self) == sizeof(agent_ref))
@@ -120,6 +127,7 @@ world_box *push_new_box(lua_State *L)
 {
     world_box *box = (world_box *)memset(lua_newuserdata(L, sizeof *box), 0, sizeof *box);
     box->mark = &world_mark;
+    box->module = module_state_of(L);
     box->allocator = state_allocator(L);
     return box;
 }

@@ -7,8 +7,8 @@
 #ifndef LODE_BINDING_REFS_WORLD_BOX_H
 #define LODE_BINDING_REFS_WORLD_BOX_H
 
+#include "../util/module_state.h"
 #include "../util/name_cache.h"
-#include "script_machine.h"
 
 enum {
     ANCHOR_WORLD = 1,
@@ -16,7 +16,7 @@ enum {
     ANCHOR_AGENTS,    /* the userdata */
     ANCHOR_THREADS,   /* of `run` */
     ANCHOR_WAITS,     /* wait_until's function, or true in wait_for */
-    ANCHOR_DATA,      /* by lode_data */
+    ANCHOR_DATA,      /* by the index of the cell */
     ANCHOR_MACHINES,  /* user tables, by script_machine */
     ANCHOR_MESSAGES,  /* the strings of the world's name_cache */
     ANCHOR_OBSERVERS, /* by their userdata's address */
@@ -31,40 +31,48 @@ enum {
     ANCHOR_ENDINGS /* by lode_ending */
 };
 
+/* The count of references to one Lua value that the engine holds as data. */
 typedef struct data_cell {
     uint32_t references;
-    uint32_t next; /* on one of the box's lists */
+    uint32_t next;       /* on one of the box's lists */
+    uint16_t generation; /* changes when the value is let go, so that old data does not match */
     bool is_listed;
 } data_cell;
-
-/* A machine that the world keeps alive, for as long as it has agents of it. */
-typedef struct machine_ref {
-    struct machine_ref *next;
-    script_machine *shared;
-    bool is_idle;
-} machine_ref;
 
 /* A world's userdata. */
 typedef struct world_box {
     const void *mark;
     lode_world *world;       /* NULL once closed */
     struct session *session; /* the innermost */
-    bool has_c_host; /* with a C host, so it may hold agents and machines that scripts have not met
-                      */
+    module_state *module;
+    lode_allocator allocator;
     name_cache messages;
-    data_cell *cells; /* by lode_data; the first is unused */
-    uint32_t cell_count, cell_capacity, free_count;
-    uint32_t free_cells, dead_cells, lent_cells;
+
+    /* agent_refs.c */
+    uint32_t *registered; /* a bit for each slot whose anchors belong to its present agent */
+    uint32_t registered_words;
     uint32_t *removed; /* slots whose values are still anchored */
     size_t removed_count, removed_capacity;
-    machine_ref *machines;
     lode_agent pending_spawn; /* spawned by a script, but not yet in its slot's anchors */
-    int *nested_runs;         /* in the whole Lua state */
+
+    /* machine_refs.c */
+    struct machine_ref **machines; /* the buckets of a hash table */
+    struct machine_ref *idle_machines;
+    size_t machine_count, machine_buckets;
+    size_t unknown_machines;   /* they have agents, but no script has used them here */
+    bool has_unlisted_machine; /* there was no memory to list one of those */
+
+    /* data_refs.c */
+    data_cell *cells; /* the first is unused */
+    uint32_t cell_count, cell_capacity, free_count;
+    uint32_t free_cells, dead_cells, lent_cells;
+
     int error_count;
-    bool has_lost_error; /* there was no room to keep one */
+    const char *lost_error; /* why a handler's error could not be kept, or NULL */
     bool needs_sweep;
-    bool is_finalised; /* it was finalised during a call */
-    lode_allocator allocator;
+    bool is_finalised;        /* it is closed as soon as no call is in progress */
+    bool has_c_host;          /* a C host has been given the lode_world */
+    lode_world *closed_world; /* what that host still points to after a script's `close` */
 } world_box;
 
 /* An agent's userdata. */
@@ -85,9 +93,14 @@ static inline int key_of_slot(uint32_t slot)
     return (int)slot + 1;
 }
 
+/* `self` is told apart by its size: see push_anchors. */
+STATIC_ASSERT(sizeof(agent_ref) != sizeof(world_box), "an agent and a world differ in size");
+
 /* These give NULL for any other value. */
 BINDING world_box *to_world(lua_State *L, int index);
 BINDING agent_ref *to_agent(lua_State *L, int index);
+
+/* Raises unless the first argument is an agent, which may have been removed. */
 BINDING agent_ref *check_agent(lua_State *L);
 
 /* Pushes the userdata of an agent that is not in the world yet. */
@@ -101,6 +114,7 @@ BINDING bool grow_block(const world_box *box, void *block_field, size_t size, si
 BINDING void free_block(const world_box *box, void *block, size_t size);
 
 /* `self`, here and below, is the index of a world or an agent. These allocate nothing. */
+BINDING world_box *box_at(lua_State *L, int self);
 BINDING void push_anchors(lua_State *L, int self);
 BINDING void push_anchor(lua_State *L, int self, int anchor);
 BINDING void push_by_slot(lua_State *L, int self, int anchor, uint32_t slot);

@@ -15,9 +15,14 @@ typedef struct name_cache {
     size_t mask, count;
 } name_cache;
 
+static inline size_t hash_of_address(const void *address)
+{
+    return (size_t)((uint64_t)(uintptr_t)address * 0x9e3779b97f4a7c15U >> 40);
+}
+
 static inline size_t cache_home(const name_cache *cache, const void *address)
 {
-    return (size_t)((uint64_t)(uintptr_t)address * 0x9e3779b97f4a7c15U >> 40) & cache->mask;
+    return hash_of_address(address) & cache->mask;
 }
 
 static inline lode_id cache_find(const name_cache *cache, const void *address)

@@ -4,13 +4,6 @@
 /* NUL as modified UTF-8 spells it. No valid UTF-8 holds these bytes. */
 #define SPELT_NUL "\xC0\x80"
 
-lode_allocator state_allocator(lua_State *L)
-{
-    lode_allocator allocator;
-    allocator.resize = lua_getallocf(L, &allocator.user);
-    return allocator;
-}
-
 const char *check_name(lua_State *L, int index, const char *what)
 {
     if (lua_type(L, index) != LUA_TSTRING)

@@ -4,9 +4,6 @@
 
 #include "common.h"
 
-/* The Lua state's own allocator, so that a host's limits and counts cover the engine too. */
-BINDING lode_allocator state_allocator(lua_State *L);
-
 /* The string at `index` as the engine holds names: NUL becomes the bytes C0 80. It may replace
  * the value at `index`. Raises "<what> must be a string" for anything else. */
 BINDING const char *check_name(lua_State *L, int index, const char *what);

@@ -1,0 +1,35 @@
+/* What the module keeps once for each Lua state. */
+#ifndef LODE_BINDING_UTIL_MODULE_STATE_H
+#define LODE_BINDING_UTIL_MODULE_STATE_H
+
+#include "common.h"
+
+/* Lua 5.4 allows as many nested C calls. They fit in a C stack of 1 MB. */
+enum { MOST_NESTED_CALLS = 200 };
+#define TOO_DEEP "stack overflow: handlers nest more than 200 deep"
+
+/* It is a userdata without a finaliser, so it stays valid until every finaliser has run. */
+typedef struct module_state {
+    lode_allocator lua_allocator;
+    size_t unreported; /* bytes of C memory that the collector has not been told of */
+    const void *pass;  /* the block of lode.pass */
+    /* LuaJIT does not guard the C stack, so all that can recurse is counted, across worlds. */
+    int nested_calls, nested_runs, nested_on_error;
+    bool has_on_error_overflowed; /* until the outermost on_error returns */
+    int cached_tracebacks;
+} module_state;
+
+/* Makes the state if it is not there yet, and sets `pass` in the module's table at the top. */
+BINDING void open_module_state(lua_State *L);
+
+/* It allocates nothing, and needs one free place on the stack. */
+BINDING module_state *module_state_of(lua_State *L);
+
+/* Lets the collector work as if Lua had allocated the C memory that was added since the last call.
+ * Call it before making a value that owns much C memory. It may run finalisers. */
+BINDING void pace_collector(lua_State *L);
+
+/* The Lua state's own allocator, so that a host's limits and counts cover the engine too. */
+BINDING lode_allocator state_allocator(lua_State *L);
+
+#endif
