@@ -40,6 +40,16 @@ bool assembly_inherit(assembly *work, site at, uint64_t count)
     return false;
 }
 
+bool assembly_owner(assembly *work, const lode_place *place, const char *field, const char *name,
+                    lode_id *owner)
+{
+    site at = site_of(place, NULL, NULL, field);
+    *owner = name ? assembly_state(work, at, name) : LODE_NONE;
+    if (!name)
+        problem_invalid(work->builder, at, "the state that it belongs to is missing");
+    return *owner != LODE_NONE;
+}
+
 int compare_lode_ids(const void *a, const void *b)
 {
     lode_id left = *(const lode_id *)a, right = *(const lode_id *)b;
@@ -63,26 +73,6 @@ static bool assemble_names(assembly *work)
     return true;
 }
 
-static bool assemble_params(assembly *work)
-{
-    size_t count = work->builder->params.count;
-    double *defaults = ARENA_NEW(work->storage, double, count);
-    bool *is_boolean = ARENA_NEW(work->storage, bool, count);
-    lode_id *slots = ARENA_NEW(work->storage, lode_id, count);
-    work->marks = ARENA_NEW(&work->scratch, uint32_t, count + work->builder->states.count);
-    if (!defaults || !is_boolean || !slots || !work->marks)
-        return false;
-    for (size_t id = 0; id < count; id++) {
-        defaults[id] = work->builder->params.items[id].value;
-        is_boolean[id] = work->builder->params.items[id].is_boolean;
-        slots[id] = LODE_NONE;
-    }
-    work->machine->trigger_slots = slots;
-    work->machine->param_defaults = defaults;
-    work->machine->param_is_boolean = is_boolean;
-    return true;
-}
-
 static bool assemble_header(assembly *work)
 {
     lode_builder *builder = work->builder;
@@ -94,6 +84,7 @@ static bool assemble_header(assembly *work)
     machine->moved = def->moved;
     machine->ended = def->ended;
     machine->user = def->user;
+    machine->exact = def->timing == LODE_TIMING_EXACT;
 
     /* After a loader's error, what is missing is most likely the part that it could not read. */
     site whole = site_of(builder->machine_place, "machine", def->name, NULL);
@@ -107,29 +98,37 @@ static bool assemble_header(assembly *work)
     return true;
 }
 
-static bool assemble_warnings(assembly *work)
+static lode_report keep_report(assembly *work, lode_report found)
 {
-    lode_report found = lode_builder_report(work->builder);
     lode_diagnostic *kept = ARENA_NEW(work->storage, lode_diagnostic, found.count);
-    if (!kept)
-        return false;
-    for (size_t i = 0; i < found.count; i++) {
+    lode_report report = {kept, kept ? found.count : 0};
+    for (size_t i = 0; i < report.count; i++) {
+        kept[i] = found.items[i];
         kept[i].code = arena_string(work->storage, found.items[i].code);
         kept[i].subject = arena_string(work->storage, found.items[i].subject);
         kept[i].message = arena_string(work->storage, found.items[i].message);
         kept[i].place = assembly_place(work, &found.items[i].place);
     }
-    work->machine->warnings.items = kept;
-    work->machine->warnings.count = found.count;
+    return report;
+}
+
+static bool assemble_warnings(assembly *work)
+{
+    lode_report advice = {work->builder->advice.items, work->builder->advice.count};
+    work->machine->warnings = keep_report(work, lode_builder_report(work->builder));
+    work->machine->advice = keep_report(work, advice);
     return true;
 }
 
 static void assemble_machine(lode_builder *builder, lode_machine *machine)
 {
     static bool (*const steps[])(assembly *) = {
-        assemble_names,     assemble_params,  assemble_header, assemble_hierarchy,
-        assemble_requests,  assemble_tags,    assemble_states, assemble_rules,
-        assemble_on_tables, assemble_subsets, assemble_edges,  assemble_warnings};
+        collect_layers,   gain_layer_params,     assemble_names,       assemble_params,
+        assemble_header,  assemble_hierarchy,    assemble_tag_sources, assemble_requests,
+        assemble_tags,    assemble_timelines,    assemble_layers,      assemble_states,
+        assemble_rules,   assemble_on_tables,    gain_layer_messages,  assemble_dotted_names,
+        assemble_renames, assemble_fingerprints, assemble_subsets,     assemble_edges,
+        assemble_warnings};
     assembly work = ZEROED;
     work.builder = builder;
     work.machine = machine;
@@ -144,6 +143,8 @@ static void assemble_machine(lode_builder *builder, lode_machine *machine)
     }
     names_free(&work.place_strings, &work.scratch.allocator);
     names_free(&work.function_keys, &work.scratch.allocator);
+    names_free(&work.dotted_keys, &work.scratch.allocator);
+    ARRAY_FREE(&work.scratch.allocator, work.dotted);
     arena_free(&work.scratch);
 }
 
@@ -190,5 +191,8 @@ void lode_machine_destroy(lode_machine *machine)
     for (size_t space = 0; space < COUNT_OF(machine->names); space++)
         names_free(&machine->names[space], &machine->storage.allocator);
     names_free(&machine->messages, &machine->storage.allocator);
+    names_free(&machine->layer_names, &machine->storage.allocator);
+    for (size_t kind = 0; machine->renamed && kind <= LODE_RENAMED_LAYER; kind++)
+        names_free(&machine->renamed[kind].old_names, &machine->storage.allocator);
     arena_free(&machine->storage);
 }

@@ -41,7 +41,12 @@ void lode_builder_destroy(lode_builder *builder)
     ARRAY_FREE(allocator, builder->subsets);
     ARRAY_FREE(allocator, builder->rules);
     ARRAY_FREE(allocator, builder->ons);
+    ARRAY_FREE(allocator, builder->cues);
+    ARRAY_FREE(allocator, builder->windows);
+    ARRAY_FREE(allocator, builder->layers);
+    ARRAY_FREE(allocator, builder->renames);
     ARRAY_FREE(allocator, builder->listings);
+    ARRAY_FREE(allocator, builder->advice);
     ARRAY_FREE(allocator, builder->problems);
     arena_free(&builder->storage);
 }
@@ -141,6 +146,13 @@ static lode_id draft_id(lode_builder *builder, lode_space space, const char *nam
     return LODE_NONE;
 }
 
+static void draft_tags(lode_builder *builder, listed_as role, lode_id owner, lode_names tags)
+{
+    for (lode_names tag = tags; tag && *tag; tag++)
+        draft_id(builder, LODE_TAGS, *tag);
+    draft_listing(builder, role, owner, tags);
+}
+
 /* ---- Definitions ---- */
 
 void lode_define_machine(lode_builder *builder, const lode_machine_def *def)
@@ -162,14 +174,18 @@ void lode_define_machine(lode_builder *builder, const lode_machine_def *def)
     machine->last_edge_first |= def->last_edge_first;
     if (def->user)
         machine->user = def->user;
+    if ((unsigned)def->timing > LODE_TIMING_EXACT)
+        problem_invalid(builder, builder_site(builder, NULL, NULL), "there is no timing %d",
+                        (int)def->timing);
+    else if (def->timing != LODE_TIMING_TICK)
+        machine->timing = def->timing;
+    draft_tags(builder, LISTED_KNOWN_TAG, LODE_NONE, def->known_tags);
 }
 
 static void draft_state_lists(lode_builder *builder, lode_id id, const lode_state_def *def)
 {
-    for (lode_names tag = def->tags; tag && *tag; tag++)
-        draft_id(builder, LODE_TAGS, *tag);
     const char *transit[] = {def->transit, NULL};
-    draft_listing(builder, LISTED_TAG, id, def->tags);
+    draft_tags(builder, LISTED_TAG, id, def->tags);
     draft_listing(builder, LISTED_TO, id, def->to);
     draft_listing(builder, LISTED_TRANSIT, id, def->transit ? transit : NULL);
     draft_listing(builder, LISTED_FROM, id, def->from);
@@ -184,6 +200,11 @@ static void draft_state_fields(lode_builder *builder, draft_state *draft, const 
     draft_replace(builder, &draft->start, def->start);
     draft_replace(builder, &draft->transit, def->transit);
     draft->history |= def->history;
+    draft->final |= def->final;
+    if (def->priority != 0)
+        draft->priority = def->priority;
+    if (def->meta != 0)
+        draft->meta = def->meta;
     if (def->seconds != 0)
         draft->seconds = def->seconds;
     if (def->split)
@@ -276,30 +297,64 @@ void lode_define_rule(lode_builder *builder, const lode_rule_def *def)
     (void)BUILDER_PUSH(builder, rules, draft);
 }
 
-void lode_define_on(lode_builder *builder, const lode_on_def *def)
+static void draft_on_item(lode_builder *builder, const lode_on_item_def *def, bool replaces)
 {
     if (!builder_is_open(builder))
         return;
-    draft_on draft = {*def, builder->here};
+    size_t unless_count;
+    draft_on draft = {*def, replaces, builder->here};
     draft.def.state = draft_name(builder, def->state);
     draft.def.message = draft_name(builder, def->message);
     draft.def.to = draft_name(builder, def->to);
+    draft.def.when = arena_string(&builder->storage, def->when);
+    draft.def.unless = draft_names(builder, def->unless, &unless_count);
+    draft.def.is_table |=
+        def->when || def->when_fn.fn || def->unless || def->priority != 0 || def->force;
     (void)BUILDER_PUSH(builder, ons, draft);
+}
+
+void lode_define_on(lode_builder *builder, const lode_on_def *def)
+{
+    lode_on_item_def only = ZEROED;
+    only.state = def->state;
+    only.message = def->message;
+    only.to = def->to;
+    only.handler = def->handler;
+    draft_on_item(builder, &only, true);
+}
+
+void lode_define_on_item(lode_builder *builder, const lode_on_item_def *def)
+{
+    draft_on_item(builder, def, false);
+}
+
+draft_param *draft_of_param(lode_builder *builder, const char *name)
+{
+    lode_id id = draft_id(builder, LODE_PARAMS, name);
+    draft_param fresh = ZEROED;
+    if (id == LODE_NONE ||
+        ((size_t)id == builder->params.count && !BUILDER_PUSH(builder, params, fresh)))
+        return NULL;
+    return &builder->params.items[id];
 }
 
 void lode_define_param(lode_builder *builder, const lode_param_def *def)
 {
-    lode_id id = builder_is_open(builder) ? draft_id(builder, LODE_PARAMS, def->name) : LODE_NONE;
-    lode_param_def draft = ZEROED;
-    if (id == LODE_NONE ||
-        ((size_t)id == builder->params.count && !BUILDER_PUSH(builder, params, draft)))
+    draft_param *draft = builder_is_open(builder) ? draft_of_param(builder, def->name) : NULL;
+    if (!draft)
         return;
+    site at = builder_site(builder, "parameter", def->name);
     if (isnan(def->value))
-        problem_invalid(builder, builder_site(builder, "parameter", def->name),
-                        "the default cannot be NaN");
-    draft.is_boolean = def->is_boolean;
-    draft.value = def->is_boolean ? (double)(def->value != 0) : def->value;
-    builder->params.items[id] = draft;
+        problem_invalid(builder, at, "the default cannot be NaN");
+    else if (def->is_trigger && def->value != 0)
+        problem_invalid(builder, at, "a trigger cannot be set to begin with");
+    if (!def->is_trigger && def->seconds != 0)
+        problem_invalid(builder, at, "only a trigger has seconds");
+    draft->place = builder->here;
+    draft->def = *def;
+    draft->def.name = NULL;
+    draft->def.is_boolean |= def->is_trigger;
+    draft->def.value = draft->def.is_boolean ? (double)(def->value != 0) : def->value;
 }
 
 void lode_define_subset(lode_builder *builder, const lode_subset_def *def)
@@ -315,4 +370,49 @@ void lode_define_subset(lode_builder *builder, const lode_subset_def *def)
     draft_replace(builder, &draft->from, def->from);
     draft_listing(builder, LISTED_DISABLE, id, def->disable);
     draft_listing(builder, LISTED_ENABLE, id, def->enable);
+}
+
+void lode_define_cue(lode_builder *builder, const lode_cue_def *def)
+{
+    if (!builder_is_open(builder))
+        return;
+    draft_cue draft = {*def, builder->here};
+    draft.def.state = draft_name(builder, def->state);
+    (void)BUILDER_PUSH(builder, cues, draft);
+}
+
+void lode_define_window(lode_builder *builder, const lode_window_def *def)
+{
+    if (!builder_is_open(builder) || draft_id(builder, LODE_TAGS, def->tag) == LODE_NONE)
+        return;
+    draft_window draft = {*def, builder->here};
+    draft.def.state = draft_name(builder, def->state);
+    draft.def.tag = draft_name(builder, def->tag);
+    (void)BUILDER_PUSH(builder, windows, draft);
+}
+
+void lode_define_layer(lode_builder *builder, const lode_layer_def *def)
+{
+    if (!builder_is_open(builder))
+        return;
+    draft_layer draft = {*def, builder->here};
+    draft.def.state = draft_name(builder, def->state);
+    draft.def.name =
+        draft_name(builder, def->name ? def->name : lode_machine_about(def->machine).name);
+    (void)BUILDER_PUSH(builder, layers, draft);
+}
+
+void lode_define_renamed(lode_builder *builder, const lode_renamed_def *def)
+{
+    if (!builder_is_open(builder))
+        return;
+    if ((unsigned)def->kind > LODE_RENAMED_LAYER) {
+        problem_invalid(builder, site_of(builder->here, NULL, NULL, "renamed"),
+                        "there is no kind %d", (int)def->kind);
+        return;
+    }
+    draft_rename draft = {*def, builder->here};
+    draft.def.old_name = draft_name(builder, def->old_name);
+    draft.def.new_name = draft_name(builder, def->new_name);
+    (void)BUILDER_PUSH(builder, renames, draft);
 }

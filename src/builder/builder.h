@@ -22,7 +22,8 @@ typedef enum listed_as {
     LISTED_CONDITION,
     LISTED_TWINS,
     LISTED_DISABLE,
-    LISTED_ENABLE
+    LISTED_ENABLE,
+    LISTED_KNOWN_TAG
 } listed_as;
 
 /* One list of names in one definition. Lists grow by adding listings. */
@@ -36,7 +37,9 @@ typedef struct listing {
 
 typedef struct draft_state {
     written parent, start, transit, when;
-    bool history, declared;
+    bool history, declared, final;
+    int32_t priority;
+    lode_data meta;
     double seconds;
     lode_names split;
     lode_handler when_fn, enter, update, exit, run;
@@ -54,9 +57,36 @@ typedef struct draft_rule {
 } draft_rule;
 
 typedef struct draft_on {
-    lode_on_def def;
+    lode_on_item_def def;
+    bool replaces; /* it takes the place of the earlier items for its state and message */
     const lode_place *place;
 } draft_on;
+
+typedef struct draft_param {
+    lode_param_def def;
+    const lode_place *place;
+    const char *layer; /* the layer that it was gained from, or NULL for the machine's own */
+} draft_param;
+
+typedef struct draft_cue {
+    lode_cue_def def;
+    const lode_place *place;
+} draft_cue;
+
+typedef struct draft_window {
+    lode_window_def def;
+    const lode_place *place;
+} draft_window;
+
+typedef struct draft_layer {
+    lode_layer_def def;
+    const lode_place *place;
+} draft_layer;
+
+typedef struct draft_rename {
+    lode_renamed_def def;
+    const lode_place *place;
+} draft_rename;
 
 typedef struct draft_subset {
     written from;
@@ -73,17 +103,26 @@ struct lode_builder {
     name_table names[LODE_RULES];
     ARRAY(draft_state) states;
     ARRAY(draft_request) requests;
-    ARRAY(lode_param_def) params;
+    ARRAY(draft_param) params;
     ARRAY(draft_subset) subsets;
     ARRAY(draft_rule) rules;
     ARRAY(draft_on) ons;
+    ARRAY(draft_cue) cues;
+    ARRAY(draft_window) windows;
+    ARRAY(draft_layer) layers;
+    ARRAY(draft_rename) renames;
     ARRAY(listing) listings;
 
-    ARRAY(lode_diagnostic) problems;
+    ARRAY(lode_diagnostic) problems, advice;
     size_t error_count, warning_count;
     uint64_t suggestion_work;
     bool over_limit, finished;
 };
+
+/* ---- builder.c ---- */
+
+/* The draft of the parameter, which is zeroed if it is new. NULL after a problem. */
+INTERNAL draft_param *draft_of_param(lode_builder *builder, const char *name);
 
 /* ---- problems.c ---- */
 
@@ -109,6 +148,8 @@ typedef enum wanted_name {
 INTERNAL void problem_unknown(lode_builder *builder, site at, wanted_name wanted, const char *name);
 /* Adds ` (did you mean "chase"?)` if a name in the space is near. */
 INTERNAL bool problem_suggest(lode_builder *builder, text *out, lode_space space, const char *name);
+INTERNAL bool problem_suggest_among(lode_builder *builder, text *out, const name_table *known,
+                                    const char *name);
 /* Starts a message with its site, and records and frees it. */
 INTERNAL text problem_begin(lode_builder *builder, site at);
 INTERNAL void problem_end(lode_builder *builder, site at, text *message, bool is_error,
@@ -121,6 +162,12 @@ typedef struct leaf_span {
     size_t count;
 } leaf_span;
 
+/* A layer that the machine or one of its states lists. Equal listings are one layer. */
+typedef struct direct_layer {
+    const draft_layer *draft; /* its first listing */
+    lode_id entry;
+} direct_layer;
+
 /* A machine being made. After an error the steps go on, with something harmless in place of what
  * was wrong, so that one pass finds every mistake. A step returns false if it cannot. */
 typedef struct assembly {
@@ -132,14 +179,23 @@ typedef struct assembly {
 
     state *states;
     request *requests;
+    rule *rules;
     lode_handler *functions;
     const lode_id *downwards; /* the states, each before its children */
     leaf_span *state_leaves, *tag_leaves;
     lode_id *hidden_tags; /* for each state, the tag that an exit aims at, or LODE_NONE */
     lode_id hidden_tag_count;
     uint64_t when_param_bits; /* of all states' `when` */
-    uint64_t inherited;       /* counted against LODE_MAX_INHERITED */
-    uint32_t *marks, mark;    /* for finding repeats among states or parameters */
+    bool when_asks;           /* some state's `when` has `has` or `is` */
+    uint8_t *tag_sources;
+    direct_layer *direct_layers;
+    size_t direct_layer_count;
+    lode_id *listed_entries; /* for each draft of a layer, its entry or LODE_NONE */
+    layer_entry *layers;
+    name_table dotted_keys;
+    ARRAY(dotted_name) dotted;
+    uint64_t inherited;    /* counted against LODE_MAX_INHERITED */
+    uint32_t *marks, mark; /* for finding repeats among states or parameters */
 } assembly;
 
 /* ---- assembly.c ---- */
@@ -153,21 +209,59 @@ INTERNAL lode_id assembly_state(assembly *work, site at, const char *name);
 INTERNAL flicks assembly_time(assembly *work, site at, const char *field, double seconds);
 /* False once the sum is over LODE_MAX_INHERITED. */
 INTERNAL bool assembly_inherit(assembly *work, site at, uint64_t count);
+/* The state that a definition belongs to. False after reporting that it is missing or unknown. */
+INTERNAL bool assembly_owner(assembly *work, const lode_place *place, const char *field,
+                             const char *name, lode_id *owner);
 INTERNAL int compare_lode_ids(const void *a, const void *b);
 
 /* ---- The steps, in order ---- */
 
+INTERNAL bool collect_layers(assembly *work);
+INTERNAL bool gain_layer_params(assembly *work);
+INTERNAL bool assemble_params(assembly *work);
 INTERNAL bool assemble_hierarchy(assembly *work);
+INTERNAL bool assemble_tag_sources(assembly *work);
 INTERNAL bool assemble_requests(assembly *work);
 INTERNAL bool assemble_tags(assembly *work);
+INTERNAL bool assemble_timelines(assembly *work);
+INTERNAL bool assemble_layers(assembly *work);
 INTERNAL bool assemble_states(assembly *work);
 INTERNAL bool assemble_rules(assembly *work);
 INTERNAL bool assemble_on_tables(assembly *work);
+INTERNAL bool gain_layer_messages(assembly *work);
+INTERNAL bool assemble_dotted_names(assembly *work);
+INTERNAL bool assemble_renames(assembly *work);
+INTERNAL bool assemble_fingerprints(assembly *work);
 INTERNAL bool assemble_subsets(assembly *work);
 INTERNAL bool assemble_edges(assembly *work);
 
+/* ---- layers.c ---- */
+
+/* Counts work that is repeated for each layer. False once it is over LODE_MAX_INHERITED. */
+INTERNAL bool assembly_repeat_for_layer(assembly *work, const lode_place *place, uint64_t count);
+
+/* ---- dotted_names.c ---- */
+
+/* A tag or a state in `has`, `is` or `unless`. */
+typedef struct asked_name {
+    lode_id id; /* LODE_NONE after reporting that it is unknown */
+    bool is_dotted;
+} asked_name;
+
+INTERNAL asked_name assemble_asked_name(assembly *work, site at, lode_space space,
+                                        const char *name);
+
+typedef struct unless_list {
+    const lode_id *tags, *dotted;
+    uint32_t tag_count, dotted_count;
+} unless_list;
+
+INTERNAL unless_list assemble_unless(assembly *work, site at, lode_names names);
+
 /* ---- tags.c ---- */
 
+/* The tag for a route or a subset, or LODE_NONE if no state has it. A windowed one is reported. */
+INTERNAL lode_id assembly_fixed_tag(assembly *work, site at, const char *name);
 INTERNAL bool terms_match(const lode_machine *machine, const subset_term *terms, size_t count,
                           const state *leaf);
 /* The leaves of the term that has fewest. All that match every term are among them. */
@@ -175,6 +269,9 @@ INTERNAL leaf_span terms_candidates(const assembly *work, const subset_term *ter
 
 /* ---- guards.c ---- */
 
+INTERNAL const expression *assemble_expression(assembly *work, site at, const char *source);
+/* Reports a trigger in the expression, which may be NULL. `where` ends the message. */
+INTERNAL void refuse_triggers(assembly *work, site at, const expression *test, const char *where);
 INTERNAL guard assemble_guard(assembly *work, site at, const char *source, lode_handler function);
 INTERNAL uint64_t guard_param_bits(const guard *when);
 

@@ -75,6 +75,8 @@ static void plan_tagged_edges(assembly *work, edge_plan *plan, const listing *na
         if (term.id == LODE_NONE) {
             problem_unknown(work->builder, edge_site(work, names), WANTED_TAG, names->names[i]);
             known = false;
+        } else if (assembly_fixed_tag(work, edge_site(work, names), names->names[i]) == LODE_NONE) {
+            known = false;
         }
     }
     if (known)

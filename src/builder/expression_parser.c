@@ -39,16 +39,30 @@ static size_t formula_numeral_size(const char *at)
     return size;
 }
 
+static bool is_formula_quote(char byte)
+{
+    return byte == '\'' || byte == '"';
+}
+
+/* With both quotes, or up to the end of the line if the second is missing. */
+static size_t formula_string_size(const char *at)
+{
+    size_t size = 1 + strcspn(at + 1, *at == '"' ? "\"\r\n" : "'\r\n");
+    return size + (at[size] == *at);
+}
+
 static size_t formula_token_size(const char *at)
 {
     size_t size = 0;
     if (starts_formula_numeral(at))
         return formula_numeral_size(at);
+    if (is_formula_quote(*at))
+        return formula_string_size(at);
     while (is_formula_letter(at[size]) || is_formula_digit(at[size]))
         size++;
     if (size > 0 || !*at)
         return size;
-    bool is_pair = (strchr("=~<>!", *at) && at[1] == '=') || (strchr("&|", *at) && at[1] == *at);
+    bool is_pair = (strchr("=~<>!", *at) && at[1] == '=') || (strchr("&|/", *at) && at[1] == *at);
     return is_pair ? 2 : 1;
 }
 
@@ -99,8 +113,8 @@ static bool formula_stumbles(formula_reader *reader, const char *at_the_end)
     const char *mistake = "unexpected";
     if (reader->size == 0)
         mistake = at_the_end;
-    else if (strchr("+-*/%^", reader->source[reader->at]))
-        mistake = "an expression has no arithmetic: unexpected";
+    else if (strchr("%^", reader->source[reader->at]) || formula_sees(reader, "//"))
+        mistake = "the only arithmetic is + - * /: unexpected";
     for (size_t i = 0; i < COUNT_OF(hints); i++)
         if (formula_sees(reader, hints[i][0]))
             mistake = hints[i][1];
@@ -127,6 +141,10 @@ static formula formula_make(formula_kind kind, size_t offset)
 static bool formula_add(formula_reader *reader, formula node)
 {
     formula_tree *tree = reader->tree;
+    bool has_operands = node.kind != FORMULA_CONSTANT && node.kind != FORMULA_PARAM &&
+                        node.kind != FORMULA_HAS && node.kind != FORMULA_IS;
+    node.first = has_operands ? tree->nodes.items[node.left].first : tree->nodes.count;
+    tree->is_extended |= node.kind >= FORMULA_HAS;
     tree->out_of_memory = !ARRAY_PUSH(&reader->machine->storage.allocator, tree->nodes, node);
     return !tree->out_of_memory;
 }
@@ -149,12 +167,24 @@ static bool formula_is_test(formula_reader *reader, size_t index)
                          formula_token_size(reader->source + node->offset));
 }
 
+/* The token after the one in hand. */
+static const char *formula_next_token(formula_reader reader)
+{
+    formula_advance(&reader);
+    return reader.source + reader.at;
+}
+
+/* A minus before a numeral is part of the constant, so that `x > -1` stays a plain comparison. */
+static bool formula_sees_number(const formula_reader *reader)
+{
+    return starts_formula_numeral(formula_sees(reader, "-") ? formula_next_token(*reader)
+                                                            : reader->source + reader->at);
+}
+
 static bool read_formula_number(formula_reader *reader)
 {
     formula node = formula_make(FORMULA_CONSTANT, reader->at);
     bool negative = formula_takes(reader, "-");
-    if (!starts_formula_numeral(reader->source + reader->at))
-        return formula_fails(reader, "an expression has no arithmetic: unexpected", node.offset, 1);
     if (!number_parse(reader->source + reader->at, reader->size, &node.value))
         return formula_fails(reader, "malformed number", reader->at, reader->size);
     node.is_boolean = false;
@@ -181,6 +211,38 @@ static bool read_formula_param(formula_reader *reader)
     return formula_add(reader, node);
 }
 
+/* Without an argument, `has` and `is` are ordinary names that parameters may have. */
+static bool formula_sees_question(const formula_reader *reader)
+{
+    if (!formula_sees(reader, "has") && !formula_sees(reader, "is"))
+        return false;
+    char next = *formula_next_token(*reader);
+    return next == '(' || is_formula_quote(next);
+}
+
+/* As in Lua, the parentheses around a string are optional. */
+static bool read_formula_question(formula_reader *reader)
+{
+    formula node = formula_make(formula_sees(reader, "has") ? FORMULA_HAS : FORMULA_IS, reader->at);
+    formula_advance(reader);
+    bool has_parentheses = formula_takes(reader, "(");
+    const char *token = reader->source + reader->at;
+    if (!is_formula_quote(*token))
+        return formula_fails(reader, "has and is need a name in quotes", reader->at, 0);
+    if (reader->size < 2 || token[reader->size - 1] != *token)
+        return formula_fails(reader, "the closing quote is missing", reader->at, 0);
+    if (memchr(token, '\\', reader->size))
+        return formula_fails(reader, "a name in quotes cannot hold a backslash", reader->at, 0);
+    if (reader->size - 2 > LODE_MAX_NAME)
+        return formula_fails(reader, "the name in quotes is too long", reader->at, 0);
+    node.name_offset = reader->at + 1;
+    node.name_size = reader->size - 2;
+    formula_advance(reader);
+    if (has_parentheses && !formula_takes(reader, ")"))
+        return formula_stumbles(reader, "\")\" is missing");
+    return formula_add(reader, node);
+}
+
 static bool read_formula_value(formula_reader *reader)
 {
     const char *token = reader->source + reader->at;
@@ -188,8 +250,10 @@ static bool read_formula_value(formula_reader *reader)
     truth.value = formula_sees(reader, "true");
     if (formula_takes(reader, "true") || formula_takes(reader, "false"))
         return formula_add(reader, truth);
-    if (*token == '-' || starts_formula_numeral(token))
+    if (formula_sees_number(reader))
         return read_formula_number(reader);
+    if (formula_sees_question(reader))
+        return read_formula_question(reader);
     if (is_formula_letter(*token) && !formula_sees(reader, "and") && !formula_sees(reader, "or"))
         return read_formula_param(reader);
     return formula_stumbles(reader, "a value is missing");
@@ -197,28 +261,79 @@ static bool read_formula_value(formula_reader *reader)
 
 static bool read_formula_chain(formula_reader *reader, formula_kind kind);
 
-static bool read_formula_operand(formula_reader *reader)
+/* The right-hand operand is the last node. A negation has only that one, as `left` too. */
+static bool add_formula_arithmetic(formula_reader *reader, operation_kind kind, size_t left,
+                                   size_t sign)
 {
-    size_t start = reader->at;
-    bool negates = formula_takes(reader, "not");
-    if (!negates && !formula_takes(reader, "("))
-        return read_formula_value(reader);
-    if (++reader->depth > LODE_MAX_NESTING) {
-        reader->tree->over_limit = true;
-        return formula_fails(reader, "over the limit of 64 levels of nesting", start, 0);
-    }
-    if (!(negates ? read_formula_operand(reader) : read_formula_chain(reader, FORMULA_OR)))
-        return false;
-    reader->depth--;
-    if (!negates)
-        return formula_takes(reader, ")") || formula_stumbles(reader, "\")\" is missing");
+    const formula *nodes = reader->tree->nodes.items;
+    formula node = formula_make(FORMULA_ARITHMETIC, kind == NEGATE_TOP ? sign : nodes[left].offset);
+    node.is_boolean = false;
+    node.step.kind = kind;
+    node.left = left;
+    node.right = formula_last(reader);
+    if (nodes[left].is_boolean || nodes[node.right].is_boolean)
+        return formula_fails(reader, "a boolean is used as a number by", sign, 1);
+    return formula_add(reader, node);
+}
 
+static bool add_formula_not(formula_reader *reader, size_t start)
+{
     formula node = formula_make(FORMULA_NOT, start);
     node.left = formula_last(reader);
     if (!reader->tree->nodes.items[node.left].is_boolean)
         return formula_fails(reader, "\"not\" cannot take a number: put the comparison in ( )",
                              start, 0);
     return formula_add(reader, node);
+}
+
+static bool read_formula_operand(formula_reader *reader)
+{
+    size_t start = reader->at;
+    bool nests = formula_takes(reader, "not") || formula_takes(reader, "(") ||
+                 (!formula_sees_number(reader) && formula_takes(reader, "-"));
+    if (!nests)
+        return read_formula_value(reader);
+    if (++reader->depth > LODE_MAX_NESTING) {
+        reader->tree->over_limit = true;
+        return formula_fails(reader, "over the limit of 64 levels of nesting", start, 0);
+    }
+    char opener = reader->source[start];
+    if (!(opener == '(' ? read_formula_chain(reader, FORMULA_OR) : read_formula_operand(reader)))
+        return false;
+    reader->depth--;
+    if (opener == '(')
+        return formula_takes(reader, ")") || formula_stumbles(reader, "\")\" is missing");
+    if (opener == '-')
+        return add_formula_arithmetic(reader, NEGATE_TOP, formula_last(reader), start);
+    return add_formula_not(reader, start);
+}
+
+static bool read_formula_product(formula_reader *reader)
+{
+    if (!read_formula_operand(reader))
+        return false;
+    while (formula_sees(reader, "*") || formula_sees(reader, "/")) {
+        operation_kind kind = formula_sees(reader, "*") ? MULTIPLY_TOP : DIVIDE_TOP;
+        size_t left = formula_last(reader), sign = reader->at;
+        formula_advance(reader);
+        if (!read_formula_operand(reader) || !add_formula_arithmetic(reader, kind, left, sign))
+            return false;
+    }
+    return true;
+}
+
+static bool read_formula_sum(formula_reader *reader)
+{
+    if (!read_formula_product(reader))
+        return false;
+    while (formula_sees(reader, "+") || formula_sees(reader, "-")) {
+        operation_kind kind = formula_sees(reader, "+") ? ADD_TOP : SUBTRACT_TOP;
+        size_t left = formula_last(reader), sign = reader->at;
+        formula_advance(reader);
+        if (!read_formula_product(reader) || !add_formula_arithmetic(reader, kind, left, sign))
+            return false;
+    }
+    return true;
 }
 
 /* The relations that the token in hand accepts, or 0 if it compares nothing. */
@@ -233,12 +348,12 @@ static uint32_t formula_relation(const formula_reader *reader)
 
 static bool read_formula_comparison(formula_reader *reader)
 {
-    if (!read_formula_operand(reader))
+    if (!read_formula_sum(reader))
         return false;
     for (uint32_t accepts; (accepts = formula_relation(reader)) != 0;) {
         size_t left = formula_last(reader), at = reader->at, size = reader->size;
         formula_advance(reader);
-        if (!read_formula_operand(reader))
+        if (!read_formula_sum(reader))
             return false;
         const formula *nodes = reader->tree->nodes.items;
         if (nodes[left].is_boolean != nodes[formula_last(reader)].is_boolean)

@@ -43,20 +43,76 @@ static void list_expression_params(assembly *work, const formula_tree *tree, exp
     made->params = params;
 }
 
-static const expression *assemble_expression(assembly *work, site at, const char *source)
+/* Goes from the root down, which is backwards, and steps over all that lies under a `not`. */
+static void list_expression_triggers(assembly *work, const formula_tree *tree, expression *made)
+{
+    if (work->machine->trigger_count == 0)
+        return;
+    lode_id *triggers = ARENA_NEW(work->storage, lode_id, made->param_count);
+    work->mark++;
+    for (size_t i = tree->nodes.count; triggers && i-- > 0;) {
+        const formula *node = &tree->nodes.items[i];
+        if (node->kind == FORMULA_NOT)
+            i = node->first;
+        if (node->param == LODE_NONE || work->machine->trigger_slots[node->param] == LODE_NONE ||
+            work->marks[node->param] == work->mark)
+            continue;
+        work->marks[node->param] = work->mark;
+        triggers[made->trigger_count++] = node->param;
+    }
+    made->triggers = triggers;
+}
+
+static void resolve_questions(assembly *work, site at, formula_tree *tree, expression *made)
+{
+    for (formula *node = tree->nodes.items; node < tree->nodes.items + tree->nodes.count; node++) {
+        if (node->kind != FORMULA_HAS && node->kind != FORMULA_IS)
+            continue;
+        const char *name =
+            arena_copy(&work->scratch, made->source + node->name_offset, node->name_size);
+        if (!name)
+            return;
+        bool is_has = node->kind == FORMULA_HAS;
+        asked_name asked = assemble_asked_name(work, at, is_has ? LODE_TAGS : LODE_STATES, name);
+        node->step.kind = asked.is_dotted ? PUSH_DOTTED : is_has ? PUSH_HAS : PUSH_IS;
+        node->step.id = asked.id;
+        made->asks = work->machine->asks = true;
+    }
+}
+
+const expression *assemble_expression(assembly *work, site at, const char *source)
 {
     formula_tree tree = ZEROED;
     expression *made = ARENA_NEW(work->storage, expression, 1);
-    if (made && expression_parse(&tree, work->machine, source) &&
-        expression_compile(&tree, made, work->storage)) {
-        made->source = arena_string(work->storage, source);
+    if (!made)
+        return NULL;
+    made->source = arena_string(work->storage, source);
+    bool is_parsed = made->source && expression_parse(&tree, work->machine, source);
+    if (is_parsed)
+        resolve_questions(work, at, &tree, made);
+    if (is_parsed && expression_compile(&tree, made, work->storage)) {
         list_expression_params(work, &tree, made);
+        list_expression_triggers(work, &tree, made);
+        work->machine->has_extended |= tree.is_extended;
     } else if (tree.mistake) {
         report_formula_mistake(work, at, &tree, source);
     }
     work->storage->failed |= tree.out_of_memory;
     ARRAY_FREE(&work->storage->allocator, tree.nodes);
     return made;
+}
+
+void refuse_triggers(assembly *work, site at, const expression *test, const char *where)
+{
+    for (size_t i = 0; test && i < test->param_count; i++) {
+        if (work->machine->trigger_slots[test->params[i]] == LODE_NONE)
+            continue;
+        const char *name = name_of(work->machine, LODE_PARAMS, test->params[i]);
+        text message = problem_begin(work->builder, at);
+        text_add_name(&message, name);
+        text_add(&message, " is a trigger, and cannot be used %s", where);
+        problem_end(work->builder, at, &message, true, "invalid", name);
+    }
 }
 
 /* The handler's bytes, spelt as a name, find it in a table. Ids follow first use, not addresses. */

@@ -20,7 +20,7 @@ static int compare_placed_ons(const void *a, const void *b)
 
 static bool place_on_entry(assembly *work, const draft_on *draft, placed_on *placed)
 {
-    const lode_on_def *def = &draft->def;
+    const lode_on_item_def *def = &draft->def;
     site at = site_of(draft->place, NULL, NULL, "on");
     placed->draft = draft;
     placed->owner = def->state ? assembly_state(work, at, def->state) : LODE_NONE;
@@ -35,25 +35,78 @@ static bool place_on_entry(assembly *work, const draft_on *draft, placed_on *pla
     return true;
 }
 
-static on_entry make_on_entry(assembly *work, const placed_on *placed)
+static void fill_on_guard(assembly *work, site at, const lode_on_item_def *def, on_item *item)
 {
-    const lode_on_def *def = &placed->draft->def;
-    on_entry entry = {placed->message, lode_machine_find(work->machine, LODE_STATES, def->to),
-                      def->handler};
-    bool has_one_answer = (def->to != NULL) != (def->handler.fn != NULL);
-    if (has_one_answer && (!def->to || entry.to != LODE_NONE))
-        return entry;
+    if (def->handler.fn)
+        problem_invalid(work->builder, at, "a table cannot have a handler");
+    if (def->when && def->when_fn.fn)
+        problem_invalid(work->builder, at, "give an expression or a function, not both");
+    if (def->priority == LODE_DECLARED)
+        problem_invalid(work->builder, at, "the priority must be above %ld", (long)LODE_DECLARED);
+    if (!def->to && (def->priority != 0 || def->force))
+        problem_invalid(work->builder, at, "priority and force need a state to go to");
+    unless_list unless = assemble_unless(work, at, def->unless);
+    item->is_table = true;
+    item->force = def->force;
+    item->priority = def->priority;
+    item->test = def->when ? assemble_expression(work, at, def->when) : NULL;
+    item->when_fn = def->when_fn;
+    item->unless = unless.tags;
+    item->unless_count = unless.tag_count;
+    item->unless_dotted = unless.dotted;
+    item->unless_dotted_count = unless.dotted_count;
+}
 
+/* `number` is its place in a list, or 0 if it stands alone. */
+static on_item make_on_item(assembly *work, const placed_on *placed, size_t number)
+{
+    const lode_on_item_def *def = &placed->draft->def;
     text field = text_make(&work->scratch.allocator);
     text_add(&field, "on ");
     text_add_name(&field, def->message);
+    text_add(&field, "%s", number > 0 ? ", item" : "");
     site at = assembly_site(work, placed->owner, placed->draft->place, text_string(&field));
-    if (has_one_answer)
-        problem_unknown(work->builder, at, WANTED_STATE, def->to);
-    else
+    at.number = (uint32_t)number;
+
+    on_item item = ZEROED;
+    lode_place *place = ARENA_NEW(work->storage, lode_place, 1);
+    if (place)
+        *place = assembly_place(work, placed->draft->place);
+    item.place = place;
+    item.handler = def->handler;
+    item.to = LODE_NONE;
+    if (!def->is_table && (def->to != NULL) == (def->handler.fn != NULL))
         problem_invalid(work->builder, at, "an entry needs either a state or a handler");
+    else if (def->to)
+        item.to = assembly_state(work, at, def->to);
+    if (def->is_table)
+        fill_on_guard(work, at, def, &item);
     work->scratch.failed |= field.failed;
     text_free(&field);
+    return item;
+}
+
+static on_entry make_on_entry(assembly *work, const placed_on *placed, size_t count)
+{
+    on_entry entry = ZEROED;
+    entry.message = placed->message;
+    entry.to = LODE_NONE;
+    if (count == 1 && !placed->draft->def.is_table) {
+        on_item only = make_on_item(work, placed, 0);
+        entry.to = only.to;
+        entry.handler = only.handler;
+        entry.place = only.place;
+        return entry;
+    }
+    on_item *items = ARENA_NEW(work->storage, on_item, count);
+    if (!items)
+        return entry;
+    for (size_t i = 0; i < count; i++)
+        items[i] = make_on_item(work, &placed[i], count > 1 ? i + 1 : 0);
+    entry.items = items;
+    entry.item_count = (uint32_t)count;
+    entry.place = items->place;
+    work->machine->has_on_items = true;
     return entry;
 }
 
@@ -68,16 +121,18 @@ bool assemble_on_tables(assembly *work)
         count += place_on_entry(work, &work->builder->ons.items[i], &placed[count]);
     qsort(placed, count, sizeof *placed, compare_placed_ons);
 
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, first = 0; i < count; i++) {
         lode_id owner = placed[i].owner;
-        bool is_replaced = i + 1 < count && placed[i + 1].owner == owner &&
-                           placed[i + 1].message == placed[i].message;
-        if (is_replaced)
+        if (placed[i].draft->replaces)
+            first = i;
+        if (i + 1 < count && placed[i + 1].owner == owner &&
+            placed[i + 1].message == placed[i].message)
             continue;
         on_table *table = owner == LODE_NONE ? &work->machine->on : &work->states[owner].on;
         if (table->count++ == 0)
             table->entries = next;
-        *next++ = make_on_entry(work, &placed[i]);
+        *next++ = make_on_entry(work, &placed[first], i + 1 - first);
+        first = i + 1;
     }
-    return true;
+    return !work->builder->over_limit;
 }

@@ -1,13 +1,34 @@
 /* The builder's diagnostics: their wording, their cap and the report. */
 #include "builder.h"
 
-enum { MOST_ERRORS = 100, MOST_WARNINGS = 1000, MOST_SUGGESTION_WORK = 200000000 };
+enum {
+    MOST_ERRORS = 100,
+    MOST_WARNINGS = 1000,
+    MOST_ADVICE = 1000,
+    MOST_SUGGESTION_WORK = 200000000
+};
 
-void lode_builder_diagnose(lode_builder *builder, const lode_diagnostic *diagnostic)
+static lode_diagnostic keep_diagnostic(lode_builder *builder, lode_diagnostic kept)
 {
-    if (!builder || !diagnostic)
+    arena *storage = &builder->storage;
+    kept.code = arena_string(storage, kept.code ? kept.code : "invalid");
+    kept.subject = arena_string(storage, kept.subject ? kept.subject : "");
+    kept.message = arena_string(storage, kept.message ? kept.message : "");
+    kept.place = place_keep(&kept.place, &builder->place_strings, storage);
+    return kept;
+}
+
+static void add_advice(lode_builder *builder, const lode_diagnostic *advice)
+{
+    if (builder->advice.count == MOST_ADVICE)
         return;
-    lode_diagnostic kept = *diagnostic;
+    lode_diagnostic kept = keep_diagnostic(builder, *advice);
+    if (!ARRAY_PUSH(&builder->storage.allocator, builder->advice, kept))
+        builder->storage.failed = true;
+}
+
+static void add_problem(lode_builder *builder, lode_diagnostic kept)
+{
     size_t number = kept.is_error ? ++builder->error_count : ++builder->warning_count;
     size_t most = kept.is_error ? MOST_ERRORS : MOST_WARNINGS;
     if (kept.is_error && kept.code && strcmp(kept.code, "limit") == 0)
@@ -20,19 +41,26 @@ void lode_builder_diagnose(lode_builder *builder, const lode_diagnostic *diagnos
         kept.message = kept.is_error ? "too many errors: the rest are left out"
                                      : "too many warnings: the rest are left out";
     }
-    arena *storage = &builder->storage;
-    kept.code = arena_string(storage, kept.code ? kept.code : "invalid");
-    kept.subject = arena_string(storage, kept.subject ? kept.subject : "");
-    kept.message = arena_string(storage, kept.message ? kept.message : "");
-    kept.place = place_keep(&kept.place, &builder->place_strings, storage);
-    if (!ARRAY_PUSH(&storage->allocator, builder->problems, kept))
-        storage->failed = true;
+    kept.is_advice = false;
+    kept = keep_diagnostic(builder, kept);
+    if (!ARRAY_PUSH(&builder->storage.allocator, builder->problems, kept))
+        builder->storage.failed = true;
+}
+
+void lode_builder_diagnose(lode_builder *builder, const lode_diagnostic *diagnostic)
+{
+    if (!builder || !diagnostic)
+        return;
+    if (diagnostic->is_advice && !diagnostic->is_error)
+        add_advice(builder, diagnostic);
+    else
+        add_problem(builder, *diagnostic);
 }
 
 lode_report lode_builder_report(const lode_builder *builder)
 {
     static const lode_diagnostic no_memory = {
-        true, "memory", "", "not enough memory", {NULL, 0, 0, NULL, 0, false}};
+        true, "memory", "", "not enough memory", {NULL, 0, 0, NULL, 0, false}, false, NULL};
     lode_report report = {&no_memory, 1};
     if (builder && !builder->storage.failed) {
         report.items = builder->problems.items;
@@ -51,7 +79,7 @@ text problem_begin(lode_builder *builder, site at)
 void problem_end(lode_builder *builder, site at, text *message, bool is_error, const char *code,
                  const char *subject)
 {
-    lode_diagnostic found = {is_error, code, subject, text_string(message), *at.place};
+    lode_diagnostic found = {is_error, code, subject, text_string(message), *at.place, false, NULL};
     builder->storage.failed |= message->failed;
     lode_builder_diagnose(builder, &found);
     text_free(message);
@@ -88,8 +116,13 @@ void problem_limit(lode_builder *builder, site at, long limit, const char *what)
 
 bool problem_suggest(lode_builder *builder, text *out, lode_space space, const char *name)
 {
+    return problem_suggest_among(builder, out, &builder->names[space], name);
+}
+
+bool problem_suggest_among(lode_builder *builder, text *out, const name_table *known,
+                           const char *name)
+{
     /* Each suggestion reads every name, so a huge machine full of mistakes gets only the first. */
-    const name_table *known = &builder->names[space];
     if (builder->suggestion_work > MOST_SUGGESTION_WORK)
         return false;
     builder->suggestion_work += (uint64_t)known->names.count * strlen(name) * (strlen(name) + 16);

@@ -15,7 +15,7 @@ static void fill_request(assembly *work, lode_id id)
     const lode_request_def *def = &draft->def;
     site at = request_site(work, id, draft->place, NULL);
     request *made = &work->requests[id];
-    made->tag = lode_machine_find(work->machine, LODE_TAGS, def->name);
+    made->tag = assembly_fixed_tag(work, at, def->name);
     made->kind = def->kind;
     made->priority = def->priority;
     made->interrupt = def->interrupt;
@@ -31,15 +31,15 @@ static void fill_request(assembly *work, lode_id id)
         problem_invalid(work->builder, at, "there is no kind %d", (int)def->kind);
     if (def->priority == LODE_DECLARED)
         problem_invalid(work->builder, at, "the priority must be above %ld", (long)LODE_DECLARED);
-    if (def->amends && made->tag == LODE_NONE)
+    if (def->amends && lode_machine_find(work->machine, LODE_TAGS, def->name) == LODE_NONE)
         problem_unknown(work->builder, site_of(draft->place, NULL, NULL, "requests"),
                         WANTED_REQUEST, def->name);
 }
 
 /* The tag of that name; failing that, a hidden one for the state of that name. */
-static lode_id tag_for_exit(assembly *work, const char *name)
+static lode_id tag_for_exit(assembly *work, site at, const char *name)
 {
-    lode_id tag = lode_machine_find(work->machine, LODE_TAGS, name);
+    lode_id tag = assembly_fixed_tag(work, at, name);
     lode_id target = lode_machine_find(work->machine, LODE_STATES, name);
     if (tag != LODE_NONE || target == LODE_NONE)
         return tag;
@@ -57,9 +57,12 @@ static void resolve_exit(assembly *work, lode_id id)
     job->exit = lode_machine_find(work->machine, LODE_REQUESTS, name);
     if (job->exit != LODE_NONE)
         return;
-    lode_id tag = tag_for_exit(work, name);
+    lode_id tag = tag_for_exit(work, at, name);
     if (tag == LODE_NONE) {
-        problem_unknown(work->builder, at, WANTED_EXIT, name);
+        if (lode_machine_find(work->machine, LODE_TAGS, name) == LODE_NONE)
+            problem_unknown(work->builder, at, WANTED_EXIT, name);
+        else
+            problem_naming(work->builder, at, "no state has the tag ", name, "");
         return;
     }
     job->exit = names_intern(&work->machine->names[LODE_REQUESTS], work->storage, name);

@@ -9,7 +9,7 @@ typedef struct rule_group {
     uint32_t count;
     const rule **ranked;
     uint64_t param_bits;
-    bool has_steady;
+    bool has_steady, asks;
 } rule_group;
 
 /* A state's group is at its id + 1, which puts the any-state rules first. */
@@ -20,18 +20,11 @@ static rule_group *rule_group_of(rule_group *groups, lode_id owner)
 
 static void resolve_unless(assembly *work, site at, rule *made, lode_names names)
 {
-    size_t count = 0;
-    while (names && names[count])
-        count++;
-    lode_id *tags = count > 0 ? ARENA_NEW(work->storage, lode_id, count) : NULL;
-    for (size_t i = 0; tags && i < count; i++) {
-        lode_id tag = lode_machine_find(work->machine, LODE_TAGS, names[i]);
-        if (tag == LODE_NONE)
-            problem_unknown(work->builder, at, WANTED_TAG, names[i]);
-        else
-            tags[made->unless_count++] = tag;
-    }
-    made->unless = tags;
+    unless_list list = assemble_unless(work, at, names);
+    made->unless = list.tags;
+    made->unless_count = list.tag_count;
+    made->unless_dotted = list.dotted;
+    made->unless_dotted_count = list.dotted_count;
 }
 
 static void fill_rule(assembly *work, rule *made, const draft_rule *draft)
@@ -50,6 +43,8 @@ static void fill_rule(assembly *work, rule *made, const draft_rule *draft)
     made->after = assembly_time(work, at, "after", def->after);
     made->steady = assembly_time(work, at, "steady", def->steady);
     made->steady_slot = made->steady > 0 ? work->machine->steady_count++ : LODE_NONE;
+    if (made->steady > 0)
+        refuse_triggers(work, at, made->when.test, "under steady");
     made->finished = def->finished;
     made->restart = def->restart;
     made->skips_active =
@@ -83,7 +78,7 @@ static bool fill_rules(assembly *work, rule_group *groups)
     const rule **ranked = ARENA_NEW(work->storage, const rule *, count);
     if (!homes || !rules || !ranked)
         return false;
-    work->machine->rules = rules;
+    work->machine->rules = work->rules = rules;
     for (rule_group *group = groups; group <= groups + work->machine->state_count; group++) {
         group->first = (size_t)work->machine->rule_count;
         group->ranked = ranked + group->first;
@@ -101,6 +96,7 @@ static bool fill_rules(assembly *work, rule_group *groups)
         fill_rule(work, made, &work->builder->rules.items[i]);
         group->param_bits |= guard_param_bits(&made->when);
         group->has_steady |= made->steady > 0;
+        group->asks |= made->unless_dotted_count > 0 || (made->when.test && made->when.test->asks);
     }
     return true;
 }
@@ -132,11 +128,13 @@ static const rule_group *rule_group_at(rule_group *groups, const state *leaf, si
 static bool count_leaf_rules(assembly *work, state *leaf, rule_group *groups)
 {
     leaf->param_bits = work->when_param_bits;
+    leaf->asks = work->when_asks;
     for (size_t level = 0; level <= leaf->depth + 1U; level++) {
         const rule_group *group = rule_group_at(groups, leaf, level);
         leaf->rule_count += group->count;
         leaf->param_bits |= group->param_bits;
         leaf->has_steady |= group->has_steady;
+        leaf->asks |= group->asks;
     }
     site at = assembly_site(work, leaf->id, work->builder->states.items[leaf->id].place, "rules");
     return assembly_inherit(work, at, leaf->rule_count);

@@ -17,6 +17,32 @@ static void refuse_misplaced_fields(assembly *work, const state *s, const draft_
         problem_invalid(work->builder, at, "a state that holds states cannot have a transit");
 }
 
+static void fill_priority(assembly *work, state *s, const draft_state *draft)
+{
+    site at = assembly_site(work, s->id, draft->place, NULL);
+    if (draft->priority < 0)
+        problem_invalid(work->builder, at, "a state's priority must be 1 or more, not %ld",
+                        (long)draft->priority);
+    if (draft->final && !is_leaf(s) && s->parent != LODE_NONE)
+        problem_invalid(work->builder, at,
+                        "a state that holds states can be final only at the top level");
+    s->priority = draft->priority;
+    s->final = draft->final;
+    if (s->final && s->parent != LODE_NONE)
+        work->states[s->parent].has_final_child = true;
+    work->machine->has_top_final |= s->final && s->parent == LODE_NONE;
+    work->machine->has_priority |= s->final || s->priority > 0;
+}
+
+static void fill_state_guard(assembly *work, state *s, const draft_state *draft)
+{
+    site at = assembly_site(work, s->id, draft->when.place, "when");
+    s->when = assemble_guard(work, at, draft->when.name, draft->when_fn);
+    refuse_triggers(work, at, s->when.test, "in a state's when");
+    work->when_param_bits |= guard_param_bits(&s->when);
+    work->when_asks |= s->when.test && s->when.test->asks;
+}
+
 static void keep_split(assembly *work, state *s, lode_names split)
 {
     while (split && split[s->split_count])
@@ -47,9 +73,9 @@ static void fill_state(assembly *work, state *s)
     if (draft->transit.name)
         s->transit = assembly_state(
             work, assembly_site(work, s->id, draft->transit.place, "transit"), draft->transit.name);
-    s->when = assemble_guard(work, assembly_site(work, s->id, draft->when.place, "when"),
-                             draft->when.name, draft->when_fn);
-    work->when_param_bits |= guard_param_bits(&s->when);
+    s->meta = draft->meta;
+    fill_priority(work, s, draft);
+    fill_state_guard(work, s, draft);
     keep_split(work, s, draft->split);
 }
 
@@ -106,11 +132,22 @@ static void deal_route_bits(assembly *work)
     }
 }
 
+static uint8_t own_path_bits(const state *s)
+{
+    return (uint8_t)((s->priority > 0 || s->final ? PATH_HAS_PRIORITY : 0) |
+                     (s->cue_count > 0 ? PATH_HAS_CUES : 0) |
+                     (s->window_count > 0 ? PATH_HAS_WINDOWS : 0) |
+                     (s->layers.count > 0 ? PATH_HAS_LAYERS : 0) |
+                     (s->has_final_child ? PATH_HAS_FINAL_CHILD : 0));
+}
+
 static void inherit_state_flags(assembly *work, state *s)
 {
     const state *parent = s->parent == LODE_NONE ? NULL : &work->states[s->parent];
     s->updates = s->update.fn || (parent ? parent->updates : work->machine->update.fn != NULL);
     s->gated = s->conditional || guard_exists(&s->when) || (parent && parent->gated);
+    s->path_has = (uint8_t)(own_path_bits(s) | (parent ? parent->path_has : 0));
+    s->nearest_meta = s->meta == 0 && parent ? parent->nearest_meta : s->meta;
 }
 
 bool assemble_states(assembly *work)

@@ -23,15 +23,17 @@ static bool resolve_subset_entry(assembly *work, const listing *names, subset_en
     entry->place = assembly_place(work, names->place);
     site at = subset_site(work, names->owner, names->place, entry->enables ? "enable" : "disable");
     for (size_t i = 0; terms && i < names->count; i++) {
-        terms[i].id = lode_machine_find(work->machine, LODE_TAGS, names->names[i]);
+        terms[i].id = assembly_fixed_tag(work, at, names->names[i]);
         terms[i].is_tag = terms[i].id != LODE_NONE;
         if (!terms[i].is_tag)
             terms[i].id = lode_machine_find(work->machine, LODE_STATES, names->names[i]);
-        if (terms[i].id == LODE_NONE) {
-            wanted_name wanted = entry->enables ? WANTED_ENTRY : WANTED_DISABLED;
-            problem_unknown(work->builder, at, wanted, names->names[i]);
-            known = false;
-        }
+        if (terms[i].id != LODE_NONE)
+            continue;
+        known = false;
+        /* A tag that is only in `known_tags` matches no state, and is no mistake. */
+        if (lode_machine_find(work->machine, LODE_TAGS, names->names[i]) == LODE_NONE)
+            problem_unknown(work->builder, at, entry->enables ? WANTED_ENTRY : WANTED_DISABLED,
+                            names->names[i]);
     }
     return known;
 }
@@ -148,7 +150,8 @@ static bool mark_open_leaves(assembly *work)
         for (size_t word = 0; word < words; word++)
             forbidden[word] |= ~machine->subsets[id].allowed[word];
     for (state *s = work->states; s < work->states + machine->state_count; s++)
-        s->is_open = is_leaf(s) && !s->gated && !bits_has(forbidden, (size_t)s->id);
+        s->is_open = is_leaf(s) && !s->gated && !(s->path_has & PATH_HAS_PRIORITY) &&
+                     !bits_has(forbidden, (size_t)s->id);
     return true;
 }
 

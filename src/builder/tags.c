@@ -8,15 +8,60 @@ typedef struct own_tags {
     size_t count;
 } own_tags;
 
-static void place_own_tags(assembly *work, const listing *tags, own_tags *own, lode_place *places)
+static void note_tag_source(assembly *work, lode_place *places, const char *name, uint8_t source,
+                            const lode_place *place)
+{
+    lode_id tag = lode_machine_find(work->machine, LODE_TAGS, name);
+    if (tag == LODE_NONE)
+        return;
+    work->tag_sources[tag] |= source;
+    if (!places[tag].file)
+        places[tag] = assembly_place(work, place);
+}
+
+static void note_listed_tags(assembly *work, lode_place *places, listed_as role, uint8_t source)
+{
+    for (size_t i = 0; i < work->builder->listings.count; i++) {
+        const listing *tags = &work->builder->listings.items[i];
+        for (size_t j = 0; tags->role == role && j < tags->count; j++)
+            note_tag_source(work, places, tags->names[j], source, tags->place);
+    }
+}
+
+bool assemble_tag_sources(assembly *work)
+{
+    size_t count = (size_t)work->machine->tag_count;
+    lode_place *places = ARENA_NEW(work->storage, lode_place, count);
+    work->machine->tag_sources = work->tag_sources = ARENA_NEW(work->storage, uint8_t, count);
+    work->machine->tag_places = places;
+    if (!places || !work->tag_sources)
+        return false;
+    note_listed_tags(work, places, LISTED_TAG, TAG_IS_FIXED);
+    for (size_t i = 0; i < work->builder->windows.count; i++) {
+        const draft_window *draft = &work->builder->windows.items[i];
+        note_tag_source(work, places, draft->def.tag, TAG_IS_WINDOWED, draft->place);
+    }
+    note_listed_tags(work, places, LISTED_KNOWN_TAG, TAG_IS_KNOWN);
+    return true;
+}
+
+lode_id assembly_fixed_tag(assembly *work, site at, const char *name)
+{
+    lode_id tag = lode_machine_find(work->machine, LODE_TAGS, name);
+    if (tag == LODE_NONE || work->tag_sources[tag] == TAG_IS_KNOWN)
+        return LODE_NONE;
+    if (work->tag_sources[tag] & TAG_IS_WINDOWED)
+        problem_naming(work->builder, at, "the tag ", name,
+                       " is in a window, and routes need tags that do not change with time");
+    return tag;
+}
+
+static void place_own_tags(assembly *work, const listing *tags, own_tags *own)
 {
     for (size_t i = 0; i < tags->count; i++) {
         lode_id tag = lode_machine_find(work->machine, LODE_TAGS, tags->names[i]);
-        if (tag == LODE_NONE)
-            continue;
-        own->ids[own->count++] = tag;
-        if (!places[tag].file)
-            places[tag] = assembly_place(work, tags->place);
+        if (tag != LODE_NONE)
+            own->ids[own->count++] = tag;
     }
 }
 
@@ -25,8 +70,7 @@ static own_tags *collect_own_tags(assembly *work)
     size_t count = (size_t)work->machine->state_count;
     const listing *listings = work->builder->listings.items;
     own_tags *own = ARENA_NEW(&work->scratch, own_tags, count);
-    lode_place *places = ARENA_NEW(work->storage, lode_place, (size_t)work->machine->tag_count);
-    if (!own || !places)
+    if (!own)
         return NULL;
     for (size_t i = 0; i < work->builder->listings.count; i++)
         if (listings[i].role == LISTED_TAG)
@@ -40,8 +84,7 @@ static own_tags *collect_own_tags(assembly *work)
     }
     for (size_t i = 0; i < work->builder->listings.count; i++)
         if (listings[i].role == LISTED_TAG)
-            place_own_tags(work, &listings[i], &own[listings[i].owner], places);
-    work->machine->tag_places = places;
+            place_own_tags(work, &listings[i], &own[listings[i].owner]);
     return own;
 }
 

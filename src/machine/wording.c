@@ -1,9 +1,8 @@
 /* Names, sites and places in diagnostics. */
 #include "wording.h"
 
-void text_add_name(text *out, const char *name)
+static void text_add_escaped(text *out, const char *name)
 {
-    text_add_bytes(out, "\"", 1);
     for (; *name; name++) {
         if (*name == '"' || *name == '\\')
             text_add(out, "\\%c", *name);
@@ -14,6 +13,12 @@ void text_add_name(text *out, const char *name)
         else
             text_add_bytes(out, name, 1);
     }
+}
+
+void text_add_name(text *out, const char *name)
+{
+    text_add_bytes(out, "\"", 1);
+    text_add_escaped(out, name);
     text_add_bytes(out, "\"", 1);
 }
 
@@ -49,7 +54,9 @@ void text_add_suggestion(text *out, const char *name)
 {
     if (!name)
         return;
-    text_add(out, " (did you mean ");
-    text_add_name(out, name);
-    text_add(out, "?)");
+    text escaped = text_make(&out->allocator);
+    text_add_escaped(&escaped, name);
+    text_add(out, LODE_DID_YOU_MEAN, text_string(&escaped));
+    out->failed |= escaped.failed;
+    text_free(&escaped);
 }

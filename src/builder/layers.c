@@ -1,0 +1,284 @@
+/* The flat table of all the layers below a machine, and the lists that point into it. */
+#include "builder.h"
+
+/* A bit for each name among the machine's `layer_names`. */
+typedef struct layer_name_set {
+    uint64_t bits[LODE_MAX_LAYERS / 64];
+} layer_name_set;
+
+static site layer_site(const draft_layer *draft)
+{
+    return site_of(draft->place, "layer", draft->def.name, NULL);
+}
+
+bool assembly_repeat_for_layer(assembly *work, const lode_place *place, uint64_t count)
+{
+    work->inherited += count;
+    if (work->inherited <= LODE_MAX_INHERITED)
+        return true;
+    problem_limit(work->builder, site_of(place, NULL, NULL, "layers"), LODE_MAX_INHERITED,
+                  "parameters, messages and dotted names, summed over the layers");
+    return false;
+}
+
+/* ---- The layers that the definition lists ---- */
+
+static bool is_sound_layer(assembly *work, const draft_layer *draft)
+{
+    const char *name = draft->def.name, *mistake = NULL;
+    if (!draft->def.machine)
+        mistake = "a layer needs a machine";
+    else if (!name || !*name)
+        mistake = "a layer needs a name";
+    else if (strchr(name, '.'))
+        mistake = "a layer's name cannot hold a dot: give it another name";
+    else if (strcmp(name, "parent") == 0)
+        mistake = "a layer cannot be called \"parent\": give it another name";
+    if (mistake)
+        problem_invalid(work->builder, layer_site(draft), "%s", mistake);
+    return !mistake;
+}
+
+/* How many levels of layers the machine has. */
+static int layer_levels(const lode_machine *machine)
+{
+    int most = 0;
+    for (lode_id id = 0; id < machine->layer_count; id++) {
+        int levels = 0;
+        for (lode_id at = id; at != LODE_NONE; at = machine->layers[at].parent)
+            levels++;
+        most = levels > most ? levels : most;
+    }
+    return most;
+}
+
+/* Returns the layer's entry, or LODE_NONE if it is over a limit. */
+static lode_id add_direct_layer(assembly *work, const draft_layer *draft)
+{
+    const lode_machine *inner = draft->def.machine;
+    for (size_t i = 0; i < work->direct_layer_count; i++) {
+        const lode_layer_def *known = &work->direct_layers[i].draft->def;
+        if (known->machine == inner && strcmp(known->name, draft->def.name) == 0)
+            return work->direct_layers[i].entry;
+    }
+    direct_layer added = {draft, work->machine->layer_count};
+    if (added.entry + 1 + inner->layer_count > LODE_MAX_LAYERS)
+        problem_limit(work->builder, layer_site(draft), LODE_MAX_LAYERS,
+                      "layers, counted through all levels");
+    else if (layer_levels(inner) >= LODE_MAX_LAYER_DEPTH)
+        problem_limit(work->builder, layer_site(draft), LODE_MAX_LAYER_DEPTH, "levels of layers");
+    if (work->builder->over_limit)
+        return LODE_NONE;
+    if (inner->exact && work->builder->machine.timing != LODE_TIMING_EXACT)
+        problem_invalid(work->builder, layer_site(draft),
+                        "it has exact timing, so the machine that runs it needs exact timing too");
+    work->direct_layers[work->direct_layer_count++] = added;
+    work->machine->layer_count += 1 + inner->layer_count;
+    work->machine->timed |= inner->timed;
+    return added.entry;
+}
+
+bool collect_layers(assembly *work)
+{
+    size_t count = work->builder->layers.count;
+    work->direct_layers = ARENA_NEW(&work->scratch, direct_layer, count);
+    work->listed_entries = ARENA_NEW(&work->scratch, lode_id, count);
+    if (!work->direct_layers || !work->listed_entries)
+        return false;
+    for (size_t i = 0; i < count && !work->builder->over_limit; i++) {
+        const draft_layer *draft = &work->builder->layers.items[i];
+        work->listed_entries[i] =
+            is_sound_layer(work, draft) ? add_direct_layer(work, draft) : LODE_NONE;
+    }
+    return !work->builder->over_limit;
+}
+
+bool gain_layer_messages(assembly *work)
+{
+    for (size_t i = 0; i < work->direct_layer_count; i++) {
+        const draft_layer *draft = work->direct_layers[i].draft;
+        const name_table *messages = &draft->def.machine->messages;
+        if (!assembly_repeat_for_layer(work, draft->place, messages->names.count))
+            return false;
+        for (size_t id = 0; id < messages->names.count; id++)
+            names_intern(&work->machine->messages, work->storage, messages->names.items[id]);
+    }
+    return true;
+}
+
+/* ---- The table ---- */
+
+static void copy_layer_entries(assembly *work, const direct_layer *direct)
+{
+    const lode_machine *inner = direct->draft->def.machine;
+    layer_entry *made = &work->layers[direct->entry];
+    made->name = direct->draft->def.name;
+    made->machine = inner;
+    made->parent = LODE_NONE;
+    made->place = assembly_place(work, direct->draft->place);
+    for (lode_id id = 0; id < inner->layer_count; id++) {
+        layer_entry *below = &work->layers[layer_below(direct->entry, id)];
+        *below = inner->layers[id];
+        below->parent = layer_below(direct->entry, below->parent);
+    }
+}
+
+/* Goes backwards, so that each name ends at its first entry. */
+static bool link_namesakes(assembly *work)
+{
+    lode_machine *machine = work->machine;
+    lode_id *firsts = ARENA_NEW(work->storage, lode_id, (size_t)machine->layer_count);
+    for (lode_id id = 0; firsts && id < machine->layer_count; id++) {
+        firsts[id] = LODE_NONE;
+        if (names_intern(&machine->layer_names, work->storage, work->layers[id].name) == LODE_NONE)
+            return false;
+    }
+    for (lode_id id = machine->layer_count; firsts && id-- > 0;) {
+        lode_id name = names_find(&machine->layer_names, work->layers[id].name);
+        work->layers[id].name = machine->layer_names.names.items[name];
+        work->layers[id].next_namesake = firsts[name];
+        firsts[name] = id;
+    }
+    machine->first_namesakes = firsts;
+    return firsts != NULL;
+}
+
+static bool map_layer_params(assembly *work, layer_entry *entry)
+{
+    const lode_machine *outer = work->machine, *inner = entry->machine;
+    lode_id *outer_params = ARENA_NEW(work->storage, lode_id, (size_t)inner->param_count);
+    lode_id *own_params = ARENA_NEW(work->storage, lode_id, (size_t)outer->param_count);
+    if (!outer_params || !own_params)
+        return false;
+    for (lode_id id = 0; id < outer->param_count; id++)
+        own_params[id] = LODE_NONE;
+    for (lode_id id = 0; id < inner->param_count; id++) {
+        outer_params[id] = lode_machine_find(outer, LODE_PARAMS, name_of(inner, LODE_PARAMS, id));
+        ASSERT(outer_params[id] != LODE_NONE);
+        own_params[outer_params[id]] = id;
+    }
+    entry->outer_params = outer_params;
+    entry->own_params = own_params;
+    return true;
+}
+
+static bool fill_layer_table(assembly *work)
+{
+    lode_machine *machine = work->machine;
+    uint64_t mapped = (uint64_t)machine->layer_count * (uint64_t)machine->param_count;
+    if (!assembly_repeat_for_layer(work, work->direct_layers->draft->place, mapped))
+        return false;
+    machine->layers = work->layers =
+        ARENA_NEW(work->storage, layer_entry, (size_t)machine->layer_count);
+    if (!work->layers)
+        return false;
+    for (size_t i = 0; i < work->direct_layer_count; i++)
+        copy_layer_entries(work, &work->direct_layers[i]);
+    for (lode_id id = 0; id < machine->layer_count; id++)
+        if (!map_layer_params(work, &work->layers[id]))
+            return false;
+    return link_namesakes(work);
+}
+
+/* ---- The lists, and which layers can run together ---- */
+
+/* The layers that one state or the machine lists. */
+typedef struct layer_group {
+    size_t *drafts;
+    size_t count;
+    const layer_name_set *running; /* what can run while the state is active */
+} layer_group;
+
+/* A state's group is at its id + 1, after the machine's. */
+static layer_group *group_layers(assembly *work)
+{
+    size_t count = work->builder->layers.count;
+    layer_group *groups =
+        ARENA_NEW(&work->scratch, layer_group, (size_t)work->machine->state_count + 1);
+    layer_group **homes = ARENA_NEW(&work->scratch, layer_group *, count);
+    size_t *next = ARENA_NEW(&work->scratch, size_t, count);
+    if (!groups || !homes || !next)
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        const draft_layer *draft = &work->builder->layers.items[i];
+        lode_id owner = LODE_NONE;
+        if (work->listed_entries[i] == LODE_NONE ||
+            (draft->def.state &&
+             !assembly_owner(work, draft->place, "layers", draft->def.state, &owner)))
+            continue;
+        homes[i] = &groups[owner + 1];
+        homes[i]->count++;
+    }
+    for (layer_group *group = groups; group <= groups + work->machine->state_count; group++) {
+        group->drafts = next;
+        next += group->count;
+        group->count = 0;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (homes[i])
+            homes[i]->drafts[homes[i]->count++] = i;
+    return groups;
+}
+
+/* Layers below the entry may share a name with each other: its own machine has checked those. */
+static bool add_running_names(assembly *work, layer_name_set *running, lode_id entry,
+                              const draft_layer *draft)
+{
+    const lode_machine *machine = work->machine;
+    lode_id below = machine->layers[entry].machine->layer_count;
+    layer_name_set taken = *running;
+    if (!assembly_repeat_for_layer(work, draft->place, 1 + (uint64_t)below))
+        return false;
+    for (lode_id id = entry; id <= entry + below; id++) {
+        size_t name = (size_t)names_find(&machine->layer_names, machine->layers[id].name);
+        if (bits_has(taken.bits, name)) {
+            site at = site_of(draft->place, "state", draft->def.state, "layers");
+            problem_naming(work->builder, at, "two layers called ", machine->layers[id].name,
+                           " could run at the same time: give one of them another name");
+            break;
+        }
+        bits_add(running->bits, name);
+        if (id == entry)
+            bits_add(taken.bits, name);
+    }
+    return true;
+}
+
+static bool fill_layer_list(assembly *work, layer_group *group, const layer_name_set *outer,
+                            layer_list *list)
+{
+    group->running = outer;
+    if (group->count == 0)
+        return true;
+    layer_name_set *running = ARENA_NEW(&work->scratch, layer_name_set, 1);
+    lode_id *items = ARENA_NEW(work->storage, lode_id, group->count);
+    if (!running || !items)
+        return false;
+    *running = *outer;
+    group->running = running;
+    for (size_t i = 0; i < group->count; i++) {
+        items[i] = work->listed_entries[group->drafts[i]];
+        if (!add_running_names(work, running, items[i],
+                               &work->builder->layers.items[group->drafts[i]]))
+            return false;
+    }
+    list->items = items;
+    list->count = (uint32_t)group->count;
+    return true;
+}
+
+bool assemble_layers(assembly *work)
+{
+    if (work->direct_layer_count == 0)
+        return true;
+    layer_name_set none = ZEROED;
+    layer_group *groups = fill_layer_table(work) ? group_layers(work) : NULL;
+    if (!groups || !fill_layer_list(work, groups, &none, &work->machine->own_layers))
+        return false;
+    for (lode_id i = 0; i < work->machine->state_count; i++) {
+        state *s = &work->states[work->downwards[i]];
+        if (!fill_layer_list(work, &groups[s->id + 1], groups[s->parent + 1].running, &s->layers))
+            return false;
+    }
+    return true;
+}
