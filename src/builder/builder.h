@@ -262,8 +262,6 @@ INTERNAL unless_list assemble_unless(assembly *work, site at, lode_names names);
 
 /* The tag for a route or a subset, or LODE_NONE if no state has it. A windowed one is reported. */
 INTERNAL lode_id assembly_fixed_tag(assembly *work, site at, const char *name);
-INTERNAL bool terms_match(const lode_machine *machine, const subset_term *terms, size_t count,
-                          const state *leaf);
 /* The leaves of the term that has fewest. All that match every term are among them. */
 INTERNAL leaf_span terms_candidates(const assembly *work, const subset_term *terms, size_t count);
 

@@ -147,17 +147,6 @@ bool assemble_tags(assembly *work)
     return index_tag_leaves(work, tag_count);
 }
 
-bool terms_match(const lode_machine *machine, const subset_term *terms, size_t count,
-                 const state *leaf)
-{
-    for (size_t i = 0; i < count; i++) {
-        lode_id id = terms[i].id;
-        if (terms[i].is_tag ? !has_tag(machine, leaf, id) : !encloses(&machine->states[id], leaf))
-            return false;
-    }
-    return true;
-}
-
 leaf_span terms_candidates(const assembly *work, const subset_term *terms, size_t count)
 {
     leaf_span fewest = {NULL, 0};

@@ -348,6 +348,9 @@ static inline bool rule_has_fingerprint(const rule *steady, uint64_t fingerprint
 
 /* ---- subsets.c ---- */
 
+/* Whether the leaf matches every term. */
+INTERNAL bool terms_match(const lode_machine *machine, const subset_term *terms, size_t count,
+                          const state *leaf);
 /* Says what makes the subset forbid the leaf: "subset with_item disables tag repair". */
 INTERNAL void subset_explain(const lode_machine *machine, lode_id subset_id, lode_id leaf,
                              text *out);

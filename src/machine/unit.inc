@@ -1,4 +1,5 @@
 #include "expressions.c"
 #include "layers.c"
 #include "reading.c"
+#include "subsets.c"
 #include "wording.c"
