@@ -1,13 +1,13 @@
 -- Lodestate: state machines for games. docs/lua.md is the reference.
 local core = require "lodestate.load_core" -- first, since it explains a C half that cannot load
 
-local Places = require "lodestate.places"
-local Reader = require "lodestate.reader"
+local Places = require "lodestate.definition.places"
+local Reader = require "lodestate.definition.reader"
 local file_reader = require "lodestate.file_reader"
-local plan_for = require "lodestate.plan"
-local problems = require "lodestate.problems"
+local plan_for = require "lodestate.definition.plan"
+local problems = require "lodestate.definition.problems"
 local record = require "lodestate.record"
-local schema = require "lodestate.schema"
+local schema = require "lodestate.definition.schema"
 local tools = require "lodestate.tools"
 
 ---Lua read as a Gem file gives dozens of errors, and none of them names the cause.

@@ -1,6 +1,6 @@
 local definitions = require "support.definitions"
 local lode = require "lodestate"
-local problems = require "lodestate.problems"
+local problems = require "lodestate.definition.problems"
 
 local compile = rawget(_G, "loadstring") or load
 

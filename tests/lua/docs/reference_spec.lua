@@ -1,7 +1,7 @@
 -- The types and docs/lua.md name what the module has, so that neither can fall behind it.
 local core = require "lodestate.core"
 local lode = require "lodestate"
-local schema = require "lodestate.schema"
+local schema = require "lodestate.definition.schema"
 local transcript = require "support.transcript"
 
 local manual = transcript.read("docs/lua.md")

@@ -1,4 +1,4 @@
-/* Feeds a plan to the builder. lua/lodestate/plan.lua writes plans: lists of entries, each
+/* Feeds a plan to the builder. lua/lodestate/definition/plan.lua writes plans: lists of entries, each
  * the checked fields of one lode_define_* call. */
 #include "../../call/dispatch.h"
 #include "../../refs/lua_handler.h"

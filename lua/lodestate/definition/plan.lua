@@ -1,6 +1,6 @@
 -- Turns a definition into a plan: a list of the builder's calls, which src/binding/build.c makes.
-local problems = require "lodestate.problems"
-local schema = require "lodestate.schema"
+local problems = require "lodestate.definition.problems"
+local schema = require "lodestate.definition.schema"
 
 local quote = problems.quote
 

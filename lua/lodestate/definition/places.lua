@@ -1,7 +1,7 @@
 -- Where each part of a definition was written. A table has no line, so a place is kept as a path
 -- of keys, and looked up in the script's source only when somebody asks.
 local core = require "lodestate.core"
-local outline = require "lodestate.outline"
+local outline = require "lodestate.definition.outline"
 
 ---@class (private) lodestate.Origin
 ---@field file string?

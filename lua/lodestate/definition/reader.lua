@@ -1,7 +1,7 @@
 -- Takes checked copies of a user's tables, and notes each mistake and where it is.
 local core = require "lodestate.core"
-local problems = require "lodestate.problems"
-local schema = require "lodestate.schema"
+local problems = require "lodestate.definition.problems"
+local schema = require "lodestate.definition.schema"
 
 local quote, show = problems.quote, schema.show
 

@@ -1,6 +1,6 @@
 -- The keys that each part of a definition may hold, and what each must be.
 local core = require "lodestate.core"
-local problems = require "lodestate.problems"
+local problems = require "lodestate.definition.problems"
 
 local schema = {}
 
