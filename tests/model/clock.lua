@@ -24,7 +24,7 @@ function clock.live(outer, span)
   outer.clock = clock.at(outer, outer.lived)
 end
 
--- Stops the clock at a time that it reaches within a span of world time. Gives the rest of the span.
+-- Stops the clock at a time that it reaches within a span of world time. Gives what is left.
 function clock.go_to(outer, time, span)
   local shortest, longest = 0, span
   while shortest < longest do

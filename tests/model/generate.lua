@@ -30,6 +30,7 @@ local FEATURES = {
   { "lives", COMMON },
   { "pauses", COMMON },
   { "settles", COMMON },
+  { "unobserving", { 1 } },
   { "saves", COMMON },
   { "priorities", RARER },
   { "finals", RARER },

@@ -102,7 +102,7 @@ local ACTIONS = {
 local HOST_ACTIONS = {
   { "route", "requests", 2 },
   { "why", "always", 1 },
-  { "unobserve", "always", 0.05 },
+  { "unobserve", "unobserving", 0.05 },
   { "step", "pauses", 2 },
   { "settle", "settles", 0.4 },
   { "save", "saves", 1 },

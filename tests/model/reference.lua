@@ -1,5 +1,5 @@
 -- A slow and plain implementation of the manual's definition of behaviour, with the interface of
--- the real module. It shares no code with the engine, and has no cached route and no sleeping agent.
+-- the real module. It shares no code with the engine, caches no route and lets no agent sleep.
 local Agent = require "model.agent"
 local clock = require "model.clock"
 local graph = require "model.graph"

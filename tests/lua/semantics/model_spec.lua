@@ -8,11 +8,9 @@ local shrink = require "model.shrink"
 local soldier = require "model.soldier"
 
 local PLAIN = {}
-for name in
-  ("saves priorities finals guards exact timelines windows triggers arithmetic tag_tests small_things speeds timed_pauses layers"):gmatch(
-    "%S+"
-  )
-do
+local LEFT_OUT = [[saves priorities finals guards exact timelines windows triggers arithmetic
+  tag_tests small_things speeds timed_pauses layers]]
+for name in LEFT_OUT:gmatch("%S+") do
   PLAIN[name] = 0
 end
 
@@ -75,8 +73,11 @@ describe("rollback", function()
   it("is exact: restoring any moment and repeating the inputs repeats every call", function()
     for seed = 1, 60 do
       -- A restore brings back neither a removed agent nor the middle of a `run`.
-      local case =
-        generate(seed, 40, setmetatable({ runs = 0, lives = 0, settles = 0 }, { __index = PLAIN }))
+      local case = generate(
+        seed,
+        40,
+        setmetatable({ runs = 0, lives = 0, settles = 0, unobserving = 0 }, { __index = PLAIN })
+      )
       local player, inputs = Player.new(lode, case.machine), case.inputs
       local random, at = new_random(seed), 4 -- past the spawns
       play(player, inputs, 1, at)
