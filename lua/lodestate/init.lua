@@ -33,7 +33,7 @@ local function refuse(findings)
   if reader_failure then
     table.insert(findings, 1, reader_failure)
   end
-  local _, message = pcall(problems.raise, findings)
+  local message = problems.message(findings)
   tools.emit("refused", findings, message)
   error(message, 0)
 end

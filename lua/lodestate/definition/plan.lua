@@ -1,6 +1,10 @@
--- Turns a definition into a plan: a list of the builder's calls, which src/binding/build.c makes.
+-- Turns a definition into a plan: a list of the builder's calls, which core.build then makes.
+local plan_layers = require "lodestate.definition.layers"
+local plan_on = require "lodestate.definition.on"
 local problems = require "lodestate.definition.problems"
 local schema = require "lodestate.definition.schema"
+local timeline = require "lodestate.definition.timeline"
+local trigger = require "lodestate.definition.trigger"
 
 local quote = problems.quote
 
@@ -24,13 +28,6 @@ function Planner:add(defines, site, entry)
   self.plan[#self.plan + 1] = entry
 end
 
----@param site lodestate.Site
----@param text string
----@return string
-local function label_within(site, text)
-  return site.label == "" and text or site.label .. ", " .. text
-end
-
 ---@param outer lodestate.Site
 ---@param rules table
 ---@param state string?
@@ -38,7 +35,7 @@ function Planner:rules(outer, rules, state)
   local reader = self.reader
   local list = reader:inside(outer, "rules")
   for index, rule in ipairs(reader:list(list, rules, "rules", '{ { to = "a" } }')) do
-    local site = reader:inside(list, index, label_within(outer, "rule " .. index))
+    local site = reader:inside(list, index, reader.label_within(outer, "rule " .. index))
     local mistakes = #reader.mistakes
     local fields = reader:fields(site, rule, schema.rule)
     if not fields.to and #reader.mistakes > mistakes then
@@ -50,25 +47,6 @@ function Planner:rules(outer, rules, state)
   end
 end
 
----@param outer lodestate.Site
----@param on table
----@param state string?
-function Planner:on(outer, on, state)
-  local reader = self.reader
-  local map = reader:inside(outer, "on")
-  for _, message in ipairs(reader:map(map, on, "on", '{ hit = "stagger" }')) do
-    local site, value = reader:inside(map, message), on[message]
-    if type(value) == "function" then
-      reader.places:note_function(value)
-      self:add("on", site, { state = state, message = message, handler = value })
-    elseif schema.is_name(value) then
-      self:add("on", site, { state = state, message = message, to = value })
-    else
-      reader:refuse(site, "on " .. quote(message), "a state's name or a function", value)
-    end
-  end
-end
-
 ---@param site lodestate.Site
 ---@param fields table
 ---@param state string?
@@ -77,7 +55,10 @@ function Planner:reactions(site, fields, state)
     self:rules(site, fields.rules, state)
   end
   if fields.on then
-    self:on(site, fields.on, state)
+    plan_on(self, site, fields.on, state)
+  end
+  if fields.layers then
+    plan_layers(self, site, fields.layers, state)
   end
 end
 
@@ -105,6 +86,12 @@ function Planner:state(site, name, source, parent, depth)
   -- The builder wants all the tags of one call together; here any of them will do.
   for _, tag in ipairs(from_tagged) do
     self:add("state", site, { name = name, from_tagged = { tag }, amends = fields.amends })
+  end
+  if fields.timeline then
+    timeline.cues(self, site, fields.timeline, name)
+  end
+  if fields.windows then
+    timeline.windows(self, site, fields.windows, name)
   end
   self:reactions(site, fields, name)
   if fields.states then
@@ -149,20 +136,46 @@ function Planner:states(outer, states, parent, depth)
   end
 end
 
+---@param site lodestate.Site
+---@param name string
+---@param seconds any
+function Planner:trigger(site, name, seconds)
+  if seconds ~= math.huge and not schema.seconds.accepts(seconds) then
+    local wants = schema.seconds.wants .. ", or math.huge"
+    self.reader:refuse(site, "the length of the trigger " .. quote(name), wants, seconds)
+    seconds = 0
+  end
+  self:add("param", site, { name = name, is_trigger = true, seconds = seconds })
+end
+
+---@param site lodestate.Site
+---@param name string
+---@param value any
+function Planner:param(site, name, value)
+  local is_trigger, seconds = trigger.read(value)
+  if is_trigger then
+    return self:trigger(site, name, seconds)
+  end
+  local is_boolean = type(value) == "boolean" or value == trigger.new
+  if value == trigger.new then
+    local text = ("parameter %s: write lode.trigger() with parentheses"):format(quote(name))
+    self.reader:complain(site, "type", name, text)
+  end
+  if is_boolean then
+    value = value and 1 or 0
+  elseif type(value) ~= "number" or value ~= value then
+    self.reader:refuse(site, "parameter " .. quote(name), "a number or a boolean", value)
+    value = 0
+  end
+  self:add("param", site, { name = name, is_boolean = is_boolean, value = value })
+end
+
 ---@param map lodestate.Site
 ---@param params table
 function Planner:params(map, params)
   local reader = self.reader
   for _, name in ipairs(reader:map(map, params, "params", "{ speed = 0 }")) do
-    local site, value = reader:inside(map, name), params[name]
-    local is_boolean = type(value) == "boolean"
-    if is_boolean then
-      value = value and 1 or 0
-    elseif type(value) ~= "number" or value ~= value then
-      reader:refuse(site, "parameter " .. quote(name), "a number or a boolean", value)
-      value = 0
-    end
-    self:add("param", site, { name = name, is_boolean = is_boolean, value = value })
+    self:param(reader:inside(map, name), name, params[name])
   end
 end
 
@@ -226,6 +239,37 @@ function Planner:subsets(map, subsets)
   end
 end
 
+---@param outer lodestate.Site
+---@param kind string
+---@param renames table each old name's new one
+function Planner:renames(outer, kind, renames)
+  local reader = self.reader
+  local map = reader:inside(outer, kind)
+  for _, old in ipairs(reader:map(map, renames, kind, '{ old = "new" }')) do
+    local site, new = reader:inside(map, old), renames[old]
+    if schema.is_name(new) then
+      self:add("renamed", site, { kind = kind, old_name = old, new_name = new })
+    else
+      reader:refuse(site, "the new name of " .. quote(old), "a name", new)
+    end
+  end
+end
+
+---@param outer lodestate.Site
+---@param renamed table
+function Planner:renamed(outer, renamed)
+  local site = { key = outer.key, label = "renamed" }
+  local fields = self.reader:fields(site, renamed, schema.renamed)
+  for _, old in ipairs(fields.machine or {}) do
+    self:add("renamed", self.reader:inside(site, "machine"), { kind = "machine", old_name = old })
+  end
+  for _, kind in ipairs(schema.renamed.keys) do
+    if kind ~= "machine" and fields[kind] then
+      self:renames(site, kind, fields[kind])
+    end
+  end
+end
+
 ---Mistakes go first, so that the builder keeps quiet about what follows from them.
 ---@param plan table
 ---@param reader lodestate.Reader
@@ -255,10 +299,11 @@ return function(reader, definition, gem)
   if gem then
     local file = { path = gem.path, text = gem.text }
     file.root, file.mods, file.fsm = fields.root, fields.mods, fields.fsm
+    file.overlays = fields.overlays
     self:add("gem", site, file)
   end
   local start = fields.start
-  fields.start = nil
+  fields.start, fields.is_exact = nil, fields.timing == "exact"
   self:add("machine", site, fields)
   if start then
     self:add("machine", reader:inside(site, "start"), { start = start })
@@ -267,7 +312,7 @@ return function(reader, definition, gem)
     self:states(site, fields.states, nil, 1)
   end
   self:reactions(site, fields, nil)
-  for _, key in ipairs { "params", "requests", "subsets" } do
+  for _, key in ipairs { "params", "requests", "subsets", "renamed" } do
     if fields[key] then
       self[key](self, reader:inside(site, key), fields[key])
     end

@@ -1,16 +1,7 @@
--- The problems of a definition, in words and as tables.
---
--- lode.machine, lode.load and lode.parse raise a string. A tool that wants the tables asks:
---
---   local ok, failure = pcall(script)
---   local list = not ok and problems.behind(failure) -- nil if it is some other error
---
--- Each has the shape of a finding of machine:check(), and the list holds the warnings too.
+-- The problems of a definition, in words.
+local core = require "lodestate.core"
 
 local problems = {}
-
----@type {text: string, list: lodestate.Finding[]}?
-local latest
 
 ---@param character string
 ---@return string
@@ -30,6 +21,13 @@ end
 function problems.quote(name)
   local shown = #name > 80 and name:sub(1, 77):gsub("[\192-\255][\128-\191]*$", "") .. "..." or name
   return '"' .. one_line((shown:gsub('["\\]', "\\%0"))) .. '"'
+end
+
+---The end of a message that offers another name: ` (did you mean "chase"?)`.
+---@param name string
+---@return string
+function problems.did_you_mean(name)
+  return core.did_you_mean:format(problems.quote(name):sub(2, -2))
 end
 
 ---Lua's own form for a place in a script, and a compiler's for one in a Gem file.
@@ -68,9 +66,10 @@ local function sort(list)
   end)
 end
 
----Raises the errors among them as one string.
+---Sorts the list, and gives its errors as one text with a line for each.
 ---@param list lodestate.Finding[]
-function problems.raise(list)
+---@return string
+function problems.message(list)
   sort(list)
   local lines = {}
   for _, problem in ipairs(list) do
@@ -78,19 +77,7 @@ function problems.raise(list)
       lines[#lines + 1] = in_words(problem)
     end
   end
-  latest = { text = table.concat(lines, "\n"), list = list }
-  error(latest.text, 0)
-end
-
----The tables behind an error, if it is the latest failed definition's. Text around it, such as a
----traceback, does no harm.
----@param failure any
----@return lodestate.Finding[]?
-function problems.behind(failure)
-  if latest and type(failure) == "string" and failure:find(latest.text, 1, true) then
-    return latest.list
-  end
-  return nil
+  return table.concat(lines, "\n")
 end
 
 return problems

@@ -44,6 +44,14 @@ function Reader:inside(outer, step, label)
   return { key = self.places:add(outer.key, step), label = label or outer.label }
 end
 
+---The label of a part that lies in the site: `state "idle", rule 1`.
+---@param site lodestate.Site
+---@param text string
+---@return string
+function Reader.label_within(site, text)
+  return site.label == "" and text or site.label .. ", " .. text
+end
+
 ---@param site lodestate.Site
 ---@param code string
 ---@param subject string
@@ -182,9 +190,9 @@ end
 ---@param key string
 function Reader:refuse_key(site, part, key)
   local nearest = schema.nearest(part, key)
-  local hint = nearest and ("did you mean %s?"):format(quote(nearest))
-    or "the keys are " .. table.concat(part.keys, ", ")
-  local text = ("unknown key %s (%s)"):format(quote(key), hint)
+  local hint = nearest and problems.did_you_mean(nearest)
+    or (" (the keys are %s)"):format(table.concat(part.keys, ", "))
+  local text = "unknown key " .. quote(key) .. hint
   self:complain(self:inside(site, key), "unknown-key", key, text)
 end
 
@@ -228,7 +236,7 @@ function Reader:take(site, fields, key, value, field_type)
     self:refuse(self:inside(site, key), key, field_type.wants, value)
   elseif field_type == schema.names then
     fields[key] = self:names(site, value, key)
-  elseif type(value) == "function" then
+  elseif type(value) == "function" and field_type ~= schema.anything then
     fields[field_type == schema.when and "when_fn" or key] = value
     self.places:note_function(value)
   else

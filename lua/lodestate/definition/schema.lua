@@ -64,6 +64,7 @@ local flag = either("true or false", "boolean")
 local handler = either("a function", "function")
 local when = either("an expression or a function", "string", "function")
 local nested = either("a table", "table")
+local layers = either("a list of machines", "table")
 local seconds = range("a number of seconds from 0 to 1e9", 0, MAX_SECONDS, false)
 local priority = range("a whole number of 32 bits", -MAX_INTEGER, MAX_INTEGER, true)
 local ticks = range("a whole number of ticks", 0, MAX_INTEGER, true)
@@ -73,8 +74,21 @@ local kind = {
     return KINDS[value] == true
   end,
 }
+local state_priority = range("a whole number from 1 up", 1, MAX_INTEGER, true)
+local timing = {
+  wants = '"tick" or "exact"',
+  accepts = function(value)
+    return value == "tick" or value == "exact"
+  end,
+}
+local anything = {
+  wants = "any value",
+  accepts = function()
+    return true
+  end,
+}
 
-schema.names, schema.when = names, when
+schema.names, schema.when, schema.seconds, schema.anything = names, when, seconds, anything
 
 ---@type lodestate.FieldType
 schema.path = {
@@ -116,9 +130,14 @@ schema.machine = part {
   moved = handler,
   ended = handler,
   allow = names,
+  timing = timing,
+  known_tags = names,
+  layers = layers,
+  renamed = nested,
 }
 
-schema.extra = part({ root = schema.path, mods = names, fsm = name }, schema.machine)
+schema.extra =
+  part({ root = schema.path, overlays = names, mods = names, fsm = name }, schema.machine)
 
 schema.state = part {
   name = name,
@@ -140,6 +159,25 @@ schema.state = part {
   update = handler,
   exit = handler,
   run = handler,
+  priority = state_priority,
+  final = flag,
+  timeline = nested,
+  windows = nested,
+  layers = layers,
+  meta = anything,
+}
+
+schema.on_table = part { to = name, when = when, unless = names, priority = priority, force = flag }
+
+schema.layer = part { name = name }
+
+schema.renamed = part {
+  machine = names,
+  states = nested,
+  params = nested,
+  requests = nested,
+  subsets = nested,
+  layers = nested,
 }
 
 schema.rule = part {
@@ -186,31 +224,10 @@ local SYNONYMS = {
   duration = "seconds",
   parameters = "params",
   children = "states",
+  cues = "timeline",
+  parallel = "layers",
+  regions = "layers",
 }
-
----Insertions, deletions, replacements and swaps.
----@param a string
----@param b string
----@return integer
-local function edits_between(a, b)
-  local rows = {}
-  for i = 0, #a do
-    local row, above = { [0] = i }, rows[i - 1]
-    for j = 1, #b do
-      row[j] = j
-      if i > 0 then
-        local replaced = above[j - 1] + (a:byte(i) == b:byte(j) and 0 or 1)
-        local moved = (above[j] < row[j - 1] and above[j] or row[j - 1]) + 1
-        row[j] = replaced < moved and replaced or moved
-        if i > 1 and j > 1 and a:byte(i) == b:byte(j - 1) and a:byte(i - 1) == b:byte(j) then
-          row[j] = rows[i - 2][j - 2] + 1 < row[j] and rows[i - 2][j - 2] + 1 or row[j]
-        end
-      end
-    end
-    rows[i] = row
-  end
-  return rows[#a][#b]
-end
 
 ---@param key string
 ---@return string
@@ -234,24 +251,17 @@ function schema.nearest(within, key)
   if within.types[SYNONYMS[key]] then
     return SYNONYMS[key]
   end
-  local nearest, bound = nil, #key > 5 and 3 or 2
-  for _, known in ipairs(within.keys) do
-    local edits = edits_between(key, folded(known))
-    if edits < bound then
-      nearest, bound = known, edits
-    end
+  local spelt, known_as = {}, {}
+  for index, known in ipairs(within.keys) do
+    spelt[index] = folded(known)
+    known_as[spelt[index]] = known
   end
-  return nearest
+  return known_as[core.nearest(key, spelt)]
 end
 
+---@type table<string, lodestate.FieldType>
 local warning_codes = {}
-for code in
-  ([[
-  dead-end forbidden-transit incomplete instant-cycle near-miss never-true oscillation shadowed
-  unreachable unserved unserved-in-subset too-many limit
-  duplicate file missing-argument outside-fsm split syntax untagged
-  unknown-keyword unknown-macro unknown-request unknown-switch unknown-tag]]):gmatch("%S+")
-do
+for _, code in ipairs(core.warning_codes()) do
   warning_codes[code] = flag
 end
 local warnings = part(warning_codes)
@@ -265,9 +275,9 @@ function schema.fault_of_allowed(allowed)
     return nil
   end
   local nearest = schema.nearest(warnings, code)
-  local hint = nearest and ("did you mean %s?"):format(problems.quote(nearest))
-    or "give the name in brackets that ends the warning"
-  return ("no warning has the code %s (%s)"):format(problems.quote(code), hint)
+  local hint = nearest and problems.did_you_mean(nearest)
+    or " (give the name in brackets that ends the warning)"
+  return "no warning has the code " .. problems.quote(code) .. hint
 end
 
 return schema

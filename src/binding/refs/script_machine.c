@@ -7,6 +7,12 @@
 #include "../util/values.h"
 #include "lua_handler.h"
 
+typedef struct layer_reference {
+    script_machine *layer;
+    struct layer_reference *next;
+} layer_reference;
+
+/* It recurses through the layers, which nest LODE_MAX_LAYER_DEPTH deep at most. */
 void release_script_machine(script_machine *shared)
 {
     if (--shared->references > 0)
@@ -19,6 +25,11 @@ void release_script_machine(script_machine *shared)
     for (lua_handler *next; shared->handlers; shared->handlers = next) {
         next = shared->handlers->next;
         allocator.resize(allocator.user, shared->handlers, sizeof *next, 0);
+    }
+    for (layer_reference *next; shared->layers; shared->layers = next) {
+        next = shared->layers->next;
+        release_script_machine(shared->layers->layer);
+        allocator.resize(allocator.user, shared->layers, sizeof *next, 0);
     }
     allocator.resize(allocator.user, shared, sizeof *shared, 0);
 }
@@ -93,6 +104,22 @@ held *push_machine_hold(lua_State *L, int index)
     shared->references++;
     hold->thing = shared;
     return hold;
+}
+
+const lode_machine *keep_layer_machine(lua_State *L, script_machine *outer, int index)
+{
+    script_machine *layer = check_machine(L, index);
+    layer_reference *added =
+        (layer_reference *)outer->allocator.resize(outer->allocator.user, NULL, 0, sizeof *added);
+    if (!added) {
+        luaL_error(L, "not enough memory");
+        return NULL;
+    }
+    added->layer = layer;
+    added->next = outer->layers;
+    outer->layers = added;
+    layer->references++;
+    return layer->machine;
 }
 
 int collect_machine(lua_State *L)

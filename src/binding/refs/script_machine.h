@@ -15,10 +15,12 @@ typedef struct script_machine {
     lode_allocator allocator;
     name_cache names[LODE_RULES]; /* by lode_space; filled by the runtime's lookups */
     struct lua_handler *handlers;
+    struct layer_reference *layers; /* one on each machine that its definition lists as a layer */
 } script_machine;
 
 /* A machine's user table holds, at 1 + space, a list of that space's names by id + 1, which the
- * runtime fills as it meets them; from FIRST_HANDLER on, the handlers; under strings, anything. */
+ * runtime fills as it meets them; from FIRST_HANDLER on, the handlers and the `meta` values, whose
+ * keys are their lode_data; under "layers", a list of the machines of its layers at every level. */
 enum { FIRST_HANDLER = 1 + LODE_RULES };
 
 /* Raises unless the value is a live machine. */
@@ -33,6 +35,9 @@ BINDING script_machine *push_empty_machine(lua_State *L);
 /* As check_machine, but pushes a reference that keeps the machine from every finaliser. */
 BINDING held *push_machine_hold(lua_State *L, int index);
 BINDING void drop_machine_hold(const void *shared);
+
+/* Gives `outer` a reference on the machine at `index`, and returns that machine. */
+BINDING const lode_machine *keep_layer_machine(lua_State *L, script_machine *outer, int index);
 
 /* The userdata's `__gc`. */
 BINDING int collect_machine(lua_State *L);

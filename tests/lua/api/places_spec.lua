@@ -1,6 +1,5 @@
 local definitions = require "support.definitions"
 local lode = require "lodestate"
-local problems = require "lodestate.definition.problems"
 
 local compile = rawget(_G, "loadstring") or load
 
@@ -79,8 +78,13 @@ describe("a failed definition", function()
   end)
 
   it("gives tools the same as tables", function()
-    local _, failure = pcall(compile(GUARD, "=guard.lua"))
-    local list = problems.behind(failure .. "\nstack traceback:")
+    local list
+    finally(lode.observe {
+      refused = function(findings)
+        list = findings
+      end,
+    })
+    assert.is_false((pcall(compile(GUARD, "=guard.lua"))))
     assert.equal(4, #list)
     assert.same({
       level = "error",
@@ -90,8 +94,6 @@ describe("a failed definition", function()
       file = "guard.lua",
       line = 2,
     }, list[1])
-    assert.is_nil(problems.behind("some other error"))
-    assert.is_nil(problems.behind({}))
   end)
 end)
 

@@ -1,74 +1,16 @@
-/* A machine's graph and findings as plain tables. */
+/* machine:describe(): a machine's graph as plain tables. */
 #include "../../refs/script_machine.h"
 #include "../../util/held.h"
 #include "../../util/values.h"
 #include "machines.h"
+
+#include <math.h>
 
 typedef struct describer {
     lua_State *L;
     const lode_machine *machine;
     int notes;
 } describer;
-
-static void append_to_list(lua_State *L)
-{
-    lua_rawseti(L, -2, (int)compat_length(L, -2) + 1);
-}
-
-/* A place in a Lua definition has only a key, which `locate` turns into a file and a line. */
-static void put_place(lua_State *L, const lode_place *place, int notes)
-{
-    if (place->key != 0) {
-        lua_getfield(L, notes, "locate");
-        lua_pushinteger(L, (lua_Integer)place->key);
-        lua_call(L, 1, 2);
-        lua_setfield(L, -3, "line");
-        lua_setfield(L, -2, "file");
-        return;
-    }
-    put_name(L, "file", place->file);
-    if (place->line > 0)
-        put_number(L, "line", place->line);
-}
-
-/* ---- Findings ---- */
-
-static bool is_silenced(lua_State *L, const lode_diagnostic *finding, int notes)
-{
-    int top = lua_gettop(L);
-    lua_getfield(L, notes, "allow");
-    lua_getfield(L, top + 1, finding->code);
-    lua_pushfstring(L, "%s:", finding->code);
-    push_name(L, finding->subject ? finding->subject : "");
-    lua_concat(L, 2);
-    lua_gettable(L, top + 1);
-    bool silenced = lua_toboolean(L, -1) || lua_toboolean(L, -2);
-    lua_settop(L, top);
-    return silenced;
-}
-
-void push_findings(lua_State *L, lode_report report, int notes)
-{
-    lua_newtable(L);
-    for (size_t i = 0; i < report.count; i++) {
-        const lode_diagnostic *finding = &report.items[i];
-        if (!finding->is_error && is_silenced(L, finding, notes))
-            continue;
-        lua_newtable(L);
-        put_name(L, "level", finding->is_error ? "error" : "warning");
-        put_name(L, "code", finding->code);
-        put_name(L, "subject", finding->subject);
-        put_name(L, "message", finding->message);
-        put_place(L, &finding->place, notes);
-        if (finding->place.column > 0)
-            put_number(L, "column", finding->place.column);
-        if (finding->place.via && *finding->place.via)
-            put_name(L, "via", finding->place.via);
-        append_to_list(L);
-    }
-}
-
-/* ---- The graph ---- */
 
 static const char *described_name(const describer *d, lode_space space, lode_id id)
 {
@@ -106,18 +48,54 @@ static void put_when(lua_State *L, const char *source, bool is_function)
         put_name(L, "when", source);
 }
 
+/* The machine's own tags come first, and then the dotted ones. */
+static void put_unless(const describer *d, const lode_id *tags, size_t tag_count,
+                       const lode_id *dotted, size_t dotted_count)
+{
+    put_ids(d, "unless", LODE_TAGS, tags, tag_count);
+    lua_getfield(d->L, -1, "unless");
+    for (size_t i = 0; i < dotted_count; i++) {
+        push_name(d->L, lode_machine_dotted(d->machine, dotted[i]));
+        append_to_list(d->L);
+    }
+    lua_pop(d->L, 1);
+}
+
+static void push_on_item(const describer *d, const lode_on_item_info *item)
+{
+    lua_State *L = d->L;
+    if (!item->is_table) {
+        if (item->to == LODE_NONE)
+            lua_pushboolean(L, true);
+        else
+            push_name(L, described_name(d, LODE_STATES, item->to));
+        return;
+    }
+    lua_newtable(L);
+    put_id(d, "to", LODE_STATES, item->to);
+    put_when(L, item->when, item->when_is_fn);
+    put_unless(d, item->unless, item->unless_count, item->unless_dotted, item->unless_dotted_count);
+    put_number(L, "priority", item->priority);
+    put_boolean(L, "force", item->force);
+    put_place(L, &item->place, d->notes);
+}
+
 /* `rules` starts empty: file_rules fills it. */
 static void put_reactions(const describer *d, lode_id state_id)
 {
     lua_State *L = d->L;
     lode_on_info on;
+    lode_on_item_info item;
     lua_newtable(L);
     for (size_t i = 0; lode_machine_on(d->machine, state_id, i, &on); i++) {
         push_name(L, on.message);
-        if (on.to == LODE_NONE)
-            lua_pushboolean(L, true);
-        else
-            push_name(L, described_name(d, LODE_STATES, on.to));
+        if (on.item_count > 0)
+            lua_newtable(L);
+        for (size_t j = 0; lode_machine_on_item(d->machine, state_id, i, j, &item); j++) {
+            push_on_item(d, &item);
+            if (on.item_count > 0)
+                append_to_list(L);
+        }
         lua_rawset(L, -3);
     }
     lua_setfield(L, -2, "on");
@@ -127,13 +105,12 @@ static void put_reactions(const describer *d, lode_id state_id)
 
 static void put_edges(const describer *d, lode_id state_id)
 {
-    static const char *const kinds[] = {"to", "transit", "from", "from_tagged"};
     lode_edge_info info;
     lua_newtable(d->L);
     for (size_t i = 0; lode_machine_edge(d->machine, state_id, i, &info); i++) {
         lua_createtable(d->L, 0, 3);
         put_id(d, "to", LODE_STATES, info.to);
-        put_name(d->L, "kind", kinds[info.kind]);
+        put_name(d->L, "kind", lode_edge_kind_name(info.kind));
         if (info.kind == LODE_EDGE_FROM_TAGGED)
             put_id(d, "tag", LODE_TAGS, info.tag);
         append_to_list(d->L);
@@ -153,6 +130,61 @@ static void put_split(lua_State *L, const lode_state_info *info)
     lua_setfield(L, -2, "split");
 }
 
+/* Sets the list or map at the top as a field of the table below it, unless it is empty. */
+static void put_unless_empty(lua_State *L, const char *key)
+{
+    lua_pushnil(L);
+    if (lua_next(L, -2)) {
+        lua_pop(L, 2);
+        lua_setfield(L, -2, key);
+    } else {
+        lua_pop(L, 1);
+    }
+}
+
+static void put_timeline(const describer *d, lode_id id)
+{
+    lode_cue_info cue;
+    lua_newtable(d->L);
+    for (size_t i = 0; lode_machine_cue(d->machine, id, i, &cue); i++) {
+        lua_newtable(d->L);
+        put_number(d->L, "seconds", cue.seconds);
+        put_place(d->L, &cue.place, d->notes);
+        append_to_list(d->L);
+    }
+    put_unless_empty(d->L, "timeline");
+}
+
+static void put_windows(const describer *d, lode_id id)
+{
+    lode_window_info window;
+    lua_newtable(d->L);
+    for (size_t i = 0; lode_machine_window(d->machine, id, i, &window); i++) {
+        lua_newtable(d->L);
+        put_id(d, "tag", LODE_TAGS, window.tag);
+        put_number(d->L, "from", window.from);
+        if (window.to != LODE_FOREVER)
+            put_number(d->L, "to", window.to);
+        put_place(d->L, &window.place, d->notes);
+        append_to_list(d->L);
+    }
+    put_unless_empty(d->L, "windows");
+}
+
+static void put_layers(const describer *d, const lode_id *layers, size_t count)
+{
+    lode_layer_info layer;
+    lua_newtable(d->L);
+    for (size_t i = 0; i < count && lode_machine_layer(d->machine, layers[i], &layer); i++) {
+        lua_newtable(d->L);
+        put_name(d->L, "name", layer.name);
+        push_layer_machine(d->L, d->notes, layer.machine);
+        lua_setfield(d->L, -2, "machine");
+        append_to_list(d->L);
+    }
+    put_unless_empty(d->L, "layers");
+}
+
 static void push_state_description(const describer *d, lode_id id)
 {
     lua_State *L = d->L;
@@ -170,6 +202,17 @@ static void push_state_description(const describer *d, lode_id id)
     put_ids(d, "tags", LODE_TAGS, info.tags, info.tag_count);
     put_ids(d, "condition", LODE_REQUESTS, info.conditions, info.condition_count);
     put_split(L, &info);
+    if (info.final)
+        put_boolean(L, "final", true);
+    if (info.priority != 0)
+        put_number(L, "priority", info.priority);
+    if (info.meta != 0) {
+        lua_rawgeti(L, d->notes, (int)info.meta);
+        lua_setfield(L, -2, "meta");
+    }
+    put_timeline(d, id);
+    put_windows(d, id);
+    put_layers(d, info.layers, info.layer_count);
     put_edges(d, id);
     put_reactions(d, id);
     put_place(L, &info.place, d->notes);
@@ -181,7 +224,7 @@ static void push_request_description(const describer *d, lode_id id)
     lode_request_info info;
     lode_machine_request(d->machine, id, &info);
     lua_newtable(L);
-    put_name(L, "kind", request_kinds[info.kind]);
+    put_name(L, "kind", lode_kind_name(info.kind));
     put_number(L, "priority", info.priority);
     put_boolean(L, "interrupt", info.interrupt);
     put_boolean(L, "resume", info.resume);
@@ -242,7 +285,7 @@ static void push_rule_description(const describer *d, const lode_rule_info *info
     put_number(L, "steady", info->steady);
     put_boolean(L, "finished", info->finished);
     put_boolean(L, "restart", info->restart);
-    put_ids(d, "unless", LODE_TAGS, info->unless, info->unless_count);
+    put_unless(d, info->unless, info->unless_count, info->unless_dotted, info->unless_dotted_count);
     put_place(L, &info->place, d->notes);
 }
 
@@ -263,6 +306,51 @@ static void file_rules(const describer *d)
         append_to_list(L);
         lua_settop(L, top);
     }
+}
+
+static void put_known_tags(const describer *d)
+{
+    lode_tag_info tag;
+    lua_newtable(d->L);
+    for (lode_id id = 0; lode_machine_tag(d->machine, id, &tag); id++)
+        if (tag.is_known)
+            append_id(d, LODE_TAGS, id);
+    put_unless_empty(d->L, "known_tags");
+}
+
+static void put_triggers(const describer *d)
+{
+    lode_param_def param;
+    lua_newtable(d->L);
+    for (lode_id id = 0; lode_machine_param(d->machine, id, &param); id++) {
+        if (!param.is_trigger)
+            continue;
+        push_name(d->L, param.name);
+        compat_push_number(d->L, param.seconds == LODE_FOREVER ? HUGE_VAL : param.seconds);
+        lua_rawset(d->L, -3);
+    }
+    put_unless_empty(d->L, "triggers");
+}
+
+static void put_renamed(const describer *d)
+{
+    lua_State *L = d->L;
+    lode_renamed_def def;
+    lua_newtable(L);
+    for (int kind = 0; renamed_keys[kind]; kind++) {
+        lua_newtable(L);
+        for (size_t i = 0; lode_machine_rename(d->machine, (lode_renamed_kind)kind, i, &def); i++) {
+            push_name(L, def.old_name);
+            if (kind == LODE_RENAMED_MACHINE) {
+                append_to_list(L);
+            } else {
+                push_name(L, def.new_name);
+                lua_rawset(L, -3);
+            }
+        }
+        put_unless_empty(L, renamed_keys[kind]);
+    }
+    put_unless_empty(L, "renamed");
 }
 
 int describe_machine(lua_State *L)
@@ -286,6 +374,12 @@ int describe_machine(lua_State *L)
     put_by_name(&d, "requests", LODE_REQUESTS, push_request_description);
     put_by_name(&d, "params", LODE_PARAMS, push_param_default);
     put_by_name(&d, "subsets", LODE_SUBSETS, push_subset_description);
+    put_name(L, "timing", info.timing == LODE_TIMING_EXACT ? "exact" : NULL);
+    put_name(L, "spawn_error", info.spawn_error);
+    put_known_tags(&d);
+    put_triggers(&d);
+    put_layers(&d, info.layers, info.layer_count);
+    put_renamed(&d);
     put_reactions(&d, LODE_NONE);
     file_rules(&d);
     release_held(hold);

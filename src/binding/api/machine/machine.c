@@ -1,6 +1,7 @@
 /* The methods of a machine. */
 #include "../../../lodestate_lua.h"
 #include "../../refs/script_machine.h"
+#include "../../util/arguments.h"
 #include "../../util/held.h"
 #include "../../util/values.h"
 #include "machines.h"
@@ -28,16 +29,36 @@ static int machine_to_string(lua_State *L)
 
 static int list_machine_findings(lua_State *L)
 {
+    static const char *const keys[] = {"advice", NULL};
+    check_machine(L, 1);
+    bool wants_advice = lua_istable(L, 2) && check_options(L, 2, keys) &&
+                        push_option(L, 2, "advice", LUA_TBOOLEAN) && lua_toboolean(L, -1);
     held *hold = push_machine_hold(L, 1);
     held *findings = push_held(L, lode_free);
     const lode_report *report = NULL;
-    if (lode_machine_check(((const script_machine *)hold->thing)->machine, &report) != LODE_OK)
+    const lode_machine *machine = ((const script_machine *)hold->thing)->machine;
+    if ((wants_advice ? lode_machine_advise : lode_machine_check)(machine, &report) != LODE_OK)
         return luaL_error(L, "not enough memory");
     findings->thing = report;
     compat_push_user_table(L, 1);
     push_findings(L, *report, lua_gettop(L));
     release_held(findings);
     release_held(hold);
+    return 1;
+}
+
+/* core.nearest(name, names): the one among the names that a misspelt name most likely means. */
+static int nearest_name(lua_State *L)
+{
+    const char *name = check_name(L, 1, "a name");
+    luaL_checktype(L, 2, LUA_TTABLE);
+    push_name(L, lode_suggest(name, check_name_list(L, 2, "a name")));
+    return 1;
+}
+
+static int is_machine_value(lua_State *L)
+{
+    lua_pushboolean(L, lua_gettop(L) > 0 && lode_lua_machine(L, 1) != NULL);
     return 1;
 }
 
@@ -49,7 +70,10 @@ void open_machines(lua_State *L)
                                        {NULL, NULL}};
     static const luaL_Reg events[] = {
         {"__gc", collect_machine}, {"__tostring", machine_to_string}, {NULL, NULL}};
-    static const luaL_Reg functions[] = {{"build", build_from_plan}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"build", build_from_plan},
+                                         {"is_machine", is_machine_value},
+                                         {"nearest", nearest_name},
+                                         {NULL, NULL}};
 
     luaL_newmetatable(L, MACHINE_TYPE);
     put_functions(L, events);
@@ -62,4 +86,5 @@ void open_machines(lua_State *L)
     lua_pop(L, 1);
 
     put_functions(L, functions);
+    put_name(L, "did_you_mean", LODE_DID_YOU_MEAN);
 }

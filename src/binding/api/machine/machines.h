@@ -7,10 +7,26 @@
 /* By lode_kind, and then NULL. */
 static const char *const request_kinds[] = {"switch", "action", "job", "state", NULL};
 
+/* The keys of a definition's `renamed`, by lode_renamed_kind, and then NULL. */
+static const char *const renamed_keys[] = {"machine", "states", "params", "requests",
+                                           "subsets", "layers", NULL};
+
+/* The list of strings at the absolute index. It pushes two values that keep the result alive. */
+BINDING lode_names check_name_list(lua_State *L, int list, const char *what);
+
 /* core.build(plan): the machine or false, then the builder's findings. */
 BINDING int build_from_plan(lua_State *L);
 
-/* Pushes a list of findings. `notes` is the index of the table with `locate` and `allow`. */
+/* Pops a value, and appends it to the list that is then at the top. */
+BINDING void append_to_list(lua_State *L);
+
+/* `notes` is the absolute index of a machine's user table, with `locate`, `allow` and `layers`. */
+
+/* Sets `file` and `line` in the table at the top. */
+BINDING void put_place(lua_State *L, const lode_place *place, int notes);
+/* Pushes the userdata of one of the machine's layers. */
+BINDING void push_layer_machine(lua_State *L, int notes, const lode_machine *machine);
+/* Pushes a list of the findings that `allow` does not silence. */
 BINDING void push_findings(lua_State *L, lode_report report, int notes);
 BINDING int describe_machine(lua_State *L);
 BINDING const char *cause_word(lode_cause cause);
