@@ -2,17 +2,19 @@
 local inputs = require "bench.inputs"
 local lode = require "lodestate"
 local miners = require "bench.workloads.miners"
+local report = require "bench.report"
 local timing = require "bench.timing"
 
-local Sleeper = lode.machine {
-  start = "asleep",
-  states = { asleep = { rules = { { to = "awake", after = 1e9 } } }, awake = {} },
-}
+local function sleeper(definition)
+  definition.start = "asleep"
+  definition.states = { asleep = { rules = { { to = "awake", after = 1e9 } } }, awake = {} }
+  return lode.machine(definition)
+end
 
-local function crowd_of(count)
+local function crowd_of(count, machine)
   local world, agents = lode.world(), {}
   for i = 1, count do
-    agents[i] = world:spawn(Sleeper)
+    agents[i] = world:spawn(machine)
   end
   world:tick(0)
   return world, agents
@@ -26,23 +28,37 @@ end
 
 -- The oldest leaves, so that the spawn order keeps gaining gaps.
 local function replacing(world, agents)
-  local oldest = 0
+  local oldest, machine = 0, agents[1]:machine()
   return function()
     oldest = oldest % #agents + 1
     agents[oldest]:remove()
-    agents[oldest] = world:spawn(Sleeper)
+    agents[oldest] = world:spawn(machine)
   end
 end
 
-local function compare_crowds()
-  local small, large = { crowd_of(1000) }, { crowd_of(1000000) }
-  print(("%-24s %9s %9s %7s"):format("ns", "1,000,000", "1,000", "ratio"))
-  for _, row in ipairs { { "a tick of sleepers", idling }, { "remove and spawn", replacing } } do
-    local in_large = timing.sampler(row[2](large[1], large[2]), 10000)
-    local in_small = timing.sampler(row[2](small[1], small[2]), 10000)
-    local large_time, small_time, ratio = timing.compare(in_large, in_small)
-    print(("%-24s %9.1f %9.1f %7.2f"):format(row[1], large_time * 1e9, small_time * 1e9, ratio))
-  end
+local function compare_crowds(title, definition, work)
+  local machine = sleeper(definition)
+  local small_world, small_crowd = crowd_of(1000, machine)
+  local large_world, large_crowd = crowd_of(1000000, machine)
+  local small = timing.sampler(work(small_world, small_crowd), 1000)
+  local large = timing.sampler(work(large_world, large_crowd), 1000)
+  local large_time, small_time, ratio = timing.compare(large, small)
+  large_world:close()
+  return {
+    title,
+    report.figure(large_time * 1e9),
+    report.figure(small_time * 1e9),
+    report.figure(ratio),
+  }
+end
+
+local function report_crowds()
+  report.table("crowds", { "ns for", "1,000,000 agents", "1,000 agents", "ratio" }, {
+    compare_crowds("a tick in which all sleep", {}, idling),
+    compare_crowds("the same with exact timing", { timing = "exact" }, idling),
+    compare_crowds("the same with a layer each", { layers = { sleeper {} } }, idling),
+    compare_crowds("removing an agent and spawning one", {}, replacing),
+  })
 end
 
 local function report_slowest_tick()
@@ -61,12 +77,10 @@ local function report_slowest_tick()
     times[tick] = (os.clock() - started) * 1e3
   end
   table.sort(times)
-  local line = "1,000 ticks of 10,000 miners, 100 replaced in each: median %.2f ms, slowest %.2f ms"
-  print(line:format(times[#times / 2], times[#times]))
+  report.table("turnover", { "1,000 ticks of 10,000 miners", "median ms", "slowest ms" }, {
+    { "100 are replaced in each", report.figure(times[#times / 2]), report.figure(times[#times]) },
+  })
 end
 
-return function()
-  compare_crowds()
-  collectgarbage()
-  report_slowest_tick()
-end
+report_slowest_tick()
+report_crowds()

@@ -48,13 +48,12 @@ static void measure(const char *name, const char *path, int runs)
         double taken = (double)(clock() - start) * 1e3 / CLOCKS_PER_SEC;
         best = taken < best ? taken : best;
     }
-    printf("%-40s %8.2f ms %7.2f MB at the peak", name, best, (double)peak / 1e6);
+    printf("| %s | %.1f | %.1f |", name, best, (double)peak / 1e6);
     if (machine)
-        printf(", %.2f MB kept, %d states, %lu edges\n", (double)live / 1e6,
+        printf(" %.2f | %d | %lu |", (double)live / 1e6,
                (int)lode_machine_count(machine, LODE_STATES),
                (unsigned long)lode_machine_about(machine).edge_count);
-    else
-        printf(", refused\n");
+    puts("");
     lode_machine_destroy(machine);
     file_size = 0;
 }
@@ -93,6 +92,7 @@ static void double_forty_times(const char *body, int repeats)
 
 static void measure_refusals(void)
 {
+    puts("<!-- bench: refusals -->\n| file | ms | MB at the peak |\n|---|---|---|");
     double_forty_times("", 0);
     add("(\"40\")");
     measure("an empty macro, doubled 40 times", NULL, 3);
@@ -113,19 +113,22 @@ static void measure_refusals(void)
 
 int main(void)
 {
+    puts("<!-- bench: loading -->\n| machine | ms | MB at the peak | MB kept | states | edges |");
+    puts("|---|---|---|---|---|---|");
     FILE *soldier = fopen(SOLDIER, "rb");
     if (soldier) {
         fclose(soldier);
         measure("the real soldier", SOLDIER, 20);
     } else {
-        puts("the real soldier is skipped: " SOLDIER " is absent");
+        (void)fputs("the real soldier is skipped: " SOLDIER " is absent\n", stderr);
     }
     generate(1);
-    measure("generated, his size", NULL, 20);
+    measure("generated, of the same size", NULL, 20);
     generate(10);
-    measure("generated, 10 times", NULL, 20);
+    measure("generated, 10 times as large", NULL, 20);
     generate(100);
-    measure("generated, 100 times", NULL, 20);
+    measure("generated, 100 times as large", NULL, 20);
+    puts("");
     measure_refusals();
     return 0;
 }

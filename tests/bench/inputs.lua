@@ -38,12 +38,14 @@ function inputs.checksum(owners)
   return sum
 end
 
--- Sets one side of a workload up: "by_hand" or "with_lodestate". Returns its tick and its owners.
+-- Sets one side of a workload up: "by_hand" or "with_lodestate". Returns its tick, its owners and
+-- its agents.
 function inputs.prepare(workload, side, count, rate)
   local random = inputs.generator()
   local plan = workload.plan and workload.plan(random, count, rate)
   local owners = inputs.owners(workload, count, random, side == "by_hand" and workload.fields)
-  return workload[side](owners, {}, plan), owners
+  local agents = {}
+  return workload[side](owners, agents, plan), owners, agents
 end
 
 -- A hand-written machine's whole runtime.

@@ -35,16 +35,11 @@ static int read_meter(lua_State *L)
     return 2;
 }
 
-/* It finds the benchmarks' Lua from the root of the checkout. */
-static lua_State *open_metered_lua(meter *counts)
+/* Opens Lua's libraries, and lets scripts require Lodestate and the benchmarks' own modules. The
+ * working directory must be the root of the checkout. */
+static void offer_benchmark_modules(lua_State *L)
 {
-#if LUA_VERSION_NUM >= 505
-    lua_State *L = lua_newstate(metered_resize, counts, 0);
-#else
-    lua_State *L = lua_newstate(metered_resize, counts);
-#endif
     luaL_openlibs(L);
-    lua_register(L, "allocated", read_meter);
     lua_getglobal(L, "package");
     lua_pushliteral(L, "tests/?.lua");
     lua_setfield(L, -2, "path");
@@ -52,6 +47,17 @@ static lua_State *open_metered_lua(meter *counts)
     lua_pushcfunction(L, luaopen_lodestate);
     lua_setfield(L, -2, "lodestate");
     lua_settop(L, 0);
+}
+
+static lua_State *open_metered_lua(meter *counts)
+{
+#if LUA_VERSION_NUM >= 505
+    lua_State *L = lua_newstate(metered_resize, counts, 0);
+#else
+    lua_State *L = lua_newstate(metered_resize, counts);
+#endif
+    offer_benchmark_modules(L);
+    lua_register(L, "allocated", read_meter);
     return L;
 }
 

@@ -1,66 +1,80 @@
--- speed.lua ROW AGENTS: one workload beside its hand-written twin. Each row gets a process of its
--- own, so that it does not inherit the holes in another's heap.
+-- speed.lua ROW AGENTS prints the seconds of a tick with Lodestate, and then by hand. Each row gets
+-- a process of its own, so that it does not inherit the holes in another's heap.
+-- luacheck: read globals hold_in_c
 local inputs = require "bench.inputs"
 local miners = require "bench.workloads.miners"
 local programs = require "bench.programs"
-local soldiers = require "bench.workloads.soldiers"
+local rows = require "bench.rows"
 local timing = require "bench.timing"
 
-local ROWS = {
-  { "W1 miners", miners },
-  { "W2 guards, 1% written", require "bench.workloads.guards", 0.01 },
-  { "W2 guards, all written", require "bench.workloads.guards", 1 },
-  { "W3 messages", require "bench.workloads.players" },
-}
+local name, agents_wanted = ...
+local row, count = assert(rows[name], "no such row"), assert(tonumber(agents_wanted))
+local workload = rows.workload(row)
 
-local function report(title, count, ours, theirs, ratio, checksum)
-  local row = "%-24s %9.2f %9.2f %7.3f  %d"
-  print(row:format(title, ours / count * 1e9, theirs / count * 1e9, ratio, checksum))
-end
+-- The longest timer of a workload is 192 ticks.
+local WARM_UP = row.rate == 0.01 and 400 or row.workload == "soldiers" and 200 or 20
 
-local function agreed(title, one, other)
-  assert(one == other, title .. ": the checksums differ")
-  return one
-end
-
-local function compare_row(count, title, workload, rate)
-  -- Timeouts come after 192 ticks. Big crowds warm up for less where every tick is costly.
-  local warm_up = (count <= 10000 or rate == 0.01) and 400 or 20
-  local our_tick, our_owners = inputs.prepare(workload, "with_lodestate", count, rate)
-  local their_tick, their_owners = inputs.prepare(workload, "by_hand", count, rate)
+-- Returns both sides' samplers, once they have done the same work. `adapt` may replace our tick.
+local function both_sides(adapt)
+  local our_tick, our_owners, agents = inputs.prepare(workload, "with_lodestate", count, row.rate)
+  local their_tick, their_owners = inputs.prepare(workload, "by_hand", count, row.rate)
+  our_tick = adapt and adapt(agents[1]:world()) or our_tick
   collectgarbage()
-  local ours, theirs = timing.sampler(our_tick, warm_up), timing.sampler(their_tick, warm_up)
-  local checksum = agreed(title, inputs.checksum(our_owners), inputs.checksum(their_owners))
-  local our_time, their_time, ratio = timing.compare(ours, theirs, count > 100000 and 15 or nil)
-  report(title, count, our_time, their_time, ratio, checksum)
+  local ours, theirs = timing.sampler(our_tick, WARM_UP), timing.sampler(their_tick, WARM_UP)
+  assert(inputs.checksum(our_owners) == inputs.checksum(their_owners), "the checksums differ")
+  return ours, theirs
 end
 
-local function compare_soldiers(count)
-  local warm_up, agents = 200, {}
-  local baseline = timing.sampler(inputs.prepare(miners, "by_hand", count), 20)
-  local plan = soldiers.plan(inputs.generator(), count)
-  local tick = soldiers.with_lodestate(inputs.owners(soldiers, count), agents, plan)
-  local in_lua = timing.sampler(tick, warm_up)
-  local checksum = soldiers.checksum(agents)
-  local our_time, their_time, ratio = timing.compare(in_lua, baseline, count > 100000 and 15 or nil)
-  report("W4 soldiers from Lua", count, our_time, their_time, ratio, checksum)
+local ways = {}
 
+function ways.ordinary()
+  return timing.compare(both_sides())
+end
+
+function ways.held()
+  return timing.compare(both_sides(function(world)
+    hold_in_c(world)
+  end))
+end
+
+function ways.ticked_by_c()
+  return timing.compare(both_sides(function(world)
+    local tick = hold_in_c(world)
+    return function()
+      tick(inputs.DT)
+    end
+  end))
+end
+
+function ways.cold()
+  return timing.compare_cold(both_sides())
+end
+
+-- Nobody writes the soldier by hand, so W1's loop stands beside him.
+local function baseline()
+  return timing.sampler(inputs.prepare(miners, "by_hand", count), 20)
+end
+
+local function soldiers_in_lua()
+  local tick, _, agents = inputs.prepare(workload, "with_lodestate", count)
+  return timing.sampler(tick, WARM_UP), workload.checksum(agents)
+end
+
+function ways.soldiers()
+  return timing.compare(soldiers_in_lua(), baseline())
+end
+
+function ways.soldiers_in_c()
+  local checksum = count <= 10000 and select(2, soldiers_in_lua())
   local in_c = {}
   function in_c.sample()
-    local seconds, c_checksum =
-      programs.numbers("bench/soldiers_bench", soldiers.path, count, warm_up, 1)
-    agreed("W4", checksum, c_checksum)
+    local output = programs.output("bench/soldiers_bench", workload.path, count, WARM_UP, 1)
+    local seconds, c_checksum = programs.numbers_in(output)
+    assert(not checksum or checksum == c_checksum, "the checksums differ")
     return seconds
   end
-  our_time, their_time, ratio = timing.compare(in_c, baseline, count > 10000 and 3 or 20)
-  report("W4 soldiers from C", count, our_time, their_time, ratio, checksum)
+  return timing.compare(in_c, baseline(), count <= 10000 and 4 or 1)
 end
 
-local row, count = tonumber(arg[1]), tonumber(arg[2])
-if ROWS[row] then
-  compare_row(count, ROWS[row][1], ROWS[row][2], ROWS[row][3])
-elseif soldiers.is_available() then
-  compare_soldiers(count)
-else
-  print("W4 skipped: there is no " .. soldiers.path .. " (set SOLDIER to a Gem file)")
-end
+local ours, theirs = ways[row.way or "ordinary"]()
+print(ours, theirs)

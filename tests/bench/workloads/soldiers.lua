@@ -2,16 +2,12 @@
 -- place of their last one. soldiers_bench.c does the same in C. Nobody writes this one by hand.
 local inputs = require "bench.inputs"
 local lode = require "lodestate"
+local soldier_file = require "bench.soldier_file"
 
-local soldiers = { path = os.getenv("SOLDIER") or "../shared/gem/as2/human_fsm.ext" }
+local soldiers = { path = soldier_file.path, is_available = soldier_file.is_there }
 
 -- After these a soldier never walks again, and soon there would be nothing left to measure.
 local FINAL = { board = true, corpse = true, dead = true }
-
-function soldiers.is_available()
-  local file = io.open(soldiers.path)
-  return file ~= nil and file:close()
-end
 
 function soldiers.owner()
   return { enters = 0 }

@@ -1,0 +1,31 @@
+-- Counts bytes, in the metered state of host_bench.c.
+-- luacheck: read globals allocated
+local inputs = require "bench.inputs"
+
+local footprint = {}
+
+function footprint.in_use()
+  collectgarbage()
+  collectgarbage()
+  return (allocated())
+end
+
+-- Returns the bytes of an agent after so many ticks, and the tick. The owners and the game's list
+-- of agents are there before the count begins.
+function footprint.of_workload(workload, count, rate, ticks)
+  local random = inputs.generator()
+  local plan = workload.plan and workload.plan(random, count, rate)
+  local owners, agents = inputs.owners(workload, count, random), {}
+  for i = 1, count do
+    agents[i] = false
+  end
+  local before = footprint.in_use()
+  local tick = workload.with_lodestate(owners, agents, plan)
+  for _ = 1, ticks do
+    tick()
+  end
+  local bytes = (footprint.in_use() - before) / count
+  return bytes, tick, agents
+end
+
+return footprint
