@@ -32,7 +32,7 @@ static double pushed_value(const operation *step, const double *params, question
     return ask(user, step) ? 1 : 0;
 }
 
-static double operand_value(operand side, const double *params, question_fn ask, const void *user)
+double operand_value(operand side, const double *params, question_fn ask, const void *user)
 {
     double waiting[MOST_WAITING_VALUES], top = 0;
     size_t count = 0;

@@ -102,6 +102,8 @@ static inline bool expression_holds(const expression *test, const double *params
 /* Answers an operation whose kind is PUSH_HAS, PUSH_IS or PUSH_DOTTED. */
 typedef bool (*question_fn)(const void *user, const operation *question);
 
+INTERNAL double operand_value(operand side, const double *params, question_fn ask,
+                              const void *user);
 INTERNAL bool extended_holds(const extended_expression *test, const double *params, question_fn ask,
                              const void *user);
 
