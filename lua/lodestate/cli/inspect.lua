@@ -1,12 +1,25 @@
--- lodestate inspect TRACE [-o PAGE]
-local json = require "cjson"
+-- lodestate inspect TRACE [-o PAGE | --follow [--port PORT]]
 local files = require "lodestate.cli.files"
 local output = require "lodestate.cli.output"
-local trace = require "lodestate.cli.trace"
 
 local inspect = {}
 
-local ASSETS = debug.getinfo(1, "S").source:match("^@(.-)[^/\\]*$") .. "inspector/"
+local EPILOG = [[
+Examples:
+   lodestate run --record soldier.jsonl soldier
+   lodestate inspect soldier.jsonl
+   lodestate inspect --follow game.jsonl]]
+
+---@param word string
+---@return integer? port
+---@return string? problem
+local function to_port(word)
+  local port = tonumber(word:match("^%d+$") or "")
+  if port and port <= 65535 then
+    return port
+  end
+  return nil, ("a port is a number from 0 to 65535, not '%s'"):format(output.visible(word))
+end
 
 ---@param command table
 function inspect.configure(command)
@@ -14,75 +27,63 @@ function inspect.configure(command)
   command:description(
     "Turn a trace from `run --record` or world:record into one HTML page that works offline."
   )
-  command:epilog(
-    "Example:\n   lodestate run --record soldier.jsonl soldier\n   lodestate inspect soldier.jsonl"
-  )
+  command:epilog(EPILOG)
   command:argument("trace", "A trace. It may be unfinished, or cut off by a crash.")
-  command
-    :option("-o --output", "Where to write; - is stdout. By default, the trace's name with .html.")
-    :argname("PAGE")
+  command:mutex(
+    command
+      :option("-o --output", "Where to write; - is stdout. By default, the trace's name with .html.")
+      :argname("PAGE"),
+    command:flag("--follow", "Serve the page to this computer while the game writes the trace.")
+  )
+  command:option("--port", "The port for --follow. By default, any that is free."):convert(to_port)
 end
 
----@param name string
----@return string
-local function asset(name)
-  local file, problem = io.open(ASSETS .. name, "rb")
-  if not file then
-    error("the installation is incomplete: " .. problem, 0)
+---The other commands work without these libraries, so they are loaded only here.
+---@param module string
+---@param rock string
+---@param user string
+local function need(module, rock, user)
+  if not pcall(require, module) then
+    error(("%s needs %s: install it with `luarocks install %s`"):format(user, rock, rock), 0)
   end
-  local text = file:read("*a")
-  file:close()
-  return text
 end
 
----@param recorded lodestate.cli.Trace
----@param title string
----@return string html
-local function make_page(recorded, title)
-  local data = ('{"title":%s,"ending":"%s","lastLine":%d,"lines":[%s]}'):format(
-    json.encode(title),
-    recorded.ending,
-    recorded.last_line,
-    table.concat(recorded.lines, ",")
-  )
-  return (
-    asset("page.html"):gsub("{{([%w.]+)}}", function(name)
-      -- Without a `<`, no name can end the element that holds the data.
-      return name == "data" and data:gsub("<", "\\u003c") or asset(name)
-    end)
-  )
-end
-
----@param number integer
----@param noun string
----@return string
-local function counted(number, noun)
-  return ("%d %s%s"):format(number, noun, number == 1 and "" or "s")
-end
-
----@param args { trace: string, output: string? }
----@return integer status
-function inspect.run(args)
-  local recorded = trace.read(args.trace)
+---@param trace_path string
+---@param path string
+local function write_page(trace_path, path)
+  local recorded = require("lodestate.cli.trace").read(trace_path)
   if recorded.ending == "cut" then
     output.diagnose {
       level = "warning",
-      file = args.trace,
+      file = trace_path,
       line = recorded.last_line,
       message = "the trace is cut off in this line; the page shows all before it",
     }
   end
-  local page = make_page(recorded, args.trace:match("[^/\\]*$"))
-  local path = args.output or args.trace:gsub("%.%w+$", "") .. ".html"
+  local page = require("lodestate.cli.inspect.page").holding(recorded, trace_path)
   if path == "-" then
-    io.stdout:write(page)
-    return 0
-  elseif files.same(path, args.trace) then
+    output.write(page)
+    return
+  elseif files.same(path, trace_path) then
     error(("the page would replace the trace %s; choose another with -o"):format(path), 0)
   end
   files.write(path, page)
-  local agents, moves = counted(recorded.agents, "agent"), counted(recorded.moves, "move")
-  print(("wrote %s: %s, %s"):format(output.visible(path), agents, moves))
+  local agents, moves = output.count(recorded.agents, "agent"), output.count(recorded.moves, "move")
+  output.write(("wrote %s: %s, %s\n"):format(output.visible(path), agents, moves))
+end
+
+---@param args { trace: string, output: string?, follow: boolean?, port: integer? }
+---@return integer status
+function inspect.run(args)
+  need("cjson", "lua-cjson", "inspect")
+  if args.follow then
+    need("socket", "luasocket", "--follow")
+    require("lodestate.cli.inspect.follow")(args.trace, args.port or 0)
+  elseif args.port then
+    error("--port goes with --follow", 0)
+  else
+    write_page(args.trace, args.output or args.trace:gsub("%.%w+$", "") .. ".html")
+  end
   return 0
 end
 

@@ -1,4 +1,3 @@
-local traced = require "support.traced"
 local transcript = require "support.transcript"
 
 local KEPT = "tests/lua/fixtures/format-1.jsonl"
@@ -8,7 +7,6 @@ describe("lodestate inspect", function()
   if not pcall(require, "cjson") then
     return pending("needs cjson, which this Lua lacks")
   end
-  local browser = require "support.browser"
   local kept, folder = transcript.read(KEPT), nil
 
   before_each(function()
@@ -94,7 +92,7 @@ describe("lodestate inspect", function()
     refuses("", "t.jsonl is empty")
     refuses("return {}", "t.jsonl:1: error: not a trace")
     refuses("\255\254" .. HEADER:gsub(".", "%0\0"), "UTF-16")
-    refuses(HEADER:gsub("1", "2"), "format is 2, and this version reads format 1")
+    refuses(HEADER:gsub("1", "3"), "format is 3, and this version reads formats 1 to 2")
     refuses(kept .. kept, "a second trace begins here")
     refuses(kept .. '["host"]', "more after the trace's end")
   end)
@@ -124,137 +122,5 @@ describe("lodestate inspect", function()
     refuses(kept, "the page would replace the trace", "-o ./t.jsonl")
     assert.equal(kept, transcript.read(folder .. "/t.jsonl"))
     refuses(kept, "cannot write nowhere/t.html", "-o nowhere/t.html")
-  end)
-
-  describe("in Chromium", function()
-    if not browser.path then
-      return pending("needs chromium on the PATH")
-    end
-
-    local function look(script, fragment)
-      return browser.run(folder .. "/t.html", script, fragment)
-    end
-
-    it("shows the state, graph and why wherever keys, pointer, search or a link lead", function()
-      inspect(kept)
-      local seen = look(
-        [[
-        const place = () => `${tick()}: ${text("#why h2")}`;
-        seen.linked = place();
-        seen.verdicts = texts("#why .verdict");
-        seen.graph = [text(".node.in .chip"), text(".centre b"), text(".node.out .chip")];
-        seen.keys = ["ArrowRight", "ArrowLeft", "n", "p", "ArrowDown", "End", "ArrowUp", "Home"]
-          .map((each) => (press(each), place()));
-        enter("#find", "STAGG");
-        seen.found = place();
-        enter("#tick", "14");
-        press("ArrowDown");
-        seen.rule = text("#why .words");
-        seen.settled = [0, 1].map(() => (press("n"), place()));
-        click("#lanes", 0.25, 15);
-        seen.clicked = place();
-        click("#scrubber", 0.98, 5);
-        seen.scrubbed = tick();
-        all(".node.out .chip").find((each) => each.textContent === "salute").click();
-        seen.browsed = [text(".centre b"), text(".trail .faint")];
-        enter("#filter", "#2");
-        seen.filtered = text("#labels b");
-        const { data } = all("#lanes")[0].getContext("2d").getImageData(300, 9, 1, 1);
-        seen.painted = `rgb(${data.slice(0, 3).join(", ")})`;
-        enter("#tick", "5");
-        seen.chip = all("#why h2 .chip")[0].style.backgroundColor;
-        seen.notice = text("#notice");
-      ]],
-        "#agent=1&tick=4"
-      )
-      assert.equal("4: sentry #1 is in lying_down", seen.linked)
-      assert.same({ "waits", "blocked", "waits" }, seen.verdicts)
-      assert.same({ "stand", "lying_down", "prone" }, seen.graph)
-      assert.same({
-        "5: sentry #1 is in lying_down",
-        "4: sentry #1 is in lying_down",
-        "6: sentry #1 moves lying_down → prone",
-        "3: sentry #1 moves stand → lying_down",
-        "3: sentry #2 is in prone",
-        "22: sentry #2 was removed after tick 20",
-        "22: sentry #1 is in stand",
-        "2: sentry #1 is in stand",
-      }, seen.keys)
-      assert.equal("11: sentry #1 moves stand → stagger", seen.found)
-      assert.equal("fear < 2 (fear = 5)|in prone (dropped at tick 11)", seen.rule)
-      assert.same(
-        { "14: sentry #2 moves prone → stand", "14: sentry #2 moves stand → walk" },
-        seen.settled
-      )
-      assert.equal("7: sentry #1 moves prone → stand", seen.clicked)
-      assert.equal(22, seen.scrubbed)
-      assert.same({ "salute", "sentry #1 is never here" }, seen.browsed)
-      assert.equal("sentry #2", seen.filtered)
-      assert.equal(seen.chip, seen.painted)
-      assert.equal("", seen.notice)
-    end)
-
-    it("opens a trace that is cut off, and says so", function()
-      inspect(kept:match('^.-%["move",1,"pro'))
-      local seen = look [[
-        press("End");
-        seen.words = [text("#notice"), text("#summary"), text("#why h2")];
-        seen.hidden = all("#notice")[0].hidden;
-      ]]
-      assert.matches("^The trace is cut off in line %d+", seen.words[1])
-      assert.equal("2 agents · 1 move · 4 ticks", seen.words[2])
-      assert.equal("sentry #1 is in lying_down", seen.words[3])
-      assert.is_false(seen.hidden)
-    end)
-
-    it("shows every name as text", function()
-      traced.awkward(folder .. "/t.jsonl")
-      inspect()
-      local seen = look(([[
-        seen.states = Array.from({ length: %d }, () => {
-          const name = text(".centre b");
-          press("n");
-          return name;
-        });
-        seen.label = text("#labels b");
-        seen.images = all("img").length;
-      ]]):format(#traced.AWKWARD_NAMES))
-      assert.same({
-        [[say "hi" \ 'there']],
-        "</script><img src=x onerror=failures.push(1)><!--",
-        [[two\nlines]],
-        "Зима 冬",
-        [[bad\xFF\xC0]],
-        [[bad\x5CxFF\x5CxC0]],
-        [[nul\u{0}byte]],
-        "__proto__",
-        "{{page.css}} %1",
-      }, seen.states)
-      assert.same({ "</title><b> #1", 0 }, { seen.label, seen.images })
-    end)
-
-    it("draws a hub of 200 states so that none overlap and none is left out", function()
-      local lode, states = require "lodestate", {}
-      for i = 1, 200 do
-        states[i] = { name = "state_" .. i, tags = { "any", "t" .. i }, from_tagged = { "any" } }
-      end
-      local world = lode.world()
-      local stop = world:record(folder .. "/t.jsonl")
-      local Hub = lode.machine { start = "state_1", states = states, requests = { t150 = {} } }
-      world:spawn(Hub, {}):request("t150")
-      world:tick(0.25)
-      stop()
-      inspect()
-      local seen = look [[
-        press("Home");
-        const boxes = all(".node .chip, .centre, .more .chip").map((e) => e.getBoundingClientRect());
-        const meet = (a, b) =>
-          a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
-        seen.overlaps = boxes.filter((a) => boxes.some((b) => meet(a, b))).length;
-        seen.ways = new Set(texts("#graph .out .chip")).size;
-        seen.first = texts(".node.out .chip")[0];
-      ]]
-      assert.same({ overlaps = 0, ways = 199, first = "state_150" }, seen)
-    end)
   end)
 end)

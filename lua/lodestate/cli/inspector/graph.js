@@ -55,22 +55,21 @@ function edgesOutOf(state) {
 const isAsked = (visit) => visit.cause !== "rule" && visit.cause !== "transit";
 
 // How often the agent went from and to each state. Handlers' changes show nowhere else.
-function travelsOf(agent) {
-  if (!agent.travels) {
-    agent.travels = { from: new Map(), to: new Map() };
-    const count = (table, state, other, visit) => {
-      if (!table.has(state)) table.set(state, new Map());
-      const travel = table.get(state).get(other) ?? { times: 0, causes: new Set() };
-      travel.times++;
-      if (isAsked(visit)) travel.causes.add(causeOf(visit));
-      table.get(state).set(other, travel);
-    };
-    for (const visit of agent.visits.filter((each) => each.from)) {
-      count(agent.travels.from, visit.from, visit.state, visit);
-      count(agent.travels.to, visit.state, visit.from, visit);
-    }
+function travelsOf(track) {
+  const travels = (track.travels ??= { from: new Map(), to: new Map(), counted: 0 });
+  const count = (table, state, other, visit) => {
+    if (!table.has(state)) table.set(state, new Map());
+    const travel = table.get(state).get(other) ?? { times: 0, causes: new Set() };
+    travel.times++;
+    if (isAsked(visit)) travel.causes.add(causeOf(visit));
+    table.get(state).set(other, travel);
+  };
+  for (const visit of track.visits.slice(travels.counted).filter((each) => each.from)) {
+    count(travels.from, visit.from, visit.state, visit);
+    count(travels.to, visit.state, visit.from, visit);
   }
-  return agent.travels;
+  travels.counted = track.visits.length;
+  return travels;
 }
 
 // One entry for each neighbour, the most telling first.
@@ -113,16 +112,16 @@ class Graph {
     this.actions = actions;
   }
 
-  render(agent, at, focus) {
+  render(track, at, focus) {
     const panel = byId("graph");
-    const index = indexAt(agent.visits, at);
-    const [visit, next] = [agent.visits[index], agent.visits[index + 1]];
+    const index = indexAt(track.visits, at);
+    const [visit, next] = [track.visits[index], track.visits[index + 1]];
     const state = focus ?? visit?.state;
     if (!state) return fill(panel);
     const current = state === visit?.state;
-    const decision = itemAt(agent.whys, at);
+    const decision = itemAt(track.whys, at);
     const wanted = current && decision?.kind === "stay" ? decision.why.candidates : [];
-    const { from, to } = travelsOf(agent);
+    const { from, to } = travelsOf(track);
     const came = current && { state: visit.from, visit };
     const goes = current && next?.from && { state: next.state, visit: next };
     const ins = rankNeighbours(edgesInto(state), to.get(state), came, []);
@@ -135,20 +134,20 @@ class Graph {
     const width = panel.clientWidth - 28;
     fill(
       panel,
-      current ? this.trail(agent, index) : this.detour(agent, state),
+      current ? this.trail(track, index) : this.detour(track, state),
       this.diagram(state, current, ins.slice(0, rows), outs.slice(0, rows), { rows, pitch, width }),
       element("div.more", this.more("in", ins.slice(rows)), this.more("out", outs.slice(rows))),
     );
   }
 
-  trail(agent, index) {
+  trail(track, index) {
     const first = Math.max(0, index - 2);
-    const steps = agent.visits.slice(first, index + 3).filter((visit) => visit.state);
+    const steps = track.visits.slice(first, index + 3).filter((visit) => visit.state);
     const links = steps.map((visit) => {
       const link = chip(visit.state, "button");
-      link.classList.toggle("current", visit === agent.visits[index]);
-      link.title += `, ${when(visit.at)}`;
-      link.onclick = () => this.actions.go(visit.at);
+      link.classList.toggle("current", visit === track.visits[index]);
+      link.title += `, ${this.actions.trace.ticks.when(visit.at)}`;
+      link.onclick = () => this.actions.visit(visit);
       return link;
     });
     return element(
@@ -157,14 +156,15 @@ class Graph {
     );
   }
 
-  detour(agent, state) {
+  detour(track, state) {
     const back = element("button", "back to the current state");
     back.onclick = () => this.actions.focus(null);
-    if (!agent.visits.some((visit) => visit.state === state)) {
-      return element("div.trail", back, element("span.faint", `${agent.label} is never here`));
+    if (!track.visits.some((visit) => visit.state === state)) {
+      return element("div.trail", back, element("span.faint", `${track.label} is never here`));
     }
     const seek = element("button", "go to a visit ▸");
-    seek.onclick = () => this.actions.seek((event) => event.state === state, 1);
+    const visits = track.visits.filter((visit) => visit.state === state);
+    seek.onclick = () => this.actions.visit(nextOf(visits, null, this.actions.at, 1));
     return element("div.trail", back, seek);
   }
 
@@ -198,8 +198,8 @@ class Graph {
         const offset = index - (entries.length - 1) / 2;
         const y = height / 2 + offset * pitch;
         const hub = height / 2 - 6 + offset * Math.min(8, 44 / entries.length);
-        if (side === "in") svg.append(this.arrow(entry, width * 0.3, y - 6, width * 0.39, hub));
-        else svg.append(this.arrow(entry, width * 0.61, hub, width * 0.7, y - 6));
+        if (side === "in") svg.append(this.arrow(entry, width * 0.28, y - 6, width * 0.36, hub));
+        else svg.append(this.arrow(entry, width * 0.64, hub, width * 0.72, y - 6));
         diagram.append(this.node(entry, side, y));
       });
     }
@@ -214,16 +214,18 @@ class Graph {
     const centre = element(
       current ? "div.centre.current" : "div.centre",
       path && element("small", `${path} ›`),
-      element("b", state.name),
+      element("b", wrappable(state.name)),
       state.tags &&
         element(
           "small.tags",
           state.tags.map((tag) => element("span", tag)),
         ),
+      state.final && element("small", "final"),
+      state.priority && element("small", `priority ${state.priority}`),
       place && element("small.place", place),
     );
     centre.style.background = state.colour;
-    centre.title = visible([state.file, ...(state.tags ?? [])].filter(Boolean).join(" · "));
+    centre.title = visible([state.name, state.file, ...(state.tags ?? [])].filter(Boolean).join(" · "));
     return centre;
   }
 

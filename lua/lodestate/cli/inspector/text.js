@@ -20,7 +20,7 @@ function element(selector, ...children) {
 
 function fill(parent, ...children) {
   parent.replaceChildren();
-  for (const child of children.flat()) {
+  for (const child of children.flat(Infinity)) {
     if (child instanceof Node) parent.append(child);
     else if (child !== false && child != null) parent.append(visible(child));
   }
@@ -28,11 +28,32 @@ function fill(parent, ...children) {
 
 const grouped = (number) => String(number).replace(/\B(?=(\d{3})+$)/g, ",");
 const counted = (number, noun) => `${grouped(number)} ${noun}${number === 1 ? "" : "s"}`;
-const seconds = (time) => `${time.toFixed(2)} s`;
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 
-// Whole positions are ticks. What the host did between two ticks lies between their numbers.
-const when = (at) => `${Number.isInteger(at) ? "at" : "after"} tick ${Math.floor(at)}`;
+// The page counts time in the engine's own unit, so that both round a countdown alike.
+const FLICKS_PER_SECOND = 705600000;
+const flicksOf = (time) => Math.round(time * FLICKS_PER_SECOND);
+const hundredths = (time) => (Math.round(time / (FLICKS_PER_SECOND / 100)) / 100).toFixed(2);
+const seconds = (time) => `${hundredths(time)} s`;
+const exactSeconds = (time) => `${Number((time / FLICKS_PER_SECOND).toFixed(4))} s`;
+
+// The engine's words, with their running times worked out for this much time in the state.
+function wordsAt(text, spent) {
+  const fillIn = (piece) => {
+    if (typeof piece === "string") return piece;
+    const time = "since" in piece ? spent - flicksOf(piece.since) : flicksOf(piece.until) - spent;
+    return hundredths(Math.max(0, time));
+  };
+  return [text ?? ""].flat().map(fillIn).join("");
+}
+
+const faint = (...children) => element("span.faint", ...children);
+const bad = (...children) => element("span.bad", ...children);
+
+// A long name may wrap after an underscore or a dot, and never inside a word.
+const wrappable = (name) => name.split(/(?<=[_.])/).flatMap((word) => [word, element("wbr")]);
+
+const verdictWords = (verdict) => verdict.replace("_", " ").replace("unasked", "not asked");
 
 // Steps of the golden angle keep the colours of neighbouring states apart.
 function colourOf(index) {

@@ -1,141 +1,211 @@
-// The why of the chosen tick, and the events around it.
-
-const ARRIVALS = new Map([
-  ["found", "recording begins in"],
-  ["spawn", "spawned in"],
-  ["restore", "restored to"],
-  ["reload", "reloaded in"],
-]);
+// The why panel: the decision that made a move, and what agent:why() would say at this position.
 
 function reasonName(reason) {
   const { cause, name, rule, state, to } = reason;
   const kind = cause === "rule" ? `${state ?? "any-state"} rule ${rule}` : cause;
   return [
-    element("span.faint", `${kind} `),
+    faint(`${kind} `),
     name !== undefined && element("b", name),
     to !== undefined && [" → ", element(name === undefined ? "b" : "span", to)],
-  ].flat();
+  ];
 }
 
-function reasonTable(heading, reasons, { isCandidate, isLost } = {}) {
-  const rows = reasons.map((reason) => {
-    const verdict = element(
-      "span.verdict",
-      (reason.verdict ?? "").replace("_", " ").replace("unasked", "not asked"),
-    );
-    verdict.dataset.verdict = reason.verdict;
-    // The engine's words begin with the verdict, which the badge has said.
-    const text = reason.text ?? "";
-    const said = text.startsWith(verdict.textContent) ? verdict.textContent.length : 0;
-    const words = text.slice(said).replace(/^:? /, "");
-    const fate = reason.cause === "request" ? "expired" : "dropped";
-    const aside = isCandidate ? reason.cause !== "transit" && (reason.priority ?? 0) : "";
-    return element(
-      "tr",
-      element("td.name", reasonName(reason)),
-      element("td.priority", aside),
-      element("td", reason.verdict && !(isLost && reason.verdict === "moves") && verdict),
-      element(
-        "td.words",
-        words,
-        isLost && element("span.faint", ` (${fate} at tick ${reason.tick ?? 0})`),
-      ),
-    );
-  });
+function reasonRow(reason, spent, { priority, hasBadge = true, note }) {
+  const verdict = element("span.verdict", verdictWords(reason.verdict ?? ""));
+  verdict.dataset.verdict = reason.verdict;
+  // The engine's words begin with the verdict, which the badge has said.
+  const text = wordsAt(reason.text, spent);
+  const said = text.startsWith(verdict.textContent) ? verdict.textContent.length : 0;
+  return element(
+    "tr",
+    element("td.name", reasonName(reason)),
+    element("td.priority", priority),
+    element("td", reason.verdict && hasBadge && verdict),
+    element("td.words", element("span", text.slice(said).replace(/^:? /, "")), note),
+  );
+}
+
+function reasonGroup(kind, heading, rows) {
   const title = element("th", heading);
   title.colSpan = 4;
-  return rows.length ? [element("tr", title), ...rows] : [];
+  return rows.length > 0 && element(`tbody.${kind}`, element("tr", title), rows);
 }
 
-// A move stands for its tick, even if the agent's why changed again within it.
-function decisionAt(agent, at) {
-  const visit = itemAt(agent.visits, at);
-  return visit.at === at && visit.why ? visit : itemAt(agent.whys, at);
+function candidateRows(candidates, spent) {
+  return candidates.map((reason) =>
+    reasonRow(reason, spent, { priority: reason.cause !== "transit" && (reason.priority ?? 0) }),
+  );
 }
 
-function standing(trace, visit, decision, at) {
-  const why = decision?.why ?? {};
-  const elapsed = seconds(trace.timeAt(at) - trace.timeAt(visit.at));
-  const facts = [
-    visit.at !== at && `entered ${when(visit.at)}, ${elapsed} ago, by ${causeOf(visit)}`,
-    decision?.kind === "stay" && (why.length ? `takes ${seconds(why.length)}` : why.waiting),
-    why.subset !== undefined && why.subset !== "default" && `subset ${why.subset}`,
-    why.paused && "paused",
-  ];
-  return facts.filter(Boolean).join(" · ");
+function lostRows(lost) {
+  return lost.map((reason) => {
+    const fate = reason.cause === "request" ? "expired" : "dropped";
+    const note = faint(` (${fate} at tick ${reason.tick ?? 0})`);
+    return reasonRow(reason, 0, { hasBadge: reason.verdict !== "moves", note });
+  });
 }
 
-function renderWhy(trace, agent, at) {
-  const visit = itemAt(agent.visits, at);
-  if (!visit?.state) {
-    const words = visit ? "was removed" : "arrives";
-    return fill(
-      byId("why"),
-      element("h2", `${agent.label} ${words} ${when((visit ?? agent.visits[0]).at)}`),
+// The why names the first few messages, and the agent's inbox knows where each came from.
+function messageRows(messages, spent, track, at, actions) {
+  if (!messages.length) return [];
+  const dueTime = ({ time, letter }) => time + letter.delay;
+  const pending = track.inbox
+    .filter((sent) => sent.at <= at && !(sent.letter.end?.at <= at))
+    .sort((a, b) => dueTime(a) - dueTime(b));
+  const rows = messages.map((reason) => {
+    const index = pending.findIndex(({ name }) => name === reason.name);
+    const letter = index >= 0 && pending.splice(index, 1)[0].letter;
+    const note = letter && [originOf(letter, actions), faint(", "), fateOf(letter, actions)];
+    return reasonRow(reason, spent, { note });
+  });
+  const more = element("td.faint", `and ${counted(pending.length, "more message")}`);
+  more.colSpan = 4;
+  return pending.length > 0 ? [...rows, element("tr", more)] : rows;
+}
+
+// A trace of format 1 has no why between a request's arrival and the next decision.
+function undecidedRows(track, noted, at) {
+  const spans = track.lanes.map((lane) => itemAt(lane, at));
+  return spans
+    .filter((span) => span && !(span.end?.at <= at) && !(span.at <= noted?.at))
+    .filter(({ event }) => !noted?.why.candidates.some(({ name }) => name === event.name))
+    .map(({ event: { name, priority } }) =>
+      reasonRow({ cause: "request", name, text: "waits for the next decision" }, 0, { priority }),
     );
-  }
-  const decision = decisionAt(agent, at);
-  const moving = decision === visit && visit.at === at;
-  const heading = moving
-    ? [`${agent.label} moves `, visit.from && chip(visit.from), " → ", chip(visit.state)]
-    : [`${agent.label} is in `, chip(visit.state)];
-  const { candidates = [], messages = [] } = decision?.why ?? {};
-  const { lost } = itemAt(agent.losses, at);
-  const since = decision && decision.at !== at ? `, as noted ${when(decision.at)}` : "";
-  const facts = [moving && `by ${causeOf(visit)}`, standing(trace, visit, decision, at)];
-  fill(
-    byId("why"),
-    element("h2", heading),
-    element("p.faint", facts.filter(Boolean).join(" · ")),
-    !candidates.length && element("p", "Nothing asks for a move."),
+}
+
+function factList(...facts) {
+  const shown = facts.flat().filter(Boolean);
+  return element("p.faint", shown.flatMap((fact, index) => [index > 0 && " · ", fact]));
+}
+
+// The parameters, the triggers that are set and the windows that are open.
+function valueList(track, at) {
+  const values = [...track.series.values()].map(({ kind, name, items }) => {
+    const value = itemAt(items, at)?.value;
+    if (kind === "param") return value !== undefined && element("span", `${name} = ${value}`);
+    if (kind === "speed") return value !== 1 && value !== undefined && element("span", `speed ${value}`);
+    return kind !== "paused" && value && element("span.on", `${kind} ${name}`);
+  });
+  return values.some(Boolean) && element("p.values", values);
+}
+
+// Format 1 has no running times, so its words are those of the tick in which they were noted.
+function timeFacts(trace, why, spent) {
+  if (trace.format === 1) return why.length ? `takes ${seconds(flicksOf(why.length))}` : why.waiting;
+  const length = why.length && !why.finished ? ` of ${seconds(flicksOf(why.length))}` : "";
+  return [
+    element("span.spent", length ? hundredths(spent) : seconds(spent), length),
+    element("span.waiting", why.finished ? "finished" : wordsAt(why.waiting, spent)),
+  ];
+}
+
+function standingSection(track, visit, at, actions) {
+  const { trace } = actions;
+  const latest = itemAt(track.whys, at);
+  const noted = latest?.kind === "stay" ? latest : null;
+  const isMove = visit.at === at && visit.why;
+  if (isMove && !noted) return null;
+  const why = noted?.why ?? { candidates: [], messages: [] };
+  const spent = trace.spentAt(track, at);
+  const isStale = trace.format === 1 && noted && noted.at !== at;
+  const heading = isMove ? "Candidates after the move" : "Candidates in rank order";
+  const candidates = [...candidateRows(why.candidates, spent), ...undecidedRows(track, noted, at)];
+  return element(
+    "div.standing",
+    factList(
+      isMove && element("span", "now in ", chip(visit.state)),
+      noted && timeFacts(trace, why, spent),
+      visit.at !== at && `entered ${trace.ticks.when(visit.at)} by ${causeOf(visit)}`,
+      (why.subset ?? "default") !== "default" && element("span.subset", `subset ${why.subset}`),
+      why.paused && element("span.paused", "paused"),
+    ),
+    valueList(track, at),
+    noted && !candidates.length && element("p", "Nothing asks for a move."),
     element(
       "table",
-      reasonTable(`Candidates in rank order${since}`, candidates, { isCandidate: true }),
-      reasonTable("Messages on their way", messages),
-      reasonTable("Lost earlier", lost, { isLost: true }),
+      reasonGroup(
+        "candidates",
+        isStale ? `${heading}, as noted ${trace.ticks.when(noted.at)}` : heading,
+        candidates,
+      ),
+      reasonGroup(
+        "messages",
+        "Messages on their way",
+        messageRows(why.messages, spent, track, at, actions),
+      ),
+      reasonGroup("lost", "Lost earlier", lostRows(itemAt(track.losses, at).lost)),
     ),
   );
 }
 
-function eventWords(event) {
-  const { kind, name, detail, state } = event;
-  const faint = (text) => element("span.faint", text);
-  const named = element("b", name);
-  switch (kind) {
-    case "move":
-      return ["→ ", chip(state), faint(` by ${causeOf(event)}`)];
-    case "agent":
-      return [`${ARRIVALS.get(event.cause) ?? event.cause} `, chip(state)];
-    case "request":
-      return ["request ", named, faint(` priority ${detail}`)];
-    case "ended":
-      return ["request ", named, ` ${detail}`];
-    case "message":
-      return ["message ", named, !detail && element("span.bad", " unhandled")];
-    case "oscillated":
-      return [element("span.bad", `oscillates between ${name} and ${detail}`)];
-    default:
-      return [kind];
-  }
+// All the moves of this tick, if there are several, each with its exact time.
+function moveList(track, at, actions) {
+  const whole = wholeOf(at);
+  const moves = track.visits
+    .slice(indexAt(track.visits, whole - 0.5) + 1, indexAt(track.visits, whole) + 1)
+    .filter((visit) => visit.why);
+  if (at > whole || moves.length < 2) return null;
+  const steps = moves.map((move) => {
+    const link = eventLink(move, [chip(move.state), ` ${exactSeconds(move.time)}`], actions);
+    link.classList.toggle("current", move.at === at);
+    return link;
+  });
+  return element("p.moves", faint(`${moves.length} moves in this tick:`), steps);
 }
 
-function renderEvents(agent, at, actions) {
-  const room = Math.max(3, Math.floor((byId("events").clientHeight - 12) / 22));
-  const index = indexAt(agent.events, at);
-  const first = clamp(
-    index + 1 - Math.ceil(room * 0.6),
-    0,
-    Math.max(0, agent.events.length - room),
+function decisionSection(move) {
+  const rows = candidateRows(move.why.candidates, move.spent);
+  return element(
+    "div.decision",
+    factList(`by ${causeOf(move)}`, move.time !== move.tick.time && `at ${exactSeconds(move.time)}`),
+    element("table", reasonGroup("candidates", "The decision, in rank order", rows)),
   );
-  const rows = agent.events.slice(first, first + room).map((event) => {
-    const tense = event.at === at ? "now" : event.at > at ? "later" : "earlier";
-    const tick = element(
-      "span.when",
-      Number.isInteger(event.at) ? event.at : `after ${event.tick}`,
-    );
-    const row = element(`div.${tense}`, tick, eventWords(event));
-    row.onclick = () => actions.go(event.at);
-    return row;
-  });
-  fill(byId("events"), rows);
+}
+
+function errorList(track, at) {
+  const errors = [];
+  for (let i = indexAt(track.marks, at); track.marks[i]?.at === at; i--) {
+    if (track.marks[i].kind === "error") errors.unshift(track.marks[i]);
+  }
+  return errors.map(errorBox);
+}
+
+function errorBox({ text }) {
+  return element("div.error", text.split("\n").map((line) => element("div", line.replaceAll("\t", "  "))));
+}
+
+function trackSection(track, at, actions) {
+  const visit = itemAt(track.visits, at);
+  if (!visit?.state) {
+    const [begins, ended] = track.isLayer ? ["starts", "stopped"] : ["arrives", "was removed"];
+    const when = actions.trace.ticks.when((visit ?? track.visits[0]).at);
+    const heading = element("h2", `${track.label} ${visit ? ended : begins} ${when}`);
+    return element("section", heading, errorList(track, at));
+  }
+  const isMove = visit.at === at && visit.why;
+  const heading = isMove
+    ? [`${track.label} moves `, visit.from && chip(visit.from), " → ", chip(visit.state)]
+    : [`${track.label} is in `, chip(visit.state)];
+  return element(
+    "section",
+    element("h2", heading),
+    errorList(track, at),
+    moveList(track, at, actions),
+    isMove && decisionSection(visit),
+    standingSection(track, visit, at, actions),
+  );
+}
+
+function renderWhy(track, at, actions) {
+  const { trace, visited } = actions;
+  const layers = track.layers.filter((layer) => itemAt(layer.visits, at)?.state);
+  const { jump, number } = trace.ticks.at(at);
+  const verb = jump === "rewind" ? "rewound" : "restored";
+  fill(
+    byId("why"),
+    jump && at === wholeOf(at) && element("p.jump", `The world was ${verb} to tick ${number}.`),
+    visited?.at === at && !visited.track && errorBox(visited),
+    [track, ...layers].map((each) => trackSection(each, at, actions)),
+  );
 }

@@ -1,0 +1,131 @@
+// Events in words, and the panel that lists the chosen agent's.
+
+const EVENT_HEIGHT = 22;
+
+const ARRIVALS = new Map([
+  ["found", "recording begins in"],
+  ["spawn", "spawned in"],
+  ["start", "layer starts in"],
+  ["restore", "restored to"],
+  ["reload", "reloaded in"],
+  ["rewind", "rewound to"],
+]);
+
+// A link to the other end of something, such as a message.
+function eventLink(event, words, actions) {
+  const link = element("a", words);
+  link.href = actions.addressOf(event.at, event.track);
+  link.onclick = (click) => {
+    click.preventDefault();
+    click.stopPropagation();
+    actions.visit(event);
+  };
+  return link;
+}
+
+function senderOf({ from, sends, sent, wasFound }) {
+  if (wasFound) return "an unknown sender";
+  if (from === null) return "the host";
+  return from === sent.track.id ? "itself" : (sends?.track.label ?? `#${from}`);
+}
+
+// Who sent a message and when, as a link.
+function originOf(letter, actions) {
+  const when = actions.trace.ticks.when(letter.sent.at);
+  const words = `${senderOf(letter)}, ${letter.wasFound ? "found" : "sent"} ${when}`;
+  return [faint(" from "), eventLink(letter.sends ?? letter.sent, words, actions)];
+}
+
+// What became of a message, as a link.
+function fateOf({ end }, actions) {
+  if (!end) return faint("not delivered yet");
+  const fate = end.kind !== "message" ? "dropped" : end.handled ? "delivered" : "unhandled";
+  return eventLink(end, `${fate} ${actions.trace.ticks.when(end.at)}`, actions);
+}
+
+const delayOf = ({ delay }) => faint(delay > 0 ? `, delay ${exactSeconds(delay)}, ` : ", ");
+
+// Each gets the event, its name as an element, and the page's actions.
+const EVENT_WORDS = {
+  move: (event) => ["→ ", chip(event.state), faint(` by ${causeOf(event)}`)],
+  agent: ({ cause, state }) => [`${ARRIVALS.get(cause) ?? cause} `, chip(state)],
+  removed: ({ track }) => (track.isLayer ? "layer stops" : "removed"),
+  request: ({ priority }, name) => ["request ", name, faint(` priority ${priority}`)],
+  refused: ({ reason }, name) => ["request ", name, bad(" refused"), faint(`, ${reason.text}`)],
+  ended: ({ how }, name) => ["request ", name, ` ${how}`],
+  lost: ({ reason }, name) => ["change to ", name, bad(" lost"), faint(`, ${reason.text}`)],
+  sends: ({ letter }, name, actions) => [
+    ["sends ", name, ` to ${letter.sent.track.label}`],
+    [delayOf(letter), fateOf(letter, actions)],
+  ],
+  sent: ({ letter }, name, actions) => [
+    ["message ", name, " on its way", faint(" from ")],
+    letter.sends ? eventLink(letter.sends, senderOf(letter), actions) : senderOf(letter),
+    [delayOf(letter), fateOf(letter, actions)],
+  ],
+  message: ({ handled, letter }, name, actions) => [
+    ["message ", name, !handled && bad(" unhandled")],
+    letter && originOf(letter, actions),
+  ],
+  dropped: (_, name) => ["message ", name, " dropped", faint(", since its sender moved")],
+  cue: ({ number, after }, name) => [`cue ${number} of `, name, faint(` at ${after} s`)],
+  window: ({ value }, name) => ["window ", name, value ? " opens" : " closes"],
+  param: ({ value }, name) => [name, ` = ${value}`],
+  trigger: ({ how }, name) => ["trigger ", name, ` ${how}`],
+  speed: ({ value }) => `speed ${value}`,
+  paused: ({ value, length }) => (value ? `paused${length ? ` for ${length} s` : ""}` : "resumed"),
+  oscillated: ({ between }) => bad(`oscillates between ${between.join(" and ")}`),
+  backlog: ({ count }) => bad(`a backlog of ${counted(count, "message")} keeps growing`),
+  error: ({ name }) => bad(`error: ${name}`),
+};
+
+function eventWords(event, actions) {
+  return EVENT_WORDS[event.kind](event, element("b", event.name), actions);
+}
+
+// Only the rows in view exist, however many events there are.
+class EventList {
+  constructor(actions) {
+    this.actions = actions;
+    byId("events").onscroll = () => this.draw();
+  }
+
+  render(track, at) {
+    const panel = byId("events");
+    byId("event-rows").style.height = `${track.events.length * EVENT_HEIGHT}px`;
+    const top = indexAt(track.events, at) * EVENT_HEIGHT;
+    const hasMoved = track !== this.track || top !== this.top;
+    const isInSight =
+      top >= panel.scrollTop && top + 2 * EVENT_HEIGHT <= panel.scrollTop + panel.clientHeight;
+    if (track !== this.track || (hasMoved && !isInSight)) {
+      panel.scrollTop = top - panel.clientHeight * 0.4;
+    }
+    Object.assign(this, { track, at, top });
+    this.draw();
+  }
+
+  draw() {
+    const { track, at, actions } = this;
+    const { scrollTop, clientHeight } = byId("events");
+    const first = Math.max(0, Math.floor(scrollTop / EVENT_HEIGHT) - 1);
+    const shown = track.events.slice(first, first + Math.ceil(clientHeight / EVENT_HEIGHT) + 3);
+    // A row that is replaced between the press and the release of a button loses the click.
+    const view = [track.id, at, first, shown.length, actions.trace.version].join();
+    if (view === this.view) return;
+    this.view = view;
+    const rows = shown.map((event, index) => {
+      const tense = event.at === at ? "now" : event.at > at ? "later" : "earlier";
+      const row = element(
+        `div.${tense}`,
+        element("span.when", actions.trace.ticks.brief(event.at)),
+        eventWords(event, actions),
+        event.time !== event.tick.time && faint(` · ${exactSeconds(event.time)}`),
+      );
+      row.title = row.textContent.slice(row.firstChild.textContent.length);
+      row.style.top = `${(first + index) * EVENT_HEIGHT}px`;
+      row.onclick = () => actions.visit(event);
+      return row;
+    });
+    fill(byId("event-rows"), rows);
+  }
+}

@@ -1,0 +1,207 @@
+// What is chosen (an agent or layer, a position, a state in the graph), and the ways to change it.
+
+const ADDRESS_INTERVAL = 350; // milliseconds; browsers limit how often the address may change
+
+class Inspector {
+  constructor(trace, isLive) {
+    this.trace = trace;
+    this.timeline = new Timeline(trace);
+    this.graph = new Graph(this);
+    this.events = new EventList(this);
+    this.problems = new ProblemList(trace, this);
+    this.track = trace.agents[0];
+    this.focused = null;
+    this.visited = null; // the event that a link or a search led to
+    this.found = [];
+    this.playing = 0;
+    const { visits } = this.track;
+    this.at = isLive ? trace.last : (visits[1] ?? visits[0]).at;
+    // The first view is close enough to read the names.
+    const readable = visits[Math.ceil(this.timeline.scale.width / 80) + 1];
+    if (readable) this.timeline.show(visits[0].at, readable.at - visits[0].at);
+    this.problems.refresh();
+    listenToKeys(this);
+    listenToFields(this);
+    listenToPointer(this);
+    addEventListener("resize", () => this.render());
+    addEventListener("hashchange", () => this.readAddress());
+    matchMedia("(prefers-color-scheme: dark)").onchange = () => this.render();
+    this.readAddress();
+  }
+
+  render() {
+    const { track, at } = this;
+    this.timeline.render(track, at);
+    this.graph.render(track, at, this.focused);
+    renderWhy(track, at, this);
+    this.events.render(track, at);
+    this.problems.render(this.visited);
+    this.showPlace();
+    this.addressTimer ||= setTimeout(() => {
+      this.addressTimer = 0;
+      history.replaceState(null, "", this.addressOf(this.at, this.track));
+    }, ADDRESS_INTERVAL);
+  }
+
+  showPlace() {
+    const { trace, at, found } = this;
+    const { number, play } = trace.ticks.at(at);
+    if (document.activeElement !== byId("tick")) byId("tick").value = number;
+    byId("scrubber").setAttribute("aria-valuenow", number);
+    byId("live").setAttribute("aria-pressed", at >= trace.last);
+    fill(byId("time"), seconds(trace.timeAt(at, this.track)), play > 1 && ` · play ${play}`);
+    const index = found.indexOf(this.visited);
+    const count = index < 0 ? `${grouped(found.length)} found` : `${index + 1} of ${grouped(found.length)}`;
+    fill(byId("found"), byId("find").value !== "" && count);
+  }
+
+  complain(words) {
+    fill(byId("complaint"), words);
+    byId("complaint").hidden = !words;
+  }
+
+  // After a rewind a tick is played again, and `play` says which time is meant.
+  addressOf(at, track = this.track) {
+    const tick = this.trace.ticks.at(at);
+    const link = new URLSearchParams({ agent: track.agent.id });
+    if (track.isLayer) link.set("layer", track.name);
+    link.set("tick", tick.number);
+    if (tick.play > 1) link.set("play", tick.play);
+    if (at !== tick.at) link.set("step", at - tick.at);
+    return `#${link}`;
+  }
+
+  readAddress() {
+    const { ticks, tracks } = this.trace;
+    const link = new URLSearchParams(location.hash.slice(1));
+    const [id, layer, tick] = ["agent", "layer", "tick"].map((key) => link.get(key));
+    const track = tracks.get(layer === null ? Number(id) : `${id}.${layer}`);
+    const number = Math.floor(parseFloat(tick));
+    const entry = ticks.plays.get(number)?.[(link.get("play") ?? 1) - 1];
+    const nearest = Number.isNaN(number) ? this.at : ticks.nearest("number", number, this.at).at;
+    const step = Number(link.get("step") ?? parseFloat(tick) - number) || 0;
+    this.go(entry ? entry.at + step : nearest, track);
+    const missing = [
+      id !== null && !track && (layer === null ? `agent ${id}` : `layer ${layer} in agent ${id}`),
+      tick !== null && !entry && `tick ${tick}`,
+    ].filter(Boolean);
+    const shown = `${this.track.label} ${ticks.when(this.at)}`;
+    if (missing.length) this.complain(`The trace has no ${missing.join(" and no ")}. This is ${shown}.`);
+  }
+
+  go(at, track = this.track) {
+    if (track !== this.track && !this.timeline.rows.some((row) => row.track === track)) {
+      byId("filter").value = "";
+      this.filter();
+    }
+    if (track !== this.track) this.timeline.reveal(track);
+    this.track = track;
+    this.at = clamp(at, this.trace.first, this.trace.last);
+    this.focused = null;
+    if (this.visited?.at !== this.at) this.visited = null;
+    this.complain("");
+    this.timeline.follow(this.at);
+    this.render();
+  }
+
+  visit(event) {
+    this.pause();
+    this.visited = event;
+    this.go(event.at, event.track);
+  }
+
+  focus(state) {
+    this.pause();
+    this.focused = state;
+    this.render();
+  }
+
+  step(ticks) {
+    this.go((ticks > 0 ? Math.floor(this.at) : Math.ceil(this.at)) + ticks);
+  }
+
+  jump(direction, ...lists) {
+    const found = lists.map((list) => neighbour(list, this.at, direction)).filter(Boolean);
+    found.sort((a, b) => (a.at - b.at) * direction);
+    if (found.length) this.go(found[0].at);
+  }
+
+  chooseRow(direction) {
+    const { rows } = this.timeline;
+    const row = rows[rows.findIndex(({ track }) => track === this.track) + direction];
+    if (row) this.go(this.at, row.track);
+  }
+
+  zoom(factor, around = this.at) {
+    this.hasZoomed = true;
+    this.timeline.zoom(factor, around);
+    this.render();
+  }
+
+  // Lists the agents whose labels hold the filter's text. The search keeps to them.
+  filter() {
+    const part = lowered(byId("filter").value);
+    const agents = this.trace.agents.filter(({ label }) => lowered(label).includes(part));
+    const isNew = part !== this.filterText;
+    this.filterText = part;
+    byId("filter").classList.toggle("bad", !agents.length);
+    this.timeline.list(agents);
+    if (isNew) this.timeline.reveal(this.track);
+    this.search();
+  }
+
+  search() {
+    const query = byId("find").value;
+    const tracks = this.timeline.rows.map(({ track }) => track);
+    this.found = query ? findEvents(tracks, query) : [];
+    byId("find").classList.toggle("bad", query !== "" && !this.found.length);
+  }
+
+  findNext(direction) {
+    if (this.found.length) this.visit(nextOf(this.found, this.visited, this.at, direction));
+  }
+
+  pause() {
+    clearInterval(this.playing);
+    this.playing = 0;
+    fill(byId("play"), "play");
+  }
+
+  // Plays at the pace of the world's own time, but at least ten ticks a second.
+  togglePlay() {
+    if (this.playing) return this.pause();
+    const { trace } = this;
+    let [before, owed] = [performance.now(), 0];
+    const advance = () => {
+      let at = Math.floor(this.at);
+      owed += this.isPressed ? 0 : Math.min(0.25, (performance.now() - before) / 1000);
+      before = performance.now();
+      while (at < trace.last && owed > 0) {
+        const length = trace.ticks.at(at + 1).time - trace.ticks.at(at).time;
+        owed -= clamp(length / FLICKS_PER_SECOND, 0.001, 0.1);
+        at++;
+      }
+      if (at > this.at) this.go(at);
+      if (this.at >= trace.last) this.pause();
+    };
+    if (this.at >= trace.last) this.go(trace.first);
+    this.playing = setInterval(advance, 30);
+    return fill(byId("play"), "pause");
+  }
+
+  // Takes a running game's new lines. At the end of the trace the page stays at the end.
+  grow(lines) {
+    const { trace, timeline } = this;
+    const wasAtEnd = this.at >= trace.last && !this.visited && !this.focused;
+    trace.add(lines);
+    if (wasAtEnd) {
+      // A young trace fills the view until it is long enough to scroll.
+      const span = this.hasZoomed ? timeline.span : Math.max(timeline.span, timeline.scale.width / 8);
+      this.at = trace.last;
+      timeline.show(trace.end, span);
+    }
+    this.filter();
+    this.problems.refresh();
+    this.render();
+  }
+}

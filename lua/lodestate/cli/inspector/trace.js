@@ -1,0 +1,318 @@
+// Turns a trace's lines into tracks. A running game's lines can be added as they come.
+
+// The kinds of event that the timeline flags above the states.
+const MARKED = new Set("message sends cue oscillated backlog error lost agent".split(" "));
+
+function readMachine(description, colours) {
+  const machine = { ...description, name: description.name ?? "agent", states: new Map() };
+  for (const state of description.states) {
+    if (!colours.has(state.name)) colours.set(state.name, colourOf(colours.size));
+    machine.states.set(state.name, { ...state, machine, colour: colours.get(state.name) });
+  }
+  return machine;
+}
+
+// What each kind of line about an agent or a layer means. Each gets the trace, the line's event
+// and the line.
+const EVENT_READERS = {
+  agent(trace, event, { 2: machine, 3: state, 4: cause }) {
+    const { track } = event;
+    track.machine = trace.defined.machine.get(machine);
+    track.name = track.isLayer ? track.id.replace(/^\d+\./, "") : undefined;
+    track.label = track.isLayer
+      ? `${track.agent.label} › ${track.name}`
+      : `${track.machine.name} #${track.id}`;
+    Object.assign(event, { state: track.machine.states.get(state), cause, lost: [] });
+    trace.endStay(event);
+    track.losses.push(event);
+    track.clocks.push(trace.item(track, { spent: 0, rate: 1 }));
+    for (const { name, value, trigger } of track.isLayer ? [] : (track.machine.params ?? [])) {
+      trace.setValue(track, trigger ? "trigger" : "param", name, { value, isArrival: true });
+    }
+  },
+
+  removed(trace, event) {
+    trace.endStay(event);
+  },
+
+  move(trace, event, { 2: to, 3: why, 4: cause, 5: name }) {
+    const { track } = event;
+    const clock = track.clocks.at(-1);
+    event.from = track.state;
+    event.state = track.machine.states.get(to);
+    event.spent = Track.spent(clock, event.time);
+    event.cause = cause;
+    event.name = name;
+    trace.setWhy(event, why);
+    track.visits.push(event);
+    track.clocks.push(trace.item(track, { spent: 0, rate: clock.rate, withVisit: event }));
+    trace.addEvent(event);
+    trace.moves++;
+  },
+
+  stay(trace, event, { 2: why }) {
+    trace.setWhy(event, why);
+    trace.arriving = null;
+  },
+
+  clock(trace, event, { 2: spent, 3: rate }) {
+    event.track.clocks.push(Object.assign(event, { spent: flicksOf(spent), rate }));
+  },
+
+  lost(trace, event, { 2: number, 3: tick }) {
+    const { losses } = event.track;
+    const reason = { ...trace.defined.reason.get(number), tick };
+    event.lost = [...losses.at(-1).lost.filter(({ cause }) => cause !== reason.cause), reason];
+    losses.push(event);
+    // An expired request and an unhandled message have events of their own.
+    if (reason.cause === "change" && trace.arriving !== event.track) {
+      trace.addEvent(Object.assign(event, { reason, name: reason.to }));
+    }
+  },
+
+  request(trace, event, { 2: name, 3: priority }) {
+    event.name = name;
+    event.priority = priority;
+    event.track.openRequest(event);
+    trace.addEvent(event);
+  },
+
+  ended(trace, event, { 2: name, 3: how }) {
+    event.name = name;
+    event.how = how;
+    event.track.closeRequest(event);
+    trace.addEvent(event);
+  },
+
+  sent(trace, event, { 2: name, 3: number, 4: delay, 5: from }) {
+    const letter = { sent: event, delay: flicksOf(delay), from, end: null };
+    const sender = trace.tracks.get(from);
+    Object.assign(event, { name, letter });
+    trace.letters.set(`${event.track.id} ${number}`, letter);
+    event.track.inbox.push(event);
+    letter.wasFound = trace.arriving === event.track;
+    if (sender && sender !== event.track) {
+      letter.sends = trace.item(sender, { kind: "sends", name, letter });
+      trace.addEvent(letter.sends);
+    }
+    trace.addEvent(event);
+  },
+
+  message(trace, event, { 2: name, 3: handled, 4: number }) {
+    Object.assign(event, { name, handled });
+    trace.endLetter(event, number);
+  },
+
+  dropped(trace, event, { 2: name, 3: number }) {
+    event.name = name;
+    trace.endLetter(event, number);
+  },
+
+  cue(trace, event, { 2: name, 3: number, 4: after }) {
+    trace.addEvent(Object.assign(event, { name, number, after }));
+  },
+
+  window(trace, event, { 2: name, 3: value }) {
+    trace.setValue(event.track, "window", name, Object.assign(event, { name, value }));
+    trace.addEvent(event);
+  },
+
+  param(trace, event, { 2: name, 3: value }) {
+    const last = event.track.seriesOf("param", name).items.at(-1);
+    Object.assign(event, { name, value, isArrival: trace.arriving === event.track });
+    trace.setValue(event.track, "param", name, event);
+    // A number that changes in every tick would drown the other events.
+    const isDrifting = typeof value === "number" && last?.kind && event.at - last.tick.at <= 1;
+    if (!event.isArrival && !isDrifting) trace.addEvent(event);
+  },
+
+  trigger(trace, event, { 2: name, 3: how }) {
+    Object.assign(event, { name, how, value: how === "set" });
+    trace.setValue(event.track, "trigger", name, event);
+    trace.addEvent(event);
+  },
+
+  speed(trace, event, { 2: value }) {
+    trace.setValue(event.track, "speed", "speed", Object.assign(event, { value }));
+    trace.addEvent(event);
+  },
+
+  paused(trace, event, { 2: value, 3: length }) {
+    trace.setValue(event.track, "paused", "paused", Object.assign(event, { value, length }));
+    trace.addEvent(event);
+  },
+
+  oscillated(trace, event, { 2: from, 3: to }) {
+    trace.addEvent(Object.assign(event, { between: [from, to] }));
+  },
+
+  backlog(trace, event, { 2: count }) {
+    trace.addEvent(Object.assign(event, { count }));
+  },
+
+  error(trace, event, { 2: text }) {
+    trace.addEvent(Object.assign(event, { text, name: text.split("\n", 1)[0] }));
+  },
+};
+
+// The value that a series has while nothing has set it.
+const RESTING = { window: false, paused: false, speed: 1 };
+
+class Trace {
+  constructor(format) {
+    this.format = format;
+    this.ticks = new Ticks();
+    this.tracks = new Map();
+    this.agents = [];
+    this.defined = { machine: new Map(), reason: new Map(), why: new Map() };
+    this.colours = new Map();
+    this.letters = new Map(); // the messages on their way
+    this.strayErrors = []; // those of no recorded agent
+    this.steps = new Map(); // by agent, for the tick or the gap between ticks that is being read
+    this.moves = 0;
+    this.version = 0; // for the views' caches
+  }
+
+  add(lines) {
+    for (const line of lines) this.read(line);
+    this.version++;
+    this.agents.sort((a, b) => a.id - b.id);
+    this.first = this.ticks.list[0]?.at ?? 0;
+    this.last = this.tick?.at ?? 0;
+    this.end = this.last + 1;
+    for (const steps of this.steps.values()) {
+      steps.spread();
+      this.last = Math.max(this.last, steps.items.at(-1).at);
+    }
+  }
+
+  // The world's time at a position. A tick's earlier moves have moments of their own.
+  timeAt(at, track) {
+    const family = at < wholeOf(at) ? [track.agent, ...track.agent.layers] : [];
+    const move = family.map(({ visits }) => itemAt(visits, at)).find((each) => each?.at === at);
+    return (move ?? this.ticks.at(at)).time;
+  }
+
+  spentAt(track, at) {
+    return Track.spent(itemAt(track.clocks, at), this.timeAt(at, track));
+  }
+
+  beginPhase(isBetween) {
+    for (const steps of this.steps.values()) steps.spread();
+    this.steps.clear();
+    this.isBetween = isBetween;
+    this.time = this.tick.time;
+    this.arriving = null;
+  }
+
+  read(line) {
+    const { 0: kind, 1: id, 2: value } = line; // far quicker than by an iterator
+    if (kind === "tick" || kind === "jump") {
+      this.tick = this.ticks.add(id, flicksOf(value), line[3]);
+      this.beginPhase(false);
+    } else if (kind === "host") {
+      this.beginPhase(true);
+    } else if (kind === "at") {
+      this.time = flicksOf(id);
+    } else if (kind === "machine") {
+      this.defined.machine.set(id, readMachine(value, this.colours));
+    } else if (kind === "reason") {
+      this.defined.reason.set(id, value);
+    } else if (kind === "why") {
+      for (const key of ["candidates", "messages"]) {
+        value[key] = (value[key] ?? []).map((number) => this.defined.reason.get(number));
+      }
+      this.defined.why.set(id, value);
+    } else if (kind === "error" && id === null) {
+      this.strayErrors.push({ kind, at: this.tick.at, text: value, name: value.split("\n", 1)[0] });
+    } else if (kind !== "end") {
+      const track = this.tracks.get(id) ?? this.addTrack(id);
+      if (kind === "agent") this.arriving = track;
+      EVENT_READERS[kind](this, this.item(track, { kind }), line);
+    }
+  }
+
+  addTrack(id) {
+    const agent = typeof id === "string" ? this.tracks.get(parseInt(id, 10)) : null;
+    const track = new Track(id, agent);
+    (agent?.layers ?? this.agents).push(track);
+    this.tracks.set(id, track);
+    return track;
+  }
+
+  // Gives something of a track's its position and its time.
+  item(track, item) {
+    item.track = track;
+    item.tick = this.tick;
+    item.at = this.tick.at;
+    item.time = this.time;
+    // An agent that is spawned between ticks shows at the tick before, or the page would open empty.
+    const isFirst = track.visits.length <= (item.kind === "agent" ? 0 : 1);
+    if (this.arriving === track && isFirst && !track.isLayer) return item;
+    let steps = this.steps.get(track.agent);
+    if (!steps) this.steps.set(track.agent, (steps = new Steps(this.tick.at, this.isBetween)));
+    const { kind } = item;
+    steps.add(item, kind === "move" || kind === "agent" || kind === "removed");
+    if (item.withVisit) item.step = item.withVisit.step;
+    return item;
+  }
+
+  addEvent(event) {
+    const { events, marks } = event.track;
+    if (events.length > 0 && MARKED.has(event.kind)) marks.push(event);
+    events.push(event);
+  }
+
+  setValue(track, kind, name, item) {
+    const series = track.seriesOf(kind, name);
+    if (!series.items.length && kind in RESTING) {
+      series.add({ at: track.visits[0].at, value: RESTING[kind] });
+    }
+    series.add(item.track ? item : this.item(track, item));
+  }
+
+  // An arrival replaces all that was known of an agent, and a removal ends it.
+  endStay(event) {
+    const { track } = event;
+    track.closeAllRequests(event);
+    for (let i = track.inbox.length - 1; i >= (track.inboxEnded ?? 0); i--) {
+      track.inbox[i].letter.end ??= event;
+    }
+    track.inboxEnded = track.inbox.length;
+    track.visits.push(event);
+    for (const { kind, name } of track.series.values()) {
+      if (kind in RESTING) this.setValue(track, kind, name, { value: RESTING[kind] });
+    }
+    this.addEvent(event);
+  }
+
+  endLetter(event, number) {
+    const key = `${event.track.id} ${number}`;
+    event.letter = this.letters.get(key);
+    if (event.letter) event.letter.end = event;
+    this.letters.delete(key);
+    this.addEvent(event);
+  }
+
+  // Notes how each active request fares, and makes an event of its first refusal.
+  setWhy(event, number) {
+    const { track } = event;
+    const why = (event.why = this.defined.why.get(number));
+    track.whys.push(event);
+    if (!track.open.length) return;
+    why.requests ??= new Map(
+      why.candidates.filter(({ cause }) => cause === "request").map((each) => [each.name, each]),
+    );
+    for (const span of track.open) {
+      const reason = why.requests.get(span.event.name);
+      if (!reason || reason.verdict === span.verdicts.at(-1)?.verdict) continue;
+      const { name, verdict } = reason;
+      const change = this.item(track, { kind: "refused", name, verdict, reason, span });
+      if (event.kind === "move") change.step = event.step;
+      if (REFUSALS.has(verdict) && !span.verdicts.some((each) => each.verdict === verdict)) {
+        this.addEvent(change);
+      }
+      span.verdicts.push(change);
+    }
+  }
+}
