@@ -37,6 +37,7 @@
 #include "api/agent_tick.c"
 #include "api/agent_wait.c"
 #include "api/world.c"
+#include "api/world_events.c"
 #include "api/world_new.c"
 #include "api/world_observe.c"
 #include "api/world_spawn.c"

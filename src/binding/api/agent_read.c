@@ -7,7 +7,6 @@
 #include "../refs/world_box.h"
 #include "../util/held.h"
 #include "../util/values.h"
-#include "machine/machines.h"
 #include "methods.h"
 
 /* The live agent at 1. */
@@ -156,7 +155,7 @@ static int l_agent_requests(lua_State *L)
         lua_createtable(L, 0, 5);
         lua_rawgeti(L, NAMES, active[i].request + 1);
         lua_setfield(L, -2, "name");
-        put_name(L, "kind", request_kinds[active[i].kind]);
+        put_name(L, "kind", lode_kind_name(active[i].kind));
         put_number(L, "priority", active[i].priority);
         put_boolean(L, "reached", active[i].reached);
         push_copied_data(L, DATA, active[i].data);

@@ -2,7 +2,7 @@
 #ifndef LODE_BINDING_API_METHODS_H
 #define LODE_BINDING_API_METHODS_H
 
-#include "../util/common.h"
+#include "../refs/world_box.h"
 
 /* Adds to the module's table at the top. */
 BINDING void open_worlds(lua_State *L);
@@ -21,5 +21,8 @@ BINDING int l_agent_tostring(lua_State *L);
 
 /* Pushes a userdata that holds the world's agents. */
 BINDING const lode_agent *list_handles(lua_State *L, size_t *count);
+
+/* Calls each observer's `closed`. If one fails, it pushes the first error and is false. */
+BINDING bool tell_of_closing(lua_State *L, world_box *box);
 
 #endif

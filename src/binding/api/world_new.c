@@ -41,18 +41,19 @@ static int l_world_close(lua_State *L)
         refuse_self(L, "a world");
         return 0;
     }
+    bool is_clean = box->session || tell_of_closing(L, box);
     close_box(box);
     if (box->world)
         return luaL_error(L, "cannot close the world from inside a handler");
     clear_pending_spawn(L, 1, box);
     push_anchors(L, 1);
     reset_anchors(L);
-    return 0;
+    lua_pop(L, 1);
+    return is_clean ? 0 : lua_error(L);
 }
 
 static void push_new_anchors(lua_State *L, int world, int on_error)
 {
-    static const char *const endings[] = {"done", "expired", "overridden", "cancelled"};
     lua_createtable(L, ANCHOR_ENDINGS + LODE_CANCELLED, 4);
     lua_pushvalue(L, world);
     lua_rawseti(L, -2, ANCHOR_WORLD);
@@ -67,7 +68,7 @@ static void push_new_anchors(lua_State *L, int world, int on_error)
     lua_pushcfunction(L, run_protected_job);
     lua_rawseti(L, -2, ANCHOR_TRAMPOLINE);
     for (int ending = LODE_DONE; ending <= LODE_CANCELLED; ending++) {
-        lua_pushstring(L, endings[ending]);
+        lua_pushstring(L, lode_ending_name((lode_ending)ending));
         lua_rawseti(L, -2, ANCHOR_ENDINGS + ending);
     }
 

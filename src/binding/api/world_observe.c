@@ -1,20 +1,22 @@
-/* world:observe: the engine's events as tables. */
+/* world:observe. */
 #include "../call/observer_call.h"
-#include "../refs/agent_refs.h"
 #include "../refs/status.h"
 #include "../refs/world_box.h"
 #include "../util/arguments.h"
-#include "../util/values.h"
-#include "machine/machines.h"
+#include "../util/module_state.h"
 #include "methods.h"
+#include "world_events.h"
 
-enum { EVENT_KINDS = LODE_EVENT_TICKED + 1 };
+/* An observer is a list: its functions by kind + 1, the one for `closed`, then its observer_ref. */
+enum { EVENT_KINDS = LODE_EVENT_CLOCK_CHANGED + 1, CLOSED_FUNCTION, OBSERVER_REF };
 
-static const char *const event_words[EVENT_KINDS + 1] = {
-    "spawned",    "requested", "ended",   "message", "decided", "moved",
-    "oscillated", "restored",  "removed", "ticked",  NULL};
+/* A userdata. Its address is the engine's `user`, and the observer's key in ANCHOR_OBSERVERS. */
+typedef struct observer_ref {
+    world_box *box;
+    uint64_t serial; /* observers are told in the order in which they began */
+    uint32_t kinds;
+} observer_ref;
 
-/* An observer is a list of its functions by kind + 1, then a userdata with its world's box. */
 static void push_observer(lua_State *L, void *user)
 {
     push_anchor(L, 1, ANCHOR_OBSERVERS);
@@ -23,65 +25,22 @@ static void push_observer(lua_State *L, void *user)
     lua_replace(L, -2);
 }
 
-static void put_cause(lua_State *L, const lode_world *world, const lode_event *event)
-{
-    const lode_machine *machine = lode_agent_machine(event->agent);
-    put_name(L, "cause", cause_word(event->cause));
-    if (event->cause < LODE_BY_SPAWN)
-        put_number(L, "priority", event->priority);
-    if (event->cause == LODE_BY_REQUEST)
-        put_name(L, "name", lode_machine_name(machine, LODE_REQUESTS, event->name));
-    else if (event->cause == LODE_BY_MESSAGE)
-        put_name(L, "name", lode_world_message_name(world, event->name));
-    else if (event->cause == LODE_BY_RULE)
-        put_rule(L, machine, event->name);
-}
-
-static void put_agent_fields(lua_State *L, const lode_world *world, const lode_event *event)
-{
-    const lode_machine *machine = lode_agent_machine(event->agent);
-    put_name(L, "from", lode_machine_name(machine, LODE_STATES, event->from));
-    put_name(L, "to", lode_machine_name(machine, LODE_STATES, event->to));
-    if (event->to != LODE_NONE)
-        put_cause(L, world, event);
-    if (event->kind == LODE_EVENT_MESSAGE) {
-        put_name(L, "name", lode_world_message_name(world, event->name));
-        put_boolean(L, "handled", event->handled);
-    }
-    if (event->kind == LODE_EVENT_REQUESTED || event->kind == LODE_EVENT_ENDED) {
-        put_name(L, "name", lode_machine_name(machine, LODE_REQUESTS, event->name));
-        put_number(L, "priority", event->priority);
-    }
-    if (event->kind == LODE_EVENT_ENDED) {
-        push_anchor(L, 1, ANCHOR_ENDINGS + (int)event->ending);
-        lua_setfield(L, -2, "how");
-    }
-}
-
 static lode_answer call_observer(lua_State *L, world_box *box, const void *subject)
 {
     const lode_event *event = (const lode_event *)subject;
     push_observer(L, event->user);
     if (!lua_istable(L, -1))
-        return LODE_NO; /* a finaliser has just stopped it */
+        return LODE_NO; /* A finaliser has just stopped it. */
     lua_rawgeti(L, -1, (int)event->kind + 1);
-    lua_createtable(L, 0, 8);
-    put_name(L, "kind", event_words[event->kind]);
-    put_number(L, "tick", (double)lode_world_ticks(box->world));
-    if (event->agent.world) {
-        /* Scripts do not know an agent of a machine that a C host built. */
-        if (!push_known_agent(L, 1, box, event->agent))
-            return LODE_NO;
-        lua_setfield(L, -2, "agent");
-        put_agent_fields(L, box->world, event);
-    }
-    lua_call(L, 1, 0);
+    bool is_numbered = ((const observer_ref *)event->user)->kinds >> LODE_EVENT_SENT & 1;
+    if (push_event(L, box, event, is_numbered))
+        lua_call(L, 1, 0);
     return LODE_NO;
 }
 
 static lode_answer run_observer(const lode_event *event)
 {
-    const world_box *box = *(const world_box **)event->user;
+    const world_box *box = ((const observer_ref *)event->user)->box;
     return call_as_observer(event->context, box->world, event->agent, call_observer, event);
 }
 
@@ -96,7 +55,7 @@ static void set_observer(lua_State *L, void *user, int value)
 static int stop_observing(lua_State *L)
 {
     void *user = lua_touserdata(L, lua_upvalueindex(2));
-    const world_box *box = *(const world_box **)user;
+    const world_box *box = ((const observer_ref *)user)->box;
     lua_settop(L, 0);
     lua_pushvalue(L, lua_upvalueindex(1));
     lua_pushnil(L);
@@ -106,34 +65,83 @@ static int stop_observing(lua_State *L)
     return 0;
 }
 
+/* Pushes the observer's list of functions, and returns the engine's mask for them. */
+static uint32_t push_observer_functions(lua_State *L, int given)
+{
+    const char *keys[CLOSED_FUNCTION + 1] = {NULL};
+    for (int kind = 0; kind < EVENT_KINDS; kind++)
+        keys[kind] = lode_event_name((lode_event_kind)kind);
+    keys[CLOSED_FUNCTION - 1] = "closed";
+    if (!check_options(L, given, keys))
+        luaL_error(L, "observe needs a table of functions");
+    lua_createtable(L, OBSERVER_REF, 0);
+    uint32_t kinds = 0;
+    for (int kind = 0; keys[kind]; kind++) {
+        kinds |= (uint32_t)push_option(L, given, keys[kind], LUA_TFUNCTION) << kind;
+        lua_rawseti(L, -2, kind + 1);
+    }
+    return kinds & ((1U << EVENT_KINDS) - 1);
+}
+
 int l_world_observe(lua_State *L)
 {
-    enum { FUNCTIONS = 2, OBSERVER, USER, STOP };
+    enum { FUNCTIONS = 2, OBSERVER, REF, STOP };
     world_box *box = check_world(L);
     lua_settop(L, FUNCTIONS);
-    if (!check_options(L, FUNCTIONS, event_words))
-        return luaL_error(L, "observe needs a table of functions");
-    lua_createtable(L, EVENT_KINDS + 1, 0);
-    uint32_t kinds = 0;
-    for (int kind = 0; kind < EVENT_KINDS; kind++) {
-        kinds |= (uint32_t)push_option(L, FUNCTIONS, event_words[kind], LUA_TFUNCTION) << kind;
-        lua_rawseti(L, OBSERVER, kind + 1);
-    }
-    world_box **user = (world_box **)compat_new_bare_userdata(L, sizeof(world_box *));
-    *user = box;
-    lua_pushvalue(L, USER);
-    lua_rawseti(L, OBSERVER, EVENT_KINDS + 1);
+    observer_ref made = {box, box->observers_begun++, push_observer_functions(L, FUNCTIONS)};
+    observer_ref *ref = (observer_ref *)compat_new_bare_userdata(L, sizeof *ref);
+    *ref = made;
+    lua_pushvalue(L, REF);
+    lua_rawseti(L, OBSERVER, OBSERVER_REF);
     lua_pushvalue(L, 1);
-    lua_pushvalue(L, USER);
+    lua_pushvalue(L, REF);
     lua_pushcclosure(L, stop_observing, 2);
 
     lode_world *world = check_world(L)->world;
-    set_observer(L, (void *)user, OBSERVER);
-    if (lode_world_observe(world, run_observer, (void *)user, kinds) != LODE_OK) {
+    set_observer(L, ref, OBSERVER);
+    if (lode_world_observe(world, run_observer, ref, ref->kinds) != LODE_OK) {
         lua_pushnil(L);
-        set_observer(L, (void *)user, lua_gettop(L));
+        set_observer(L, ref, lua_gettop(L));
         return raise_status(L, box);
     }
     lua_settop(L, STOP);
     return 1;
+}
+
+/* Of the observers that began before `end` and have `closed`, the first. */
+static observer_ref *first_to_tell_of_closing(lua_State *L, uint64_t end)
+{
+    observer_ref *first = NULL;
+    push_anchor(L, 1, ANCHOR_OBSERVERS);
+    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 2)) {
+        observer_ref *ref = (observer_ref *)lua_touserdata(L, -2);
+        lua_rawgeti(L, -1, CLOSED_FUNCTION);
+        if (!lua_isnil(L, -1) && ref->serial < (first ? first->serial : end))
+            first = ref;
+    }
+    lua_pop(L, 1);
+    return first;
+}
+
+bool tell_of_closing(lua_State *L, world_box *box)
+{
+    int top = lua_gettop(L);
+    uint64_t end = box->observers_begun;
+    bool has_failed = false;
+    for (observer_ref *ref; box->world && (ref = first_to_tell_of_closing(L, end)) != NULL;) {
+        if (box->module->nested_calls >= MOST_NESTED_CALLS)
+            luaL_error(L, TOO_DEEP);
+        /* Each is told once, even if it closes the world itself. */
+        push_observer(L, ref);
+        lua_rawgeti(L, -1, CLOSED_FUNCTION);
+        lua_pushnil(L);
+        lua_rawseti(L, -3, CLOSED_FUNCTION);
+        lua_replace(L, -2);
+        push_bare_event(L, box, "closed");
+        box->module->nested_calls++;
+        has_failed |= lua_pcall(L, 1, 0, 0) != 0;
+        box->module->nested_calls--;
+        lua_settop(L, top + has_failed);
+    }
+    return !has_failed;
 }

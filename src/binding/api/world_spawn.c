@@ -1,5 +1,6 @@
 /* world:spawn. */
 #include "../call/frame.h"
+#include "../call/on_error.h"
 #include "../call/session.h"
 #include "../call/stack.h"
 #include "../refs/agent_refs.h"
@@ -84,8 +85,8 @@ int l_world_spawn(lua_State *L)
     set_pending_spawn(L, 1);
 
     session s;
-    lode_status status =
-        lode_world_spawn(box->world, &def, &box->pending_spawn, open_session(&s, L, box));
+    void *context = open_session(&s, L, box);
+    lode_status status = lode_world_spawn(box->world, &def, &box->pending_spawn, context);
     drop_data(box, def.data);
     if (saved_at)
         drop_saved_data(L, box, saved_at);
@@ -93,6 +94,9 @@ int l_world_spawn(lua_State *L)
         (void)prepare_stack(&s);
     else
         clear_pending_spawn(L, 1, box);
+    /* The call is about to raise, so the caller would have no handle to the agent. */
+    if (status == LODE_FAILED && !has_on_error(L, 1))
+        (void)lode_agent_remove(handle_in(to_agent(L, agent_at_index)), true, context);
     close_session(&s, status);
     lua_pushvalue(L, agent_at_index);
     return 1;

@@ -73,7 +73,7 @@ static lode_answer resume_thread(lua_State *L, world_box *box, const lode_call *
     }
     if (status != 0) {
         lua_xmove(thread, L, 1);
-        push_traceback(L, thread, 0);
+        push_traceback(L, 1, thread, 0);
         return fail_run(L, thread, slot);
     }
     clear_by_slot(L, ANCHOR_THREADS, slot);

@@ -80,6 +80,8 @@ static lode_answer keep_error_job(lua_State *L, world_box *box, const void *subj
     lua_createtable(L, KEPT_RAISED, 0);
     push_error_details(L, box, who, VALUE);
     push_error_message(L, who, VALUE, DETAILS);
+    if (box->world)
+        lode_world_note_error(box->world, who->agent, lua_tostring(L, -1));
     /* An error that is an object is raised as that object. */
     lua_pushvalue(L, lua_isstring(L, VALUE) || lua_isnil(L, VALUE) ? -1 : (int)VALUE);
     lua_rawseti(L, KEPT, KEPT_RAISED);
@@ -115,10 +117,10 @@ lode_answer keep_error(session *s, const error_source *who)
 
 NEVER_INLINE lode_answer fail_call(session *s, const lode_call *call)
 {
-    static const char *const hooks[] = {"enter", "update", "exit",  "run",  "when",
-                                        "on",    "on",     "moved", "ended"};
-    bool has_message = call->hook == LODE_ON || call->hook == LODE_CALL;
-    error_source who = {call->agent, call->state, hooks[call->hook],
+    bool has_message =
+        call->hook == LODE_ON || call->hook == LODE_CALL || call->hook == LODE_ON_WHEN;
+    error_source who = {call->agent, call->state,
+                        lode_hook_name(has_message ? LODE_ON : call->hook),
                         has_message ? call->name : LODE_NONE};
     return keep_error(s, &who);
 }

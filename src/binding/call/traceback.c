@@ -3,11 +3,8 @@
  */
 #include "traceback.h"
 #include "../refs/world_box.h"
-#include "../util/module_state.h"
 
 enum { MOST_CACHED_TRACEBACKS = 256, MOST_HASHED_LEVELS = 100 };
-
-#define TRACEBACKS_KEY "lodestate.tracebacks"
 
 static uint64_t mix_into_hash(uint64_t hash, uint64_t value)
 {
@@ -40,27 +37,24 @@ static bool hash_call_stack(lua_State *thread, int first, uint64_t *hash)
     return true;
 }
 
-static void push_traceback_cache(lua_State *L, module_state *module)
+static void push_traceback_cache(lua_State *L, int self, world_box *box)
 {
-    lua_getfield(L, LUA_REGISTRYINDEX, TRACEBACKS_KEY);
-    if (lua_istable(L, -1) && module->cached_tracebacks < MOST_CACHED_TRACEBACKS)
-        return;
-    lua_newtable(L);
-    lua_replace(L, -2);
-    lua_pushvalue(L, -1);
-    lua_setfield(L, LUA_REGISTRYINDEX, TRACEBACKS_KEY);
-    module->cached_tracebacks = 0;
+    if (box->cached_tracebacks % MOST_CACHED_TRACEBACKS == 0) {
+        lua_newtable(L);
+        set_anchor(L, self, ANCHOR_TRACEBACK_CACHE);
+    }
+    push_anchor(L, self, ANCHOR_TRACEBACK_CACHE);
 }
 
-void push_traceback(lua_State *L, lua_State *thread, int level)
+void push_traceback(lua_State *L, int self, lua_State *thread, int level)
 {
     uint64_t hash;
     if (!hash_call_stack(thread, level, &hash)) {
         compat_push_traceback(L, thread, level);
         return;
     }
-    module_state *module = module_state_of(L);
-    push_traceback_cache(L, module);
+    world_box *box = box_at(L, self);
+    push_traceback_cache(L, self, box);
     int cache = lua_gettop(L);
     lua_pushlstring(L, (const char *)&hash, sizeof hash);
     lua_pushvalue(L, -1);
@@ -71,7 +65,7 @@ void push_traceback(lua_State *L, lua_State *thread, int level)
         lua_pushvalue(L, cache + 1);
         lua_pushvalue(L, -2);
         lua_rawset(L, cache);
-        module->cached_tracebacks++;
+        box->cached_tracebacks++;
     }
     lua_replace(L, cache);
     lua_settop(L, cache);
@@ -82,7 +76,7 @@ int trace_error(lua_State *L)
     lua_settop(L, 1);
     push_anchor(L, lua_upvalueindex(1), ANCHOR_TRACEBACK);
     if (lua_isnil(L, -1)) {
-        push_traceback(L, L, 1);
+        push_traceback(L, lua_upvalueindex(1), L, 1);
         set_anchor(L, lua_upvalueindex(1), ANCHOR_TRACEBACK);
     }
     lua_settop(L, 1);

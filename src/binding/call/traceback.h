@@ -5,7 +5,7 @@
 #include "../util/common.h"
 
 /* Pushes the thread's call stack from that level, as text. */
-BINDING void push_traceback(lua_State *L, lua_State *thread, int level);
+BINDING void push_traceback(lua_State *L, int self, lua_State *thread, int level);
 
 /* The message handler of every protected call, with the world as its upvalue. It sets
  * ANCHOR_TRACEBACK, and leaves the error as it is, since `<close>` variables see it. */

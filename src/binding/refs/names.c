@@ -11,9 +11,8 @@
 
 NEVER_INLINE lode_id find_id(lua_State *L, int index, script_machine *shared, lode_space space)
 {
-    static const char *const nouns[] = {"state", "tag", "request", "parameter", "subset"};
     if (lua_type(L, index) != LUA_TSTRING)
-        return luaL_error(L, "expected the name of a %s, not %s", nouns[space],
+        return luaL_error(L, "expected the name of a %s, not %s", lode_space_name(space),
                           luaL_typename(L, index));
     const char *name = check_name(L, index, "a name");
     /* Outside the engine, a finaliser may just have taken the machine from the agent. */
@@ -27,12 +26,13 @@ NEVER_INLINE lode_id find_id(lua_State *L, int index, script_machine *shared, lo
     const char *other = NULL; /* states, tags and requests are easily taken for each other */
     for (int i = LODE_STATES; i <= LODE_REQUESTS; i++)
         if (lode_machine_find(machine, (lode_space)i, name) != LODE_NONE)
-            other = nouns[i];
+            other = lode_space_name((lode_space)i);
     char copy[LONGEST_ERROR];
-    (void)snprintf(
-        copy, sizeof copy, "%s: unknown %s \"%.*s\"%s%s%s%s%s", lode_machine_about(machine).name,
-        nouns[space], (int)LODE_MAX_NAME, name, other ? ", which is a " : "", other ? other : "",
-        nearest ? " (did you mean \"" : "", nearest ? nearest : "", nearest ? "\"?)" : "");
+    (void)snprintf(copy, sizeof copy, "%s: unknown %s \"%.*s\"%s%s%s%s%s",
+                   lode_machine_about(machine).name, lode_space_name(space), (int)LODE_MAX_NAME,
+                   name, other ? ", which is a " : "", other ? other : "",
+                   nearest ? " (did you mean \"" : "", nearest ? nearest : "",
+                   nearest ? "\"?)" : "");
     push_placed(L, copy);
     return lua_error(L);
 }

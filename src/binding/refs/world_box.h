@@ -22,7 +22,8 @@ enum {
     ANCHOR_OBSERVERS, /* by their userdata's address */
     ANCHOR_ERRORS,    /* not yet reported */
     ANCHOR_ON_ERROR,
-    ANCHOR_TRACEBACK,     /* of the error in flight */
+    ANCHOR_TRACEBACK, /* of the error in flight */
+    ANCHOR_TRACEBACK_CACHE,
     ANCHOR_PENDING_AGENT, /* its userdata */
     ANCHOR_PENDING_OWNER,
     /* Pushing a C function or a string can allocate, so these are made beforehand. */
@@ -67,7 +68,9 @@ typedef struct world_box {
     uint32_t cell_count, cell_capacity, free_count;
     uint32_t free_cells, dead_cells, lent_cells;
 
+    uint64_t observers_begun;
     int error_count;
+    unsigned cached_tracebacks;
     const char *lost_error; /* why a handler's error could not be kept, or NULL */
     bool needs_sweep;
     bool is_finalised;        /* it is closed as soon as no call is in progress */

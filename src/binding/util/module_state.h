@@ -16,7 +16,6 @@ typedef struct module_state {
     /* LuaJIT does not guard the C stack, so all that can recurse is counted, across worlds. */
     int nested_calls, nested_runs, nested_on_error;
     bool has_on_error_overflowed; /* until the outermost on_error returns */
-    int cached_tracebacks;
 } module_state;
 
 /* Makes the state if it is not there yet, and sets `pass` in the module's table at the top. */
