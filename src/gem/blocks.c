@@ -171,6 +171,8 @@ static void gem_close(gem_parser *parser, gem_place brace)
 static void gem_add_value(gem_parser *parser, const gem_token *token)
 {
     gem_open_block *block = gem_innermost(parser);
+    if (token->kind == GEM_WORD && (!block || block->node))
+        gem_advise_on_word(parser->loader, token);
     if (block && block->node)
         gem_add_node(parser->loader, &block->values_end,
                      token->kind == GEM_WORD ? GEM_BARE_VALUE : GEM_QUOTED_VALUE, token);
@@ -178,7 +180,7 @@ static void gem_add_value(gem_parser *parser, const gem_token *token)
         block->path = token->span;
 }
 
-void gem_read_blocks(gem_loader *loader)
+static void gem_read_blocks(gem_loader *loader)
 {
     gem_parser parser;
     parser.loader = loader;
@@ -199,4 +201,13 @@ void gem_read_blocks(gem_loader *loader)
         token = gem_next(loader);
     }
     gem_abandon_to(&parser, 0);
+}
+
+void gem_read_top_file(gem_loader *loader, gem_place whole, gem_file *file)
+{
+    gem_place nowhere = ZEROED;
+    if (!gem_is_text(loader, whole, file) || !gem_spend(loader, whole, file->content.size))
+        return;
+    gem_enter_file(loader, nowhere, file, gem_cursor_over(file->content));
+    gem_read_blocks(loader);
 }

@@ -46,10 +46,7 @@ static int gem_compare_entries(const void *a, const void *b)
 {
     const char *left = *(const char *const *)a;
     const char *right = *(const char *const *)b;
-    size_t same = 0;
-    while (left[same] && gem_lower(left[same]) == gem_lower(right[same]))
-        same++;
-    int order = (unsigned char)gem_lower(left[same]) - (unsigned char)gem_lower(right[same]);
+    int order = gem_compare_letters(left, right);
     return order != 0 ? order : strcmp(left, right);
 }
 
@@ -65,11 +62,6 @@ static void gem_keep_entries(gem_loader *loader, gem_file *directory, const gem_
     qsort((void *)entries, writes->ends.count, sizeof *entries, gem_compare_entries);
     directory->entries = entries;
     directory->entry_count = writes->ends.count;
-}
-
-static const char *gem_nonempty(const char *path)
-{
-    return path && !*path ? "." : path;
 }
 
 /* Why a file's bytes are not text, or NULL. */
@@ -186,14 +178,15 @@ static const char *gem_find_entry(const gem_file *directory, const char *name, c
 }
 
 /* Corrects the case of each step after the first `known` bytes, in place. */
-static bool gem_respell(gem_loader *loader, gem_place place, char *path, size_t known)
+static bool gem_respell(gem_loader *loader, gem_place place, char *path, size_t known,
+                        const char *root)
 {
     while (path[known]) {
         char *step = path + known + (path[known] == '/');
         char *end = step + strcspn(step, "/");
         char kept = path[known];
         path[known] = '\0';
-        const gem_file *directory = gem_fetch(loader, place, path, loader->root);
+        const gem_file *directory = gem_fetch(loader, place, path, root);
         path[known] = kept;
         if (!directory)
             return false;
@@ -216,26 +209,29 @@ static bool gem_respell(gem_loader *loader, gem_place place, char *path, size_t 
     return true;
 }
 
-/* ---- Includes ---- */
-
-/* Where the host spelt its file and its root from different places, one absolute and one not,
- * only the system can compare them. Its reader does so for every file. */
-static bool gem_may_read(const gem_loader *loader, const char *path, const char *directory)
+gem_file *gem_fetch_any_case(gem_loader *loader, gem_place place, const char *path,
+                             const char *directory, const char *root)
 {
-    return gem_is_inside(path, loader->root) ||
-           (loader->def->reader.read == gem_read_file && !gem_is_inside(directory, loader->root));
-}
-
-static gem_file *gem_fetch_any_case(gem_loader *loader, gem_place place, const char *path,
-                                    const char *directory)
-{
-    gem_file *file = gem_fetch(loader, place, path, loader->root);
+    gem_file *file = gem_fetch(loader, place, path, root);
     if (!file || file->found != LODE_MISSING)
         return file;
     char *respelt = arena_copy(&loader->storage, path, strlen(path));
-    if (!respelt || !gem_respell(loader, place, respelt, gem_common_directory(path, directory)))
+    size_t known = gem_common_directory(path, directory);
+    if (!respelt || !gem_respell(loader, place, respelt, known, root))
         return NULL;
-    return gem_fetch(loader, place, respelt, loader->root);
+    return gem_fetch(loader, place, respelt, root);
+}
+
+/* ---- Includes ---- */
+
+/* Where the host spelt its file and its root from different places, one absolute and one not,
+ * only the system can compare them. Its reader does so for every file. That is not enough for
+ * overlays, which need the steps from the root. */
+static bool gem_may_read(const gem_loader *loader, const char *path, const char *directory)
+{
+    return gem_is_inside(path, loader->root) ||
+           (loader->def->reader.read == gem_read_file && loader->overlays.count == 0 &&
+            !gem_is_inside(directory, loader->root));
 }
 
 gem_file *gem_resolve(gem_loader *loader, gem_place place, gem_span spelling, gem_level if_missing)
@@ -253,7 +249,9 @@ gem_file *gem_resolve(gem_loader *loader, gem_place place, gem_span spelling, ge
                    gem_nonempty(loader->root));
         return NULL;
     }
-    gem_file *file = gem_fetch_any_case(loader, place, path, directory);
+    gem_file *file = loader->overlays.count > 0
+                         ? gem_fetch_overlaid(loader, place, path)
+                         : gem_fetch_any_case(loader, place, path, directory, loader->root);
     if (file && (file->found == LODE_MISSING || !loader->def->reader.read)) {
         gem_report(loader, if_missing, place, "file", "", "cannot read \"%s\": %s", file->name,
                    file->refusal);

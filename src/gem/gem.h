@@ -18,7 +18,8 @@ enum {
     GEM_MAX_ARGUMENTS = 64,
     GEM_MAX_PARTS = 16,
     GEM_MAX_ERRORS = 100,
-    GEM_MAX_WARNINGS = 1000
+    GEM_MAX_WARNINGS = 1000,
+    GEM_MAX_ADVICE = 1 << 18 /* bytes, with the chains of includes and macros */
 };
 
 /* ---- Text and places ---- */
@@ -46,8 +47,8 @@ typedef struct gem_cursor {
 } gem_cursor;
 
 typedef struct gem_file {
-    const char *path; /* as the reader spells it */
-    const char *name; /* as diagnostics do */
+    const char *path; /* where its includes start from; for an overlay's file, under the root */
+    const char *name; /* what was really read, which diagnostics name */
     lode_found found;
     const char *refusal; /* why it cannot be read as text, or NULL */
     gem_span content;
@@ -134,6 +135,11 @@ typedef struct gem_macro {
     gem_file *file;
 } gem_macro;
 
+typedef struct gem_overlay {
+    const char *folder;
+    bool was_read; /* some file of it */
+} gem_overlay;
+
 typedef struct gem_loader {
     lode_builder *builder;
     const lode_gem_def *def;
@@ -146,7 +152,11 @@ typedef struct gem_loader {
     bool stopped; /* by a limit: what has been read is not the machine */
     size_t fetched, expanded, expansions, item_count, compared, error_count, warning_count;
 
+    size_t advice_size;
+    name_table advised; /* the places that have had advice */
+
     const char *root;
+    ARRAY(gem_overlay) overlays;
     name_table paths;
     ARRAY(gem_file *) files; /* by id in `paths` */
 
@@ -194,7 +204,7 @@ static inline gem_span gem_keep_scratch(gem_loader *loader)
 
 /* ---- findings.c ---- */
 
-typedef enum gem_level { GEM_WARNING, GEM_ERROR, GEM_LIMIT } gem_level;
+typedef enum gem_level { GEM_ADVICE, GEM_WARNING, GEM_ERROR, GEM_LIMIT } gem_level;
 
 /* A GEM_LIMIT is an error that stops the load. */
 INTERNAL void gem_report(gem_loader *loader, gem_level level, gem_place place, const char *code,
@@ -212,6 +222,8 @@ INTERNAL char gem_lower(char letter);
 INTERNAL gem_span gem_span_of(const char *string);
 /* Compares without regard to letter case. */
 INTERNAL bool gem_spells(gem_span span, const char *word);
+/* Orders two names as strcmp does, but without regard to letter case. */
+INTERNAL int gem_compare_letters(const char *left, const char *right);
 INTERNAL gem_cursor gem_cursor_over(gem_span content);
 INTERNAL void gem_advance(gem_cursor *cursor);
 INTERNAL void gem_skip_blanks(gem_cursor *cursor);
@@ -228,6 +240,8 @@ INTERNAL const char *gem_host_path(gem_loader *loader, const char *path);
 INTERNAL const char *gem_directory_of(gem_loader *loader, const char *path);
 /* Follows `steps` from a directory. A `..` undoes the step before it. */
 INTERNAL const char *gem_join(gem_loader *loader, const char *directory, gem_span steps);
+/* Spells the current directory as ".". */
+INTERNAL const char *gem_nonempty(const char *path);
 INTERNAL bool gem_is_inside(const char *path, const char *directory);
 /* The length of the deepest directory that both paths are spelt from. */
 INTERNAL size_t gem_common_directory(const char *path, const char *directory);
@@ -237,6 +251,9 @@ INTERNAL size_t gem_common_directory(const char *path, const char *directory);
 /* Asks the reader once for each path. NULL if the load has halted. */
 INTERNAL gem_file *gem_fetch(gem_loader *loader, gem_place place, const char *path,
                              const char *root);
+/* As gem_fetch, but the steps that follow `directory` may have any letter case. */
+INTERNAL gem_file *gem_fetch_any_case(gem_loader *loader, gem_place place, const char *path,
+                                      const char *directory, const char *root);
 /* The file that an include means, or NULL after saying why not, at `if_missing` if it is. */
 INTERNAL gem_file *gem_resolve(gem_loader *loader, gem_place place, gem_span spelling,
                                gem_level if_missing);
@@ -244,6 +261,24 @@ INTERNAL gem_file *gem_resolve(gem_loader *loader, gem_place place, gem_span spe
 INTERNAL bool gem_is_text(gem_loader *loader, gem_place place, const gem_file *file);
 /* Sets `refusal` by what was found. A file past the limit stops the load. */
 INTERNAL void gem_examine(gem_loader *loader, gem_place place, gem_file *file, bool is_too_large);
+
+/* ---- overlays.c ---- */
+
+INTERNAL void gem_list_overlays(gem_loader *loader);
+/* The path under the root that a path of the host's stands for. NULL if it lies neither under the
+ * root nor in an overlay. */
+INTERNAL const char *gem_path_under_root(gem_loader *loader, const char *path);
+/* Seeks a path under the root in one folder, which is the root or an overlay. */
+INTERNAL gem_file *gem_fetch_from(gem_loader *loader, gem_place place, const char *path,
+                                  const char *folder);
+/* Seeks a path under the root in each overlay, from the last, and then under the root itself. */
+INTERNAL gem_file *gem_fetch_overlaid(gem_loader *loader, gem_place place, const char *path);
+INTERNAL void gem_report_unused_overlays(gem_loader *loader, gem_place whole);
+
+/* ---- directory.c ---- */
+
+/* Reads the directory's files, with those that the overlays add or replace. */
+INTERNAL void gem_read_directory(gem_loader *loader, gem_place whole, const char *directory);
 
 /* ---- arguments.c ---- */
 
@@ -268,8 +303,8 @@ INTERNAL void gem_warn_of_block(gem_loader *loader, const gem_node *block, gem_k
 
 /* ---- blocks.c ---- */
 
-/* Reads the file that has been entered, and adds to `outermost`. */
-INTERNAL void gem_read_blocks(gem_loader *loader);
+/* Reads a file that the host named, or one of its directory, and adds to `outermost`. */
+INTERNAL void gem_read_top_file(gem_loader *loader, gem_place whole, gem_file *file);
 
 /* ---- values.c ---- */
 
@@ -324,6 +359,16 @@ INTERNAL void gem_parts_of(const gem_survey *survey, lode_id id, const char **pa
 INTERNAL void gem_read_switch(gem_loader *loader, gem_survey *survey, const gem_node *block);
 /* Adds the pairs that a request's `switch` line names to `twins`. */
 INTERNAL void gem_use_switch(gem_loader *loader, gem_survey *survey, const gem_node *line);
+
+/* ---- advice.c ---- */
+
+/* Whether the word begins as a comment does in C. */
+INTERNAL bool gem_looks_like_comment(gem_span word);
+INTERNAL void gem_advise_on_word(gem_loader *loader, const gem_token *word);
+INTERNAL void gem_advise_on_value(gem_loader *loader, const gem_node *value);
+INTERNAL void gem_advise_on_request(gem_loader *loader, const gem_node *block);
+INTERNAL void gem_advise_on_late_tags(gem_loader *loader, const gem_survey *survey,
+                                      const gem_node *blocks);
 
 /* ---- reader_posix.c, reader_windows.c ---- */
 

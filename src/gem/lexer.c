@@ -20,6 +20,14 @@ bool gem_spells(gem_span span, const char *word)
     return word[span.size] == '\0';
 }
 
+int gem_compare_letters(const char *left, const char *right)
+{
+    size_t same = 0;
+    while (left[same] && gem_lower(left[same]) == gem_lower(right[same]))
+        same++;
+    return (unsigned char)gem_lower(left[same]) - (unsigned char)gem_lower(right[same]);
+}
+
 /* Text holds no NUL, so that stands for the end. */
 static char gem_peek(const gem_cursor *cursor, uint32_t ahead)
 {

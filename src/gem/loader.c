@@ -5,26 +5,20 @@ enum { GEM_LISTED_MACHINES = 8 };
 
 /* ---- Reading ---- */
 
-static void gem_read_top_file(gem_loader *loader, gem_place whole, gem_file *file)
+/* Seeks the host's path in the overlays too. `whole` then has that path as under the root. */
+static gem_file *gem_overlay_top(gem_loader *loader, gem_place whole, gem_file *top)
 {
-    gem_place nowhere = ZEROED;
-    if (!gem_is_text(loader, whole, file) || !gem_spend(loader, whole, file->content.size))
-        return;
-    gem_enter_file(loader, nowhere, file, gem_cursor_over(file->content));
-    gem_read_blocks(loader);
-}
-
-static void gem_read_directory(gem_loader *loader, gem_place whole, const gem_file *directory)
-{
-    for (size_t i = 0; i < directory->entry_count && !gem_halted(loader); i++) {
-        const char *entry = directory->entries[i];
-        if (entry[0] == '.')
-            continue;
-        const char *path = gem_join(loader, directory->path, gem_span_of(entry));
-        gem_file *file = gem_fetch(loader, whole, path, loader->root);
-        if (file && file->found != LODE_DIRECTORY && !file->read_for)
-            gem_read_top_file(loader, whole, file);
-    }
+    gem_file *named = whole.origin->file;
+    const char *path = gem_path_under_root(loader, named->path);
+    if (path)
+        named->path = path;
+    if (loader->def->text)
+        return top;
+    if (!path)
+        gem_report(loader, GEM_ERROR, whole, "file", "",
+                   "with overlays, the path must begin with the root \"%s\" or with an overlay",
+                   gem_nonempty(loader->root));
+    return path ? gem_fetch_overlaid(loader, whole, path) : NULL;
 }
 
 /* The host's own path is read wherever it lies: the root binds what files ask for. */
@@ -51,10 +45,17 @@ static const gem_file *gem_read_top(gem_loader *loader, gem_place whole)
     else
         loader->root =
             top->found == LODE_DIRECTORY ? top->path : gem_directory_of(loader, top->path);
+    gem_list_overlays(loader);
+    if (loader->overlays.count > 0)
+        top = gem_overlay_top(loader, whole, top);
+    if (!top)
+        return NULL;
+
     if (top->found == LODE_DIRECTORY)
-        gem_read_directory(loader, whole, top);
+        gem_read_directory(loader, whole, whole.origin->file->path);
     else
         gem_read_top_file(loader, whole, top);
+    gem_report_unused_overlays(loader, whole);
     return top;
 }
 
@@ -170,6 +171,8 @@ static void gem_free_loader(gem_loader *loader)
     const lode_allocator *allocator = &loader->allocator;
     names_free(&loader->paths, allocator);
     names_free(&loader->macro_names, allocator);
+    names_free(&loader->advised, allocator);
+    ARRAY_FREE(allocator, loader->overlays);
     ARRAY_FREE(allocator, loader->files);
     ARRAY_FREE(allocator, loader->macros);
     ARRAY_FREE(allocator, loader->marks);

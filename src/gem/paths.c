@@ -58,6 +58,11 @@ const char *gem_host_path(gem_loader *loader, const char *path)
     return text_keep(&loader->scratch, &loader->storage);
 }
 
+const char *gem_nonempty(const char *path)
+{
+    return path && !*path ? "." : path;
+}
+
 const char *gem_directory_of(gem_loader *loader, const char *path)
 {
     size_t size = gem_without_slash(path, gem_last_step(path, strlen(path)));

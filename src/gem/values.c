@@ -23,6 +23,7 @@ static bool gem_check_value(gem_loader *loader, const gem_node *value)
                    "%.80s needs straight double quotes (\")", string);
         return false;
     }
+    gem_advise_on_value(loader, value);
     if (value->place.origin->caller.origin && gem_has_placeholder(string))
         gem_report(loader, GEM_WARNING, value->place, "missing-argument", string,
                    "no argument was given for the %% in \"%.80s\"", string);
@@ -41,9 +42,11 @@ lode_names gem_values(gem_loader *loader, const gem_node *block, size_t fewest, 
             return NULL;
     }
     if (value)
-        gem_report(loader, GEM_ERROR, value->place, "syntax", "",
-                   "'{%s' takes %s, and \"%.80s\" is one too many", block->string, takes,
-                   value->string);
+        gem_report(
+            loader, GEM_ERROR, value->place, "syntax", "",
+            "'{%s' takes %s, and \"%.80s\" is one too many%s", block->string, takes, value->string,
+            gem_looks_like_comment(gem_span_of(value->string)) ? " (a comment starts with ';')"
+                                                               : "");
     if (loader->list.count < fewest) {
         gem_report(loader, GEM_ERROR, block->place, "syntax", "", "'{%s' needs %s", block->string,
                    takes);

@@ -50,6 +50,7 @@ static lode_found read_archive(void *user, const char *path, const char *root,
 static void load(archive *files, const char *path, size_t size)
 {
     lode_gem_def def = {.path = path, .mods = LODE_NAMES("mp"), .reader = {read_archive, files}};
+    def.overlays = size % 3 == 0 ? LODE_NAMES("res/Sub") : NULL;
     lode_builder *builder = lode_builder_create(NULL);
     lode_status status = lode_define_gem(builder, &def);
 
@@ -66,8 +67,12 @@ static void load(archive *files, const char *path, size_t size)
     bool is_made = lode_builder_finish(builder, &machine) == LODE_OK;
     require(!(is_made && has_error));
     lode_builder_destroy(builder);
-    if (is_made)
-        lode_machine_destroy(machine);
+    if (!is_made)
+        return;
+    const lode_report *findings = NULL;
+    require(lode_machine_advise(machine, &findings) == LODE_OK);
+    lode_free(findings);
+    lode_machine_destroy(machine);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
