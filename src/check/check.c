@@ -1,52 +1,17 @@
-/* Runs the checks, and gathers their findings with the warnings from building. */
+/* Runs each check on the machine and on each of its layers. */
 #include "check.h"
 
-enum { MOST_FINDINGS = 10000, MOST_LISTED_NAMES = 3, CHECK_STEPS = 100000000 };
+/* Each check may take this many steps, over all the layers together. */
+enum { CHECK_STEPS = 100000000 };
 
-text *finding_begin(checker *check, site at)
-{
-    text_add_site(&check->message, at);
-    return &check->message;
-}
-
-static void record_finding(checker *check, const lode_place *place, const char *code,
-                           const char *subject)
-{
-    lode_diagnostic found = ZEROED;
-    found.code = arena_string(check->storage, code);
-    found.subject = arena_string(check->storage, subject);
-    found.message = text_keep(&check->message, check->storage);
-    found.place = place_keep(place, &check->place_strings, check->storage);
-    if (!ARRAY_PUSH(&check->scratch.allocator, check->findings, found))
-        check->scratch.failed = true;
-}
-
-void finding_end(checker *check, site at, const char *code, const char *subject)
-{
-    ASSERT(is_warning_code(code));
-    if (check->findings.count < MOST_FINDINGS) {
-        record_finding(check, at.place, code, subject);
-    } else {
-        check->message.bytes.count = 0;
-        check->incomplete = true;
-    }
-}
-
-site finding_at_state(const checker *check, lode_id id, const char *field)
-{
-    return site_of(&check->machine->states[id].place, "state",
-                   name_of(check->machine, LODE_STATES, id), field);
-}
-
-void finding_list(checker *check, const char *name, size_t index, size_t count)
-{
-    if (index < MOST_LISTED_NAMES) {
-        text_add(&check->message, "%s", index == 0 ? "" : index + 1 == count ? " and " : ", ");
-        text_add_name(&check->message, name);
-    } else if (index == MOST_LISTED_NAMES) {
-        text_add(&check->message, " and %lu more", (unsigned long)(count - index));
-    }
-}
+static const struct {
+    void (*run)(checker *);
+    bool is_advice;
+} checks[] = {
+    {repeat_build_findings, false}, {check_near_misses, false},    {check_requests_served, false},
+    {check_subset_transits, false}, {check_reachability, false},   {check_instant_cycles, false},
+    {check_shadowed_rules, false},  {check_on_items, false},       {check_oscillation, false},
+    {check_timelines, false},       {advise_on_early_exits, true}, {advise_on_final_states, true}};
 
 bool check_affords(checker *check, uint64_t steps)
 {
@@ -56,46 +21,48 @@ bool check_affords(checker *check, uint64_t steps)
     return affords;
 }
 
-static bool warnings_agree(const lode_diagnostic *a, const lode_diagnostic *b)
+void check_select_layer(checker *check, lode_id layer)
 {
-    return *a->subject && strcmp(a->subject, b->subject) == 0 && strcmp(a->code, b->code) == 0;
+    check->layer = layer;
+    check->machine = layer_machine(check->outer, layer);
+    check->is_layer = layer != LODE_NONE || check->outer->spawn_error;
 }
 
-/* One misspelt name is one finding, however often it is used. The builder keeps few warnings. */
-static void repeat_build_warnings(checker *check)
+bool is_first_use_of_machine(const lode_machine *outer, lode_id layer)
 {
-    lode_report warnings = check->machine->warnings;
-    bool *told = ARENA_NEW(&check->scratch, bool, warnings.count);
-    for (size_t i = 0; told && i < warnings.count; i++) {
-        const lode_diagnostic *first = &warnings.items[i];
-        unsigned long repeats = 0;
-        if (told[i])
-            continue;
-        for (size_t later = i + 1; later < warnings.count; later++) {
-            bool is_repeat = warnings_agree(first, &warnings.items[later]);
-            told[later] |= is_repeat;
-            repeats += is_repeat;
-        }
-        text_add(&check->message, "%s", first->message);
-        if (repeats > 0)
-            text_add(&check->message, ", and in %lu more place%s", repeats, repeats > 1 ? "s" : "");
-        record_finding(check, &first->place, first->code, first->subject);
+    for (lode_id earlier = 0; earlier < layer; earlier++)
+        if (outer->layers[earlier].machine == outer->layers[layer].machine)
+            return false;
+    return true;
+}
+
+static void check_one_machine(checker *check, uint64_t *steps_taken)
+{
+    if (!survey_machine(check))
+        return;
+    for (size_t i = 0; i < COUNT_OF(checks); i++) {
+        bool was_incomplete = check->incomplete;
+        check->steps_left = CHECK_STEPS - steps_taken[i];
+        if (check->wants_advice || !checks[i].is_advice)
+            checks[i].run(check);
+        steps_taken[i] = CHECK_STEPS - check->steps_left;
+        /* Advice that was cut short is no reason for a warning. */
+        check->incomplete = checks[i].is_advice ? was_incomplete : check->incomplete;
     }
 }
 
 static void run_checks(checker *check)
 {
-    static void (*const checks[])(checker *) = {
-        repeat_build_warnings, check_near_misses,    check_requests_served, check_subset_transits,
-        check_reachability,    check_instant_cycles, check_shadowed_rules,  check_oscillation};
-    for (size_t i = 0; i < COUNT_OF(checks); i++) {
-        check->steps_left = CHECK_STEPS;
-        checks[i](check);
+    uint64_t steps_taken[COUNT_OF(checks)] = ZEROED;
+    for (lode_id layer = LODE_NONE; layer < check->outer->layer_count; layer++) {
+        check_select_layer(check, layer);
+        if (is_first_use_of_machine(check->outer, layer))
+            check_one_machine(check, steps_taken);
     }
-    if (!check->incomplete)
-        return;
-    text_add(&check->message, "the machine is too large to check in full: findings may be missing");
-    record_finding(check, &check->machine->place, "incomplete", "");
+    check_select_layer(check, LODE_NONE);
+    report_open_names(check);
+    if (check->incomplete)
+        report_incomplete(check);
 }
 
 static lode_status make_check_report(const lode_machine *machine, bool wants_advice,
@@ -107,7 +74,7 @@ static lode_status make_check_report(const lode_machine *machine, bool wants_adv
     if (!made)
         return LODE_NO_MEMORY;
     checker check = ZEROED;
-    check.machine = machine;
+    check.outer = machine;
     check.wants_advice = wants_advice;
     check.storage = result_arena(made);
     check.scratch = arena_make(allocator);

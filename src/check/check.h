@@ -6,11 +6,19 @@
 #include "../machine/wording.h"
 
 typedef struct checker {
-    const lode_machine *machine;
+    const lode_machine *outer;   /* the machine that the host asked about */
+    const lode_machine *machine; /* the one in hand: `outer`, or a layer's */
+    lode_id layer;               /* its first entry among the outer machine's, or LODE_NONE */
+    bool is_layer;               /* it runs as a layer, or cannot run in any other way */
+    bool *open;                  /* for each state: a move there is always admissible */
+    bool *held;                  /* for each tag: some request can hold it */
+    struct solver_room *solver;
+
     arena *storage; /* the report's */
     arena scratch;
     name_table place_strings;
     ARRAY(lode_diagnostic) findings;
+    size_t warning_count, advice_count;
     text message; /* of the finding being written */
     uint64_t steps_left;
     bool incomplete, wants_advice;
@@ -18,14 +26,30 @@ typedef struct checker {
 
 /* ---- check.c ---- */
 
-/* Starts a finding's message with its site, and records it. */
-INTERNAL text *finding_begin(checker *check, site at);
-INTERNAL void finding_end(checker *check, site at, const char *code, const char *subject);
-INTERNAL site finding_at_state(const checker *check, lode_id id, const char *field);
-/* Adds the name as the next of a list of `count`, of which only the first few are spelt out. */
-INTERNAL void finding_list(checker *check, const char *name, size_t index, size_t count);
+/* Makes the findings that follow belong to this layer, or for LODE_NONE to the outer machine. */
+INTERNAL void check_select_layer(checker *check, lode_id layer);
+/* Whether no earlier layer runs the same machine. */
+INTERNAL bool is_first_use_of_machine(const lode_machine *outer, lode_id layer);
 /* A check that compares pairs of things has a budget. False once it is spent. */
 INTERNAL bool check_affords(checker *check, uint64_t steps);
+
+/* ---- findings.c ---- */
+
+/* Starts a finding's message with its layer and its site. */
+INTERNAL text *finding_begin(checker *check, site at);
+/* These record the finding, as a warning or as advice. */
+INTERNAL void finding_end(checker *check, site at, const char *code, const char *subject);
+INTERNAL void advice_end(checker *check, site at, const char *code, const char *subject);
+INTERNAL void end_rule_finding(checker *check, const rule *each, const char *code);
+INTERNAL site finding_at_state(const checker *check, lode_id id, const char *field);
+INTERNAL site finding_at_rule(const checker *check, const rule *each);
+/* Adds the name as the next of a list of `count`, of which only the first few are spelt out. */
+INTERNAL void finding_list(checker *check, const char *name, size_t index, size_t count);
+/* Names a rule in a finding that is about the rule `beside`. */
+INTERNAL void mention_rule(checker *check, const rule *other, const rule *beside);
+INTERNAL void repeat_build_findings(checker *check);
+INTERNAL void report_open_names(checker *check);
+INTERNAL void report_incomplete(checker *check);
 
 /* ---- codes.c ---- */
 
@@ -39,33 +63,45 @@ INTERNAL void check_subset_transits(checker *check);
 INTERNAL void check_reachability(checker *check);
 INTERNAL void check_instant_cycles(checker *check);
 INTERNAL void check_shadowed_rules(checker *check);
+INTERNAL void check_on_items(checker *check);
 INTERNAL void check_oscillation(checker *check);
+INTERNAL void check_timelines(checker *check);
+INTERNAL void advise_on_early_exits(checker *check);
+INTERNAL void advise_on_final_states(checker *check);
 
-/* ---- check_flow.c ---- */
+/* ---- candidates.c ---- */
 
-/* False where `unless` or an active target turns the rule off. */
-INTERNAL bool rule_applies_in(const lode_machine *machine, const rule *each, const state *leaf);
-/* Whether it fires in the leaf's first tick, if its `when` is true and its target admissible. */
-INTERNAL bool rule_needs_no_time(const lode_machine *machine, const rule *each, const state *leaf);
+/* Fills in `open` and `held`. False without memory. */
+INTERNAL bool survey_machine(checker *check);
 /* The leaf that a move to the state ends in, or LODE_NONE if history decides. */
 INTERNAL lode_id certain_leaf(const lode_machine *machine, lode_id target);
+/* Whether the leaf or an ancestor has the tag in a window. */
+INTERNAL bool has_window_for(const lode_machine *machine, const state *leaf, lode_id tag);
+/* Whether the leaf is final, or lies in a top-level state that is. */
+INTERNAL bool is_final_leaf(const lode_machine *machine, const state *leaf);
+/* Whether a handler runs on entering the leaf, in each of its ticks, or at a cue. */
+INTERNAL bool leaf_runs_handlers(const lode_machine *machine, const state *leaf);
+/* Whether the host's animation, a `run` or a layer decides when the leaf has finished. */
+INTERNAL bool finishes_by_other_means(const lode_machine *machine, const state *leaf);
+INTERNAL bool finishes_on_entry(const lode_machine *machine, const state *leaf);
+/* A candidate's priority, raised by the priorities of the states that it enters. */
+INTERNAL int64_t entering_priority(const checker *check, const state *leaf, lode_id to,
+                                   int32_t own);
+INTERNAL bool rule_outranks(const checker *check, const rule *a, const rule *b, const state *leaf);
+/* False where `unless`, an active target or a state's priority always stops the rule. */
+INTERNAL bool rule_may_apply_in(const checker *check, const rule *each, const state *leaf);
+/* Whether none of those ever stops it. */
+INTERNAL bool rule_always_applies_in(const checker *check, const rule *each, const state *leaf);
+/* Whether it fires in the leaf's first tick, if its `when` is true and its target admissible. */
+INTERNAL bool rule_needs_no_time(const lode_machine *machine, const rule *each, const state *leaf);
+INTERNAL bool guard_is_always_true(const guard *when);
+/* Whether an item of the `on` table of `owner` names a state, and can lead there from the leaf. */
+INTERNAL bool item_may_move_from(const checker *check, const on_item *item, lode_id owner,
+                                 const state *leaf);
 
-/* ---- solver.c ---- */
+/* ---- flow.c ---- */
 
-enum { MOST_SOLVER_GOALS = 64 };
-
-/* Expressions, and the result wanted of each. */
-typedef struct solver_goals {
-    const expression *tests[MOST_SOLVER_GOALS];
-    bool wanted[MOST_SOLVER_GOALS];
-    size_t count;
-} solver_goals;
-
-typedef enum solver_result { SOLVER_IMPOSSIBLE, SOLVER_FOUND, SOLVER_UNSURE } solver_result;
-
-/* False if there is no room. */
-INTERNAL bool solver_want(solver_goals *goals, const expression *test, bool wanted);
-/* Looks for values of the parameters that meet every goal, and leaves them in `values`. */
-INTERNAL solver_result solver_search(checker *check, const solver_goals *goals, double *values);
+/* Whether the leaf or an ancestor has an edge, a rule or an `on` entry that can leave the leaf. */
+INTERNAL bool leaf_declares_way_out(const checker *check, const state *leaf);
 
 #endif

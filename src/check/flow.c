@@ -2,66 +2,51 @@
  * leaves, and cycles that nothing slows. A handler may name any state, so it silences these. */
 #include "check.h"
 
-bool rule_applies_in(const lode_machine *machine, const rule *each, const state *leaf)
-{
-    for (size_t i = 0; i < each->unless_count; i++)
-        if (has_tag(machine, leaf, each->unless[i]))
-            return false;
-    return !(each->skips_active && encloses(&machine->states[each->to], leaf));
-}
-
-lode_id certain_leaf(const lode_machine *machine, lode_id target)
-{
-    const state *s = &machine->states[target];
-    for (; !is_leaf(s); s = &machine->states[s->start])
-        if (s->history_slot != LODE_NONE)
-            return LODE_NONE;
-    return s->id;
-}
-
 static bool on_table_has_handler(on_table table)
 {
     for (size_t i = 0; i < table.count; i++)
-        if (table.entries[i].handler.fn)
-            return true;
+        for (size_t j = 0; j < on_entry_size(&table.entries[i]); j++)
+            if (on_entry_item(&table.entries[i], j).handler.fn)
+                return true;
     return false;
 }
 
-/* Whether a handler runs on entering the leaf or in each of its ticks. */
-static bool leaf_runs_handlers(const lode_machine *machine, const state *leaf)
+static bool machine_has_handlers(const lode_machine *machine)
 {
-    for (size_t level = 0; level <= leaf->depth; level++)
-        if (machine->states[leaf->path[level]].enter.fn)
+    for (const state *s = machine->states; s < machine->states + machine->state_count; s++)
+        if (leaf_runs_handlers(machine, s) || s->exit.fn || on_table_has_handler(s->on))
             return true;
-    return leaf->updates || leaf->run.fn || machine->moved.fn;
+    return machine->ended.fn || on_table_has_handler(machine->on);
 }
 
-/* A handler may make it busy, and the host does so for the length of an animation. */
-static bool finishes_on_entry(const lode_machine *machine, const state *leaf)
+/* A layer's handler can reach the machine that runs it, and change its state. */
+static bool layers_have_handlers(checker *check)
 {
-    bool is_animated = leaf->split_count > 0 || leaf->place.lenient;
-    return leaf->seconds == 0 && !is_animated && !leaf_runs_handlers(machine, leaf);
-}
-
-bool rule_needs_no_time(const lode_machine *machine, const rule *each, const state *leaf)
-{
-    return each->after == 0 && each->steady == 0 &&
-           (!each->finished || finishes_on_entry(machine, leaf));
+    const lode_machine *machine = check->machine;
+    for (lode_id layer = 0; layer < machine->layer_count; layer++) {
+        const lode_machine *inner = machine->layers[layer].machine;
+        if (is_first_use_of_machine(machine, layer) &&
+            (!check_affords(check, (uint64_t)inner->state_count + (uint64_t)layer) ||
+             machine_has_handlers(inner)))
+            return true;
+    }
+    return false;
 }
 
 /* ---- Unreachable states and dead ends ---- */
 
 typedef struct exploration {
-    const lode_machine *machine;
+    const checker *check;
     bool *reached; /* for each state */
     lode_id *queue;
     size_t queued;
-    bool anywhere; /* a handler that can run may name any state */
+    bool layers_act; /* a handler of some layer may change the state */
+    bool anywhere;   /* a handler that can run may name any state */
 } exploration;
 
 static void explore_target(exploration *walk, lode_id target)
 {
-    lode_id leaf = walk->machine->states[target].start_leaf;
+    lode_id leaf = walk->check->machine->states[target].start_leaf;
     if (!walk->reached[leaf])
         walk->queue[walk->queued++] = leaf;
     walk->reached[leaf] = true;
@@ -70,14 +55,18 @@ static void explore_target(exploration *walk, lode_id target)
 static void explore_on_table(exploration *walk, on_table table)
 {
     walk->anywhere |= on_table_has_handler(table);
-    for (size_t i = 0; i < table.count; i++)
-        if (table.entries[i].to != LODE_NONE)
-            explore_target(walk, table.entries[i].to);
+    for (size_t i = 0; i < table.count; i++) {
+        for (size_t j = 0; j < on_entry_size(&table.entries[i]); j++) {
+            lode_id to = on_entry_item(&table.entries[i], j).to;
+            if (to != LODE_NONE)
+                explore_target(walk, to);
+        }
+    }
 }
 
 static void explore_leaf(exploration *walk, const state *leaf)
 {
-    const lode_machine *machine = walk->machine;
+    const lode_machine *machine = walk->check->machine;
     walk->anywhere |= leaf_runs_handlers(machine, leaf);
     for (size_t level = 0; level <= leaf->depth; level++) {
         const state *s = &machine->states[leaf->path[level]];
@@ -90,7 +79,7 @@ static void explore_leaf(exploration *walk, const state *leaf)
     for (size_t i = 0; i < leaf->edge_count; i++)
         explore_target(walk, leaf->edges[i].to);
     for (size_t i = 0; i < leaf->rule_count; i++)
-        if (rule_applies_in(machine, leaf->rules[i], leaf))
+        if (rule_may_apply_in(walk->check, leaf->rules[i], leaf))
             explore_target(walk, leaf->rules[i]->to);
 }
 
@@ -117,30 +106,52 @@ static const twin_link **link_twins(checker *check)
     return first;
 }
 
-static bool on_table_leads_out(const lode_machine *machine, on_table table, const state *leaf)
+static bool on_table_leads_out(const checker *check, lode_id owner, const state *leaf)
 {
-    for (size_t i = 0; i < table.count; i++)
-        if (table.entries[i].handler.fn || certain_leaf(machine, table.entries[i].to) != leaf->id)
-            return true;
+    const lode_machine *machine = check->machine;
+    on_table table = owner == LODE_NONE ? machine->on : machine->states[owner].on;
+    for (size_t i = 0; i < table.count; i++) {
+        for (size_t j = 0; j < on_entry_size(&table.entries[i]); j++) {
+            on_item item = on_entry_item(&table.entries[i], j);
+            if (item.handler.fn || (item_may_move_from(check, &item, owner, leaf) &&
+                                    certain_leaf(machine, item.to) != leaf->id))
+                return true;
+        }
+    }
     return false;
 }
 
-static bool leaf_has_way_out(const lode_machine *machine, const state *leaf)
+static bool rules_lead_out(const checker *check, const state *leaf, bool of_any_state)
 {
-    if (leaf_runs_handlers(machine, leaf) || machine->ended.fn ||
-        on_table_leads_out(machine, machine->on, leaf))
-        return true;
+    for (size_t i = 0; i < leaf->rule_count; i++) {
+        const rule *each = leaf->rules[i];
+        if ((each->state == LODE_NONE) == of_any_state && rule_may_apply_in(check, each, leaf) &&
+            certain_leaf(check->machine, each->to) != leaf->id)
+            return true;
+    }
+    return false;
+}
+
+bool leaf_declares_way_out(const checker *check, const state *leaf)
+{
     for (size_t level = 0; level <= leaf->depth; level++)
-        if (on_table_leads_out(machine, machine->states[leaf->path[level]].on, leaf))
+        if (on_table_leads_out(check, leaf->path[level], leaf))
             return true;
     for (size_t i = 0; i < leaf->edge_count; i++)
         if (leaf->edges[i].to != leaf->id)
             return true;
-    for (size_t i = 0; i < leaf->rule_count; i++)
-        if (rule_applies_in(machine, leaf->rules[i], leaf) &&
-            certain_leaf(machine, leaf->rules[i]->to) != leaf->id)
-            return true;
-    return false;
+    return rules_lead_out(check, leaf, false);
+}
+
+/* A final state is meant to have no way out, and in a state with layers, life goes on in those. */
+static bool is_dead_end(const exploration *walk, const state *leaf)
+{
+    const lode_machine *machine = walk->check->machine;
+    bool handlers_act = leaf_runs_handlers(machine, leaf) || machine->ended.fn ||
+                        (walk->layers_act && machine->own_layers.count > 0);
+    return !handlers_act && !is_final_leaf(machine, leaf) && !(leaf->path_has & PATH_HAS_LAYERS) &&
+           !on_table_leads_out(walk->check, LODE_NONE, leaf) &&
+           !leaf_declares_way_out(walk->check, leaf) && !rules_lead_out(walk->check, leaf, true);
 }
 
 /* Where no move is declared, the host makes them all with `change`. */
@@ -148,8 +159,9 @@ static bool machine_declares_moves(const lode_machine *machine)
 {
     for (const state *s = machine->states; s < machine->states + machine->state_count; s++)
         for (size_t i = 0; i < s->on.count; i++)
-            if (s->on.entries[i].to != LODE_NONE)
-                return true;
+            for (size_t j = 0; j < on_entry_size(&s->on.entries[i]); j++)
+                if (on_entry_item(&s->on.entries[i], j).to != LODE_NONE)
+                    return true;
     return machine->edge_count > 0 || machine->rule_count > 0 || machine->on.count > 0;
 }
 
@@ -161,7 +173,7 @@ static void report_stranded(checker *check, const exploration *walk, const state
             return;
         text_add(finding_begin(check, at), "nothing leads here from the start");
         finding_end(check, at, "unreachable", at.name);
-    } else if (is_leaf(s) && !has_twin && !leaf_has_way_out(check->machine, s)) {
+    } else if (is_leaf(s) && !has_twin && is_dead_end(walk, s)) {
         text_add(finding_begin(check, at), "nothing leads out of here");
         finding_end(check, at, "dead-end", at.name);
     }
@@ -170,7 +182,8 @@ static void report_stranded(checker *check, const exploration *walk, const state
 void check_reachability(checker *check)
 {
     const lode_machine *machine = check->machine;
-    exploration walk = {machine, NULL, NULL, 0, machine->ended.fn != NULL};
+    exploration walk = {check, NULL, NULL, 0, layers_have_handlers(check), false};
+    walk.anywhere = walk.layers_act || machine->ended.fn;
     walk.reached = ARENA_NEW(&check->scratch, bool, (size_t)machine->state_count);
     walk.queue = ARENA_NEW(&check->scratch, lode_id, (size_t)machine->state_count);
     const twin_link **twins = link_twins(check);
@@ -189,21 +202,23 @@ void check_reachability(checker *check)
 
 /* ---- Cycles that need no time or condition ---- */
 
-static bool guard_is_always_true(const guard *when)
-{
-    return when->test ? when->test->first == JUMP_TRUE : when->function == LODE_NONE;
-}
-
 /* Where an agent goes in its first tick in the leaf if no condition is true, or LODE_NONE. */
-static lode_id instant_successor(const lode_machine *machine, const state *leaf)
+static lode_id instant_successor(const checker *check, const state *leaf)
 {
+    const lode_machine *machine = check->machine;
+    const rule *winner = NULL;
     for (size_t i = 0; i < leaf->rule_count; i++) {
         const rule *each = leaf->rules[i];
-        if (!guard_is_always_true(&each->when) || !rule_applies_in(machine, each, leaf) ||
-            !rule_needs_no_time(machine, each, leaf))
-            continue;
-        lode_id next = certain_leaf(machine, each->to);
-        return next != LODE_NONE && machine->states[next].gated ? LODE_NONE : next;
+        if (guard_is_always_true(&each->when) && rule_may_apply_in(check, each, leaf) &&
+            rule_needs_no_time(machine, each, leaf) &&
+            (!winner || rule_outranks(check, each, winner, leaf)))
+            winner = each;
+    }
+    if (winner) {
+        lode_id next = certain_leaf(machine, winner->to);
+        bool is_sure = next != LODE_NONE && !machine->states[next].gated &&
+                       rule_always_applies_in(check, winner, leaf);
+        return is_sure ? next : LODE_NONE;
     }
     if (leaf->transit == LODE_NONE || !finishes_on_entry(machine, leaf))
         return LODE_NONE;
@@ -236,7 +251,7 @@ void check_instant_cycles(checker *check)
         lode_id at = id;
         for (; at != LODE_NONE && walk_of[at] == 0; at = next[at]) {
             walk_of[at] = id + 1;
-            next[at] = instant_successor(machine, &machine->states[at]);
+            next[at] = instant_successor(check, &machine->states[at]);
         }
         if (at != LODE_NONE && walk_of[at] == id + 1)
             report_instant_cycle(check, at, next);

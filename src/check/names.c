@@ -88,7 +88,7 @@ static bool is_one_slip(const char *a, const char *b, bool may_replace)
 }
 
 /* For each tag, how many states are given it, not counting those that inherit it.
- * A request's tag gets 0, since the request stands for it. */
+ * One in `known_tags` counts as shared. A request's tag gets 0, since the request stands for it. */
 static const uint32_t *count_tag_uses(checker *check)
 {
     const lode_machine *machine = check->machine;
@@ -97,6 +97,11 @@ static const uint32_t *count_tag_uses(checker *check)
         for (size_t i = 0; i < s->tag_count && s->tags[i] < machine->tag_count; i++)
             uses[s->tags[i]] += s->parent == LODE_NONE ||
                                 !has_tag(machine, &machine->states[s->parent], s->tags[i]);
+    for (const state *s = machine->states; uses && s < machine->states + machine->state_count; s++)
+        for (size_t i = 0; i < s->window_count; i++)
+            uses[s->windows[i].tag]++;
+    for (lode_id tag = 0; uses && tag < machine->tag_count; tag++)
+        uses[tag] += machine->tag_sources[tag] & TAG_IS_KNOWN ? 2 : 0;
     for (lode_id id = 0; uses && id < machine->request_count; id++)
         if (machine->requests[id].tag != LODE_NONE)
             uses[machine->requests[id].tag] = 0;
@@ -149,44 +154,66 @@ static void check_tag_spellings(checker *check)
 
 typedef struct message_use {
     site first;
+    lode_id layer; /* of the first */
     uint32_t count;
 } message_use;
 
-static void count_message_uses(const lode_machine *machine, message_use *uses, on_table table,
+static void count_message_uses(const checker *check, message_use *uses, on_table table,
                                const lode_place *place)
 {
     for (size_t i = 0; i < table.count; i++) {
-        lode_id id = table.entries[i].message;
-        if (uses[id].count++ == 0)
-            uses[id].first = site_of(place, "message", machine->messages.names.items[id], NULL);
+        const char *name = check->machine->messages.names.items[table.entries[i].message];
+        lode_id id = names_find(&check->outer->messages, name);
+        ASSERT(id != LODE_NONE);
+        if (uses[id].count++ > 0)
+            continue;
+        uses[id].first = site_of(place, "message", name, NULL);
+        uses[id].layer = check->layer;
     }
 }
 
-/* As with tags, a message that several states take is trusted. */
+static void count_messages_of_all_layers(checker *check, message_use *uses)
+{
+    for (lode_id layer = LODE_NONE; layer < check->outer->layer_count; layer++) {
+        if (!is_first_use_of_machine(check->outer, layer))
+            continue;
+        check_select_layer(check, layer);
+        const lode_machine *machine = check->machine;
+        count_message_uses(check, uses, machine->on, &machine->place);
+        for (const state *s = machine->states; s < machine->states + machine->state_count; s++)
+            count_message_uses(check, uses, s->on, &s->place);
+    }
+}
+
+/* As with tags, a message that several states take is trusted. Every layer is offered every
+ * message, so the messages of all the layers are compared together. */
 static void check_message_spellings(checker *check)
 {
-    const lode_machine *machine = check->machine;
-    size_t most = machine->messages.names.count, count = 0;
+    size_t most = check->outer->messages.names.count, count = 0;
     spellings seen = spellings_make(check, most);
     site *trusted = ARENA_NEW(&check->scratch, site, most);
     message_use *uses = ARENA_NEW(&check->scratch, message_use, most);
     if (!seen.first || !trusted || !uses)
         return;
-    count_message_uses(machine, uses, machine->on, &machine->place);
-    for (const state *s = machine->states; s < machine->states + machine->state_count; s++)
-        count_message_uses(machine, uses, s->on, &s->place);
-    for (size_t id = 0; id < most; id++)
-        if (uses[id].count > 1 && !add_spelling(check, &seen, uses[id].first))
-            trusted[count++] = uses[id].first;
-    for (size_t id = 0; id < most; id++)
-        if (uses[id].count == 1 && !add_spelling(check, &seen, uses[id].first))
-            find_slip(check, uses[id].first, trusted, count);
+    count_messages_of_all_layers(check, uses);
+    for (const message_use *use = uses; use < uses + most; use++) {
+        check_select_layer(check, use->count > 1 ? use->layer : LODE_NONE);
+        if (use->count > 1 && !add_spelling(check, &seen, use->first))
+            trusted[count++] = use->first;
+    }
+    for (const message_use *use = uses; use < uses + most; use++) {
+        check_select_layer(check, use->count == 1 ? use->layer : LODE_NONE);
+        if (use->count == 1 && !add_spelling(check, &seen, use->first))
+            find_slip(check, use->first, trusted, count);
+    }
+    check_select_layer(check, LODE_NONE);
     names_free(&seen.plain, &check->scratch.allocator);
 }
 
 void check_near_misses(checker *check)
 {
     check_state_spellings(check);
-    check_message_spellings(check);
+    if (check->layer == LODE_NONE)
+        check_message_spellings(check);
     check_tag_spellings(check);
 }

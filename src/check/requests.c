@@ -1,7 +1,8 @@
 /* Finds requests that no state serves, and what subsets cut off. */
 #include "check.h"
 
-/* A request that only opens a `condition` needs no state of its own. */
+/* A request that only opens a `condition` needs no state of its own. Nor does one that
+ * `known_tags` lists, which is there for the sake of a shared handler. */
 static void check_request_has_state(checker *check, lode_id id)
 {
     const lode_machine *machine = check->machine;
@@ -9,6 +10,9 @@ static void check_request_has_state(checker *check, lode_id id)
     if (each->tag != LODE_NONE || each->is_condition)
         return;
     site at = site_of(&each->place, "request", name_of(machine, LODE_REQUESTS, id), NULL);
+    lode_id tag = lode_machine_find(machine, LODE_TAGS, at.name);
+    if (tag != LODE_NONE && (machine->tag_sources[tag] & TAG_IS_KNOWN))
+        return;
     text *message = finding_begin(check, at);
     text_add(message, "no state has its tag");
     if (lode_machine_find(machine, LODE_STATES, at.name) != LODE_NONE)

@@ -1,38 +1,23 @@
 /* Decides whether some values of the parameters give several expressions the wanted results.
  * It tries each path through their comparisons. "Impossible" is proved, and values that it finds
  * are tested on the expressions themselves; what is left is "unsure". */
+#include "solver.h"
 #include "../builder/expression.h"
-#include "check.h"
 
 #include <math.h>
 
-enum { LONGEST_SOLVER_PATH = 128, MOST_SOLVER_STEPS = 4096 };
-
-/* A comparison on the path, with the relations that the path leaves open. */
-typedef struct assumption {
-    const comparison *test;
-    uint32_t relations;
-} assumption;
-
-typedef struct solver {
-    checker *check;
-    const solver_goals *goals;
-    double *values;
-    assumption path[LONGEST_SOLVER_PATH];
-    size_t length, steps;
-    bool unsure;
-} solver;
+enum { MOST_SOLVER_STEPS = 4096 };
 
 typedef struct value_range {
     double low, high;
 } value_range;
 
-bool solver_want(solver_goals *goals, const expression *test, bool wanted)
+bool solver_want(solver_goals *goals, const expression *test, const state *leaf, bool wanted)
 {
     if (goals->count == MOST_SOLVER_GOALS)
         return false;
-    goals->tests[goals->count] = test;
-    goals->wanted[goals->count++] = wanted;
+    solver_goal goal = {test, leaf, wanted};
+    goals->items[goals->count++] = goal;
     return true;
 }
 
@@ -98,7 +83,8 @@ static bool choose_value(const solver *search, lode_id param, double near, bool 
     const double tries[] = {middle,    range.low + 1, range.high - 1,
                             range.low, range.high,    near,
                             near + 1,  near - 1,      middle / 2 + range.low / 2};
-    if (search->check->machine->param_is_boolean[param]) {
+    if (param < search->check->machine->param_count &&
+        search->check->machine->param_is_boolean[param]) {
         search->values[param] = range.low == 0 ? 0 : 1;
         return true;
     }
@@ -112,7 +98,7 @@ static bool choose_value(const solver *search, lode_id param, double near, bool 
     return false;
 }
 
-static bool values_meet_goals(const solver *search)
+static bool values_meet_goals(solver *search)
 {
     const double *values = search->values;
     const assumption *end = search->path + search->length;
@@ -126,8 +112,10 @@ static bool values_meet_goals(const solver *search)
         if (right != LODE_NONE && !choose_value(search, left, values[right], true))
             choose_value(search, right, values[left], true);
     }
+    if (search->room->variable_count > 0)
+        solver_fit_arithmetic(search);
     for (size_t i = 0; i < search->goals->count; i++)
-        if (expression_holds(search->goals->tests[i], values) != search->goals->wanted[i])
+        if (!goal_is_met(search, &search->goals->items[i]))
             return false;
     return true;
 }
@@ -143,18 +131,19 @@ static bool solver_affords(solver *search, uint64_t steps)
 /* Goes on from the comparison `at` of one goal. True once it has found values. */
 static bool solve_from(solver *search, size_t goal, int32_t at)
 {
-    if (at < 0 && (at == JUMP_TRUE) != search->goals->wanted[goal])
+    if (at < 0 && (at == JUMP_TRUE) != search->goals->items[goal].wanted)
         return false;
     if (at < 0 && goal + 1 < search->goals->count)
-        return solve_from(search, goal + 1, search->goals->tests[goal + 1]->first);
+        return solve_from(search, goal + 1, search->plain[goal + 1].first);
     if (at < 0) {
         search->unsure = true;
-        return solver_affords(search, 4 * search->length * search->length) &&
+        return !search->has_open_question &&
+               solver_affords(search, 4 * search->length * search->length) &&
                values_meet_goals(search);
     }
     if (!solver_affords(search, 4 + 2 * search->length))
         return false;
-    const comparison *test = &search->goals->tests[goal]->comparisons[at];
+    const comparison *test = &search->plain[goal].comparisons[at];
     assumption *newest = &search->path[search->length++];
     bool found = false;
     for (int holds = 1; holds >= 0 && !found; holds--) {
@@ -166,21 +155,58 @@ static bool solve_from(solver *search, size_t goal, int32_t at)
     return found;
 }
 
-solver_result solver_search(checker *check, const solver_goals *goals, double *values)
+/* The room is made at first use, and is large enough for any layer, since the outer machine has
+ * the parameters of all. */
+static solver_room *room_for_solver(checker *check)
+{
+    if (!check->solver) {
+        size_t count = (size_t)check->outer->param_count + MOST_SOLVER_VARIABLES;
+        double *values = ARENA_NEW(&check->scratch, double, count);
+        check->solver = values ? ARENA_NEW(&check->scratch, solver_room, 1) : NULL;
+        if (check->solver)
+            check->solver->values = values;
+    }
+    return check->solver;
+}
+
+solver_result solver_search(checker *check, const solver_goals *goals)
 {
     solver search = ZEROED;
     search.check = check;
     search.goals = goals;
-    search.values = values;
-    /* What no path compares keeps its default. */
+    search.room = room_for_solver(check);
+    if (!search.room)
+        return SOLVER_UNSURE;
+    search.values = search.room->values;
+    search.room->variable_count = search.room->comparison_count = 0;
     for (size_t i = 0; i < goals->count; i++) {
-        const expression *test = goals->tests[i];
-        if (!check_affords(check, 16U + test->param_count))
+        const expression *test = goals->items[i].test;
+        if (!check_affords(check, 16U + test->param_count) ||
+            !make_goal_plain(&search, &goals->items[i], &search.plain[i]))
             return SOLVER_UNSURE;
+        /* What no path compares keeps its default. */
         for (size_t j = 0; j < test->param_count; j++)
-            values[test->params[j]] = check->machine->param_defaults[test->params[j]];
+            search.values[test->params[j]] = check->machine->param_defaults[test->params[j]];
     }
-    if (goals->count == 0 || solve_from(&search, 0, goals->tests[0]->first))
+    if (goals->count == 0 || solve_from(&search, 0, search.plain[0].first))
         return SOLVER_FOUND;
     return search.unsure ? SOLVER_UNSURE : SOLVER_IMPOSSIBLE;
+}
+
+double solver_value(const checker *check, lode_id param)
+{
+    return check->solver->values[param];
+}
+
+bool solver_rules_out(checker *check, const solver_goals *goals)
+{
+    return solver_search(check, goals) == SOLVER_IMPOSSIBLE;
+}
+
+bool is_never_true(checker *check, const expression *test, const state *leaf)
+{
+    solver_goals goals;
+    goals.count = 0;
+    solver_want(&goals, test, leaf, true);
+    return solver_rules_out(check, &goals);
 }

@@ -1,0 +1,167 @@
+/* Writes the findings, and repeats those that the builder left in the machine. */
+#include "check.h"
+
+enum { MOST_FINDINGS = 10000, MOST_LISTED_NAMES = 3 };
+
+static void mention_layer(checker *check)
+{
+    if (check->layer == LODE_NONE)
+        return;
+    text_add(&check->message, "layer ");
+    text_add_name(&check->message, check->outer->layers[check->layer].name);
+    text_add(&check->message, ": ");
+}
+
+text *finding_begin(checker *check, site at)
+{
+    mention_layer(check);
+    text_add_site(&check->message, at);
+    return &check->message;
+}
+
+/* Keeps a copy of the finding, with the message that has been written. */
+static void record_finding(checker *check, lode_diagnostic found)
+{
+    found.code = arena_string(check->storage, found.code);
+    found.subject = arena_string(check->storage, found.subject);
+    found.message = text_keep(&check->message, check->storage);
+    found.place = place_keep(&found.place, &check->place_strings, check->storage);
+    if (check->layer != LODE_NONE)
+        found.machine = check->machine;
+    if (!ARRAY_PUSH(&check->scratch.allocator, check->findings, found))
+        check->scratch.failed = true;
+}
+
+/* Advice has a limit of its own, so that asking for it never changes the warnings. */
+static void record_within_limit(checker *check, lode_diagnostic found)
+{
+    size_t *count = found.is_advice ? &check->advice_count : &check->warning_count;
+    if (++*count <= MOST_FINDINGS) {
+        record_finding(check, found);
+    } else {
+        check->message.bytes.count = 0;
+        check->incomplete |= !found.is_advice;
+    }
+}
+
+static lode_diagnostic finding_of(const lode_place *place, const char *code, const char *subject)
+{
+    ASSERT(is_warning_code(code));
+    lode_diagnostic found = ZEROED;
+    found.code = code;
+    found.subject = subject;
+    found.place = *place;
+    return found;
+}
+
+void finding_end(checker *check, site at, const char *code, const char *subject)
+{
+    record_within_limit(check, finding_of(at.place, code, subject));
+}
+
+void advice_end(checker *check, site at, const char *code, const char *subject)
+{
+    lode_diagnostic found = finding_of(at.place, code, subject);
+    found.is_advice = true;
+    record_within_limit(check, found);
+}
+
+void report_incomplete(checker *check)
+{
+    text_add(&check->message, "the machine is too large to check in full: findings may be missing");
+    record_finding(check, finding_of(&check->machine->place, "incomplete", ""));
+}
+
+/* ---- Parts of messages ---- */
+
+site finding_at_state(const checker *check, lode_id id, const char *field)
+{
+    return site_of(&check->machine->states[id].place, "state",
+                   name_of(check->machine, LODE_STATES, id), field);
+}
+
+void finding_list(checker *check, const char *name, size_t index, size_t count)
+{
+    if (index < MOST_LISTED_NAMES) {
+        text_add(&check->message, "%s", index == 0 ? "" : index + 1 == count ? " and " : ", ");
+        text_add_name(&check->message, name);
+    } else if (index == MOST_LISTED_NAMES) {
+        text_add(&check->message, " and %lu more", (unsigned long)(count - index));
+    }
+}
+
+site finding_at_rule(const checker *check, const rule *each)
+{
+    site at = site_of(&each->place, "state", NULL, "rule");
+    at.number = each->number;
+    if (each->state != LODE_NONE)
+        at.name = name_of(check->machine, LODE_STATES, each->state);
+    return at;
+}
+
+/* A rule has no name. Its state's stands for it, and for an any-state rule its target's. */
+void end_rule_finding(checker *check, const rule *each, const char *code)
+{
+    lode_id subject = each->state == LODE_NONE ? each->to : each->state;
+    finding_end(check, finding_at_rule(check, each), code,
+                name_of(check->machine, LODE_STATES, subject));
+}
+
+void mention_rule(checker *check, const rule *other, const rule *beside)
+{
+    text_add(&check->message, "%srule %lu",
+             other->state == LODE_NONE && beside->state != LODE_NONE ? "the machine's " : "",
+             (unsigned long)other->number);
+    if (other->state == LODE_NONE || other->state == beside->state)
+        return;
+    text_add(&check->message, " of ");
+    text_add_name(&check->message, name_of(check->machine, LODE_STATES, other->state));
+}
+
+/* ---- From building ---- */
+
+static bool findings_agree(const lode_diagnostic *a, const lode_diagnostic *b)
+{
+    return *a->subject && strcmp(a->subject, b->subject) == 0 && strcmp(a->code, b->code) == 0;
+}
+
+/* One misspelt name is one finding, however often it is used. The builder keeps few findings. */
+static void repeat_report(checker *check, lode_report report)
+{
+    bool *told = ARENA_NEW(&check->scratch, bool, report.count);
+    for (size_t i = 0; told && i < report.count; i++) {
+        const lode_diagnostic *first = &report.items[i];
+        unsigned long repeats = 0;
+        if (told[i])
+            continue;
+        for (size_t later = i + 1; later < report.count; later++) {
+            bool is_repeat = findings_agree(first, &report.items[later]);
+            told[later] |= is_repeat;
+            repeats += is_repeat;
+        }
+        mention_layer(check);
+        text_add(&check->message, "%s", first->message);
+        if (repeats > 0)
+            text_add(&check->message, ", and in %lu more place%s", repeats, repeats > 1 ? "s" : "");
+        record_within_limit(check, *first);
+    }
+}
+
+void repeat_build_findings(checker *check)
+{
+    repeat_report(check, check->machine->warnings);
+    if (check->wants_advice)
+        repeat_report(check, check->machine->advice);
+}
+
+void report_open_names(checker *check)
+{
+    lode_report names = check->outer->open_names;
+    for (size_t i = 0; i < names.count; i++) {
+        const lode_diagnostic *open = &names.items[i];
+        lode_diagnostic found = finding_of(&open->place, "open-name", open->subject);
+        found.machine = open->machine;
+        text_add(&check->message, "%s", open->message);
+        record_within_limit(check, found);
+    }
+}
