@@ -1,5 +1,6 @@
 -- lodestate check FILE...
 local failures = require "lodestate.cli.failures"
+local layers = require "lodestate.cli.layers"
 local output = require "lodestate.cli.output"
 local source = require "lodestate.cli.source"
 
@@ -81,9 +82,14 @@ local function examine(name, args)
     add(failures.diagnostics(opened))
     return findings
   end
+  local run_as_layers = {}
   for _, machine in ipairs(opened.machines) do
-    add(machine:check { advice = true })
-    states = states + #output.sorted_keys(machine:describe().states)
+    layers.below(machine, run_as_layers)
+  end
+  for _, machine in ipairs(opened.machines) do
+    -- A layer is checked with the machine that runs it, which settles its dotted names.
+    add(run_as_layers[machine] and {} or machine:check { advice = true })
+    states = states + #output.sorted_keys(layers.describe(machine).states)
   end
   return findings, states
 end
@@ -160,7 +166,8 @@ local function report(name, findings, states, in_full)
   for _, level in ipairs { "error", "warning" } do
     parts[#parts + 1] = counts[level] > 0 and output.count(counts[level], level) or nil
   end
-  parts[#parts + 1] = counts.advice > 0 and output.count(counts.advice, "piece") .. " of advice" or nil
+  parts[#parts + 1] = counts.advice > 0 and output.count(counts.advice, "piece") .. " of advice"
+    or nil
   parts[#parts + 1] = #findings == 0 and "no findings" or nil
   print(output.visible(name) .. ": " .. table.concat(parts, ", "))
 end

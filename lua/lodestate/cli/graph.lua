@@ -2,6 +2,7 @@
 local cut = require "lodestate.cli.graph.cut"
 local dot = require "lodestate.cli.graph.dot"
 local files = require "lodestate.cli.files"
+local layers = require "lodestate.cli.layers"
 local mermaid = require "lodestate.cli.graph.mermaid"
 local moves = require "lodestate.cli.graph.moves"
 local output = require "lodestate.cli.output"
@@ -11,6 +12,7 @@ local source = require "lodestate.cli.source"
 local graph = {}
 
 local CROWDED = 80 -- states
+local MERMAID_EDGES, MERMAID_BYTES = 500, 50000 -- its `maxEdges` and `maxTextSize`, which no diagram can raise
 
 local EPILOG = [[
 Examples:
@@ -50,18 +52,17 @@ end
 
 ---A handler's moves are in no definition, so they are found by watching.
 ---@param opened lodestate.cli.Source
----@param machine any
 ---@param ticks integer
----@return table<string, table<string, integer>> counts by from and to
-local function watch_changes(opened, machine, ticks)
+---@return table<any, table<string, table<string, integer>>> counts by machine, from and to
+local function watch_changes(opened, ticks)
   local world, counts = require("lodestate").world(), {}
   world:observe {
     moved = function(event)
-      if
-        event.agent:machine() == machine and (event.cause == "change" or event.cause == "message")
-      then
-        counts[event.from] = counts[event.from] or {}
-        counts[event.from][event.to] = (counts[event.from][event.to] or 0) + 1
+      if event.cause == "change" or event.cause == "message" then
+        local moved = (event.layer or event.agent):machine()
+        counts[moved] = counts[moved] or {}
+        local from = counts[moved][event.from] or {}
+        counts[moved][event.from], from[event.to] = from, (from[event.to] or 0) + 1
       end
     end,
   }
@@ -107,9 +108,16 @@ end
 
 ---@param drawing lodestate.cli.Picture
 ---@param args table
-local function advise(drawing, args)
+---@param mermaid_text string?
+local function advise(drawing, args, mermaid_text)
   local advice
-  if drawing.state_count > CROWDED and not (args.around or args.tag or args.subset) then
+  local too_large =
+    "Mermaid refuses more than %d %s, and this has %d; try --around, --tag, --subset or --format svg"
+  if mermaid_text and #drawing.lines > MERMAID_EDGES then
+    advice = too_large:format(MERMAID_EDGES, "edges", #drawing.lines)
+  elseif mermaid_text and #mermaid_text > MERMAID_BYTES then
+    advice = too_large:format(MERMAID_BYTES, "characters", #mermaid_text)
+  elseif drawing.state_count > CROWDED and not (args.around or args.tag or args.subset) then
     advice = drawing.state_count
       .. " states make a crowded picture; try --around, --tag or --subset"
   elseif drawing.is_bare and not args.ticks then
@@ -118,6 +126,44 @@ local function advise(drawing, args)
   if advice then
     output.diagnose { level = "warning", message = advice }
   end
+end
+
+---Draws a machine with its layers. A layer that several states list is drawn in the first of them.
+---@param machine lodestate.Machine
+---@param cuts { around: string?, depth: integer?, tag: string?, subset: string? }
+---@param changes table by machine
+---@param prefix string of the boxes' ids
+---@return lodestate.cli.Picture
+local function draw(machine, cuts, changes, prefix)
+  local description = layers.describe(machine)
+  local arrows = moves.arrows(description, changes[machine] or {})
+  if cuts.around then
+    moves.add_twins(arrows, description, cuts.around)
+  end
+  local drawing = picture.compose(description, cut.apply(description, arrows, cuts), prefix)
+  drawing.is_bare = #arrows == 0 and drawing.state_count > 1
+  local first_holders, layer_count = {}, 0
+  local function add_layers(holder, box)
+    for _, layer in ipairs(holder.layers or {}) do
+      layer_count = layer_count + 1
+      first_holders[layer.machine] = first_holders[layer.machine] or {}
+      local id, first =
+        ("%sl%d"):format(prefix, layer_count), first_holders[layer.machine][layer.name]
+      local inner = not first and draw(layer.machine, {}, changes, id .. "_") or nil
+      picture.add_layer(
+        drawing,
+        box,
+        { id = id, name = layer.name, note = first and "as in " .. first },
+        inner
+      )
+      first_holders[layer.machine][layer.name] = first or holder.name
+    end
+  end
+  add_layers((cuts.around or cuts.tag or cuts.subset) and {} or description)
+  for _, state in ipairs(moves.states(description)) do
+    add_layers(drawing.of_state[state.name] and state or {}, drawing.of_state[state.name])
+  end
+  return drawing
 end
 
 ---@param args table
@@ -129,22 +175,15 @@ function graph.run(args)
   end
   local format = format_of(args)
   local machine = source.choose(opened, args.machine)
-  local description = machine:describe()
-  cut.verify(description, args)
-  local arrows =
-    moves.arrows(description, args.ticks and watch_changes(opened, machine, args.ticks) or {})
-  if args.around then
-    moves.add_twins(arrows, description, args.around)
-  end
-  local drawing = picture.compose(description, cut.apply(description, arrows, args))
-  drawing.is_bare = #arrows == 0 and drawing.state_count > 1
+  cut.verify(layers.describe(machine), args)
+  local drawing = draw(machine, args, args.ticks and watch_changes(opened, args.ticks) or {}, "")
   local text = WRITERS[format](drawing)
   if args.output then
     files.write(args.output, text)
   else
     output.write(text)
   end
-  advise(drawing, args)
+  advise(drawing, args, format == "mermaid" and text or nil)
   return 0
 end
 

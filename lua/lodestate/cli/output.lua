@@ -3,7 +3,8 @@ local failures = require "lodestate.cli.failures"
 
 local output = {}
 
-local COLOURS = { error = "1;31", warning = "1;35", advice = "1;34", name = "1;36", faint = "2", text = "32" }
+local COLOURS =
+  { error = "1;31", warning = "1;35", advice = "1;34", name = "1;36", faint = "2", text = "32" }
 
 ---@param stream file*
 ---@param style "error"|"warning"|"advice"|"name"|"faint"|"text"

@@ -48,11 +48,27 @@ local function pipe_reader()
   end
 end
 
+---Without readline, the terminal itself edits the line, and there is no history or completion.
+---@return lodestate.cli.Reader
+local function plain_terminal_reader()
+  local terminal = require "lodestate.terminal"
+  io.stdin:setvbuf("no") -- so that `await_key` sees every line that has been pasted
+  return function(prompt)
+    io.stdout:write(prompt)
+    io.stdout:flush()
+    local line = terminal.await_key() and io.stdin:read("*l")
+    if not line then
+      io.stdout:write("\n")
+    end
+    return not terminal.interrupted() and line
+  end
+end
+
 ---Key by key, because readline's blocking call cannot drop a line at Ctrl-C.
 ---@param session lodestate.cli.Session
 ---@return lodestate.cli.Reader
 ---@return fun() close
-local function terminal_reader(session)
+local function readline_reader(session)
   local readline, terminal = require "readline", require "lodestate.terminal"
   local complete = require "lodestate.cli.repl.complete"
   readline.set_readline_name("lodestate")
@@ -173,13 +189,21 @@ function repl.run(args)
   local session = Session.new(args, terminal.is_terminal(0) and terminal.is_terminal(1))
   local read, close = pipe_reader(), nil
   if session.interactive then
-    read, close = terminal_reader(session)
+    local has_readline = pcall(require, "readline")
+    if has_readline then
+      read, close = readline_reader(session)
+    else
+      read = plain_terminal_reader()
+    end
     print(
       ("Lodestate %s on %s. :help lists the commands."):format(
         require("lodestate").version,
         _VERSION
       )
     )
+    if not has_readline then
+      print("For history and Tab completion, install the Lua module `readline`.")
+    end
   end
   local sound = not args.file
     or attempt(function()

@@ -1,4 +1,5 @@
 -- A FILE of the commands: a Gem file, a Lua script that makes machines, or an example's name.
+local layers = require "lodestate.cli.layers"
 local output = require "lodestate.cli.output"
 local script = require "lodestate.cli.script"
 
@@ -128,6 +129,21 @@ local function note_modules()
   end
 end
 
+---A layer is made before the machine that runs it, but that machine is the one to show first.
+---@param machines lodestate.Machine[]
+local function put_layers_last(machines)
+  local run_as_layers, ranks = {}, {}
+  for _, machine in ipairs(machines) do
+    layers.below(machine, run_as_layers)
+  end
+  for index, machine in ipairs(machines) do
+    ranks[machine] = run_as_layers[machine] and #machines + index or index
+  end
+  table.sort(machines, function(a, b)
+    return ranks[a] < ranks[b]
+  end)
+end
+
 ---@param path string
 ---@return lodestate.cli.Source
 local function open_script(path)
@@ -140,6 +156,7 @@ local function open_script(path)
   if not ok then
     error(result, 0)
   end
+  put_layers_last(made.machines)
   for index, machine in ipairs(made.machines) do
     if rawequal(machine, result) then
       table.insert(made.machines, 1, table.remove(made.machines, index))

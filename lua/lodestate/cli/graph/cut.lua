@@ -82,7 +82,7 @@ end
 
 ---@param description table
 ---@param arrows lodestate.cli.Arrow[]
----@param args { around: string?, depth: integer, tag: string?, subset: string? }
+---@param args { around: string?, depth: integer?, tag: string?, subset: string? }
 ---@return lodestate.cli.View
 function cut.apply(description, arrows, args)
   local under, kept = leaves_under(description, args), {}
@@ -100,7 +100,7 @@ function cut.apply(description, arrows, args)
     return { shown = shown, arrows = kept }
   end
   local view = { shown = set_of(under[args.around] or {}), arrows = {}, focus = args.around }
-  for _ = 1, args.depth do
+  for _ = 1, args.depth or 1 do
     if not widen(view, kept, under) then
       break
     end

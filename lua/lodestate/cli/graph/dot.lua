@@ -20,6 +20,7 @@ local LINE_STYLES = {
 local BOX_STYLES = {
   start = 'shape=point, width=0.12, color="#0f172a", fillcolor="#0f172a"',
   group = 'style="dashed,filled", color="#7e22ce", fillcolor="#f5ebff", fontcolor="#581c87"',
+  layer = 'style="dashed,filled", color="#0f766e", fillcolor="#f0fdfa"',
 }
 
 local ENTITIES =
@@ -53,18 +54,32 @@ local function label_of(box)
   return format:format(escape(box.title), join(box.notes, "<br/>"))
 end
 
+---A frame inherits what its outer frame sets, so each sets everything.
+---@param box lodestate.cli.Box
+---@return string
+local function frame_style(box)
+  local format =
+    'style="%s,filled"; color="%s"; fillcolor="%s"; penwidth=%d; margin=12; labeljust=l;'
+  if box.kind == "layer" then
+    return format:format("dashed", "#0f766e", "#f0fdfa", 1)
+  end
+  local fill = box.is_focus and "#fef9c3" or "#94a3b81a"
+  return format:format(
+    "rounded",
+    box.is_final and "#475569" or "#94a3b8",
+    fill,
+    box.is_final and 3 or 1
+  )
+end
+
 ---@param out string[]
 ---@param boxes lodestate.cli.Box[]
 ---@param indent string
 local function write_boxes(out, boxes, indent)
   for _, box in ipairs(boxes) do
     if box.children[1] then
-      local fill = box.is_focus and "#fef9c3" or "#94a3b81a"
-      local style = 'style="rounded,filled"; color="#94a3b8"; fillcolor="'
-        .. fill
-        .. '"; margin=12; labeljust=l;'
       out[#out + 1] = ("%ssubgraph cluster_%s {"):format(indent, box.id)
-      out[#out + 1] = ("%s  %s; %s"):format(indent, label_of(box), style)
+      out[#out + 1] = ("%s  %s; %s"):format(indent, label_of(box), frame_style(box))
       write_boxes(out, box.children, indent .. "  ")
       out[#out + 1] = indent .. "}"
     else
@@ -72,6 +87,7 @@ local function write_boxes(out, boxes, indent)
         or box.is_focus and 'fillcolor="#fde68a", penwidth=2'
         or box.is_passing and 'fillcolor="#ffffff"'
       local attributes = table.concat({ label_of(box), style or nil }, ", ")
+      attributes = box.is_final and attributes .. ", peripheries=2" or attributes
       out[#out + 1] = ("%s%s [%s];"):format(indent, box.id, attributes)
     end
   end
@@ -86,14 +102,18 @@ local function measure_depths(drawing)
     if box and not depths[box] then
       depths[box], queue[#queue + 1] = depth, box
       reach(box.parent, depth)
-      reach(box.children[1], depth)
+      for index, child in ipairs(box.children) do
+        reach((index == 1 or child.kind == "layer") and child, depth)
+      end
     end
   end
   for _, line in ipairs(drawing.lines) do
     onward[line.from] = onward[line.from] or {}
     table.insert(onward[line.from], line.to)
   end
-  reach(drawing.boxes[1], 0)
+  for index, box in ipairs(drawing.boxes) do
+    reach((index == 1 or box.kind == "layer") and box, 0)
+  end
   for _, box in ipairs(queue) do
     for _, target in ipairs(onward[box] or {}) do
       reach(target, depths[box] + 1)

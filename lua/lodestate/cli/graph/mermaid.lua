@@ -1,6 +1,6 @@
 -- Writes a picture as a Mermaid flowchart, where an edge may cross a parent's border.
 
-local SHAPES = { state = '%s("%s")', group = '%s>"%s"]' }
+local SHAPES = { state = '%s("%s")', final = '%s[["%s"]]', group = '%s>"%s"]', layer = '%s["%s"]' }
 local LINKS = { transit = "-.->", twin = "-.->", member = "-.-" }
 
 ---Mermaid reads HTML, Markdown, icons and its own syntax in a label, so punctuation goes by number.
@@ -9,6 +9,9 @@ local LINKS = { transit = "-.->", twin = "-.->", member = "-.-" }
 local function escape(text)
   return (
     text:gsub("()(%p)", function(at, mark)
+      if mark == "$" and text:sub(at + 1, at + 1) == "$" then
+        return "#36;#8288;" -- even by number, `$$` starts mathematics, unless an invisible mark parts it
+      end
       local is_inside_word = mark:find("[_.-]")
         and text:sub(math.max(at - 1, 1), at + 1):find("^%w.%w$")
       return not (is_inside_word or mark == ",") and ("#%d;"):format(mark:byte()) or nil
@@ -46,7 +49,14 @@ local function write_boxes(out, boxes, indent)
       out[#out + 1] = ('%s%s((" "))'):format(indent, box.id)
       out[#out + 1] = ("%sstyle %s fill:#0f172a,stroke:#0f172a"):format(indent, box.id)
     else
-      out[#out + 1] = indent .. SHAPES[box.kind]:format(box.id, label_of(box.title, box.notes))
+      local shape = SHAPES[box.is_final and "final" or box.kind]
+      out[#out + 1] = indent .. shape:format(box.id, label_of(box.title, box.notes))
+    end
+    if box.kind == "layer" then
+      out[#out + 1] = ("%sstyle %s fill:#f0fdfa,stroke:#0f766e,stroke-dasharray:5 3"):format(
+        indent,
+        box.id
+      )
     end
     out[#out + 1] = box.is_focus and ("%sstyle %s stroke-width:3px"):format(indent, box.id) or nil
   end

@@ -38,6 +38,19 @@ function moves.unless_zero(format, number)
   return number and number ~= 0 and format:format(number) or nil
 end
 
+---Ends a label with what rules and the tables of `on` entries have in common.
+---@param parts string[]
+---@param guarded table
+---@return string
+local function finish_label(parts, guarded)
+  if guarded.unless and guarded.unless[1] then
+    parts[#parts + 1] = "unless " .. table.concat(guarded.unless, ", ")
+  end
+  parts[#parts + 1] = moves.unless_zero("priority %d", guarded.priority)
+  parts[#parts + 1] = guarded.force and "force" or nil
+  return table.concat(parts, ", ")
+end
+
 ---@param rule table
 ---@return string
 local function rule_label(rule)
@@ -46,11 +59,28 @@ local function rule_label(rule)
   parts[#parts + 1] = moves.unless_zero("after %g s", rule.after)
   parts[#parts + 1] = rule.finished and "finished" or nil
   parts[1] = parts[1] or "at once"
-  if rule.unless and rule.unless[1] then
-    parts[#parts + 1] = "unless " .. table.concat(rule.unless, ", ")
+  return finish_label(parts, rule)
+end
+
+---@param entry string|true|table
+---@return table[] items each as a table
+function moves.items_of(entry)
+  local items = {}
+  for index, item in ipairs(type(entry) == "table" and entry or { entry }) do
+    items[index] = type(item) == "table" and item
+      or item == true and { is_function = true }
+      or { to = item }
   end
-  parts[#parts + 1] = moves.unless_zero("priority %d", rule.priority)
-  return table.concat(parts, ", ")
+  return items
+end
+
+---@param message string
+---@param item table
+---@param number integer? its place in a list of several
+---@return string
+function moves.item_label(message, item, number)
+  local head = "on " .. message .. (number and (" (%d)"):format(number) or "")
+  return finish_label({ item.when and head .. " if " .. moves.when_words(item.when) or head }, item)
 end
 
 ---Rules and messages, of a state or of the machine.
@@ -66,8 +96,11 @@ local function add_table(arrows, holder, from)
     add("rule", rule.to, rule_label(rule))
   end
   for _, message in ipairs(output.sorted_keys(holder.on)) do
-    if holder.on[message] ~= true then
-      add("message", holder.on[message], "on " .. message)
+    local items = moves.items_of(holder.on[message])
+    for index, item in ipairs(items) do
+      if item.to then
+        add("message", item.to, moves.item_label(message, item, items[2] and index))
+      end
     end
   end
 end
@@ -150,9 +183,11 @@ end
 local function is_declared(description, from, to)
   local holder = description.states[from]
   while holder do
-    for _, target in pairs(holder.on or {}) do
-      if target == to then
-        return true
+    for _, entry in pairs(holder.on or {}) do
+      for _, item in ipairs(moves.items_of(entry)) do
+        if item.to == to then
+          return true
+        end
       end
     end
     holder = holder ~= description and (description.states[holder.parent] or description)

@@ -9,16 +9,17 @@ local MOST_LINES = 8
 
 ---@class lodestate.cli.Box
 ---@field id string
----@field kind "state"|"group"|"start"
+---@field kind "state"|"group"|"start"|"layer"
 ---@field title string
 ---@field notes string[]
 ---@field children lodestate.cli.Box[]
 ---@field parent lodestate.cli.Box?
 ---@field is_focus boolean?
+---@field is_final boolean?
 ---@field is_passing boolean? it has a transit
 
 ---@class lodestate.cli.Line
----@field kind string as an arrow's, or "member" or "start"
+---@field kind string as an arrow's, or "member" or drawing.prefix .. "start"
 ---@field from lodestate.cli.Box
 ---@field to lodestate.cli.Box
 ---@field label string[]
@@ -29,6 +30,8 @@ local MOST_LINES = 8
 ---@field boxes lodestate.cli.Box[] the outermost
 ---@field lines lodestate.cli.Line[]
 ---@field state_count integer
+---@field prefix string of the ids, which keeps those of each layer apart
+---@field of_state table<string, lodestate.cli.Box>
 ---@field is_bare boolean? the machine has no edges to draw
 
 ---@param text string?
@@ -50,6 +53,36 @@ local function wrap(text, lines)
 end
 
 ---@param state table
+---@param notes string[] to add to
+local function add_timeline_notes(state, notes)
+  local times = {}
+  for index, cue in ipairs(state.timeline or {}) do
+    times[index] = ("%g"):format(cue.seconds)
+  end
+  if times[1] then
+    wrap(("%s at %s s"):format(times[2] and "cues" or "cue", table.concat(times, ", ")), notes)
+  end
+  for _, window in ipairs(state.windows or {}) do
+    local ending = window.to and (" to %g"):format(window.to) or ""
+    wrap(("%s from %g%s s"):format(window.tag, window.from, ending), notes)
+  end
+end
+
+---A table without `to` takes its message and makes no move, so it has no arrow.
+---@param state table
+---@param notes string[] to add to
+local function add_ignored_messages(state, notes)
+  for _, message in ipairs(output.sorted_keys(state.on)) do
+    local items = moves.items_of(state.on[message])
+    for index, item in ipairs(items) do
+      if not (item.to or item.is_function) then
+        wrap(moves.item_label(message, item, items[2] and index) .. ": stay", notes)
+      end
+    end
+  end
+end
+
+---@param state table
 ---@param parent table?
 ---@return string[]
 local function notes_of(state, parent)
@@ -66,6 +99,10 @@ local function notes_of(state, parent)
   end
   wrap(state.when and "if " .. moves.when_words(state.when), notes)
   wrap(not state.transit and moves.unless_zero("%g s", state.seconds) or nil, notes)
+  wrap(state.final and "final" or nil, notes)
+  wrap(moves.unless_zero("priority %d", state.priority), notes)
+  add_timeline_notes(state, notes)
+  add_ignored_messages(state, notes)
   return wrap(state.history and "history" or nil, notes)
 end
 
@@ -89,11 +126,12 @@ local function add_states(drawing, description, view)
   local function box_of(state)
     boxes[state.name] = boxes[state.name]
       or add_box(drawing, state.parent and box_of(description.states[state.parent]), {
-        id = "s" .. state.index,
+        id = drawing.prefix .. "s" .. state.index,
         kind = "state",
         title = output.visible(state.name),
         notes = notes_of(state, description.states[state.parent]),
         is_focus = state.name == view.focus,
+        is_final = state.final,
         is_passing = state.transit ~= nil,
       })
     return boxes[state.name]
@@ -149,18 +187,21 @@ end
 
 ---@param description table
 ---@param view lodestate.cli.View
+---@param prefix string of the boxes' ids
 ---@return lodestate.cli.Picture
-function picture.compose(description, view)
+function picture.compose(description, view, prefix)
   local name = output.visible(description.name or "")
-  local drawing = { title = name, boxes = {}, lines = {}, state_count = 0 }
+  local drawing = { title = name, boxes = {}, lines = {}, state_count = 0, prefix = prefix }
   local boxes, groups, plain = add_states(drawing, description, view), {}, {}
+  drawing.of_state = boxes
   add_starts(drawing, description, boxes)
   for index, arrow in ipairs(view.arrows) do
     local from = boxes[arrow.from]
-    if not from or from.children[1] and picture.is_inside(boxes[arrow.to], from) then
+    local is_frame = from and (from.children[1] or description.states[arrow.from].layers)
+    if not from or is_frame and picture.is_inside(boxes[arrow.to], from) then
       local title = from and "any state in " .. from.title or output.visible(arrow.group)
       groups[title] = groups[title]
-        or add_box(drawing, from, { id = "g" .. index, kind = "group", title = title })
+        or add_box(drawing, from, { id = prefix .. "g" .. index, kind = "group", title = title })
       from = groups[title]
     end
     for _, member in ipairs(arrow.members or {}) do
@@ -174,6 +215,30 @@ function picture.compose(description, view)
     )
   end
   return drawing
+end
+
+---Adds a layer as a frame around its own picture, or without one as a box that refers to it.
+---@param drawing lodestate.cli.Picture
+---@param holder lodestate.cli.Box? the state that runs it
+---@param layer { id: string, name: string, note: string? }
+---@param inner lodestate.cli.Picture?
+function picture.add_layer(drawing, holder, layer, inner)
+  local title = "layer " .. output.visible(layer.name)
+  local frame = add_box(
+    drawing,
+    holder,
+    { id = layer.id, kind = "layer", title = title, notes = wrap(layer.note, {}) }
+  )
+  if not inner then
+    return
+  end
+  frame.children, drawing.state_count = inner.boxes, drawing.state_count + inner.state_count
+  for _, box in ipairs(inner.boxes) do
+    box.parent = frame
+  end
+  for _, line in ipairs(inner.lines) do
+    table.insert(drawing.lines, line)
+  end
 end
 
 return picture
