@@ -9,6 +9,7 @@ local problems = require "lodestate.definition.problems"
 local record = require "lodestate.record"
 local schema = require "lodestate.definition.schema"
 local tools = require "lodestate.tools"
+local trigger = require "lodestate.definition.trigger"
 
 ---Lua read as a Gem file gives dozens of errors, and none of them names the cause.
 ---@param findings lodestate.Finding[]
@@ -76,6 +77,8 @@ end
 lode = {
   version = core.version,
   world = core.world,
+  trigger = trigger.new,
+  pass = core.pass,
   reader = file_reader.set,
   observe = tools.observe,
   suggest = tools.suggest,
@@ -96,7 +99,8 @@ lode = {
     if type(text) ~= "string" then
       reader:refuse_argument("parse's first argument", "a Gem file's text", text)
     end
-    if type(text) == "string" and extra == #text then -- love.filesystem's `read` returns the size after the text
+    -- love.filesystem.read returns the size after the text.
+    if type(text) == "string" and extra == #text then
       extra = nil
     end
     return build(reader, extra == nil and {} or extra, { text = text })

@@ -12,7 +12,9 @@ local source = require "lodestate.cli.source"
 local graph = {}
 
 local CROWDED = 80 -- states
-local MERMAID_EDGES, MERMAID_BYTES = 500, 50000 -- its `maxEdges` and `maxTextSize`, which no diagram can raise
+
+-- Mermaid's `maxEdges` and `maxTextSize`, which no diagram can raise.
+local MERMAID_EDGES, MERMAID_BYTES = 500, 50000
 
 local EPILOG = [[
 Examples:
@@ -59,7 +61,7 @@ local function watch_changes(opened, ticks)
   world:observe {
     moved = function(event)
       if event.cause == "change" or event.cause == "message" then
-        local moved = (event.layer or event.agent):machine()
+        local moved = layers.handle_of(event):machine()
         counts[moved] = counts[moved] or {}
         local from = counts[moved][event.from] or {}
         counts[moved][event.from], from[event.to] = from, (from[event.to] or 0) + 1
@@ -112,7 +114,7 @@ end
 local function advise(drawing, args, mermaid_text)
   local advice
   local too_large =
-    "Mermaid refuses more than %d %s, and this has %d; try --around, --tag, --subset or --format svg"
+    "Mermaid refuses more than %d %s, and this has %d; " .. "try --around, --tag, --subset or --format svg"
   if mermaid_text and #drawing.lines > MERMAID_EDGES then
     advice = too_large:format(MERMAID_EDGES, "edges", #drawing.lines)
   elseif mermaid_text and #mermaid_text > MERMAID_BYTES then

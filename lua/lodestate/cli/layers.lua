@@ -1,4 +1,4 @@
--- Finds the layers in a machine's description.
+-- Finds the layers of a machine, and the layer of an event.
 local layers = {}
 
 local descriptions = setmetatable({}, { __mode = "k" })
@@ -29,6 +29,12 @@ function layers.below(machine, found)
     add(state)
   end
   return found
+end
+
+---@param event table
+---@return any handle of the layer in which the event happened, or else of the agent
+function layers.handle_of(event)
+  return event.layer and event.agent:layer(event.layer) or event.agent
 end
 
 return layers

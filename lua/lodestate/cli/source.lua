@@ -175,8 +175,7 @@ function source.open(name, args)
     return open_script(path)
   end
   warn_of_mod_folders(args)
-  local extra = { root = args.root, mods = args.mod, fsm = args.fsm }
-  extra.overlays = args.overlay[1] and args.overlay
+  local extra = { root = args.root, overlays = args.overlay, mods = args.mod, fsm = args.fsm }
   return { path = path, machines = { require("lodestate").load(path, extra) } }
 end
 

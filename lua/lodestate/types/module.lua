@@ -11,6 +11,10 @@
 ---@field parse fun(text: string, extra?: lodestate.Extra|integer): lodestate.Machine
 ---Makes an empty world.
 ---@field world fun(options?: lodestate.WorldOptions): lodestate.World
+---A parameter that clears itself. It stays set for `seconds`, and always for one decision.
+---@field trigger fun(seconds?: number): lodestate.Trigger
+---An `on` function returns this to leave the message to the next item, or to the parent.
+---@field pass userdata
 ---Sets the function through which `load` reads files. `false` turns reading off.
 ---@field reader fun(read: lodestate.FileReader|false)
 ---Calls the functions for each machine that is built or refused, until `stop` is called.

@@ -10,7 +10,8 @@ local function escape(text)
   return (
     text:gsub("()(%p)", function(at, mark)
       if mark == "$" and text:sub(at + 1, at + 1) == "$" then
-        return "#36;#8288;" -- even by number, `$$` starts mathematics, unless an invisible mark parts it
+        -- Even by number, `$$` starts mathematics, so an invisible mark goes between the two.
+        return "#36;#8288;"
       end
       local is_inside_word = mark:find("[_.-]")
         and text:sub(math.max(at - 1, 1), at + 1):find("^%w.%w$")
