@@ -58,20 +58,21 @@ local function new_player(lode, case, frames)
   return player
 end
 
--- True if the case has a cycle that needs no time, which the promise excepts. The model tells.
-function frame_rates.is_excepted(case)
+-- The model tells if the case has a cycle that needs no time, which the promise excepts.
+local function play_on_model(case)
   local model = new_player(reference, case, even(2))
   for _, input in ipairs(case.inputs) do
     model:play(input)
   end
-  return model.world.has_held_back or model.world.gave_up, model
+  model.is_excepted = model.world.has_held_back or model.world.gave_up
+  return model
 end
 
 -- As compare.case, between 10 Hz and each other way to cut time into frames.
 function frame_rates.compare(lode, case)
   assert(case.machine.timing == "exact", "the promise is for exact timing")
-  local is_excepted, model = frame_rates.is_excepted(case)
-  for _, rate in ipairs(is_excepted and {} or { 30, 60, 144, "uneven" }) do
+  local model = play_on_model(case)
+  for _, rate in ipairs(model.is_excepted and {} or { 30, 60, 144, "uneven" }) do
     local other = new_player(lode, case, rate == "uneven" and uneven() or even(rate))
     local difference, number =
       compare.players(other, new_player(lode, case, even(10)), case.inputs, { rate, 10 })

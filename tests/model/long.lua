@@ -4,6 +4,7 @@
 --
 -- It prints each difference as a small test, and fails if there was any.
 local compare = require "model.compare"
+local frame_rates = require "model.frame_rates"
 local generate = require "model.generate"
 local lode = require "lodestate"
 local shrink = require "model.shrink"
@@ -11,6 +12,7 @@ local soldier = require "model.soldier"
 
 local TICKS = 400
 local STORM_EVERY = 100 -- seeds
+local FRAME_RATES_EVERY = 4 -- seeds
 local MOST_DIFFERENCES = 5
 
 local function whole(text, default)
@@ -19,6 +21,7 @@ end
 
 local goal, first_seed = whole(arg[1], 1e6), whole(arg[2], 1)
 local seed, agent_ticks, soldier_ticks, moves, differences = first_seed, 0, 0, 0, 0
+local exact_ticks, layered_ticks, promises = 0, 0, 0
 local has_soldier = soldier.is_present()
 
 -- LuaJIT spends longer compiling this branchy code than it saves.
@@ -29,11 +32,17 @@ collectgarbage("setpause", 400)
 io.stdout:setvbuf("line")
 
 local function report()
-  local text =
-    "seeds %d to %d: %d agent-ticks (%d of the soldier), %d moves, %d differences, %.0f s"
-  print(
-    text:format(first_seed, seed - 1, agent_ticks, soldier_ticks, moves, differences, os.clock())
-  )
+  print(("seeds %d to %d, in %.0f s:"):format(first_seed, seed - 1, os.clock()))
+  local text = "  %d agent-ticks (%d exact, %d layered, %d of the soldier), %d moves"
+  print(text:format(agent_ticks, exact_ticks, layered_ticks, soldier_ticks, moves))
+  print(("  %d machines at five frame rates, %d differences"):format(promises, differences))
+end
+
+local function test_promise()
+  local case = frame_rates.generate(seed, 10)
+  local difference, _, model = frame_rates.compare(lode, case)
+  promises = promises + (model.is_excepted and 0 or 1)
+  return difference and shrink.report(lode, case, "frame rates " .. seed, frame_rates.compare)
 end
 
 local function run_seed()
@@ -44,6 +53,8 @@ local function run_seed()
   end
   local case = generate(seed, TICKS)
   local difference, _, model = compare.case(lode, case)
+  exact_ticks = exact_ticks + (case.machine.timing and model.agent_ticks or 0)
+  layered_ticks = layered_ticks + (case.machine.parts and model.agent_ticks or 0)
   return difference and shrink.report(lode, case, "seed " .. seed), model
 end
 
@@ -52,6 +63,7 @@ if not has_soldier then
 end
 while agent_ticks < goal and differences < MOST_DIFFERENCES do
   local difference, model = run_seed()
+  difference = difference or seed % FRAME_RATES_EVERY == 0 and test_promise()
   if difference then
     differences = differences + 1
     print(difference .. "\n")

@@ -5,6 +5,7 @@
 -- handlers keep no state. `agent = n` aims it at another agent, and `layer = n` at another of the
 -- agent's running machines.
 local actions = require "model.actions"
+local core = require "lodestate.core"
 local definition = require "model.definition"
 local graph = require "model.graph"
 
@@ -164,7 +165,11 @@ function Player:play(input)
   elseif self:agent(0) then
     actions[input.op](self, self:target(self:agent(0), input), input)
   end
-  self.gave_up = type(self.world) == "table" and self.world.gave_up -- Only the model's is a table.
+  if type(self.world) == "table" then -- Only the model's is a table.
+    self.gave_up = self.world.gave_up
+  else
+    core.check_world(self.world)
+  end
   if self.failures > 0 then
     self:note("failures", 0, self.failures)
   end

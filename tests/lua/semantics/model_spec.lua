@@ -7,25 +7,31 @@ local new_random = require "model.random"
 local shrink = require "model.shrink"
 local soldier = require "model.soldier"
 
-local PLAIN = {}
-local LEFT_OUT = [[saves priorities finals guards exact timelines windows triggers arithmetic
-  tag_tests small_things speeds timed_pauses layers]]
-for name in LEFT_OUT:gmatch("%S+") do
-  PLAIN[name] = 0
+-- Gives the number of moves.
+local function agree(first_seed, last_seed, fixed)
+  local moves = 0
+  for seed = first_seed, last_seed do
+    local case = generate(seed, 40, fixed)
+    local difference, _, model = compare.case(lode, case)
+    if difference then
+      error(shrink.report(lode, case, "seed " .. seed), 0)
+    end
+    moves = moves + model.world.moves
+  end
+  return moves
 end
 
 describe("the engine and the reference model", function()
   it("make the same moves and handler calls on random machines", function()
-    local moves = 0
-    for seed = 1, 200 do
-      local case = generate(seed, 60, PLAIN)
-      local difference, _, model = compare.case(lode, case)
-      if difference then
-        error(shrink.report(lode, case, "seed " .. seed), 0)
-      end
-      moves = moves + model.world.moves
-    end
-    assert.is_true(moves > 5000)
+    assert.is_true(agree(1, 120, { exact = 0, layers = 0 }) > 2000)
+  end)
+
+  it("do so with exact timing", function()
+    assert.is_true(agree(201, 260, { exact = 1, layers = 0 }) > 2000)
+  end)
+
+  it("do so on layered machines", function()
+    assert.is_true(agree(301, 350, { layers = 1 }) > 2000)
   end)
 
   local with_soldier = soldier.is_present() and it or pending
@@ -52,7 +58,7 @@ describe("the comparison", function()
     repeat
       seed = seed + 1
       assert(seed < 200, "no case shows the fault")
-      case = generate(seed, 30, PLAIN)
+      case = generate(seed, 30, { settles = 0, layers = 0 })
     until compare.case(faulty, case)
     assert.matches("agree%(.*interrupt = true", shrink.report(faulty, case, "interrupt"))
     assert.is_true(#case.inputs <= 6)
@@ -61,6 +67,9 @@ describe("the comparison", function()
 end)
 
 describe("rollback", function()
+  -- A restore brings back no removed agent, no stopped observer, and not the middle of a `run`.
+  local FIXED = { runs = 0, lives = 0, saves = 0, settles = 0, unobserving = 0, small_things = 0 }
+
   local function play(player, inputs, first, last)
     local story = {}
     for index = first, last do
@@ -72,12 +81,7 @@ describe("rollback", function()
 
   it("is exact: restoring any moment and repeating the inputs repeats every call", function()
     for seed = 1, 60 do
-      -- A restore brings back neither a removed agent nor the middle of a `run`.
-      local case = generate(
-        seed,
-        40,
-        setmetatable({ runs = 0, lives = 0, settles = 0, unobserving = 0 }, { __index = PLAIN })
-      )
+      local case = generate(seed, 40, FIXED)
       local player, inputs = Player.new(lode, case.machine), case.inputs
       local random, at = new_random(seed), 4 -- past the spawns
       play(player, inputs, 1, at)
