@@ -91,6 +91,12 @@ static const char *const hungry_scripts[] = {
     " return m:check()[1] and m:describe().states.c and 'done'",
     "local m = lode.load('pak/dog.ext', { states = { sit = { enter = print } } })"
     " return m:check()[1] and m:describe() and tostring(m) and 'done'",
+    "local arm = lode.machine { name = 'arm', start = 'a', params = { go = lode.trigger() },"
+    " states = { a = { rules = { { to = 'a', when = 'is(\"parent.a\")' } } }, stray = {} } }"
+    " local m = lode.machine { start = 'a', renamed = { machine = 'old' }, states = { a = {"
+    " layers = { arm }, meta = {}, timeline = { { 1, print } }, windows = { w = { 1 } },"
+    " on = { hit = { { to = 'a', unless = 'w' }, print } } } } }"
+    " return m:check { advice = true } and m:describe().states.a.layers and 'done'",
     "lode.machine { start = 'a', states = { a = { to = 'done', entr = 1 } } }",
 };
 
@@ -127,7 +133,7 @@ int main(void)
     tcase_add_test(cases, a_script_is_read_only_when_a_line_is_needed);
     tcase_add_test(cases, without_a_reader_no_file_is_read);
     tcase_add_test(cases, the_host_reaches_a_scripts_machine);
-    tcase_add_loop_test(cases, any_allocation_may_fail_without_a_leak, 0, 6);
+    tcase_add_loop_test(cases, any_allocation_may_fail_without_a_leak, 0, 8);
     suite_add_tcase(suite, cases);
     return run_suite(suite);
 }

@@ -11,6 +11,22 @@
 ---| fun(owner: any, agent: lodestate.Agent, request: string, how: lodestate.Ending, data: any)
 ---@alias lodestate.Test fun(owner: any, agent: lodestate.Agent): any
 
+---It may return a state's name, and data for that state's `enter`.
+---@alias lodestate.CueHandler fun(owner: any, agent: lodestate.Agent): string|false|nil, any
+---The seconds for which the state must have been active, and what to call then.
+---@alias lodestate.Cue { [1]: number, [2]: lodestate.CueHandler }
+---From the first time up to but not including the second; without that, until the state is left.
+---@alias lodestate.Window { [1]: number, [2]: number? }
+---A machine, or a table with a machine and the name that the layer is to have.
+---@alias lodestate.Layer lodestate.Machine|{ [1]: lodestate.Machine, name: string? }
+---@alias lodestate.OnItem string|lodestate.On|lodestate.OnTable
+---A state's name, a handler, a table, or a list of these that are tried in order.
+---@alias lodestate.OnEntry lodestate.OnItem|lodestate.OnItem[]
+
+---@alias lodestate.Timing
+---| "tick" # one move a tick, and time that is left over is lost
+---| "exact" # no time is lost, so the same input gives the same moves at any frame rate
+
 ---@alias lodestate.RequestKind
 ---| "switch" # called once; ends when reached
 ---| "action" # called every tick; ends when reached, or at its first missed tick
@@ -25,15 +41,19 @@
 ---What a Lua definition and the additions to a Gem file have in common.
 ---@class lodestate.Parts
 ---@field name? string
----@field params? table<string, number|boolean> each parameter's default
+---@field params? table<string, number|boolean|lodestate.Trigger> each parameter's default
 ---@field rules? lodestate.Rule[] rules from any state
 ---@field requests? table<string, lodestate.Request> each aims at the tag of its name
 ---@field subsets? table<string, lodestate.Subset>
----@field on? table<string, string|lodestate.On> for messages that no active state takes
+---@field on? table<string, lodestate.OnEntry> for messages that no active state takes
 ---@field update? lodestate.Update runs before the states' own
 ---@field moved? fun(owner: any, agent: lodestate.Agent, from: string, to: string)
 ---@field ended? lodestate.Ended
 ---@field allow? lodestate.Names findings of `check` to silence: "code" or "code:subject"
+---@field timing? lodestate.Timing "tick" by default
+---@field known_tags? lodestate.Names tags that may be asked for even if no state has them
+---@field layers? lodestate.Layer[] machines that run beside every state
+---@field renamed? lodestate.Renamed old names, for restores and reloads
 
 ---@class (exact) lodestate.Definition: lodestate.Parts
 ---@field start string the state that agents begin in
@@ -44,6 +64,7 @@
 ---@field start? string
 ---@field states? lodestate.States additions to the file's states, and parents for them
 ---@field root? string the resource root; by default the file's directory
+---@field overlays? lodestate.Names folders that lie over the root; the last one wins
 ---@field mods? lodestate.Names for `(mod ...)`
 ---@field fsm? string which `fsm` block, where there are several
 
@@ -53,7 +74,7 @@
 ---@field update? lodestate.Update
 ---@field exit? fun(owner: any, agent: lodestate.Agent, next: string?)
 ---@field run? fun(owner: any, agent: lodestate.Agent): string|false|nil, any a coroutine
----@field on? table<string, string|lodestate.On> each message's state or handler
+---@field on? table<string, lodestate.OnEntry> what each message does
 ---@field rules? lodestate.Rule[]
 ---@field tags? lodestate.Names
 ---@field to? lodestate.Names states that routes may take from here
@@ -67,6 +88,29 @@
 ---@field states? lodestate.States its children
 ---@field start? string the child that it begins in
 ---@field history? boolean whether it resumes its last leaf
+---@field final? boolean whether it is the end of the machine, or of its parent
+---@field priority? integer 1 or more makes it easy to enter and hard to leave
+---@field timeline? lodestate.Cue[]
+---@field windows? table<string, lodestate.Window|lodestate.Window[]> tags that it has for a time
+---@field layers? lodestate.Layer[] machines that run while it is active
+---@field meta? any a value for `agent:meta()`
+
+---It takes the message only if it could move the agent at that moment.
+---@class (exact) lodestate.OnTable
+---@field to? string without it, the table takes the message and does nothing
+---@field when? string|fun(owner: any, agent: lodestate.Agent, data: any): any
+---@field unless? lodestate.Names tags in which it does not take the message
+---@field priority? integer
+---@field force? boolean whether it may leave a state that is final or has a priority
+
+---Each map gives the present name for an old one.
+---@class (exact) lodestate.Renamed
+---@field machine? lodestate.Names what the machine was called
+---@field states? table<string, string>
+---@field params? table<string, string>
+---@field requests? table<string, string>
+---@field subsets? table<string, string>
+---@field layers? table<string, string>
 
 ---@class (exact) lodestate.Rule
 ---@field to string

@@ -1,4 +1,5 @@
 /* Expressions: their meaning, their mistakes, and what the checks can prove of them. */
+#include "machine/expressions.c" /* the library does not export it */
 #include "machine/machine.h"
 
 #include "support.h"
@@ -9,7 +10,7 @@ static void define_rule_with(const char *source)
 {
     open_builder();
     START("s");
-    STATE("s");
+    STATE("s", .tags = LIST("t", "u"));
     BOOLEAN("a");
     BOOLEAN("b");
     NUMBER("x");
@@ -19,12 +20,20 @@ static void define_rule_with(const char *source)
     RULE("s", "s", .when = source, .after = 1);
 }
 
-/* With a = true, b = false, x = 1.5, y = -2. */
+/* The agent is in s, and has t but not u. */
+static bool answer(const void *user, const operation *question)
+{
+    (void)user;
+    return question->id == 0;
+}
+
+/* With a = true, b = false, x = 1.5, y = -2, speed = -0. */
 static bool holds(const char *source)
 {
     define_rule_with(source);
     build();
-    return expression_holds(machine->rules[0].when.test, (double[]){1, 0, 1.5, -2, 0, 3});
+    return any_expression_holds(machine->rules[0].when.test, (double[]){1, 0, 1.5, -2, -0.0, 3},
+                                answer, NULL);
 }
 
 static const char *mistake_in(const char *source, lode_status status)
@@ -40,6 +49,45 @@ START_TEST(expressions_have_luas_syntax_and_precedence)
     ck_assert(holds("x==1.5 and y==-2 and y==- 2") && holds("1<x and 2>=x and 1<2"));
     ck_assert(holds("x == 15e-1 and x == .15E+1 and x == 0x1.8p0 and x < 0XA and x == 0x3p-1"));
     ck_assert(holds("\ta -- or so\r\n and Größe_2 == 3. --1"));
+}
+END_TEST
+
+START_TEST(arithmetic_has_luas_precedence)
+{
+    ck_assert(holds("1 + 2 * 3 == 7 and (1 + 2) * 3 == 9 and 8 / 4 / 2 == 1 and 5 - 2 - 1 == 2"));
+    ck_assert(holds("x-1 == 0.5 and x - -1 == 2.5 and -x * y == 3 and - -x == x and -(x+y) == .5"));
+    ck_assert(holds("x * 2 > y + 4 == a") && !holds("b or x / y > 0"));
+    ck_assert(holds("x > -1") && !machine->rules[0].when.test->extended && !machine->has_extended);
+}
+END_TEST
+
+START_TEST(every_comparison_with_nan_is_false_but_not_equal)
+{
+    ck_assert(!holds("0/0 < 1 or 0/0 <= 1 or 0/0 == 0/0 or 1 >= 0/0 or 1 > 0/0"));
+    ck_assert(holds("0/0 ~= 0/0 and not (0/0 < 1) and x / 0 > 1e308"));
+}
+END_TEST
+
+START_TEST(results_do_not_depend_on_the_platform_or_on_the_sign_of_zero)
+{
+    /* A fused multiply-add would give 5.55e-17. */
+    ck_assert(holds("0.1 * 10 - 1 == 0"));
+    ck_assert(holds("1 / speed > 0"));
+}
+END_TEST
+
+START_TEST(has_and_is_ask_the_agent)
+{
+    ck_assert(holds("has('t') and not has(\"u\") and is 's' and has('t') ~= has('u')"));
+    ck_assert(machine->rules[0].when.test->asks && machine->states[0].asks);
+    ck_assert_str_eq(mistake_in("has('s')", LODE_INVALID), "unknown tag \"s\"\n");
+    ck_assert(strstr(mistake_in("is('a\\'b')", LODE_INVALID), "cannot hold a backslash"));
+
+    define_rule_with("has and is > 1 and has('t')");
+    BOOLEAN("has");
+    NUMBER("is");
+    build();
+    ck_assert_uint_eq(machine->rules[0].when.test->param_count, 2);
 }
 END_TEST
 
@@ -103,6 +151,12 @@ START_TEST(an_expression_may_be_long_but_nests_at_most_64_deep)
     ck_assert(holds(repeated("(", 64, "a", ")")) && holds(repeated("not ", 64, "a", "")));
     ck_assert_str_eq(mistake_in(repeated("(", 65, "a", ")"), LODE_LIMIT),
                      "over the limit of 64 levels of nesting at column 65 of the expression\n");
+    ck_assert(holds(repeated("1 + ", 50000, "0 == 50000", "")));
+    char deepest[1024];
+    (void)snprintf(deepest, sizeof deepest, "%s == 66",
+                   repeated("1 + 1 * (", 64, "1 + 1 * 1", ")"));
+    ck_assert(holds(deepest));
+    ck_assert(strstr(mistake_in(repeated("- ", 65, "x > 0", ""), LODE_LIMIT), "64 levels"));
     ck_assert(strstr(mistake_in(repeated("a == (", 60, "a", ")"), LODE_LIMIT), "too deeply"));
     ck_assert(strstr(mistake_in(repeated("a", 2000, "", ""), LODE_INVALID), "unknown parameter"));
 }
@@ -211,6 +265,10 @@ int main(void)
 {
     TCase *tests = builder_case();
     tcase_add_test(tests, expressions_have_luas_syntax_and_precedence);
+    tcase_add_test(tests, arithmetic_has_luas_precedence);
+    tcase_add_test(tests, every_comparison_with_nan_is_false_but_not_equal);
+    tcase_add_test(tests, results_do_not_depend_on_the_platform_or_on_the_sign_of_zero);
+    tcase_add_test(tests, has_and_is_ask_the_agent);
     tcase_add_test(tests, a_mistake_in_an_expression_is_named_with_its_column);
     tcase_add_test(tests, an_expression_may_be_long_but_nests_at_most_64_deep);
     tcase_add_test(tests, random_expressions_mean_what_they_say_and_never_true_is_exact);

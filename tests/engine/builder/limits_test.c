@@ -246,12 +246,58 @@ START_TEST(every_failed_allocation_is_reported_and_leaks_nothing)
 }
 END_TEST
 
+static void define_a_character(int size, bool broken, const lode_machine *layer)
+{
+    START("s0", .name = "hero", .timing = LODE_TIMING_EXACT, .known_tags = LIST("wet"));
+    for (int i = 0; i < size; i++) {
+        char name[16];
+        (void)snprintf(name, sizeof name, "s%d", i);
+        STATE(name, .priority = 1, .final = i == 1, .tags = LIST("calm"));
+        TRIGGER(numbered("t", i), 0.5);
+        NUMBER(numbered("x", i));
+        CUE(name, broken ? -1 : 1);
+        WINDOW(name, numbered("w", i), 0, 1);
+        ITEM(name, numbered("m", i), .to = "s0", .when = "t0 and has('w0')",
+             .unless = LIST("wet", "parent.calm"));
+        ITEM(name, numbered("m", i), .handler = HANDLER);
+        RULE(name, "s0", .when = "x0 * 2 > 1 or is('s0')", .steady = 1,
+             .unless = LIST(broken ? "arm0.clam" : "arm0.calm"));
+        RENAMED(PARAM, numbered("old", i), broken ? "x" : "x0");
+        if (layer)
+            LAYER(name, layer, .name = numbered("arm", i));
+    }
+}
+
+START_TEST(every_failed_allocation_is_reported_with_layers_and_timelines_too)
+{
+    define_a_character(2, false, NULL);
+    build();
+    lode_machine *layer = machine;
+    machine = NULL;
+    for (int size = 1; size <= 12; size++) {
+        bool broken = size % 4 == 3, failed = true;
+        for (size_t call = 1; failed; call++) {
+            open_counted_builder(call);
+            define_a_character(size, broken, layer);
+            lode_status status = lode_builder_finish(builder, &machine);
+            close_builder();
+            failed = heap.calls >= call;
+            ck_assert_int_eq(status, failed ? LODE_NO_MEMORY : broken ? LODE_INVALID : LODE_OK);
+            ck_assert_uint_eq(heap.bytes, 0);
+        }
+    }
+    lode_machine_destroy(layer);
+}
+END_TEST
+
 START_TEST(every_builder_call_takes_null)
 {
     open_counted_builder(0);
     ck_assert(lode_builder_allocator(builder)->resize == counted_resize);
     close_builder();
     define_a_bit_of_everything(1, false);
+    define_a_character(1, false, NULL);
+    LAYER(NULL, NULL);
     lode_builder_diagnose(NULL, &(lode_diagnostic){0});
     ck_assert(!lode_builder_request(NULL, "r0", &(lode_request_def){0}));
     ck_assert_ptr_null(lode_builder_allocator(NULL));
@@ -271,6 +317,7 @@ int main(void)
     tcase_add_test(tests, check_says_when_a_machine_has_too_many_findings);
     tcase_add_test(tests, check_says_when_a_machine_has_too_many_pairs_to_compare);
     tcase_add_test(tests, every_failed_allocation_is_reported_and_leaks_nothing);
+    tcase_add_test(tests, every_failed_allocation_is_reported_with_layers_and_timelines_too);
     tcase_add_test(tests, every_builder_call_takes_null);
     return run_case("graph_limits", tests);
 }

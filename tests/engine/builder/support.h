@@ -27,6 +27,12 @@ static char said[1 << 16];
 #define ON(owner, ...) DEFINE(on, .state = owner, .message = __VA_ARGS__)
 #define NUMBER(called) DEFINE(param, .name = called)
 #define BOOLEAN(called) DEFINE(param, .name = called, .is_boolean = true)
+#define TRIGGER(called, length) DEFINE(param, .name = called, .is_trigger = true, .seconds = length)
+#define ITEM(owner, ...) DEFINE(on_item, .state = owner, .message = __VA_ARGS__)
+#define CUE(owner, time) DEFINE(cue, .state = owner, .seconds = time, .handler = HANDLER)
+#define WINDOW(...) DEFINE(window, __VA_ARGS__)
+#define LAYER(owner, ...) DEFINE(layer, .state = owner, .machine = __VA_ARGS__)
+#define RENAMED(what, ...) DEFINE(renamed, LODE_RENAMED_##what, __VA_ARGS__)
 #define LIST LODE_NAMES
 #define LENGTH(array) ((int)(sizeof(array) / sizeof *(array)))
 
