@@ -33,7 +33,7 @@ end
 describe("describe", function()
   it("has no key for what a machine does not use", function()
     local machine = described(with_state { on = { hit = "a", tap = { nothing } } })
-    for _, key in ipairs { "timing", "known_tags", "triggers", "layers", "renamed", "spawn_error" } do
+    for key in ("timing known_tags triggers layers renamed spawn_error"):gmatch("%S+") do
       assert.is_nil(machine[key], key)
     end
     for _, key in ipairs { "final", "priority", "meta", "timeline", "windows", "layers" } do
@@ -111,7 +111,8 @@ describe("a definition is refused with the cause when it has", function()
       with_state { priority = 0 }
     )
     refuses(
-      'the length of the trigger "go" must be a number of seconds from 0 to 1e9, or math.huge, not -1',
+      'the length of the trigger "go" must be a number of seconds from 0 to 1e9,'
+        .. " or math.huge, not -1",
       with { params = { go = lode.trigger(-1) }, rules = { { to = "a", when = "go" } } }
     )
     refuses(
@@ -122,7 +123,10 @@ describe("a definition is refused with the cause when it has", function()
 
   it("a wrong cue", function()
     for message, timeline in pairs {
-      ["timeline must be a list of cues, each in its own braces: { { 0.2, strike } }"] = { 1, print },
+      ["timeline must be a list of cues, each in its own braces: { { 0.2, strike } }"] = {
+        1,
+        print,
+      },
       ["cue 1 must be a table such as { 0.2, strike }, not a function"] = { print },
       ["the time of cue 1 must be a number of seconds from 0 to 1e9, not -1"] = { { -1, print } },
       ["the handler of cue 2 must be a function, not nil"] = { { 0, print }, { 1 } },
@@ -162,7 +166,7 @@ describe("a definition is refused with the cause when it has", function()
   end)
 
   it("a wrong layer", function()
-    local Arm = part "arm"
+    local Arm, advice = part "arm", ": give one of them another name"
     for message, layers in pairs {
       ["layers must be a list of machines, not a userdata"] = Arm,
       ['layer 1: a layer must be a machine, not "arm"'] = { "arm" },
@@ -172,7 +176,7 @@ describe("a definition is refused with the cause when it has", function()
       ["layer 1: a layer must be a machine: pass its definition to lode.machine first"] = {
         with_state {},
       },
-      ['layers: two layers called "arm" could run at the same time: give one of them another name'] = {
+      ['layers: two layers called "arm" could run at the same time' .. advice] = {
         Arm,
         Arm,
       },
