@@ -1,5 +1,5 @@
 /* Turns a builder's record into a machine, step by step. */
-#include "builder.h"
+#include "assembly.h"
 
 lode_place assembly_place(assembly *work, const lode_place *place)
 {

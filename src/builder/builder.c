@@ -1,7 +1,9 @@
-/* Takes down definitions. Names are resolved only at the end, since they may come in any order. */
+/* Records definitions. Names are resolved only at the end, since they may come in any order. */
 #include "builder.h"
+#include "problems.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #define BUILDER_PUSH(builder, array, item)                                                         \
     (ARRAY_PUSH(&(builder)->storage.allocator, (builder)->array, item) ||                          \
@@ -126,14 +128,12 @@ static void draft_handler(lode_handler *field, lode_handler given)
         *field = given;
 }
 
-/* The id of what is being defined, which is new if it equals their count so far. */
+/* The id of what is being defined. The thing is new if its id equals the count of drafts so far. */
 static lode_id draft_id(lode_builder *builder, lode_space space, const char *name)
 {
-    static const char *const nouns[] = {"state", "tag", "request", "parameter", "subset"};
-    static const char *const plurals[] = {"states", "tags", "requests", "parameters", "subsets"};
     site at = builder_site(builder, NULL, NULL);
     if (!name || !*name) {
-        problem_invalid(builder, at, "a %s needs a name", nouns[space]);
+        problem_invalid(builder, at, "a %s needs a name", lode_space_name(space));
         return LODE_NONE;
     }
     if (!draft_name_fits(builder, name))
@@ -142,7 +142,9 @@ static lode_id draft_id(lode_builder *builder, lode_space space, const char *nam
     lode_id id = names_intern(&builder->names[space], &builder->storage, name);
     if (id < most)
         return id;
-    problem_limit(builder, at, most, plurals[space]);
+    char plural[16];
+    (void)snprintf(plural, sizeof plural, "%ss", lode_space_name(space));
+    problem_limit(builder, at, most, plural);
     return LODE_NONE;
 }
 
@@ -235,7 +237,8 @@ void lode_define_state(lode_builder *builder, const lode_state_def *def)
     draft_state_lists(builder, id, def);
 }
 
-/* An amendment may change the kind, and leave behind the fields of the old one. */
+/* An amendment is not checked, since it may change the kind and still hold the old kind's fields.
+ */
 static void refuse_foreign_fields(lode_builder *builder, const lode_request_def *def)
 {
     site at = builder_site(builder, "request", def->name);

@@ -1,9 +1,9 @@
 /* The names in `has`, `is` and `unless`, and what those with a dot mean among the layers. */
-#include "builder.h"
+#include "assembly.h"
 
 enum { MOST_OPEN_NAMES = 100 };
 
-/* ---- Taking the names down ---- */
+/* ---- Recording the names ---- */
 
 static void add_dotted_name(assembly *work, site at, lode_space space, const char *name)
 {

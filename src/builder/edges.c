@@ -1,5 +1,5 @@
 /* Expands `to`, `transit`, `from` and `from_tagged` into each leaf's edges, earliest first. */
-#include "builder.h"
+#include "assembly.h"
 
 #include <stdlib.h>
 
@@ -21,10 +21,19 @@ typedef struct edge_plan {
     edge *edges;
 } edge_plan;
 
+STATIC_ASSERT(LISTED_FROM_TAGGED - LISTED_TO == LODE_EDGE_FROM_TAGGED - LODE_EDGE_TO,
+              "the listings of edges are in the order of lode_edge_kind");
+STATIC_ASSERT(LODE_MAX_STATES <= UINT16_MAX, "an edge holds its target in 16 bits");
+
+static lode_edge_kind edge_kind_of(const listing *names)
+{
+    return (lode_edge_kind)(LODE_EDGE_TO + (names->role - LISTED_TO));
+}
+
 static site edge_site(const assembly *work, const listing *names)
 {
-    static const char *const fields[] = {"to", "transit", "from", "from_tagged"};
-    return assembly_site(work, names->owner, names->place, fields[names->role - LISTED_TO]);
+    return assembly_site(work, names->owner, names->place,
+                         lode_edge_kind_name(edge_kind_of(names)));
 }
 
 /* A leaf's own `to`, its transit, its ancestors' `to` from the inside out, then what the other
@@ -39,14 +48,14 @@ static uint64_t edge_rank(const assembly *work, const listing *names)
     return 2 + LODE_MAX_NESTING + 2 * (uint64_t)owner->id + (names->role == LISTED_FROM_TAGGED);
 }
 
-/* Its sources are the next `count` terms. */
+/* The fan's sources are the `count` terms at `next_term`. */
 static void add_edge_fan(assembly *work, edge_plan *plan, const listing *names, lode_id target,
                          size_t count)
 {
     bool last_first = work->builder->machine.last_edge_first;
     edge_fan *fan = &plan->fans[plan->fan_count++];
     fan->made.to = (uint16_t)work->states[target].start_leaf;
-    fan->made.kind = (uint8_t)(LODE_EDGE_TO + (names->role - LISTED_TO));
+    fan->made.kind = (uint8_t)edge_kind_of(names);
     fan->made.tag = names->role == LISTED_FROM_TAGGED ? plan->next_term->id : LODE_NONE;
     fan->sources = plan->next_term;
     fan->source_count = count;

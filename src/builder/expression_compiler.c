@@ -76,8 +76,8 @@ static int32_t write_relation(jump_writer *writer, const formula *node, int32_t 
     return node->accepts & relation_between(left->value, right->value) ? if_true : if_false;
 }
 
-/* Returns where the test begins. Chains lean left, and the loop follows that side, so that the
- * recursion is only as deep as the parentheses. */
+/* Returns where the test begins. A long `and` or `or` grows on its left side. The loop follows
+ * that side, so the recursion is only as deep as the parentheses. */
 static int32_t write_test(jump_writer *writer, size_t index, int32_t if_true, int32_t if_false)
 {
     for (; writer->steps_left > 0; index = writer->nodes[index].left) {

@@ -28,7 +28,7 @@ static bool starts_formula_numeral(const char *at)
     return is_formula_digit(at[at[0] == '.']);
 }
 
-/* Like Lua, it takes in whatever touches the numeral, and leaves the judging to the conversion. */
+/* As in Lua, every letter, digit or dot that touches a numeral is part of the token. */
 static size_t formula_numeral_size(const char *at)
 {
     const char *exponents = at[0] == '0' && (at[1] == 'x' || at[1] == 'X') ? "pP" : "eE";
@@ -102,8 +102,8 @@ static bool formula_fails(formula_reader *reader, const char *mistake, size_t of
     return false;
 }
 
-/* The token in hand is not what the grammar needs. Habits from other languages get a hint. */
-static bool formula_stumbles(formula_reader *reader, const char *at_the_end)
+/* The current token is not what the grammar needs. Habits from other languages get a hint. */
+static bool refuse_formula_token(formula_reader *reader, const char *at_the_end)
 {
     static const char *const hints[][2] = {{"!=", "write \"~=\" instead of"},
                                            {"&&", "write \"and\" instead of"},
@@ -167,7 +167,7 @@ static bool formula_is_test(formula_reader *reader, size_t index)
                          formula_token_size(reader->source + node->offset));
 }
 
-/* The token after the one in hand. */
+/* The token after the current one. */
 static const char *formula_next_token(formula_reader reader)
 {
     formula_advance(&reader);
@@ -239,7 +239,7 @@ static bool read_formula_question(formula_reader *reader)
     node.name_size = reader->size - 2;
     formula_advance(reader);
     if (has_parentheses && !formula_takes(reader, ")"))
-        return formula_stumbles(reader, "\")\" is missing");
+        return refuse_formula_token(reader, "\")\" is missing");
     return formula_add(reader, node);
 }
 
@@ -256,7 +256,7 @@ static bool read_formula_value(formula_reader *reader)
         return read_formula_question(reader);
     if (is_formula_letter(*token) && !formula_sees(reader, "and") && !formula_sees(reader, "or"))
         return read_formula_param(reader);
-    return formula_stumbles(reader, "a value is missing");
+    return refuse_formula_token(reader, "a value is missing");
 }
 
 static bool read_formula_chain(formula_reader *reader, formula_kind kind);
@@ -302,7 +302,7 @@ static bool read_formula_operand(formula_reader *reader)
         return false;
     reader->depth--;
     if (opener == '(')
-        return formula_takes(reader, ")") || formula_stumbles(reader, "\")\" is missing");
+        return formula_takes(reader, ")") || refuse_formula_token(reader, "\")\" is missing");
     if (opener == '-')
         return add_formula_arithmetic(reader, NEGATE_TOP, formula_last(reader), start);
     return add_formula_not(reader, start);
@@ -336,7 +336,7 @@ static bool read_formula_sum(formula_reader *reader)
     return true;
 }
 
-/* The relations that the token in hand accepts, or 0 if it compares nothing. */
+/* The relations that the current token accepts, or 0 if it compares nothing. */
 static uint32_t formula_relation(const formula_reader *reader)
 {
     static const char *const by_accepts[] = {"<", "==", "<=", ">", "~=", ">="};
@@ -385,7 +385,7 @@ static bool read_formula_chain(formula_reader *reader, formula_kind kind)
         bool ends = reader->size == 0 || formula_sees(reader, ")") || formula_sees(reader, "and") ||
                     formula_sees(reader, "or");
         if (!ends)
-            return formula_stumbles(reader, NULL);
+            return refuse_formula_token(reader, NULL);
         if (!formula_is_test(reader, formula_last(reader)) || !formula_join(reader, kind, left, 0))
             return false;
     }
@@ -399,6 +399,6 @@ bool expression_parse(formula_tree *tree, const lode_machine *machine, const cha
     if (!read_formula_chain(&reader, FORMULA_OR))
         return false;
     if (reader.size > 0)
-        return formula_stumbles(&reader, NULL);
+        return refuse_formula_token(&reader, NULL);
     return formula_is_test(&reader, formula_last(&reader));
 }

@@ -1,7 +1,7 @@
 /* Fingerprints of `steady` rules, by which a saved count finds its rule in a patched machine.
  *
  * Saves hold these numbers, so the text that is hashed here must never change. */
-#include "builder.h"
+#include "assembly.h"
 #include "expression.h"
 
 typedef struct fingerprinter {

@@ -1,5 +1,5 @@
 /* The `when` of a state or a rule: a compiled expression, or one of the machine's functions. */
-#include "builder.h"
+#include "assembly.h"
 #include "expression.h"
 
 enum { LONGEST_QUOTED_SOURCE = 100 };
@@ -43,7 +43,7 @@ static void list_expression_params(assembly *work, const formula_tree *tree, exp
     made->params = params;
 }
 
-/* Goes from the root down, which is backwards, and steps over all that lies under a `not`. */
+/* Reads the nodes backwards from the root, and skips the subtree of each `not`. */
 static void list_expression_triggers(assembly *work, const formula_tree *tree, expression *made)
 {
     if (work->machine->trigger_count == 0)
@@ -115,7 +115,8 @@ void refuse_triggers(assembly *work, site at, const expression *test, const char
     }
 }
 
-/* The handler's bytes, spelt as a name, find it in a table. Ids follow first use, not addresses. */
+/* Spells the handler's bytes as a name, so that a name table can find it. The ids then follow the
+ * order of first use, and do not depend on addresses. */
 static lode_id intern_when_function(assembly *work, lode_handler function)
 {
     unsigned char bytes[sizeof function.fn + sizeof function.user];

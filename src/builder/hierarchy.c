@@ -1,5 +1,7 @@
 /* The tree of states: parents, paths, starts, and the leaves below each state. */
-#include "builder.h"
+#include "assembly.h"
+
+STATIC_ASSERT(LODE_MAX_NESTING <= UINT8_MAX, "a state holds its depth in 8 bits");
 
 static void resolve_parents(assembly *work)
 {
@@ -14,7 +16,7 @@ static void resolve_parents(assembly *work)
     }
 }
 
-/* Each walk marks what it passes, and stops at what an earlier one has marked. */
+/* Walks up from each state, marking the way. A walk that meets its own mark has found a cycle. */
 static void break_parent_cycles(assembly *work)
 {
     uint32_t before = work->mark;
@@ -55,7 +57,7 @@ static bool trace_state_path(assembly *work, state *s)
     return true;
 }
 
-/* A parent comes here with one of its children as `start`, which stays if its own is wrong. */
+/* A parent's `start` already holds one of its children. That stays if the given start is wrong. */
 static void resolve_start(assembly *work, state *s)
 {
     const draft_state *draft = &work->builder->states.items[s->id];

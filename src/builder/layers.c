@@ -1,5 +1,5 @@
 /* The flat table of all the layers below a machine, and the lists that point into it. */
-#include "builder.h"
+#include "assembly.h"
 
 /* A bit for each name among the machine's `layer_names`. */
 typedef struct layer_name_set {

@@ -1,5 +1,5 @@
 /* The `on` entries of the machine and of each state, sorted by message. */
-#include "builder.h"
+#include "assembly.h"
 
 #include <stdlib.h>
 

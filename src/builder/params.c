@@ -1,5 +1,5 @@
 /* The machine's parameters and triggers, with those that it gains from its layers. */
-#include "builder.h"
+#include "assembly.h"
 
 #include <math.h>
 

@@ -1,4 +1,5 @@
 /* The builder's diagnostics: their wording, their cap and the report. */
+#include "problems.h"
 #include "builder.h"
 
 enum {
@@ -122,12 +123,12 @@ bool problem_suggest(lode_builder *builder, text *out, lode_space space, const c
 bool problem_suggest_among(lode_builder *builder, text *out, const name_table *known,
                            const char *name)
 {
-    /* Each suggestion reads every name, so a huge machine full of mistakes gets only the first. */
+    /* Each suggestion reads every name, so in a huge machine only the first mistakes get one. */
     if (builder->suggestion_work > MOST_SUGGESTION_WORK)
         return false;
     builder->suggestion_work += (uint64_t)known->names.count * strlen(name) * (strlen(name) + 16);
 
-    /* An amendment of nothing has put its own name in the table, after what it amends. */
+    /* A misspelt amendment has added its own name to the table. Only earlier names are offered. */
     lode_id itself = names_find(known, name);
     size_t count = itself == LODE_NONE ? known->names.count : (size_t)itself;
     const char *nearest = names_nearest(known, count, name);

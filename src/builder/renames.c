@@ -1,5 +1,5 @@
 /* What things were called in earlier versions of the machine. */
-#include "builder.h"
+#include "assembly.h"
 
 enum { RENAMED_KINDS = LODE_RENAMED_LAYER + 1 };
 

@@ -1,5 +1,5 @@
 /* The machine's requests, with their exits and twins. */
-#include "builder.h"
+#include "assembly.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* The transition table, and each leaf's share of it in rank order. */
-#include "builder.h"
+#include "assembly.h"
 
 #include <stdlib.h>
 
@@ -142,7 +142,7 @@ static bool count_leaf_rules(assembly *work, state *leaf, rule_group *groups)
 
 static bool rank_leaf_rules(assembly *work, state *leaf, rule_group *groups)
 {
-    /* Where one group holds them all, its list serves. */
+    /* If one group holds all of the leaf's rules, the leaf shares that group's list. */
     for (size_t level = 0; level <= leaf->depth + 1U; level++) {
         leaf->rules = rule_group_at(groups, leaf, level)->ranked;
         if (rule_group_at(groups, leaf, level)->count == leaf->rule_count)

@@ -1,5 +1,5 @@
 /* What each state holds besides tags, edges and rules. */
-#include "builder.h"
+#include "assembly.h"
 
 static void refuse_misplaced_fields(assembly *work, const state *s, const draft_state *draft)
 {

@@ -1,5 +1,5 @@
-/* Which states each subset allows, and what makes it forbid one. */
-#include "builder.h"
+/* Which states each subset allows. */
+#include "assembly.h"
 
 static site subset_site(const assembly *work, lode_id id, const lode_place *place,
                         const char *field)
@@ -97,7 +97,7 @@ static bool apply_subset_entry(assembly *work, lode_id id, const subset_entry *e
             bits_add(allowed, (size_t)leaf->id);
         else
             bits_remove(allowed, (size_t)leaf->id);
-        /* Forbid the ancestors for now: allow_parents puts back those that have another leaf. */
+        /* The ancestors are forbidden too; allow_parents puts back those that have another leaf. */
         for (size_t level = 0; level < leaf->depth; level++)
             bits_remove(allowed, (size_t)leaf->path[level]);
     }
@@ -115,7 +115,7 @@ static void allow_parents(const assembly *work, uint64_t *allowed)
     }
 }
 
-/* Its parent has been worked out. */
+/* The subset that it starts from must have been worked out already. */
 static bool work_out_subset(assembly *work, subset *subsets, lode_id id)
 {
     subset *made = &subsets[id];

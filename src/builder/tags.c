@@ -1,5 +1,5 @@
 /* Each state's tags with those that it inherits, and each tag's leaves. */
-#include "builder.h"
+#include "assembly.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* What happens at set times in a state: its cues and its windows. */
-#include "builder.h"
+#include "assembly.h"
 
 #include <math.h>
 #include <stdlib.h>

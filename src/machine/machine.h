@@ -165,6 +165,8 @@ typedef struct state {
     lode_place place;
 } state;
 
+STATIC_ASSERT(offsetof(state, tags) <= 160, "the fields that a tick reads stay at the front");
+
 typedef struct request {
     lode_id tag; /* LODE_NONE if no state has it */
     lode_kind kind;

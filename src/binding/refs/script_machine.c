@@ -3,6 +3,7 @@
 #include "../../lodestate_lua.h"
 #include "../util/addresses.h"
 #include "../util/held.h"
+#include "../util/module_state.h"
 #include "../util/name_cache.h"
 #include "../util/values.h"
 #include "lua_handler.h"

@@ -1,0 +1,124 @@
+/* The steps that assemble a machine from the builder's drafts. */
+#ifndef LODE_ASSEMBLY_H
+#define LODE_ASSEMBLY_H
+
+#include "builder.h"
+#include "problems.h"
+
+typedef struct leaf_span {
+    const lode_id *leaves;
+    size_t count;
+} leaf_span;
+
+/* A layer that the machine or one of its states lists. Equal listings are one layer. */
+typedef struct direct_layer {
+    const draft_layer *draft; /* its first listing */
+    lode_id entry;
+} direct_layer;
+
+/* A machine being made. After an error the steps go on, with something harmless in place of what
+ * was wrong, so that one pass finds every mistake. A step returns false if it cannot. */
+typedef struct assembly {
+    lode_builder *builder;
+    lode_machine *machine;
+    arena *storage; /* the machine's */
+    arena scratch;
+    name_table place_strings, function_keys;
+
+    state *states;
+    request *requests;
+    rule *rules;
+    lode_handler *functions;
+    const lode_id *downwards; /* the states, each before its children */
+    leaf_span *state_leaves, *tag_leaves;
+    lode_id *hidden_tags; /* for each state, the tag that an exit aims at, or LODE_NONE */
+    lode_id hidden_tag_count;
+    uint64_t when_param_bits; /* of all states' `when` */
+    bool when_asks;           /* some state's `when` has `has` or `is` */
+    uint8_t *tag_sources;
+    direct_layer *direct_layers;
+    size_t direct_layer_count;
+    lode_id *listed_entries; /* for each draft of a layer, its entry or LODE_NONE */
+    layer_entry *layers;
+    name_table dotted_keys;
+    ARRAY(dotted_name) dotted;
+    uint64_t inherited;    /* counted against LODE_MAX_INHERITED */
+    uint32_t *marks, mark; /* for finding repeats among states or parameters */
+} assembly;
+
+/* ---- assembly.c ---- */
+
+INTERNAL lode_place assembly_place(assembly *work, const lode_place *place);
+INTERNAL site assembly_site(const assembly *work, lode_id state_id, const lode_place *place,
+                            const char *field);
+/* The named state, or LODE_NONE after reporting that there is none. */
+INTERNAL lode_id assembly_state(assembly *work, site at, const char *name);
+/* The seconds as flicks, or 0 after reporting that they are out of range. */
+INTERNAL flicks assembly_time(assembly *work, site at, const char *field, double seconds);
+/* False once the sum is over LODE_MAX_INHERITED. */
+INTERNAL bool assembly_inherit(assembly *work, site at, uint64_t count);
+/* The state that a definition belongs to. False after reporting that it is missing or unknown. */
+INTERNAL bool assembly_owner(assembly *work, const lode_place *place, const char *field,
+                             const char *name, lode_id *owner);
+INTERNAL int compare_lode_ids(const void *a, const void *b);
+
+/* ---- The steps, in order ---- */
+
+INTERNAL bool collect_layers(assembly *work);
+INTERNAL bool gain_layer_params(assembly *work);
+INTERNAL bool assemble_params(assembly *work);
+INTERNAL bool assemble_hierarchy(assembly *work);
+INTERNAL bool assemble_tag_sources(assembly *work);
+INTERNAL bool assemble_requests(assembly *work);
+INTERNAL bool assemble_tags(assembly *work);
+INTERNAL bool assemble_timelines(assembly *work);
+INTERNAL bool assemble_layers(assembly *work);
+INTERNAL bool assemble_states(assembly *work);
+INTERNAL bool assemble_rules(assembly *work);
+INTERNAL bool assemble_on_tables(assembly *work);
+INTERNAL bool gain_layer_messages(assembly *work);
+INTERNAL bool assemble_dotted_names(assembly *work);
+INTERNAL bool assemble_renames(assembly *work);
+INTERNAL bool assemble_fingerprints(assembly *work);
+INTERNAL bool assemble_subsets(assembly *work);
+INTERNAL bool assemble_edges(assembly *work);
+
+/* ---- layers.c ---- */
+
+/* Counts work that is repeated for each layer. False once it is over LODE_MAX_INHERITED. */
+INTERNAL bool assembly_repeat_for_layer(assembly *work, const lode_place *place, uint64_t count);
+
+/* ---- dotted_names.c ---- */
+
+/* A tag or a state in `has`, `is` or `unless`. */
+typedef struct asked_name {
+    lode_id id; /* LODE_NONE after reporting that it is unknown */
+    bool is_dotted;
+} asked_name;
+
+INTERNAL asked_name assemble_asked_name(assembly *work, site at, lode_space space,
+                                        const char *name);
+
+typedef struct unless_list {
+    const lode_id *tags, *dotted;
+    uint32_t tag_count, dotted_count;
+} unless_list;
+
+INTERNAL unless_list assemble_unless(assembly *work, site at, lode_names names);
+
+/* ---- tags.c ---- */
+
+/* The tag for a route or a subset, or LODE_NONE if no state has it. A windowed one is reported. */
+INTERNAL lode_id assembly_fixed_tag(assembly *work, site at, const char *name);
+/* The leaves of the term that has fewest. All that match every term are among them. */
+INTERNAL leaf_span terms_candidates(const assembly *work, const subset_term *terms, size_t count);
+
+/* ---- guards.c ---- */
+
+INTERNAL const expression *assemble_expression(assembly *work, site at, const char *source);
+/* Reports a trigger in the expression, which may be NULL. `where` ends the message. */
+INTERNAL void refuse_triggers(assembly *work, site at, const expression *test, const char *where);
+INTERNAL guard assemble_guard(assembly *work, site at, const char *source, lode_handler function);
+INTERNAL uint64_t guard_param_bits(const guard *when);
+
+#endif
