@@ -45,8 +45,17 @@ local function print_and_exit(text)
 end
 
 ---@param command table the parser or one of its commands
+---@param message string
+local function refuse_usage(command, message)
+  io.stderr:write(command:get_usage(), "\n\nlodestate: error: ", message, "\n")
+  os.exit(2)
+end
+
+---Gives the command its --help, and its way of refusing a command line.
+---@param command table the parser or one of its commands
 ---@return table command
-local function with_help(command)
+local function prepared(command)
+  command.error = refuse_usage
   return command:add_help {
     action = function()
       print_and_exit(command:get_help())
@@ -58,16 +67,12 @@ end
 ---@return table parser
 local function make_parser(names)
   local parser = argparse("lodestate", "Run, question, check and draw state machines.", EPILOG)
-  with_help(parser):command_target("command"):help_max_width(100)
+  prepared(parser):command_target("command"):help_max_width(100)
   parser:flag("--version", "Show the version and exit."):action(function()
     print_and_exit("lodestate " .. require("lodestate").version)
   end)
   for _, name in ipairs(names) do
-    require("lodestate.cli." .. name).configure(with_help(parser:command(name)))
-  end
-  function parser.error(command, message)
-    io.stderr:write(command:get_usage(), "\n\nlodestate: error: ", message, "\n")
-    os.exit(2)
+    require("lodestate.cli." .. name).configure(prepared(parser:command(name)))
   end
   return parser
 end

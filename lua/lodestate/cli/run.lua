@@ -61,7 +61,9 @@ end
 local function record_worlds(path)
   local stops = {}
   local stop_watching = source.on_world(function(world)
-    stops[#stops + 1] = world:record(numbered(path, #stops + 1))
+    -- Through pcall, so that a failure does not name this line as its place.
+    local ok, stop = pcall(world.record, world, numbered(path, #stops + 1))
+    stops[#stops + 1] = ok and stop or error(stop, 0)
   end)
   return function()
     stop_watching()

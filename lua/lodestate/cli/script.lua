@@ -54,7 +54,7 @@ function script.check_encoding(text, path)
   local head = text:sub(1, 2)
   if head == "\255\254" or head == "\254\255" or head:find("%z") then
     error(path .. ":1: the file is UTF-16 or UTF-32, which Lua cannot read; save it as UTF-8", 0)
-  elseif text:sub(1, 1) == "\27" then
+  elseif head == "\27L" then
     error(path .. ":1: the file is compiled Lua; give its source", 0)
   end
 end
@@ -84,17 +84,28 @@ function script.compile(text, name)
   )
 end
 
+---Code that was pasted from a web page often holds no-break spaces, which no editor shows.
+---@param cause string? why the text does not compile
+---@param text string
+---@return string?
+local function blame_no_break_space(cause, text)
+  local mended, count = text:gsub("\194\160", " ")
+  local is_cause = count > 0 and script.compile(mended, "=mended")
+  return is_cause and cause .. " (a no-break space; replace each with a plain space)" or cause
+end
+
 ---Compiles a script, and lets it `require` the files beside it.
 ---@param path string
 ---@return function
 function script.load(path)
-  local chunk, cause = script.compile(source_of(read(path), path), "@" .. path)
+  local text = source_of(read(path), path)
+  local chunk, cause = script.compile(text, "@" .. path)
   local directory = path:match("^.*[/\\]") or "./"
   local beside = (";%s?.lua;%s?/init.lua"):format(directory, directory)
   if not directory:find("[;?]") and not package.path:find(beside, 1, true) then
     package.path = package.path .. beside
   end
-  return chunk or error(cause, 0)
+  return chunk or error(blame_no_break_space(cause, text), 0)
 end
 
 local OWN_FRAMES = {

@@ -68,11 +68,31 @@ function Machine:check(options) end
 ---@field edge_count integer
 ---@field tags string[]
 ---@field rules lodestate.RuleDescription[] the any-state rules
----@field on table<string, string|true> each message's state, or true for a function
+---@field on table<string, lodestate.OnDescription>
 ---@field params table<string, number|boolean> the defaults
 ---@field subsets table<string, lodestate.SubsetDescription>
 ---@field requests table<string, lodestate.RequestDescription>
 ---@field states table<string, lodestate.StateDescription> nested ones too
+---@field timing? "exact"
+---@field known_tags? string[]
+---@field triggers? table<string, number> how many seconds each stays set
+---@field layers? lodestate.LayerDescription[] those that the machine itself lists
+---@field renamed? table as it was written
+---@field spawn_error? string why the machine can run only as a layer
+
+---A state's name, true for a function, or a list of those and of tables.
+---@alias lodestate.OnDescription string|true|(string|true|lodestate.OnItemDescription)[]
+
+---@class lodestate.OnItemDescription: lodestate.Place
+---@field to? string
+---@field when? string|true the expression, or true for a function
+---@field unless string[]
+---@field priority integer
+---@field force boolean
+
+---@class lodestate.LayerDescription
+---@field name string
+---@field machine lodestate.Machine
 
 ---@class lodestate.StateDescription: lodestate.Place
 ---@field name string
@@ -87,8 +107,22 @@ function Machine:check(options) end
 ---@field condition string[]
 ---@field split? string[]
 ---@field rules lodestate.RuleDescription[] its own
----@field on table<string, string|true> its own
+---@field on table<string, lodestate.OnDescription> its own
 ---@field edges lodestate.EdgeDescription[] a leaf's, earliest first
+---@field final? true
+---@field priority? integer
+---@field meta? any
+---@field timeline? lodestate.CueDescription[] by time
+---@field windows? lodestate.WindowDescription[]
+---@field layers? lodestate.LayerDescription[] its own
+
+---@class lodestate.CueDescription: lodestate.Place
+---@field seconds number
+
+---@class lodestate.WindowDescription: lodestate.Place
+---@field tag string
+---@field from number
+---@field to? number absent if the tag lasts until the state is left
 
 ---@class lodestate.EdgeDescription
 ---@field to string a leaf

@@ -105,6 +105,15 @@ describe("run", function()
     end
   end)
 
+  it("names a no-break space as the cause", function()
+    local result = run { "run", write("pasted.lua", "\nlocal\194\160x = 1") }
+    -- LuaJIT takes its bytes for letters, so there the line sets a global.
+    if not rawget(_G, "jit") then
+      expect(result.err, "pasted.lua:2: error: ", "a no-break space")
+    end
+    command.refute(run({ "run", write("typo.lua", "x = = '\194\160'") }).err, "no-break")
+  end)
+
   it("refuses a directory", function()
     expect(run({ "run", command.path("") }).err, "Is a directory")
   end)

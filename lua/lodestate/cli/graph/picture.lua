@@ -19,7 +19,7 @@ local MOST_LINES = 8
 ---@field is_passing boolean? it has a transit
 
 ---@class lodestate.cli.Line
----@field kind string as an arrow's, or "member" or drawing.prefix .. "start"
+---@field kind string as an arrow's, or "member" or "start"
 ---@field from lodestate.cli.Box
 ---@field to lodestate.cli.Box
 ---@field label string[]
@@ -152,7 +152,7 @@ end
 local function add_starts(drawing, description, boxes)
   local function add(start, parent)
     if boxes[start] then
-      local id = parent and parent.id .. "_start" or "start"
+      local id = parent and parent.id .. "_start" or drawing.prefix .. "start"
       local point = add_box(drawing, parent, { id = id, kind = "start", title = "" })
       table.insert(drawing.lines, { kind = "start", from = point, to = boxes[start], label = {} })
     end
@@ -195,10 +195,9 @@ function picture.compose(description, view, prefix)
   local boxes, groups, plain = add_states(drawing, description, view), {}, {}
   drawing.of_state = boxes
   add_starts(drawing, description, boxes)
-  for index, arrow in ipairs(view.arrows) do
+  local function add_arrow(index, arrow)
     local from = boxes[arrow.from]
-    local is_frame = from and (from.children[1] or description.states[arrow.from].layers)
-    if not from or is_frame and picture.is_inside(boxes[arrow.to], from) then
+    if not from or from.children[1] and picture.is_inside(boxes[arrow.to], from) then
       local title = from and "any state in " .. from.title or output.visible(arrow.group)
       groups[title] = groups[title]
         or add_box(drawing, from, { id = prefix .. "g" .. index, kind = "group", title = title })
@@ -213,6 +212,15 @@ function picture.compose(description, view, prefix)
       plain,
       { kind = arrow.kind, from = from, to = boxes[arrow.to], label = label }
     )
+  end
+  for index, arrow in ipairs(view.arrows) do
+    local state = description.states[arrow.to]
+    if arrow.from == arrow.to and state.layers and not state.start then
+      -- The leaf will be a frame, and no format draws a line from a frame to itself well.
+      wrap((arrow.label or arrow.kind) .. ": restart", boxes[arrow.to].notes)
+    else
+      add_arrow(index, arrow)
+    end
   end
   return drawing
 end
