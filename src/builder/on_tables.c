@@ -81,6 +81,7 @@ static on_item make_on_item(assembly *work, const placed_on *placed, size_t numb
         item.to = assembly_state(work, at, def->to);
     if (def->is_table)
         fill_on_guard(work, at, def, &item);
+    work->machine->has_on_handlers |= def->handler.fn || def->when_fn.fn;
     work->scratch.failed |= field.failed;
     text_free(&field);
     return item;

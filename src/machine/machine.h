@@ -246,6 +246,7 @@ struct lode_machine {
     bool has_top_final; /* some top-level state is final */
     bool has_cues, has_windows;
     bool has_on_items;          /* some `on` entry is not plain */
+    bool has_on_handlers;       /* some `on` item is a handler, or has a `when` function */
     bool has_extended;          /* some expression is extended */
     bool asks;                  /* it has `has`, `is` or a dotted name somewhere */
     const uint8_t *tag_sources; /* TAG_IS_ bits for each tag */
