@@ -10,6 +10,8 @@ option(LODESTATE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(LODESTATE_INSTALL "Add the rules that install Lodestate" ${PROJECT_IS_TOP_LEVEL})
 set(LODESTATE_LUA_PACKAGE lua5.4 CACHE STRING "The pkg-config name of the Lua to build for")
 set(LODESTATE_LUA_TARGET "" CACHE STRING "The host's own Lua target, instead of a package")
+option(LODESTATE_LUA_IS_CXX "That Lua is compiled as C++, so compile Lodestate as C++ too" OFF)
+option(LODESTATE_FILES "Read files through the operating system" ON)
 
 include(GNUInstallDirs)
 if(PROJECT_IS_TOP_LEVEL)
@@ -19,6 +21,21 @@ else()
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(NOT LODESTATE_FILES)
+  add_compile_definitions(LODE_NO_FILES)
+endif()
+
+# Such a Lua has mangled names, and its errors are exceptions, which pass through the engine too.
+if(LODESTATE_LUA_IS_CXX)
+  enable_language(CXX)
+  if(NOT CMAKE_CXX_STANDARD)
+    set(CMAKE_CXX_STANDARD 11)
+  endif()
+  set_source_files_properties(src/engine.c src/binding/binding.c src/binding/open.c
+                              src/binding/core.c PROPERTIES LANGUAGE CXX)
+  # By default MSVC assumes that an extern "C" function throws nothing.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,MSVC>:/EHsc->)
+endif()
 
 # Everything but the public names is static, so exporting all symbols exports only those.
 function(lodestate_add_library name file_name)

@@ -9,7 +9,8 @@ option(LODESTATE_WERROR "Treat warnings as errors" OFF)
 set(LODESTATE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 
 if(NOT MSVC)
-  add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wvla -Wstrict-prototypes -Wundef
+  add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wvla -Wundef
+                      $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes>
                       -Wno-missing-field-initializers $<$<BOOL:${LODESTATE_WERROR}>:-Werror>)
 endif()
 
