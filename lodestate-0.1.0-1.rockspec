@@ -2,16 +2,18 @@ rockspec_format = "3.0"
 package = "lodestate"
 version = "0.1.0-1"
 
--- `luarocks make` builds the checkout that it is run in.
-source = { url = "git+file://." }
+-- `luarocks make` builds the checkout that it is run in. `luarocks build` and `pack` take this
+-- archive, which `./dev dist rock` writes beside a copy of this file.
+source = { url = "lodestate-0.1.0.tar.gz", dir = "lodestate-0.1.0" }
 
 description = {
   summary = "A state machine runtime for games",
   license = "MIT",
 }
 
--- The module needs only Lua. The rest is for the command.
-dependencies = { "lua >= 5.1, < 5.6", "argparse", "lua-cjson", "readline" }
+-- The module needs only Lua. The rest is for the command, which also uses the rocks `readline` and
+-- `luasocket` where they are installed.
+dependencies = { "lua >= 5.1, < 5.6", "argparse", "lua-cjson" }
 
 -- LuaRocks also installs all of lua/, which has the types and the inspector's page.
 build = {

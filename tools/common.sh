@@ -38,14 +38,16 @@ is_present() {
   check) pkg-config --exists check ;;
   lua-busted) has busted ;;
   lua-check) has luacheck ;;
+  lua-yaml) is_present lua-lyaml ;;
   lua-*) lua5.4 -e "os.exit(package.searchpath('${1#lua-}', package.path .. ';' .. package.cpath) ~= nil)" ;;
   graphviz) has dot ;;
   nodejs) has node ;;
   qemu-user) has qemu-aarch64 ;;
-  dpkg-dev) has dpkg-source ;;
+  llvm) has llvm-nm ;;
+  lld) has wasm-ld ;;
   xvfb) has xvfb-run ;;
   # Only Debian has these apart from the programs that use them.
-  lib* | fonts-* | locales | wine64 | gcc-mingw*)
+  lib* | fonts-* | locales | wine64 | gcc-mingw* | wasi-libc)
     ! has dpkg-query || [[ $(dpkg-query -W -f '${db:Status-Status}' "$1") == installed ]]
     ;;
   *) has "$1" ;;
@@ -81,6 +83,16 @@ need_conda() {
   conda_folder=$folder
 }
 
+# zig is a C compiler for every desktop and for WebAssembly, with their C libraries.
+need_zig() {
+  need_conda zig=0.15.2
+  zig_program=$conda_folder/bin/zig
+}
+
+zig() {
+  ZIG_GLOBAL_CACHE_DIR=$cache/zig-cache ZIG_LOCAL_CACHE_DIR=$cache/zig-cache "$zig_program" "$@"
+}
+
 # need_npm NAME@VERSION: puts a package where Node's `require` finds it.
 need_npm() {
   local folder=$cache/${1/@/-}
@@ -101,6 +113,17 @@ quietly() {
     echo "$output" >&2
     return 1
   }
+}
+
+# copy_working_tree FOLDER [CHECKOUT]: the files that git tracks or would track, as they are now.
+copy_working_tree() {
+  local from=${2:-$root} file
+  rm -rf "$1"
+  mkdir -p "$1"
+  git -C "$from" ls-files -z --cached --others --exclude-standard |
+    while IFS= read -r -d '' file; do
+      [[ ! -e $from/$file ]] || printf '%s\0' "$file"
+    done | tar -C "$from" --null -T - -cf - | tar -C "$1" -xf -
 }
 
 # Returns when fewer jobs run in the background than there are cores. The bash of macOS has no
