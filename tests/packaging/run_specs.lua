@@ -1,10 +1,17 @@
--- Runs spec files on a Lua that busted does not support, with busted's own assertions.
+-- Runs spec files on a Lua that has no busted, with busted's own assertions.
 -- A spec that needs a C module which this Lua lacks is skipped, and says so.
 local counts = { passed = 0, failed = 0, skipped = 0 }
 local PENDING = {}
-local LACKING = { cjson = true, ["cjson.safe"] = true, lfs = true, readline = true }
+local LACKING = { cjson = true, ["cjson.safe"] = true, lfs = true, readline = true, socket = true }
 
 local block, cleanups
+
+-- An old C library on Windows gives a name in the root of the drive, where nobody may write.
+local tmpname = os.tmpname
+function os.tmpname() -- luacheck: ignore 122
+  local name = tmpname()
+  return name:find("^\\") and os.getenv("TEMP") .. name .. "tmp" or name
+end
 
 local function attempt(name, fn)
   local ok, failure = xpcall(fn, function(value)
@@ -49,7 +56,7 @@ end
 
 local function run_block(name, body, outer)
   local this = { children = {}, before_each = {}, after_each = {}, setup = {}, teardown = {} }
-  local blocks = { table.unpack(outer) }
+  local blocks = { (table.unpack or unpack)(outer) }
   blocks[#blocks + 1] = this
   block = this
   attempt(name, function()
