@@ -204,12 +204,13 @@ end)
 describe("a layer's machine", function()
   local GUN = [[
     local lode = ...
-    return lode.machine { name = "gun", start = "a", states = {
+    local Gun = lode.machine { name = "gun", start = "a", states = {
       a = {
         timeline = {
           { 1, print } },
         on = { fire = { print,
-          { to = "a", unless = "parent.stuned" } } } } } }]]
+          { to = "a", unless = "parent.stuned" } } } } } }
+    return Gun]]
 
   it("keeps its own lines in the outer machine's errors", function()
     local Gun = assert(compile(GUN, nil))(lode)

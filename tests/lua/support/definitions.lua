@@ -45,7 +45,7 @@ end
 
 -- Saves the text for the length of a call of `use(path)`.
 function definitions.with_file(text, use)
-  local path = os.tmpname()
+  local path = os.tmpname():gsub("\\", "/")
   local file = assert(io.open(path, "wb"))
   file:write(text)
   file:close()
