@@ -21,7 +21,7 @@ test_lua53() { passes_on lua5.3; }
 
 # With its compiler off, LuaJIT takes the path that does not use the FFI.
 test_luajit() {
-  passes_on luajit
+  passes_on luajit -DCMAKE_BUILD_TYPE=Debug
   LUA_OPTIONS=-joff ctest --test-dir build --output-on-failure --no-tests=error \
     -R '^lua/(api|hostile|semantics)/'
 }
