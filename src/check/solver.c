@@ -2,7 +2,6 @@
  * It tries each path through their comparisons. "Impossible" is proved, and values that it finds
  * are tested on the expressions themselves; what is left is "unsure". */
 #include "solver.h"
-#include "../builder/expression.h"
 
 #include <math.h>
 
