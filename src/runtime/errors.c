@@ -1,13 +1,7 @@
 /* The world's error text. Writing it needs no memory. */
-#include "runtime.h"
+#include "errors.h"
 
 #include <stdio.h>
-
-static const char *noun_of(lode_space space)
-{
-    static const char *const nouns[] = {"state", "tag", "request", "parameter", "subset", "rule"};
-    return nouns[space];
-}
 
 const char *lode_world_error(const lode_world *world)
 {
@@ -27,7 +21,42 @@ NEVER_INLINE lode_status refuse_stale(lode_agent handle)
 {
     if (!handle.world)
         return LODE_STALE;
+    if (handle.world->is_closed)
+        return refuse_closed(handle.world);
     return refuse(handle.world, LODE_STALE, "the agent has been removed");
+}
+
+NEVER_INLINE lode_status refuse_closed(lode_world *world)
+{
+    return refuse(world, LODE_STALE, "the world is closed");
+}
+
+const char *label_agent(agent_label *label, const agent *a)
+{
+    const lode_machine *outer = machine_of(outer_of(a));
+    int length =
+        snprintf(label->text, sizeof label->text, "%s #%lu", outer->name, (unsigned long)a->number);
+    if (a->flags & IS_LAYER && length > 0 && (size_t)length < sizeof label->text)
+        (void)snprintf(label->text + length, sizeof label->text - (size_t)length, ", layer \"%s\"",
+                       outer->layers[a->place.index].name);
+    return label->text;
+}
+
+NEVER_INLINE lode_status refuse_layer(lode_world *world, const agent *layer, const char *call)
+{
+    agent_label label;
+    return refuse(world, LODE_INVALID, "%s: cannot %s through a layer; use its agent",
+                  label_agent(&label, layer), call);
+}
+
+lode_status whole_agent_of(lode_agent handle, const char *call, agent **a)
+{
+    *a = agent_of(handle);
+    if (!*a) {
+        (void)refuse_stale(handle);
+        return LODE_STALE;
+    }
+    return (*a)->flags & IS_LAYER ? refuse_layer(handle.world, *a, call) : LODE_OK;
 }
 
 NEVER_INLINE lode_status refuse_memory(lode_world *world)
@@ -48,8 +77,9 @@ NEVER_INLINE lode_status refuse_seconds(lode_world *world, const char *what, dou
 
 NEVER_INLINE lode_status refuse_id(lode_world *world, const agent *a, lode_space space, lode_id id)
 {
-    return refuse(world, LODE_INVALID, "%s #%lu: there is no %s with the id %ld",
-                  machine_of(a)->name, (unsigned long)a->number, noun_of(space), (long)id);
+    agent_label label;
+    return refuse(world, LODE_INVALID, "%s: there is no %s with the id %ld", label_agent(&label, a),
+                  lode_space_name(space), (long)id);
 }
 
 lode_status hand_over(lode_world *world, void *result, void *out)
@@ -69,9 +99,11 @@ lode_status look_up(lode_world *world, const lode_machine *machine, lode_space s
     if (*id != LODE_NONE)
         return LODE_OK;
     if (!name)
-        return refuse(world, LODE_INVALID, "%s: a %s has no name", place, noun_of(space));
+        return refuse(world, LODE_INVALID, "%s: a %s has no name", place, lode_space_name(space));
     const char *nearest = lode_machine_suggest(machine, space, name);
-    return refuse(world, LODE_INVALID, "%s: unknown %s \"%.*s\"%s%s%s", place, noun_of(space),
-                  (int)LODE_MAX_NAME, name, nearest ? " (did you mean \"" : "",
-                  nearest ? nearest : "", nearest ? "\"?)" : "");
+    if (!nearest)
+        return refuse(world, LODE_INVALID, "%s: unknown %s \"%.*s\"", place, lode_space_name(space),
+                      (int)LODE_MAX_NAME, name);
+    return refuse(world, LODE_INVALID, "%s: unknown %s \"%.*s\"" LODE_DID_YOU_MEAN, place,
+                  lode_space_name(space), (int)LODE_MAX_NAME, name, nearest);
 }

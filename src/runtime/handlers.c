@@ -1,5 +1,10 @@
-/* Running the host's code safely: nested calls, failures, observers, and the work put off. */
-#include "runtime.h"
+/* Running the host's handlers: calls inside calls, and failures. */
+#include "handlers.h"
+
+#include "changes.h"
+#include "deferred.h"
+#include "errors.h"
+#include "records.h"
 
 #include <stdio.h>
 
@@ -15,8 +20,9 @@ outer_call begin_call(lode_world *world, void *context)
 
 lode_status end_call(lode_world *world, outer_call outer)
 {
+    ASSERT(world->depth > 0);
     if (world->depth == 1) {
-        if (world->deferred)
+        if (world->deferred.first)
             run_deferred(world);
         if (world->destroyed_slots != NO_SLOT)
             free_destroyed(world);
@@ -28,10 +34,13 @@ lode_status end_call(lode_world *world, outer_call outer)
     return status;
 }
 
+lode_status lode_world_flush(lode_world *world, void *context)
+{
+    return world->deferred.first ? end_call(world, begin_call(world, context)) : LODE_OK;
+}
+
 NEVER_INLINE void note_failure(lode_world *world, const frame *failed)
 {
-    static const char *const hooks[] = {"enter", "update", "exit",  "run",  "when",
-                                        "on",    "on",     "moved", "ended"};
     agent *a = failed->a;
     if (a && failed->source)
         withdraw_change(world, a, failed->source);
@@ -42,77 +51,26 @@ NEVER_INLINE void note_failure(lode_world *world, const frame *failed)
         (void)snprintf(world->failure, ERROR_SIZE, "an observer failed");
         return;
     }
+    agent_label label;
     lode_id in = failed->call.state == LODE_NONE ? a->state : failed->call.state;
-    (void)snprintf(world->failure, ERROR_SIZE, "%s #%lu, state \"%s\": %s failed",
-                   machine_of(a)->name, (unsigned long)a->number,
-                   name_of(machine_of(a), LODE_STATES, in), hooks[failed->call.hook]);
+    (void)snprintf(world->failure, ERROR_SIZE, "%s, state \"%s\": %s failed",
+                   label_agent(&label, a), name_of(machine_of(a), LODE_STATES, in),
+                   lode_hook_name(failed->call.hook));
 }
 
-deferred_work *defer(lode_world *world, void *node, deferred_kind kind, agent *a)
+NEVER_INLINE void report_error(lode_world *world, agent *a)
 {
-    deferred_work *added = (deferred_work *)memset(node, 0, sizeof *added);
-    added->kind = kind;
-    added->a = a;
-    *(world->deferred ? &world->last_deferred->next : &world->deferred) = added;
-    world->last_deferred = added;
-    return added;
-}
-
-NEVER_INLINE void run_deferred(lode_world *world)
-{
-    bool may_unwind = world->outermost.call.may_unwind;
-    world->outermost.call.may_unwind = false;
-    while (world->deferred) {
-        deferred_work next = *world->deferred;
-        /* The errand may count on taking this node back before it runs a handler. */
-        pool_give(&world->nodes, world->deferred);
-        world->deferred = next.next;
-        switch (next.kind) {
-        case DEFERRED_ENTER:
-            enter_spawned(world, next.a);
-            break;
-        case DEFERRED_REQUESTED:
-            emit_requested(world, next.a, next.request, next.priority);
-            break;
-        case DEFERRED_ENDED:
-            report_ending(world, &next);
-            break;
-        case DEFERRED_REMOVE:
-            leave_world(world, next.a);
-            break;
-        default:
-            destroy_agent(world, next.a);
-        }
-    }
-    world->outermost.call.may_unwind = may_unwind;
-}
-
-lode_event event_of(lode_event_kind kind)
-{
-    lode_event event = ZEROED;
-    event.kind = kind;
-    event.from = event.to = event.name = LODE_NONE;
-    return event;
-}
-
-NEVER_INLINE void emit_event(lode_world *world, agent *a, lode_event *event)
-{
-    if (!is_observed(world, event->kind))
+    char message[ERROR_SIZE]; /* the listener's own calls can overwrite the world's text */
+    memcpy(message, world->error, sizeof message);
+    if (!world->failed)
+        memcpy(world->failure, message, sizeof message);
+    world->failed = true;
+    if (!world->error_listener.fn)
         return;
-    if (a)
-        event->agent = handle_of(world, a);
-    event->context = world->context;
-    for (size_t i = 0, count = world->observers.count; i < count; i++) {
-        observer_entry told = world->observers.items[i];
-        if (!(told.kinds >> event->kind & 1))
-            continue;
-        frame f = ZEROED;
-        f.outer = world->running;
-        world->running = &f;
-        event->user = told.user;
-        lode_answer answer = told.fn(event);
-        world->running = f.outer;
-        if (answer == LODE_ERROR)
-            note_failure(world, &f);
-    }
+    frame f = ZEROED;
+    f.outer = world->running;
+    world->running = &f;
+    world->error_listener.fn(world->error_listener.user, handle_of(world, a), message,
+                             world->context);
+    world->running = f.outer;
 }

@@ -1,5 +1,15 @@
 /* Making the move that the arbiter chose. */
-#include "runtime.h"
+#include "moves.h"
+
+#include "clock.h"
+#include "handlers.h"
+#include "layers.h"
+#include "message_queue.h"
+#include "observers.h"
+#include "params.h"
+#include "requests.h"
+#include "runs.h"
+#include "timeline.h"
 
 enum { RETURNS_TO_OSCILLATE = 6, QUICK_RETURN = LODE_FLICKS_PER_SECOND / 4 };
 
@@ -122,17 +132,46 @@ static NEVER_INLINE void emit_move(lode_world *world, agent *a)
         emit_event(world, a, &event);
 }
 
-static void switch_state(lode_world *world, agent *a)
+void end_stay(lode_world *world, agent *a)
+{
+    if (!(a->flags & HAS_DETAILS))
+        return;
+    a->details->token = 0;
+    a->details->stay++;
+    replace_data(world, &a->details->memory, 0);
+    if (a->details->has_scoped)
+        drop_scoped_messages(world, a);
+}
+
+/* A twin takes over the time in the state and the busyness. */
+static NEVER_INLINE void begin_state_in_full(lode_world *world, agent *a)
 {
     const candidate *move = &world->move;
     flicks entered = a->entered;
     flicks busy_until = a->busy_until;
-    a->previous = a->state;
-    begin_state(a, move->leaf, world->kept, clock_of(world, a));
-    if (UNLIKELY(move->is_twin)) {
+    flicks clock = clock_of(world, a);
+    begin_state(a, move->leaf, world->kept, clock);
+    for (unsigned depth = world->kept; machine_of(a)->has_cues && depth <= machine_of(a)->depth;
+         depth++)
+        fired_cues_of(a)[depth] = 0;
+    if (move->is_twin) {
         a->entered = entered;
         a->busy_until = busy_until;
+        skip_past_cues(a, move->leaf->depth, clock);
     }
+    end_stay(world, a);
+    if (a->flags & EXTENDED)
+        mark_dependents_dirty(world, a);
+}
+
+void switch_state(lode_world *world, agent *a)
+{
+    const candidate *move = &world->move;
+    a->previous = a->state;
+    if (UNLIKELY(move->is_twin || a->flags & (PAUSED | HAS_DETAILS | EXTENDED)))
+        begin_state_in_full(world, a);
+    else
+        begin_state(a, move->leaf, world->kept, clock_of(world, a));
     release_data(world, a->data);
     a->data = move->data;
     note_cause(world, a, move->cause, move->id, move->priority);
@@ -147,8 +186,10 @@ static NEVER_INLINE void run_moved(lode_world *world, agent *a)
     invoke(world, &f, &machine_of(a)->moved);
 }
 
-static void complete_move(lode_world *world, agent *a)
+void complete_move(lode_world *world, agent *a)
 {
+    if (UNLIKELY(a->flags & EXTENDED) && machine_of(a)->layer_count > 0)
+        start_layers(world, a, world->kept, runs_own_layers(a, leaf_of(a)));
     if (machine_of(a)->moved.fn)
         run_moved(world, a);
     if (UNLIKELY(world->observed))
@@ -164,17 +205,35 @@ static void arrive(lode_world *world, agent *a)
     complete_move(world, a);
 }
 
-void apply_move(lode_world *world, agent *a)
+/* Meanwhile a change that is asked for is tested against the states that come after the move. */
+static NEVER_INLINE void prepare_to_exit(lode_world *world, agent *a)
+{
+    world->departing = a;
+    if (machine_of(outer_of(a))->trigger_count > 0)
+        clear_used_triggers(world, a);
+    if (machine_of(a)->layer_count > 0)
+        stop_layers(world, a, world->kept, !runs_own_layers(a, world->move.leaf));
+    close_run(world, a);
+    world->departing = NULL;
+}
+
+void begin_move(lode_world *world, agent *a)
 {
     const candidate *move = &world->move;
+    ASSERT(is_leaf(move->leaf) && encloses(move->target, move->leaf) && !(a->flags & STOPPED));
     world->kept = kept_levels(leaf_of(a), move->target);
     world->oscillates = UNLIKELY(world->observed) && begins_to_oscillate(world, a, move->leaf);
     if (a->requests)
         end_displaced_requests(world, a, move->leaf,
                                move->cause == LODE_BY_REQUEST ? move->id : LODE_NONE);
-    if (UNLIKELY(a->flags & RUN_WAITING))
-        close_run(world, a);
-    run_exits(world, a, world->kept, move->leaf->id);
+    if (UNLIKELY(a->flags & (RUN_WAITING | EXTENDED)))
+        prepare_to_exit(world, a);
+}
+
+void apply_move(lode_world *world, agent *a)
+{
+    begin_move(world, a);
+    run_exits(world, a, world->kept, world->move.leaf->id);
     arrive(world, a);
 }
 

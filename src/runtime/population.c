@@ -1,56 +1,117 @@
 /* What a world keeps for each machine while it has agents of it. */
-#include "arbiter/arbiter.h"
+#include "population.h"
 
-static bool has_runs(const lode_machine *machine)
+#include "arbiter/arbiter.h"
+#include "errors.h"
+#include "messages.h"
+
+static bool has_runs(const lode_machine *outer)
 {
-    for (lode_id id = 0; id < machine->state_count; id++)
-        if (machine->states[id].run.fn)
-            return true;
+    for (lode_id layer = LODE_NONE; layer < outer->layer_count; layer++) {
+        const lode_machine *machine = layer_machine(outer, layer);
+        for (lode_id id = 0; id < machine->state_count; id++)
+            if (machine->states[id].run.fn)
+                return true;
+    }
     return false;
 }
 
-static void lay_out_extras(population *group)
-{
-    const lode_machine *machine = group->machine;
-    group->entries_at = (size_t)machine->param_count * sizeof(double);
-    group->steady_at = group->entries_at + machine->depth * sizeof(flicks);
-    group->wait_at = group->steady_at + (size_t)machine->steady_count * sizeof(flicks);
-    group->history_at = group->wait_at + (has_runs(machine) ? sizeof(run_wait) : 0);
-    group->answers_at = group->history_at + (size_t)machine->history_count * sizeof(uint16_t);
-    group->extras_size = group->answers_at + (size_t)machine->function_count;
-}
-
+/* The table's size follows the machine, however many names the world knows. */
 static lode_status map_messages(lode_world *world, population *group)
 {
     const name_table *own = &group->machine->messages;
+    size_t size = 1;
+    while (size < 2 * own->names.count)
+        size *= 2;
+    message_entry *table = group->messages = ARENA_NEW(&group->storage, message_entry, size);
+    if (!table)
+        return refuse_memory(world);
+    group->message_mask = (uint32_t)size - 1;
+    for (size_t i = 0; i < size; i++)
+        table[i].in_world = table[i].in_machine = LODE_NONE;
     for (size_t i = 0; i < own->names.count; i++) {
-        lode_id id;
-        lode_status status = lode_world_message(world, own->names.items[i], &id);
+        message_entry added = {LODE_NONE, (lode_id)i};
+        lode_status status = intern_machine_message(world, own->names.items[i], &added.in_world);
         if (status != LODE_OK)
             return status;
-        if ((size_t)id >= group->message_count)
-            group->message_count = (size_t)id + 1;
+        size_t at = (size_t)added.in_world % size;
+        while (table[at].in_world != LODE_NONE)
+            at = (at + 1) % size;
+        table[at] = added;
     }
-    group->messages = ARENA_NEW(&group->storage, lode_id, group->message_count);
-    if (!group->messages)
-        return refuse_memory(world);
-    for (size_t id = 0; id < group->message_count; id++)
-        group->messages[id] = names_find(own, world->message_names.names.items[id]);
     return LODE_OK;
+}
+
+/* Only one agent has its turn at a time, so all share these. */
+static bool make_turn_notes(population *group)
+{
+    const lode_machine *outer = group->machine;
+    if (!outer->exact && outer->trigger_count == 0 && outer->layer_count == 0)
+        return true;
+    group->notes = ARENA_NEW(&group->storage, turn_notes, (size_t)outer->layer_count + 1);
+    for (lode_id layer = LODE_NONE; group->notes && layer < outer->layer_count; layer++) {
+        const lode_machine *machine = layer_machine(outer, layer);
+        turn_notes *notes = &group->notes[layer + 1];
+        if (outer->exact)
+            notes->fired_in = ARENA_NEW(&group->storage, uint64_t,
+                                        (size_t)machine->rule_count + (size_t)machine->state_count);
+        notes->read_triggers = ARENA_NEW(&group->storage, uint64_t,
+                                         ((size_t)machine->function_count + 1) *
+                                             bits_words((size_t)outer->trigger_count));
+    }
+    return !group->storage.failed;
 }
 
 static void population_free(population *group)
 {
     finder_free(group);
     arena_free(&group->extras.pages);
-    arena_free(&group->storage);
+    arena_free(&group->layer_lists.pages);
+    arena storage = group->storage; /* the population lies in it */
+    arena_free(&storage);
+}
+
+static population **population_bucket(const lode_world *world, const lode_machine *machine)
+{
+    uint64_t hash = (uint64_t)(uintptr_t)machine * 0x9e3779b97f4a7c15U;
+    return &world->populations[(hash >> 32) & (world->population_buckets - 1)];
+}
+
+static void link_population(lode_world *world, population *group)
+{
+    population **bucket = population_bucket(world, group->machine);
+    group->next = *bucket;
+    *bucket = group;
+}
+
+/* After it succeeds, the table has room for one more. */
+static bool reserve_population(lode_world *world)
+{
+    size_t old_size = world->population_buckets;
+    if (world->population_count < old_size)
+        return true;
+    size_t size = old_size > 0 ? 2 * old_size : 4;
+    population **old_buckets = world->populations;
+    population **buckets = (population **)allocate_zeroed(&world->allocator, size * sizeof(void *));
+    if (!buckets)
+        return false;
+    world->populations = buckets;
+    world->population_buckets = size;
+    for (size_t i = 0; i < old_size; i++) {
+        for (population *group = old_buckets[i], *next; group; group = next) {
+            next = group->next;
+            link_population(world, group);
+        }
+    }
+    deallocate(&world->allocator, (void *)old_buckets, old_size * sizeof(void *));
+    return true;
 }
 
 static population *population_create(lode_world *world, const lode_machine *machine,
                                      lode_status *status)
 {
     arena storage = arena_make(&world->allocator);
-    population *group = ARENA_NEW(&storage, population, 1);
+    population *group = reserve_population(world) ? ARENA_NEW(&storage, population, 1) : NULL;
     if (!group) {
         *status = refuse_memory(world);
         return NULL;
@@ -58,15 +119,21 @@ static population *population_create(lode_world *world, const lode_machine *mach
     group->storage = storage;
     group->machine = machine;
     group->states = machine->states;
+    group->number = ++world->populations_made;
+    group->has_runs = has_runs(machine);
     lay_out_extras(group);
     group->extras = pool_make(&world->allocator, group->extras_size);
-    *status = finder_create(group) ? map_messages(world, group) : refuse_memory(world);
+    group->layer_lists =
+        pool_make(&world->allocator, 2 * (size_t)machine->layer_count * sizeof(agent *));
+    *status = finder_create(group) && rank_rules(group) && make_turn_notes(group)
+                  ? map_messages(world, group)
+                  : refuse_memory(world);
     if (*status != LODE_OK) {
         population_free(group);
         return NULL;
     }
-    group->next = world->populations;
-    world->populations = group;
+    link_population(world, group);
+    world->population_count++;
     if (world->keeper.retain_machine)
         world->keeper.retain_machine(world->keeper.user, machine);
     return group;
@@ -74,7 +141,7 @@ static population *population_create(lode_world *world, const lode_machine *mach
 
 population *population_join(lode_world *world, const lode_machine *machine, lode_status *status)
 {
-    population *group = world->populations;
+    population *group = world->populations ? *population_bucket(world, machine) : NULL;
     while (group && group->machine != machine)
         group = group->next;
     *status = LODE_OK;
@@ -89,13 +156,15 @@ population *population_join(lode_world *world, const lode_machine *machine, lode
 
 void population_leave(lode_world *world, population *group)
 {
+    ASSERT(group->members > 0);
     if (--group->members > 0)
         return;
-    population **link = &world->populations;
+    const lode_machine *machine = group->machine;
+    population **link = population_bucket(world, machine);
     while (*link != group)
         link = &(*link)->next;
     *link = group->next;
-    const lode_machine *machine = group->machine;
+    world->population_count--;
     population_free(group);
     if (world->keeper.release_machine)
         world->keeper.release_machine(world->keeper.user, machine);
@@ -104,19 +173,8 @@ void population_leave(lode_world *world, population *group)
 bool take_extras(agent *a)
 {
     population *group = a->population;
-    const lode_machine *machine = group->machine;
-    a->extras = NULL;
-    if (group->extras_size == 0)
-        return true;
-    a->extras = (char *)pool_take(&group->extras);
-    if (!a->extras)
-        return false;
-    memset(a->extras, 0, group->extras_size);
-    for (lode_id id = 0; id < machine->param_count; id++)
-        params_of(a)[id] = machine->param_defaults[id];
-    for (lode_id slot = 0; slot < machine->steady_count; slot++)
-        steady_of(a)[slot] = LODE_NEVER;
-    for (lode_id slot = 0; slot < machine->history_count; slot++)
-        history_of(a)[slot] = NO_STATE;
-    return true;
+    a->extras = group->extras_size > 0 ? (char *)pool_take(&group->extras) : NULL;
+    if (a->extras)
+        reset_extras(a);
+    return a->extras || group->extras_size == 0;
 }

@@ -1,5 +1,13 @@
 /* An agent's requests, from the call to the ending. */
-#include "runtime.h"
+#include "requests.h"
+
+#include "changes.h"
+#include "clock.h"
+#include "deferred.h"
+#include "errors.h"
+#include "handlers.h"
+#include "observers.h"
+#include "schedule.h"
 
 void classify_request(const lode_machine *machine, pending_request *r)
 {
@@ -7,24 +15,6 @@ void classify_request(const lode_machine *machine, pending_request *r)
     bool is_declared = r->id < machine->request_count;
     r->kind = (uint8_t)(r->exit_of == NO_JOB ? declared->kind : LODE_SWITCH);
     r->interrupt = (is_declared ? declared : &machine->requests[r->exit_of])->interrupt;
-}
-
-void insert_request(agent *a, pending_request *r)
-{
-    pending_request **link = &a->requests;
-    while (*link && ((*link)->priority > r->priority ||
-                     ((*link)->priority == r->priority && (*link)->arrival < r->arrival)))
-        link = &(*link)->next;
-    r->next = *link;
-    *link = r;
-}
-
-static pending_request **request_link(agent *a, lode_id id)
-{
-    pending_request **link = &a->requests;
-    while (*link && (*link)->id != id)
-        link = &(*link)->next;
-    return link;
 }
 
 void renew_request(const lode_world *world, const agent *a, pending_request *r)
@@ -64,20 +54,25 @@ static pending_request *add_request(lode_world *world, agent *a, lode_id id, int
 static NEVER_INLINE lode_status request_anew(lode_world *world, agent *a, lode_id id,
                                              lode_data data, int32_t priority, void *context)
 {
+    if (a->flags & STOPPED)
+        note_stopped(world, a, LODE_BY_REQUEST, id, priority);
     if (a->flags & GONE)
         return LODE_OK;
+    if (world->refuses_deferred)
+        return refuse_deferred(world, "request");
     bool announces = is_observed(world, LODE_EVENT_REQUESTED);
     if (!pool_reserve(&world->nodes, announces ? 2 : 1))
         return refuse_memory(world);
 
     outer_call outer = begin_call(world, context);
-    pending_request **queued_exit = request_link(a, machine_of(a)->requests[id].exit);
-    if (*queued_exit && (*queued_exit)->exit_of == id)
-        end_request(world, a, queued_exit, LODE_CANCELLED);
+    lode_id exit_id = machine_of(a)->requests[id].exit;
+    const pending_request *queued = exit_id == LODE_NONE ? NULL : find_request(a, exit_id);
+    if (queued && queued->exit_of == id)
+        end_request(world, a, link_to_request(a, queued), LODE_CANCELLED);
     replace_data(world, &add_request(world, a, id, priority, NO_JOB)->data, data);
     if (announces) {
         deferred_work *announcement = defer(world, pool_take(&world->nodes), DEFERRED_REQUESTED, a);
-        announcement->request = id;
+        announcement->id = id;
         announcement->priority = priority;
     }
     return end_call(world, outer);
@@ -87,13 +82,27 @@ static NEVER_INLINE lode_status request_anew(lode_world *world, agent *a, lode_i
 static NEVER_INLINE void promote_request(lode_world *world, agent *a, pending_request *r,
                                          int32_t priority)
 {
-    *request_link(a, r->id) = r->next;
+    unlink_request(a, link_to_request(a, r));
     r->exit_of = NO_JOB;
     if (priority > r->priority)
         r->priority = priority;
     classify_request(machine_of(a), r);
     insert_request(a, r);
     mark_dirty(world, a);
+}
+
+/* A walk that turns out to be long makes the index, so that it is the last. */
+static inline pending_request *find_and_index(lode_world *world, agent *a, lode_id id)
+{
+    if (request_index_of(a))
+        return find_request(a, id);
+    unsigned passed = 0;
+    pending_request *r = a->requests;
+    for (; r && r->id != id; r = r->next)
+        passed++;
+    if (UNLIKELY(passed >= LONG_REQUEST_LIST))
+        index_requests(world, a);
+    return r;
 }
 
 lode_status lode_agent_request(lode_agent handle, lode_id id, lode_data data, int32_t priority,
@@ -109,7 +118,7 @@ lode_status lode_agent_request(lode_agent handle, lode_id id, lode_data data, in
         priority = machine_of(a)->requests[id].priority;
 
     prefetch_requests(world, a);
-    pending_request *r = find_request(a, id);
+    pending_request *r = find_and_index(world, a, id);
     if (!r)
         return request_anew(world, a, id, data, priority, context);
     bool was_exit = r->exit_of != NO_JOB;
@@ -132,27 +141,28 @@ lode_status lode_agent_cancel(lode_agent handle, lode_id id, void *context)
         return refuse_stale(handle);
     if (!is_id(id, (lode_id)machine_of(a)->names[LODE_REQUESTS].names.count))
         return refuse_id(handle.world, a, LODE_REQUESTS, id);
-    pending_request **link = request_link(a, id);
-    if (!*link)
+    const pending_request *r = find_and_index(handle.world, a, id);
+    if (!r)
         return LODE_OK;
     outer_call outer = begin_call(handle.world, context);
-    end_request(handle.world, a, link, LODE_CANCELLED);
+    end_request(handle.world, a, link_to_request(a, r), LODE_CANCELLED);
     return end_call(handle.world, outer);
 }
 
-/* The request's node becomes the errand, so ending needs no memory. */
+/* The request's node becomes the deferred work, so ending needs no memory. */
 NEVER_INLINE void end_request(lode_world *world, agent *a, pending_request **link,
                               lode_ending ending)
 {
-    pending_request ended = **link;
-    deferred_work *telling = defer(world, *link, DEFERRED_ENDED, a);
-    *link = ended.next;
+    pending_request *node = *link;
+    pending_request ended = *node;
+    unlink_request(a, link);
     bool is_reached = serves(machine_of(a), leaf_of(a), ended.id);
-    telling->request = ended.id;
-    telling->priority = ended.priority;
-    telling->data = ended.data;
-    telling->ending = ending;
-    telling->queues_exit = ended.kind == LODE_JOB && is_reached;
+    deferred_work *work = defer(world, node, DEFERRED_ENDED, a);
+    work->id = ended.id;
+    work->priority = ended.priority;
+    work->data = ended.data;
+    work->detail = (uint8_t)ending;
+    work->queues_exit = ended.kind == LODE_JOB && is_reached && !(a->flags & GONE);
     if (ending == LODE_EXPIRED)
         note_lost(world, a, LODE_BY_REQUEST, ended.id, ended.priority,
                   is_reached ? ruled(LODE_REACHED, NO_OBSTACLE, 0) : ended.last);
@@ -172,12 +182,12 @@ static const pending_request *queue_exit(lode_world *world, const deferred_work 
 {
     agent *a = job->a;
     const lode_machine *machine = machine_of(a);
-    lode_id id = machine->requests[job->request].exit;
-    if (id == LODE_NONE || a->flags & LEAVING || !serves(machine, leaf_of(a), job->request) ||
-        find_request(a, job->request) || find_request(a, id))
+    lode_id id = machine->requests[job->id].exit;
+    if (id == LODE_NONE || a->flags & (LEAVING | GONE) || !serves(machine, leaf_of(a), job->id) ||
+        find_request(a, job->id) || find_request(a, id))
         return NULL;
     int32_t priority = id < machine->request_count ? machine->requests[id].priority : job->priority;
-    return add_request(world, a, id, priority, job->request);
+    return add_request(world, a, id, priority, job->id);
 }
 
 void report_ending(lode_world *world, const deferred_work *ended)
@@ -190,8 +200,8 @@ void report_ending(lode_world *world, const deferred_work *ended)
     if (machine_of(a)->ended.fn) {
         frame f;
         prepare_frame(&f, world, a, LODE_ENDED, LODE_NONE);
-        f.call.name = ended->request;
-        f.call.ending = ended->ending;
+        f.call.name = ended->id;
+        f.call.ending = (lode_ending)ended->detail;
         f.call.data = ended->data;
         invoke(world, &f, &machine_of(a)->ended);
     }
@@ -199,9 +209,9 @@ void report_ending(lode_world *world, const deferred_work *ended)
     if (!world->observed)
         return;
     lode_event event = event_of(LODE_EVENT_ENDED);
-    event.name = ended->request;
+    event.name = ended->id;
     event.priority = ended->priority;
-    event.ending = ended->ending;
+    event.ending = (lode_ending)ended->detail;
     emit_event(world, a, &event);
     if (exit_id != LODE_NONE)
         emit_requested(world, a, exit_id, exit_priority);
@@ -215,17 +225,38 @@ static bool expires_uncalled(const lode_world *world, const agent *a, pending_re
     return r->kind == LODE_ACTION || (r->kind == LODE_SWITCH && clock_of(world, a) >= r->limit);
 }
 
-void age_requests(lode_world *world, agent *a)
+ALWAYS_INLINE void age_each_request(lode_world *world, agent *a, bool with_timeouts)
 {
     for (pending_request **link = &a->requests; *link;) {
         pending_request *r = *link;
-        if (!r->called && expires_uncalled(world, a, r)) {
+        if (!r->called && (with_timeouts || r->kind != LODE_SWITCH) &&
+            expires_uncalled(world, a, r)) {
             end_request(world, a, link, LODE_EXPIRED);
             continue;
         }
         r->called = false;
         link = &r->next;
     }
+}
+
+void age_requests(lode_world *world, agent *a)
+{
+    age_each_request(world, a, true);
+}
+
+NEVER_INLINE void age_jobs_and_actions(lode_world *world, agent *a)
+{
+    age_each_request(world, a, false);
+}
+
+NEVER_INLINE void end_timed_out_requests(lode_world *world, agent *a)
+{
+    flicks clock = clock_of(world, a);
+    for (pending_request **link = &a->requests; *link;)
+        if ((*link)->kind == LODE_SWITCH && (*link)->limit <= clock)
+            end_request(world, a, link, LODE_EXPIRED);
+        else
+            link = &(*link)->next;
 }
 
 flicks next_ageing(const agent *a)
@@ -240,13 +271,18 @@ flicks next_ageing(const agent *a)
     return next;
 }
 
-NEVER_INLINE void end_reached_requests(lode_world *world, agent *a)
+NEVER_INLINE bool end_reached_requests(lode_world *world, agent *a)
 {
-    for (pending_request **link = &a->requests; *link;)
-        if (!is_lasting(*link) && serves(machine_of(a), leaf_of(a), (*link)->id))
+    bool has_ended = false;
+    for (pending_request **link = &a->requests; *link;) {
+        if (!is_lasting(*link) && serves(machine_of(a), leaf_of(a), (*link)->id)) {
             end_request(world, a, link, LODE_DONE);
-        else
+            has_ended = true;
+        } else {
             link = &(*link)->next;
+        }
+    }
+    return has_ended;
 }
 
 static bool leaves_tag(const agent *a, const state *to, lode_id request_id)

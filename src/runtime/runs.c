@@ -1,8 +1,11 @@
 /* A state's `run`: when it is resumed. The coroutine itself is the host's. */
-#include "runtime.h"
+#include "runs.h"
 
-/* A wait of no time lasts until the next tick, which `settle` is not. */
-enum { WAIT_TICK = -3 };
+#include "clock.h"
+#include "errors.h"
+#include "handlers.h"
+#include "layers.h"
+#include "message_queue.h"
 
 lode_status lode_agent_wait(lode_agent handle, lode_id what, double seconds)
 {
@@ -22,6 +25,7 @@ lode_status lode_agent_wait(lode_agent handle, lode_id what, double seconds)
     run_wait *wait = wait_of(a);
     wait->deadline = seconds == LODE_FOREVER ? LODE_NEVER : clock + flicks_from(seconds);
     wait->what = what == LODE_WAIT_TIME && wait->deadline == clock ? WAIT_TICK : what;
+    wait->stamp = (uint32_t)++world->serial;
     return LODE_OK;
 }
 
@@ -34,28 +38,46 @@ static lode_answer call_run(lode_world *world, agent *a, lode_wake why, lode_dat
     return invoke(world, &f, &leaf_of(a)->run);
 }
 
-NEVER_INLINE void resume_run(lode_world *world, agent *a, bool in_tick)
+/* In a plain turn the awaited message is still the agent's first. Other turns have taken it. */
+static lode_data take_awaited(lode_world *world, agent *a)
+{
+    if (!world->turn.a)
+        return take_message(world, a).data;
+    retain_data(world, world->turn.awaited);
+    return world->turn.awaited;
+}
+
+NEVER_INLINE bool resume_run(lode_world *world, agent *a, bool ends_tick_wait)
 {
     run_wait *wait = wait_of(a);
+    bool waits_for_tick = wait->what == WAIT_TICK || wait->what == WAIT_TICK_END;
     lode_wake why = LODE_WAKE_POLL;
     if (!(a->flags & RUN_WAITING))
         why = LODE_WAKE_START;
-    else if (a->flags & RUN_HAS_MESSAGE && a->messages)
+    else if (a->flags & RUN_HAS_MESSAGE)
         why = LODE_WAKE_MESSAGE;
-    else if (clock_of(world, a) >= wait->deadline && (in_tick || wait->what != WAIT_TICK))
+    else if (waits_for_tick ? ends_tick_wait : clock_of(world, a) >= wait->deadline)
         why = LODE_WAKE_TIME;
     else if (wait->what != LODE_WAIT_POLL)
-        return;
+        return false;
 
+    uint32_t stamp = wait->stamp;
     if (why != LODE_WAKE_POLL) {
         wait->what = WAIT_TICK;
         wait->deadline = 0;
+        wait->stamp = (uint32_t)++world->serial;
     }
-    lode_data data = why == LODE_WAKE_MESSAGE ? take_message(world, a).data : 0;
+    lode_data data = why == LODE_WAKE_MESSAGE ? take_awaited(world, a) : 0;
     a->flags &= (uint16_t)~RUN_FLAGS;
-    bool waits = call_run(world, a, why, data) == LODE_YES;
-    a->flags |= waits ? RUN_WAITING : RUN_OVER | NEEDS_DECISION;
+    lode_answer answer = call_run(world, a, why, data);
     release_data(world, data);
+    if (answer == LODE_YES) {
+        a->flags |= RUN_WAITING;
+        return why != LODE_WAKE_POLL || wait->stamp != stamp;
+    }
+    a->flags |= answer == LODE_ERROR ? RUN_OVER | RUN_FAILED : RUN_OVER;
+    mark_dependents_dirty(world, a);
+    return true;
 }
 
 NEVER_INLINE void close_run(lode_world *world, agent *a)

@@ -1,5 +1,8 @@
 /* Who is due in a tick: the spawn order, the set of the awake, and a heap of alarms. */
-#include "runtime.h"
+#include "schedule.h"
+
+#include "clock.h"
+#include "layers.h"
 
 static size_t level_words(size_t capacity, int level)
 {
@@ -43,18 +46,27 @@ bool schedule_reserve(lode_world *world)
             grow_awake(world, world->order.capacity));
 }
 
+void set_position(agent *a, size_t position)
+{
+    for (lode_id index = LODE_NONE; index < machine_of(a)->layer_count; index++)
+        layer_at(a, index)->position = (uint32_t)position;
+}
+
 void schedule_join(lode_world *world, agent *a)
 {
-    a->position = (uint32_t)world->order.count;
+    set_position(a, world->order.count);
     world->order.items[world->order.count++] = a->slot;
     world->agent_count++;
-    mark_dirty(world, a);
+    flag_all_dirty(a);
+    wake(world, a);
 }
 
 void schedule_compact(lode_world *world)
 {
-    if (world->order.count <= 2 * world->agent_count + PAGE_AGENTS)
+    ASSERT(world->end == 0);
+    if (world->order.count <= 2 * world->agent_count + PAGE_AGENTS && !world->has_wide_gap)
         return;
+    world->has_wide_gap = false;
     size_t kept = 0;
     for (size_t position = 0; position < world->order.count; position++) {
         uint32_t slot = world->order.items[position];
@@ -63,7 +75,7 @@ void schedule_compact(lode_world *world)
         agent *a = agent_at(world, slot);
         bool is_awake = bits_has(world->awake[0], position);
         put_to_sleep(world, a);
-        a->position = (uint32_t)kept;
+        set_position(a, kept);
         world->order.items[kept++] = slot;
         if (is_awake)
             wake(world, a);
@@ -81,24 +93,24 @@ static NEVER_INLINE size_t next_awake_word(lode_world *world, size_t word)
             return word;
         bits_remove(awake[1], word);
         size_t group = word / 64;
-        uint64_t later = awake[1][group] >> word % 64;
-        if (later) {
-            word += lowest_bit(later);
+        uint64_t ahead = awake[1][group] >> word % 64;
+        if (ahead) {
+            word += lowest_bit(ahead);
             continue;
         }
         if (!awake[1][group])
             bits_remove(awake[2], group);
-        later = awake[2][group / 64] >> group % 64 >> 1;
-        word = 64 * (later ? group + 1 + lowest_bit(later) : (group / 64 + 1) * 64);
+        ahead = awake[2][group / 64] >> group % 64 >> 1;
+        word = 64 * (ahead ? group + 1 + lowest_bit(ahead) : (group / 64 + 1) * 64);
     }
     return SIZE_MAX;
 }
 
 size_t next_awake(lode_world *world, size_t position)
 {
-    uint64_t later = world->awake[0][position / 64] >> position % 64;
-    if (later)
-        return position + lowest_bit(later);
+    uint64_t ahead = world->awake[0][position / 64] >> position % 64;
+    if (ahead)
+        return position + lowest_bit(ahead);
     size_t word = next_awake_word(world, position / 64 + 1);
     return word == SIZE_MAX ? word : word * 64 + lowest_bit(world->awake[0][word]);
 }
@@ -137,19 +149,27 @@ static void drop_alarm(lode_world *world, agent *a)
 }
 
 /* An alarm is never put off: one that rings early only costs a decision, which sets the next. */
-NEVER_INLINE void set_alarm(lode_world *world, agent *a, flicks time)
+void set_world_alarm(lode_world *world, agent *a, flicks time)
 {
-    if (time == LODE_NEVER || a->flags & PAUSED)
+    ASSERT(!(a->flags & IS_LAYER));
+    if (time == LODE_NEVER)
         return;
-    alarm_entry entry = {time + a->epoch, a};
+    alarm_entry entry = {time, a};
     if (a->alarm) {
         if (entry.at < world->alarms.items[a->alarm - 1].at)
             raise_alarm(world, a->alarm - 1, entry);
     } else if (ARRAY_RESERVE(&world->allocator, world->alarms, world->alarms.count + 1)) {
         raise_alarm(world, world->alarms.count++, entry);
     } else {
-        mark_dirty(world, a); /* staying awake does the same, more slowly */
+        flag_all_dirty(a);
+        wake(world, a); /* staying awake does the same, more slowly */
     }
+}
+
+NEVER_INLINE void set_alarm(lode_world *world, agent *a, flicks clock)
+{
+    if (clock != LODE_NEVER && !(a->flags & PAUSED))
+        set_world_alarm(world, a, time_of_clock(a, clock));
 }
 
 void ring_alarms(lode_world *world)
@@ -157,7 +177,8 @@ void ring_alarms(lode_world *world)
     while (world->alarms.count > 0 && world->alarms.items[0].at <= world->now) {
         agent *a = world->alarms.items[0].a;
         drop_alarm(world, a);
-        mark_dirty(world, a);
+        flag_all_dirty(a);
+        wake(world, a);
     }
 }
 

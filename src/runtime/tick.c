@@ -1,7 +1,16 @@
-/* The tick, for a world and for one paused agent. */
-#include "arbiter/arbiter.h"
+/* The tick, for a world and for one paused agent. docs/semantics.md defines it. */
+#include "tick.h"
 
-/* These four are false once the agent has been removed, and it then skips the rest. */
+#include "arbiter/arbiter.h"
+#include "deferred.h"
+#include "errors.h"
+#include "handlers.h"
+#include "messages.h"
+#include "observers.h"
+#include "runs.h"
+#include "schedule.h"
+
+/* Each function here that returns bool gives false once the agent has been removed. */
 static bool run_update(lode_world *world, agent *a, const lode_handler *update, lode_id of)
 {
     if (!update->fn)
@@ -18,21 +27,46 @@ static NEVER_INLINE bool update_ancestors(lode_world *world, agent *a, unsigned 
     return true;
 }
 
-static bool update_states(lode_world *world, agent *a, const state *leaf, unsigned depth)
+ALWAYS_INLINE bool update_states(lode_world *world, agent *a, const state *leaf, unsigned depth)
 {
     if (UNLIKELY(depth < leaf->depth) && !update_ancestors(world, a, depth))
         return false;
     return run_update(world, a, &leaf->update, leaf->id);
 }
 
-static bool run_updates(lode_world *world, agent *a, const state *leaf)
+ALWAYS_INLINE bool update_machine_and_states(lode_world *world, agent *a, const state *leaf,
+                                             const lode_call *last)
 {
-    return !leaf->updates || (run_update(world, a, &machine_of(a)->update, LODE_NONE) &&
-                              update_states(world, a, leaf, 0));
+    if (!last)
+        return !leaf->updates || (run_update(world, a, &machine_of(a)->update, LODE_NONE) &&
+                                  update_states(world, a, leaf, 0));
+    unsigned next = last->state == LODE_NONE ? 0 : a->population->states[last->state].depth + 1U;
+    return flush_deferred(world, a) && (next > leaf->depth || update_states(world, a, leaf, next));
 }
 
-/* Puts the agent to sleep, if the next tick would find nothing to do. */
-static void sleep_if_idle(lode_world *world, agent *a, const state *leaf)
+bool run_updates(lode_world *world, agent *a, const lode_call *last)
+{
+    return update_machine_and_states(world, a, leaf_of(a), last);
+}
+
+ALWAYS_INLINE bool continue_run(lode_world *world, agent *a, const state *leaf)
+{
+    if (!UNLIKELY(run_is_pending(a, leaf)))
+        return true;
+    resume_run(world, a, true);
+    return flush_deferred(world, a);
+}
+
+ALWAYS_INLINE bool age_any_requests(lode_world *world, agent *a)
+{
+    if (!a->requests)
+        return true;
+    prefetch_requests(world, a);
+    age_requests(world, a);
+    return flush_deferred(world, a);
+}
+
+void sleep_if_idle(lode_world *world, agent *a, const state *leaf)
 {
     if (leaf->updates || a->flags & NEEDS_DECISION)
         return;
@@ -50,62 +84,62 @@ static void sleep_if_idle(lode_world *world, agent *a, const state *leaf)
         set_alarm(world, a, next);
 }
 
-static void step_after_decision(lode_world *world, agent *a)
+/* A plain agent's turn. `last` is NULL, unless the turn goes on after that call of `update`. */
+ALWAYS_INLINE void step_agent(lode_world *world, agent *a, const lode_call *last)
 {
-    if (flush_deferred(world, a))
-        sleep_if_idle(world, a, leaf_of(a));
-}
+    const state *leaf = leaf_of(a);
 
-static void step_after_updates(lode_world *world, agent *a, const state *leaf)
-{
-    if (UNLIKELY(run_is_pending(a, leaf))) {
-        resume_run(world, a, true);
-        if (!flush_deferred(world, a))
-            return;
-    }
-    if (a->requests) {
-        prefetch_requests(world, a);
-        age_requests(world, a);
-        if (!flush_deferred(world, a))
-            return;
-    }
+    /* 1. Its due messages are delivered. */
+    if (!last && a->messages && deliver_messages(world, a) && a->flags & LEAVING)
+        return;
+
+    /* 2. The `update` handlers run, and then `run`. */
+    if (!update_machine_and_states(world, a, leaf, last) || !continue_run(world, a, leaf))
+        return;
+
+    /* 3. Its requests age. */
+    if (!age_any_requests(world, a))
+        return;
+
+    /* 4. It makes one decision, which is left out if it would repeat the last. */
     if (a->flags & NEEDS_DECISION) {
         decide_and_move(world, a);
-        step_after_decision(world, a);
+        if (!flush_deferred(world, a))
+            return;
+        leaf = leaf_of(a);
+    }
+    sleep_if_idle(world, a, leaf);
+}
+
+void resume_turn(lode_world *world, agent *a, const lode_call *last)
+{
+    if (world->turn.a) {
+        resume_extended_turn(world, a, last);
+    } else if (last->hook == LODE_UPDATE) {
+        step_agent(world, a, last);
     } else {
-        sleep_if_idle(world, a, leaf);
+        recover_move(world, a, last);
+        if (flush_deferred(world, a))
+            sleep_if_idle(world, a, leaf_of(a));
     }
 }
 
-/* The step is cut where a tick may have to take it up again: see recover_step. */
-static void step_agent(lode_world *world, agent *a)
+static NEVER_INLINE void take_special_turn(lode_world *world, agent *a)
 {
-    const state *leaf = leaf_of(a);
-    if (a->messages && deliver_messages(world, a) && a->flags & LEAVING)
-        return;
-    if (run_updates(world, a, leaf))
-        step_after_updates(world, a, leaf);
-}
-
-static void recover_step(lode_world *world, agent *a, const lode_call *failed)
-{
-    if (failed->hook != LODE_UPDATE) {
-        recover_move(world, a, failed);
-        step_after_decision(world, a);
-        return;
-    }
-    const state *leaf = leaf_of(a);
-    unsigned next =
-        failed->state == LODE_NONE ? 0 : a->population->states[failed->state].depth + 1U;
-    if (flush_deferred(world, a) && (next > leaf->depth || update_states(world, a, leaf, next)))
-        step_after_updates(world, a, leaf);
-}
-
-static void skip_turn(lode_world *world, agent *a)
-{
+    bool skips_turn = (a->flags & (PAUSED | JOINING)) != 0;
     if (a->flags & PAUSED)
         put_to_sleep(world, a);
     a->flags &= (uint16_t)~JOINING;
+    if (!skips_turn)
+        take_extended_turn(world, a, LODE_NEVER);
+}
+
+void take_turn(lode_world *world, agent *a)
+{
+    if (UNLIKELY(a->flags & SPECIAL_TURN))
+        take_special_turn(world, a);
+    else
+        step_agent(world, a, NULL);
 }
 
 /* Agents that were spawned together lie together. This one is a few turns ahead. */
@@ -126,27 +160,14 @@ static FLATTEN NEVER_INLINE void step_awake_agents(lode_world *world, size_t pos
         world->cursor = position;
         agent *a = agent_at(world, world->order.items[position]);
         prefetch_neighbour(a);
-        if (UNLIKELY(a->flags & (PAUSED | JOINING)))
-            skip_turn(world, a);
-        else
-            step_agent(world, a);
+        take_turn(world, a);
     }
-}
-
-static lode_status finish_tick(lode_world *world, size_t position)
-{
-    step_awake_agents(world, position);
-    world->end = 0;
-    world->outermost.call.may_unwind = false;
-
-    lode_event event = event_of(LODE_EVENT_TICKED);
-    emit_event(world, NULL, &event);
-    outer_call none = {NULL, false};
-    return end_call(world, none);
 }
 
 static lode_status check_tick(lode_world *world, flicks clock, double dt)
 {
+    if (world->is_closed)
+        return refuse_closed(world);
     if (world->depth > 0)
         return refuse_in_handler(world, "tick");
     if (!is_valid_seconds(dt))
@@ -156,12 +177,15 @@ static lode_status check_tick(lode_world *world, flicks clock, double dt)
     return LODE_OK;
 }
 
-lode_status lode_world_tick(lode_world *world, double dt, void *context)
+lode_status begin_tick(lode_world *world, double dt, void *context)
 {
     lode_status status = check_tick(world, world->now, dt);
     if (status != LODE_OK)
         return status;
     begin_call(world, context);
+    if (world->deferred.first)
+        run_deferred(world); /* the events of the host's calls belong to the time before */
+    world->tick_start = world->now;
     world->now += flicks_from(dt);
     world->ticks++;
     world->barrier = world->serial;
@@ -170,7 +194,30 @@ lode_status lode_world_tick(lode_world *world, double dt, void *context)
     schedule_compact(world);
     ring_alarms(world);
     world->end = world->order.count;
-    return finish_tick(world, 0);
+    return LODE_OK;
+}
+
+lode_status end_tick(lode_world *world)
+{
+    ASSERT(!world->turn.a && !world->running);
+    world->end = 0;
+    world->outermost.call.may_unwind = false;
+    if (world->after_tick.first)
+        run_after_tick(world);
+
+    lode_event event = event_of(LODE_EVENT_TICKED);
+    emit_event(world, NULL, &event);
+    outer_call none = {NULL, false};
+    return end_call(world, none);
+}
+
+lode_status lode_world_tick(lode_world *world, double dt, void *context)
+{
+    lode_status status = begin_tick(world, dt, context);
+    if (status != LODE_OK)
+        return status;
+    step_awake_agents(world, 0);
+    return end_tick(world);
 }
 
 lode_status lode_world_recover(lode_world *world, void *context)
@@ -181,57 +228,30 @@ lode_status lode_world_recover(lode_world *world, void *context)
     world->running = NULL;
     world->context = failed->call.context = context;
     note_failure(world, failed);
-    recover_step(world, failed->a, &failed->call);
-    return finish_tick(world, world->cursor + 1);
+    resume_turn(world, failed->a, &failed->call);
+    step_awake_agents(world, world->cursor + 1);
+    return end_tick(world);
 }
 
 lode_status lode_agent_tick(lode_agent handle, double dt, void *context)
 {
-    agent *a = agent_of(handle);
-    if (!a)
-        return refuse_stale(handle);
+    agent *a;
     lode_world *world = handle.world;
-    lode_status status = check_tick(world, clock_of(world, a), dt);
+    lode_status status = whole_agent_of(handle, "tick", &a);
+    if (status == LODE_OK)
+        status = check_tick(world, clock_of(world, a), dt);
     if (status != LODE_OK)
         return status;
-    if (!(a->flags & PAUSED))
+    if (!lode_agent_paused(handle))
         return refuse(world, LODE_INVALID, "%s #%lu: only a paused agent is ticked by hand",
                       machine_of(a)->name, (unsigned long)a->number);
 
     outer_call outer = begin_call(world, context);
-    a->epoch += flicks_from(dt);
-    a->flags |= NEEDS_DECISION; /* a paused agent has no alarm */
-    world->barrier = world->serial;
-    world->outermost.call.dt = seconds_from(flicks_from(dt));
-    step_agent(world, a);
+    if (flush_deferred(world, a)) {
+        flag_all_dirty(a); /* a paused agent has no alarm */
+        wake(world, a);
+        world->barrier = world->serial;
+        take_extended_turn(world, a, flicks_from(dt));
+    }
     return end_call(world, outer);
-}
-
-static lode_status set_paused(lode_agent handle, bool paused)
-{
-    agent *a = agent_of(handle);
-    if (!a)
-        return refuse_stale(handle);
-    lode_world *world = handle.world;
-    if (paused == ((a->flags & PAUSED) != 0))
-        return LODE_OK;
-    /* The same subtraction turns an epoch into a clock, and back. */
-    a->epoch = world->now - a->epoch;
-    a->flags ^= PAUSED;
-    if (paused)
-        return LODE_OK;
-    if (a->position > world->cursor && a->position < world->end)
-        a->flags |= JOINING;
-    mark_dirty(world, a);
-    return LODE_OK;
-}
-
-lode_status lode_agent_pause(lode_agent handle)
-{
-    return set_paused(handle, true);
-}
-
-lode_status lode_agent_resume(lode_agent handle)
-{
-    return set_paused(handle, false);
 }

@@ -1,13 +1,11 @@
 /* Making, reading and ending a world. */
-#include "runtime.h"
+#include "world.h"
 
-typedef union any_node {
-    pending_request as_request;
-    pending_change as_change;
-    pending_message as_message;
-    lost_item as_lost;
-    deferred_work as_deferred;
-} any_node;
+#include "clock.h"
+#include "deferred.h"
+#include "errors.h"
+#include "schedule.h"
+#include "spawn.h"
 
 lode_world *lode_world_create(const lode_world_def *def)
 {
@@ -16,50 +14,99 @@ lode_world *lode_world_create(const lode_world_def *def)
     if (!world)
         return NULL;
     world->allocator = allocator;
-    if (def)
+    if (def) {
         world->keeper = def->keeper;
+        world->error_listener = def->errors;
+    }
     world->nodes = pool_make(&allocator, sizeof(any_node));
+    world->details = pool_make(&allocator, sizeof(agent_details));
     world->storage = arena_make(&allocator);
     world->outermost.call.agent.world = world;
     world->free_slots = world->destroyed_slots = NO_SLOT;
     return world;
 }
 
-lode_status lode_world_destroy(lode_world *world)
+static void free_contents(lode_world *world)
 {
-    if (!world)
-        return LODE_OK;
-    if (world->depth > 0)
-        return refuse_in_handler(world, "close the world");
+    if (world->free_rollback)
+        world->free_rollback(world);
+    if (world->free_recorders)
+        world->free_recorders(world);
     world->observed = 0;
     for (size_t position = 0; position < world->order.count; position++)
         if (world->order.items[position] != NO_SLOT)
             destroy_agent(world, agent_at(world, world->order.items[position]));
     free_destroyed(world);
+    ASSERT(world->population_count == 0 && world->message_count == 0);
 
-    lode_allocator allocator = world->allocator;
+    const lode_allocator *allocator = &world->allocator;
     schedule_free(world);
-    ARRAY_FREE(&allocator, world->observers);
-    names_free(&world->message_names, &allocator);
-    deallocate(&allocator, (void *)world->pages, world->page_capacity * sizeof(agent *));
+    ARRAY_FREE(allocator, world->observers);
+    names_free(&world->message_names, allocator);
+    deallocate(allocator, (void *)world->populations, world->population_buckets * sizeof(void *));
+    deallocate(allocator, (void *)world->pages, world->page_capacity * sizeof(agent *));
     arena_free(&world->nodes.pages);
+    arena_free(&world->details.pages);
     arena_free(&world->storage);
-    deallocate(&allocator, world, sizeof *world);
+}
+
+lode_status lode_world_close(lode_world *world)
+{
+    if (!world || world->is_closed)
+        return LODE_OK;
+    if (world->depth > 0)
+        return refuse_in_handler(world, "close the world");
+    free_contents(world);
+
+    /* With no slots, every handle is stale. */
+    lode_allocator allocator = world->allocator;
+    flicks now = world->now;
+    uint64_t ticks = world->ticks;
+    memset(world, 0, sizeof *world);
+    world->allocator = allocator;
+    world->now = now;
+    world->ticks = ticks;
+    world->free_slots = world->destroyed_slots = NO_SLOT;
+    world->is_closed = true;
     return LODE_OK;
+}
+
+lode_status lode_world_destroy(lode_world *world)
+{
+    lode_status status = lode_world_close(world);
+    if (world && status == LODE_OK) {
+        lode_allocator allocator = world->allocator;
+        deallocate(&allocator, world, sizeof *world);
+    }
+    return status;
+}
+
+/* A zeroed handle has the world NULL, so each reader takes that. */
+bool lode_world_closed(const lode_world *world)
+{
+    return !world || world->is_closed;
 }
 
 double lode_world_time(const lode_world *world)
 {
-    return seconds_from(world->now);
+    return world ? seconds_from(world->now) : 0;
+}
+
+double lode_world_moment(const lode_world *world)
+{
+    return world && world->turn.a ? seconds_from(moment_of(world, world->turn.a))
+                                  : lode_world_time(world);
 }
 
 uint64_t lode_world_ticks(const lode_world *world)
 {
-    return world->ticks;
+    return world ? world->ticks : 0;
 }
 
 size_t lode_world_agents(const lode_world *world, lode_agent *agents, size_t capacity)
 {
+    if (!world)
+        return 0;
     size_t listed = 0;
     for (size_t position = 0; position < world->order.count && listed < capacity; position++) {
         uint32_t slot = world->order.items[position];
@@ -67,32 +114,4 @@ size_t lode_world_agents(const lode_world *world, lode_agent *agents, size_t cap
             agents[listed++] = handle_of((lode_world *)world, agent_at(world, slot));
     }
     return world->agent_count;
-}
-
-/* A watcher with no kinds keeps its place while an event may be going round. */
-lode_status lode_world_observe(lode_world *world, lode_observer observer, void *user,
-                               uint32_t kinds)
-{
-    if (!observer)
-        return refuse(world, LODE_INVALID, "observe: there is no observer");
-    size_t kept = 0;
-    bool is_known = false;
-    world->observed = 0;
-    for (size_t i = 0; i < world->observers.count; i++) {
-        observer_entry known = world->observers.items[i];
-        if (known.fn == observer && known.user == user && known.kinds) {
-            known.kinds = kinds;
-            is_known = true;
-        }
-        if (known.kinds || world->running)
-            world->observers.items[kept++] = known;
-        world->observed |= known.kinds;
-    }
-    world->observers.count = kept;
-
-    observer_entry added = {observer, user, kinds};
-    if (!is_known && kinds && !ARRAY_PUSH(&world->allocator, world->observers, added))
-        return refuse_memory(world);
-    world->observed |= kinds;
-    return LODE_OK;
 }

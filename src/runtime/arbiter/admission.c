@@ -1,24 +1,64 @@
 /* What can keep an agent out of a state: holds, its subset, conditions and `when`. */
 #include "arbiter.h"
 
-static NEVER_INLINE bool ask_function(decision *d, lode_id function)
+#include "../params.h"
+
+bool ask_guard(decision *d, frame *f, lode_id function, const lode_handler *handler)
 {
     agent *a = d->a;
     uint16_t dirty = a->flags & NEEDS_DECISION;
-    a->flags = (uint16_t)((a->flags & ~NEEDS_DECISION) | ANSWERED);
-    frame f;
-    prepare_frame(&f, d->world, a, LODE_WHEN, LODE_NONE);
-    bool holds = invoke(d->world, &f, &d->machine->functions[function]) == LODE_YES;
-    d->answers[function] = holds ? ANSWERED_YES : ANSWERED_NO;
+    a->flags &= (uint16_t)~NEEDS_DECISION;
+    if (UNLIKELY(machine_of(outer_of(a))->trigger_count > 0)) {
+        forget_read_triggers(a, function);
+        f->call.from = function;
+    }
+    bool holds = invoke(d->world, f, handler) == LODE_YES;
     d->invalidated |= (a->flags & NEEDS_DECISION) != 0;
     a->flags |= dirty;
     return holds;
 }
 
+static NEVER_INLINE bool ask_function(decision *d, lode_id function)
+{
+    frame f;
+    prepare_frame(&f, d->world, d->a, LODE_WHEN, LODE_NONE);
+    d->a->flags |= ANSWERED;
+    bool holds = ask_guard(d, &f, function, &d->machine->functions[function]);
+    d->answers[function] = holds ? ANSWERED_YES : ANSWERED_NO;
+    return holds;
+}
+
+static bool answer_question(const void *user, const operation *question)
+{
+    const decision *d = (const decision *)user;
+    if (question->kind == PUSH_HAS)
+        return has_tag_now(d->world, d->a, question->id);
+    if (question->kind == PUSH_IS)
+        return encloses(&d->machine->states[question->id], d->leaf);
+    return dotted_holds(d->world, d->a, question->id);
+}
+
+NEVER_INLINE bool extended_test_holds(const decision *d, const expression *test)
+{
+    return extended_holds(test->extended, params_of(d->a), answer_question, d);
+}
+
+NEVER_INLINE ruling judge_unless(const decision *d, const lode_id *tags, uint32_t count,
+                                 const lode_id *dotted, uint32_t dotted_count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (has_tag_now(d->world, d->a, tags[i]))
+            return ruled(LODE_OFF, UNLESS_TAG, tags[i]);
+    for (uint32_t i = 0; i < dotted_count; i++)
+        if (dotted_holds(d->world, d->a, dotted[i]))
+            return ruled(LODE_OFF, UNLESS_DOTTED, dotted[i]);
+    return ruled(LODE_MOVES, NO_OBSTACLE, 0);
+}
+
 bool when_holds(decision *d, const guard *when)
 {
     if (when->test)
-        return expression_holds(when->test, params_of(d->a));
+        return test_holds(d, when->test);
     if (when->function == LODE_NONE)
         return true;
     if (d->answers[when->function] != UNANSWERED)
@@ -53,23 +93,67 @@ const state *false_when(decision *d, const state *leaf, unsigned kept)
     return NULL;
 }
 
-const pending_request *holds_end(const decision *d, int32_t priority)
+static void summarise_requests(decision *d)
 {
-    const pending_request *r = d->a->requests;
-    while (r && r->priority >= priority)
+    request_summary *summary = &d->summary;
+    memset(summary, 0, sizeof *summary);
+    summary->is_known = summary->has_key = true;
+    summary->end = d->a->requests;
+    summary->level = INT64_MAX;
+    for (const pending_request *r = d->a->requests; r; r = r->next) {
+        const request *declared = &d->machine->requests[r->id];
+        if (is_holding(d, r)) {
+            summary->first_hold = summary->first_hold ? summary->first_hold : r;
+            summary->last_hold = r;
+        }
+        if (declared->is_condition) {
+            summary->conditions |= declared->route_bit;
+            summary->has_key = summary->has_key && declared->route_bit;
+        }
+    }
+}
+
+/* Once a function has altered the agent, the requests that a summary points to may be gone. */
+const request_summary *summary_of(decision *d)
+{
+    if (!d->summary.is_known || d->invalidated)
+        summarise_requests(d);
+    return &d->summary;
+}
+
+/* Candidates come by falling level, so the walk goes on from where the last one ended. */
+const pending_request *holds_end(decision *d, priority_level level)
+{
+    const request_summary *summary = summary_of(d);
+    const pending_request *r = level <= summary->level ? summary->end : d->a->requests;
+    while (r && r->priority >= level)
         r = r->next;
+    d->summary.end = r;
+    d->summary.level = level;
     return r;
 }
 
-const pending_request *broken_hold(const decision *d, const state *leaf, const pending_request *end)
+const pending_request *next_hold(decision *d, const pending_request *last,
+                                 const pending_request *end)
 {
-    for (const pending_request *r = d->a->requests; r != end; r = r->next)
-        if (is_holding(d, r) && !serves(d->machine, leaf, r->id))
-            return r;
-    return NULL;
+    const request_summary *summary = summary_of(d);
+    if (last == summary->last_hold)
+        return NULL;
+    const pending_request *r = last ? last->next : summary->first_hold;
+    while (r && !is_holding(d, r))
+        r = r->next;
+    return r && (!end || ranks_before(r, end)) ? r : NULL;
 }
 
-ruling judge_entry(const decision *d, const state *leaf, unsigned kept, const pending_request *end)
+const pending_request *broken_hold(decision *d, const state *leaf, const pending_request *end)
+{
+    const pending_request *hold = d->a->requests ? next_hold(d, NULL, end) : NULL;
+    while (hold && serves(d->machine, leaf, hold->id))
+        hold = next_hold(d, hold, end);
+    return hold;
+}
+
+ruling judge_entry(decision *d, const state *leaf, unsigned kept, const pending_request *end)
 {
     const pending_request *hold = broken_hold(d, leaf, end);
     if (hold)

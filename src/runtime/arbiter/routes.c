@@ -183,23 +183,20 @@ static NEVER_INLINE first_step search_step(decision *d, const route_query *query
 }
 
 /* False if a request that shapes the route has no bit. */
-static bool make_key(const decision *d, const route_query *query, route_key *key)
+static bool make_key(decision *d, const route_query *query, route_key *key)
 {
     memset(key, 0, sizeof *key);
     key->request = query->request + 1;
     key->from = (uint16_t)query->from->id;
     key->subset = d->a->subset;
-    bool binds = true;
-    for (const pending_request *r = d->a->requests; r; r = r->next) {
-        const request *declared = &d->machine->requests[r->id];
-        binds = binds && r != query->holds_end;
-        bool holds = binds && is_holding(d, r);
-        if ((holds || declared->is_condition) && !declared->route_bit)
+    key->conditions = summary_of(d)->conditions;
+    for (const pending_request *r = next_hold(d, NULL, query->holds_end); r;
+         r = next_hold(d, r, query->holds_end)) {
+        if (!d->machine->requests[r->id].route_bit)
             return false;
-        key->holds |= holds ? declared->route_bit : 0;
-        key->conditions |= declared->is_condition ? declared->route_bit : 0;
+        key->holds |= d->machine->requests[r->id].route_bit;
     }
-    return d->assumed == LODE_NONE;
+    return summary_of(d)->has_key && d->assumed == LODE_NONE;
 }
 
 static cached_step *cache_entry(const route_finder *finder, const route_key *key)
@@ -263,9 +260,8 @@ NEVER_INLINE ruling judge_no_route(decision *d, const route_query *query)
     route_query freer = *query;
     ruling why = ruled(LODE_NO_ROUTE, NO_OBSTACLE, 0);
     /* The hold to blame is the last one without which, and those after it, there is a route. */
-    for (const pending_request *r = d->a->requests; r != query->holds_end; r = r->next) {
-        if (!is_holding(d, r))
-            continue;
+    for (const pending_request *r = next_hold(d, NULL, query->holds_end); r;
+         r = next_hold(d, r, query->holds_end)) {
         freer.holds_end = r;
         if (plan_step(&quiet, &freer).length == NO_ROUTE_LENGTH)
             break;

@@ -1,5 +1,6 @@
 /* Moving live agents to a new machine, by names. All the memory is taken before any agent moves. */
 #include "../arbiter/arbiter.h"
+#include "../runtime.h"
 
 typedef struct migrant {
     agent *a;

@@ -1,5 +1,6 @@
 /* The arbiter's rulings in words. */
 #include "../arbiter/arbiter.h"
+#include "../runtime.h"
 
 void add_seconds(text *out, flicks time)
 {

@@ -1,5 +1,6 @@
 /* lode_agent_why: the arbiter's own walk, made again with the answers that it had. */
 #include "../arbiter/arbiter.h"
+#include "../runtime.h"
 
 enum { MESSAGES_SHOWN = 8, WIDEST_LABEL = 32 };
 

@@ -1,0 +1,305 @@
+/* An agent as it lies in memory. A layer of an agent is a record of the same type. */
+#ifndef LODE_AGENT_H
+#define LODE_AGENT_H
+
+#include "pending.h"
+
+/* A century. Sums of a few clocks and delays cannot overflow. */
+#define LATEST_CLOCK ((flicks)1 << 61)
+
+enum {
+    NEEDS_DECISION = 1 << 0, /* a decision could now come out differently from the last */
+    PAUSED = 1 << 1,         /* by `pause`; a timed pause has no flag */
+    JOINING = 1 << 2,        /* it was resumed during this tick, and has its next turn after it */
+    LEAVING = 1 << 3,        /* its removal has been asked for */
+    NO_EXIT = 1 << 4,        /* its removal runs no `exit` */
+    GONE = 1 << 5,           /* it has left its state for good, and takes no more requests */
+    ANSWERED = 1 << 6,       /* some of its answers are not UNANSWERED */
+    RUN_WAITING = 1 << 7,
+    RUN_OVER = 1 << 8,
+    RUN_HAS_MESSAGE = 1 << 9, /* the message that `run` waits for has been delivered */
+    RUN_FAILED = 1 << 10,     /* with RUN_OVER */
+    RUN_RESTARTS = 1 << 11,   /* it was waiting before a restore, so it starts before delivery */
+    HAS_DETAILS = 1 << 12,
+    /* It has exact timing, layers, cues, windows, triggers, a speed or a timed pause. Its turn is
+     * in extended_turn.c or exact_turn.c, and unless it is a layer it has details. */
+    EXTENDED = 1 << 13,
+    IS_LAYER = 1 << 14, /* with EXTENDED */
+    STOPPED = 1 << 15,  /* with GONE: a layer that is not running */
+    RUN_FLAGS = RUN_WAITING | RUN_OVER | RUN_HAS_MESSAGE | RUN_FAILED | RUN_RESTARTS
+};
+
+/* Tells whether the due messages that wait for a later turn keep growing in number. */
+typedef struct backlog_watch {
+    uint32_t tick;   /* the low half of the last tick that left some waiting */
+    uint32_t streak; /* of such ticks */
+    uint32_t count;  /* at the last sample */
+    uint32_t growth; /* how many samples in a row have been larger than the one before */
+} backlog_watch;
+
+/* What few agents need, so that the rest stay small. It is made at first use. */
+typedef struct agent_details {
+    lost_item *lost;
+    /* An EXTENDED agent's clock reads `epoch` until the world's time `since`, and then runs at
+     * `speed`. So a `since` that has not come yet is a timed pause. */
+    flicks since;
+    double speed;
+    double next_speed;  /* it becomes `speed` at the end of this tick */
+    flicks pause_asked; /* it becomes `pause_due` at the end of this tick */
+    flicks pause_due;   /* the length of a timed pause that begins in the next turn */
+    /* The records of all the machine's layers, then those that run, in the order of their turns. */
+    struct agent **layers;
+    struct request_index *request_index; /* only while it has very many requests */
+    lode_data memory;
+    uint32_t token;  /* for this stay in the leaf, or 0 if none was asked for */
+    uint32_t tokens; /* how many it has given out */
+    uint32_t stay;   /* counts moves; only whether it has changed matters */
+    backlog_watch backlog;
+    uint16_t running_count;
+    bool is_exact;
+    bool has_scoped; /* a pending message may have this record as its scope */
+} agent_details;
+
+/* Where a layer is in its agent. */
+typedef struct layer_place {
+    uint16_t index;     /* in the outer machine's table of layers */
+    uint16_t listed_by; /* while it runs: the state that lists it, or NO_STATE for the machine */
+} layer_place;
+
+/* What every tick reads is in the first half. Records never move in memory. */
+typedef struct agent {
+    struct population *population;
+    void *owner;
+    pending_request *requests;
+    pending_message *messages; /* a layer has none, since messages belong to its agent */
+    pending_change *changes;
+    char *extras; /* the parts that only some machines need: see `population` */
+    uint32_t slot, generation;
+    /* In the world's `order`. A layer has its agent's, and a free slot holds the next free one. */
+    uint32_t position;
+    uint16_t state, flags;
+
+    union {
+        flicks epoch; /* the world's time when the clock read 0; if PAUSED or EXTENDED, a reading */
+        struct agent *outer; /* if IS_LAYER */
+    };
+    flicks entered, busy_until;
+    lode_data data;
+    union {
+        lost_item *lost;        /* read it with lost_of */
+        agent_details *details; /* if HAS_DETAILS */
+    };
+    union {
+        uint32_t alarm;    /* its index in the world's `alarms` plus 1, or 0 */
+        layer_place place; /* if IS_LAYER */
+    };
+    uint32_t number;
+    uint16_t previous, subset;
+    uint32_t moved_tick; /* the low half of the tick */
+    int32_t moved_priority;
+    unsigned moved_cause : 3, returns : 3;
+    signed moved_name : 26;
+} agent;
+
+STATIC_ASSERT(sizeof(agent) <= 128, "an agent fills two cache lines");
+STATIC_ASSERT(CAUSE_COUNT <= 1 << 3, "`moved_cause` is full: one more cause needs another bit");
+STATIC_ASSERT(LODE_MAX_INHERITED < 1 << 25 && 2 * LODE_MAX_MESSAGE_NAMES < 1 << 25,
+              "a rule or a message fits in `moved_name`");
+STATIC_ASSERT(LODE_MAX_SUBSETS <= UINT16_MAX, "a subset fits in 16 bits");
+
+/* What a `run` waits for, besides a message or a LODE_WAIT_ value. */
+enum {
+    WAIT_TICK = -3,    /* the next tick, which `settle` is not */
+    WAIT_TICK_END = -4 /* with exact timing: that tick has begun, and the wait lasts to its end */
+};
+
+typedef struct run_wait {
+    flicks deadline;
+    lode_id what;
+    uint32_t stamp; /* differs after each time that the `run` has gone on */
+} run_wait;
+
+/* How far a trigger that is set has come. It cannot expire before it is TRIGGER_SEEN. */
+enum { TRIGGER_FRESH, TRIGGER_DECIDING, TRIGGER_SEEN };
+
+/* It is zeroed while the trigger is not set. The value itself is among the parameters. */
+typedef struct trigger_timer {
+    flicks expires; /* or LODE_NEVER */
+    uint8_t age;
+    bool by_update; /* with exact timing: the agent's own `update` set it */
+} trigger_timer;
+
+enum { UNANSWERED, ANSWERED_NO, ANSWERED_YES };
+
+/* What a turn notes about the agent or one layer. Nothing here outlasts the turn. */
+typedef struct turn_notes {
+    uint64_t started_in;  /* the turn that last started the layer */
+    uint64_t polled_in;   /* the span in which its `run` was last called */
+    uint64_t *fired_in;   /* the span in which each rule, then each state's transit, last fired */
+    const on_item *table; /* the one behind a pending CHANGE_BY_TABLE */
+    /* For each `when` function, then for `table`: a bit for each trigger that it read as true. */
+    uint64_t *read_triggers;
+} turn_notes;
+
+typedef struct message_entry {
+    lode_id in_world; /* LODE_NONE in an empty entry */
+    lode_id in_machine;
+} message_entry;
+
+/* What a world keeps for its agents and layers of one machine. */
+typedef struct population {
+    const lode_machine *machine;
+    const state *states;
+    struct population *next; /* in its bucket of the world's `populations` */
+    size_t members;
+    uint64_t number; /* no other in this world has had it, though a machine's address can recur */
+    /* Each member's `extras` holds its parameters, then these, as far as the machine needs them. */
+    size_t entries_at, steady_at, wait_at, triggers_at, cues_at, history_at, answers_at,
+        extras_size;
+    pool extras;
+    pool layer_lists;
+    message_entry *messages; /* a hash table of the messages in the machine's `on` entries */
+    uint32_t message_mask;
+    bool has_runs;               /* in the machine or in a layer */
+    struct route_finder *finder; /* NULL without requests */
+    /* If states have priorities: each leaf's rules in rank order, in an agent and in a layer. */
+    const rule *const **ranked_rules[2];
+    turn_notes *notes; /* for the agent and then each layer, if the machine needs any */
+    arena storage;
+} population;
+
+static inline const lode_machine *machine_of(const agent *a)
+{
+    return a->population->machine;
+}
+
+static inline const state *leaf_of(const agent *a)
+{
+    return &a->population->states[a->state];
+}
+
+/* The leaf's ancestor at that depth, or the leaf. */
+static inline const state *level_of(const agent *a, const state *leaf, unsigned depth)
+{
+    return depth == leaf->depth ? leaf : &a->population->states[leaf->path[depth]];
+}
+
+/* The agent that the record belongs to, which for an agent is itself. */
+static inline agent *outer_of(const agent *a)
+{
+    return a->flags & IS_LAYER ? a->outer : (agent *)a;
+}
+
+/* The layer's index in the outer machine's table, or LODE_NONE for an agent. */
+static inline lode_id layer_index(const agent *a)
+{
+    return a->flags & IS_LAYER ? a->place.index : LODE_NONE;
+}
+
+static inline bool is_exact(const agent *a)
+{
+    return a->flags & EXTENDED && outer_of(a)->details->is_exact;
+}
+
+/* Odd generations are never handed out, so no handle matches a record that is not in use. */
+static inline bool is_alive(const agent *a)
+{
+    return a->generation % 2 == 0;
+}
+
+static inline lost_item **lost_of(agent *a)
+{
+    return a->flags & HAS_DETAILS ? &a->details->lost : &a->lost;
+}
+
+static inline double *params_of(const agent *a)
+{
+    return (double *)(void *)a->extras;
+}
+
+/* When each active ancestor was entered, by depth. */
+static inline flicks *entries_of(const agent *a)
+{
+    return (flicks *)(void *)(a->extras + a->population->entries_at);
+}
+
+/* Since when each `steady` rule has been true, or LODE_NEVER. */
+static inline flicks *steady_of(const agent *a)
+{
+    return (flicks *)(void *)(a->extras + a->population->steady_at);
+}
+
+static inline run_wait *wait_of(const agent *a)
+{
+    return (run_wait *)(void *)(a->extras + a->population->wait_at);
+}
+
+/* By the trigger's slot. Only an agent's count, since its layers share them. */
+static inline trigger_timer *triggers_of(const agent *a)
+{
+    return (trigger_timer *)(void *)(a->extras + a->population->triggers_at);
+}
+
+/* How many cues of each active state have fired, by depth. */
+static inline uint32_t *fired_cues_of(const agent *a)
+{
+    return (uint32_t *)(void *)(a->extras + a->population->cues_at);
+}
+
+static inline uint16_t *history_of(const agent *a)
+{
+    return (uint16_t *)(void *)(a->extras + a->population->history_at);
+}
+
+/* What each `when` function said in the last decision. */
+static inline uint8_t *answers_of(const agent *a)
+{
+    return (uint8_t *)(a->extras + a->population->answers_at);
+}
+
+/* Only if the outer machine has exact timing, triggers or layers. */
+static inline turn_notes *notes_of(const agent *a)
+{
+    return &outer_of(a)->population->notes[layer_index(a) + 1];
+}
+
+/* When the active state at that depth was entered. */
+static inline flicks entered_at(const agent *a, unsigned depth)
+{
+    return depth == leaf_of(a)->depth ? a->entered : entries_of(a)[depth];
+}
+
+static inline bool run_is_pending(const agent *a, const state *leaf)
+{
+    return leaf->run.fn && !(a->flags & RUN_OVER);
+}
+
+/* When the leaf's `seconds` and its busyness are both over. */
+static inline flicks timed_end(const agent *a, const state *leaf)
+{
+    flicks end = a->entered + leaf->seconds;
+    return end > a->busy_until ? end : a->busy_until;
+}
+
+/* It leaves out cues and layers, which finished_at includes. */
+static inline flicks finish_time(const agent *a, const state *leaf)
+{
+    return run_is_pending(a, leaf) ? LODE_NEVER : timed_end(a, leaf);
+}
+
+static inline bool is_id(lode_id id, lode_id count)
+{
+    return (uint32_t)id < (uint32_t)count;
+}
+
+static inline flicks earlier(flicks one, flicks other)
+{
+    return one < other ? one : other;
+}
+
+static inline flicks later(flicks one, flicks other)
+{
+    return one > other ? one : other;
+}
+
+#endif

@@ -1,0 +1,239 @@
+/* An agent's clock: its speed and its pauses. The clock is always worked out from its last change,
+ * never summed, so that time passes without touching an agent that sleeps. */
+#include "clock.h"
+
+#include "deferred.h"
+#include "errors.h"
+#include "layers.h"
+#include "observers.h"
+#include "records.h"
+#include "schedule.h"
+
+/* It rounds in integers, so that a fused multiply-add cannot change the result. */
+flicks scale_time(flicks time, double speed)
+{
+    double scaled = (double)time * speed;
+    if (speed == 1 || scaled >= (double)LATEST_CLOCK)
+        return speed == 1 ? time : LATEST_CLOCK;
+    return ((flicks)(scaled * 2) + 1) / 2;
+}
+
+flicks time_of_clock(const agent *a, flicks clock)
+{
+    if (!(a->flags & EXTENDED))
+        return clock + a->epoch;
+    const agent_details *details = a->details;
+    flicks ahead = later(clock - a->epoch, 0);
+    if (details->speed == 1 || ahead == 0)
+        return ahead > LATEST_CLOCK ? LODE_NEVER : details->since + ahead;
+    if (scale_time(LATEST_CLOCK, details->speed) < ahead)
+        return LODE_NEVER;
+    /* Division comes within a few parts in 2^52 of the answer, and halving finds it exactly. */
+    flicks guess = (flicks)(((double)ahead - 0.5) / details->speed);
+    flicks margin = (guess >> 48) + 2;
+    flicks low = later(guess - margin, 0);
+    flicks high = guess + margin;
+    while (low < high) {
+        flicks middle = low + (high - low) / 2;
+        if (scale_time(middle, details->speed) >= ahead)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return details->since + low;
+}
+
+/* An exact agent's clock moves in its own turn, so until then it is at the start of the tick. */
+NEVER_INLINE flicks special_clock(const lode_world *world, const agent *a)
+{
+    a = outer_of(a);
+    if (is_in_exact_turn(world, a))
+        return world->turn.clock;
+    if (a->flags & PAUSED)
+        return a->epoch;
+    bool is_behind = a->details->is_exact && is_ahead_in_tick(world, a);
+    return clock_at(a, is_behind ? world->tick_start : world->now);
+}
+
+void set_clock(const lode_world *world, agent *a, flicks clock)
+{
+    ASSERT(!(a->flags & IS_LAYER));
+    a->epoch = a->flags & (PAUSED | EXTENDED) ? clock : world->now - clock;
+    if (a->flags & EXTENDED)
+        a->details->since = moment_of(world, a);
+}
+
+/* Makes the present moment the clock's last change. A timed pause goes on. */
+static void rebase_clock(const lode_world *world, agent *a)
+{
+    a->epoch = clock_of(world, a);
+    a->details->since = later(a->details->since, moment_of(world, a));
+}
+
+/* Its alarm may now come too late, so the agent must set another. */
+static void note_clock_change(lode_world *world, agent *a)
+{
+    mark_dirty(world, a);
+    defer_event(world, a, LODE_EVENT_CLOCK_CHANGED, LODE_NONE);
+}
+
+static void apply_speed(lode_world *world, agent *a)
+{
+    if (a->details->next_speed == a->details->speed)
+        return;
+    rebase_clock(world, a);
+    a->details->speed = a->details->next_speed;
+    note_clock_change(world, a);
+}
+
+static void begin_pause(lode_world *world, agent *a, flicks length)
+{
+    rebase_clock(world, a);
+    a->details->since = later(a->details->since, moment_of(world, a) + length);
+    note_clock_change(world, a);
+}
+
+void begin_due_pause(lode_world *world, agent *a)
+{
+    flicks length = a->details->pause_due;
+    a->details->pause_due = 0;
+    if (length > 0)
+        begin_pause(world, a, length);
+}
+
+/* An agent in a timed pause has no turn in which to take messages, so its pause just grows. */
+static void pause_from_next_tick(lode_world *world, agent *a, flicks length)
+{
+    if (pause_left(world, a) > 0) {
+        begin_pause(world, a, length);
+        return;
+    }
+    a->details->pause_due = later(a->details->pause_due, length);
+    wake(world, a);
+}
+
+void apply_asked_clock(lode_world *world, agent *a)
+{
+    flicks length = a->details->pause_asked;
+    a->details->pause_asked = 0;
+    apply_speed(world, a);
+    if (length > 0)
+        pause_from_next_tick(world, a, length);
+}
+
+static bool is_own_turn(const lode_world *world, const agent *a)
+{
+    return world->turn.a == a || (world->end > 0 && a->position == world->cursor);
+}
+
+/* What another agent asks for waits until the tick is over, so that the order of turns makes no
+ * difference. It sets `waits` to that. */
+static lode_status prepare_clock_change(lode_world *world, agent *a, bool *waits)
+{
+    *waits = world->end > 0 && !is_own_turn(world, a);
+    if (!extend_agent(world, a))
+        return refuse_memory(world);
+    bool is_queued = a->details->pause_asked > 0 || a->details->next_speed != a->details->speed;
+    if (!*waits || is_queued)
+        return LODE_OK;
+    void *node = pool_take(&world->nodes);
+    if (!node)
+        return refuse_memory(world);
+    defer(world, node, DEFERRED_CLOCK, a);
+    return LODE_OK;
+}
+
+lode_status lode_agent_set_speed(lode_agent handle, double speed)
+{
+    agent *a;
+    bool waits;
+    lode_status status = whole_agent_of(handle, "set the speed", &a);
+    if (status != LODE_OK)
+        return status;
+    if (!(speed >= 0 && speed <= LODE_MAX_SPEED))
+        return refuse(handle.world, LODE_INVALID, "a speed must be from 0 to %d, not %s",
+                      LODE_MAX_SPEED, number_format(speed).digits);
+    if (speed == 1 && !(a->flags & EXTENDED))
+        return LODE_OK;
+    status = prepare_clock_change(handle.world, a, &waits);
+    if (status != LODE_OK)
+        return status;
+    a->details->next_speed = speed == 0 ? 0 : speed; /* never -0 */
+    if (!waits)
+        apply_speed(handle.world, a);
+    return LODE_OK;
+}
+
+lode_status lode_agent_pause_for(lode_agent handle, double seconds)
+{
+    agent *a;
+    bool waits;
+    lode_world *world = handle.world;
+    lode_status status = whole_agent_of(handle, "pause", &a);
+    if (status != LODE_OK)
+        return status;
+    if (!is_valid_seconds(seconds))
+        return refuse_seconds(world, "a pause", seconds);
+    flicks length = flicks_from(seconds);
+    if (length == 0 || a->flags & PAUSED)
+        return LODE_OK;
+    status = prepare_clock_change(world, a, &waits);
+    if (status != LODE_OK)
+        return status;
+    if (waits)
+        a->details->pause_asked = later(a->details->pause_asked, length);
+    else if (is_own_turn(world, a))
+        begin_pause(world, a, length);
+    else
+        pause_from_next_tick(world, a, length);
+    return LODE_OK;
+}
+
+static lode_status set_paused(lode_agent handle, bool paused)
+{
+    agent *a;
+    lode_world *world = handle.world;
+    lode_status status = whole_agent_of(handle, paused ? "pause" : "resume", &a);
+    if (status != LODE_OK)
+        return status;
+    if (a->flags & EXTENDED)
+        a->details->pause_asked = a->details->pause_due = 0;
+    if (paused ? a->flags & PAUSED : !lode_agent_paused(handle))
+        return LODE_OK;
+
+    flicks clock = clock_of(world, a);
+    a->flags = (uint16_t)(paused ? a->flags | PAUSED : a->flags & ~PAUSED);
+    set_clock(world, a, clock);
+    if (!paused && is_ahead_in_tick(world, a))
+        a->flags |= JOINING;
+    if (!paused) {
+        flag_all_dirty(a);
+        wake(world, a);
+    }
+    defer_event(world, a, LODE_EVENT_CLOCK_CHANGED, LODE_NONE);
+    return LODE_OK;
+}
+
+lode_status lode_agent_pause(lode_agent handle)
+{
+    return set_paused(handle, true);
+}
+
+lode_status lode_agent_resume(lode_agent handle)
+{
+    return set_paused(handle, false);
+}
+
+bool lode_agent_paused(lode_agent handle)
+{
+    const agent *a = agent_of(handle);
+    return a && (outer_of(a)->flags & PAUSED || pause_left(handle.world, outer_of(a)) > 0);
+}
+
+double lode_agent_speed(lode_agent handle)
+{
+    const agent *a = agent_of(handle);
+    if (!a)
+        return 0;
+    return a->flags & EXTENDED ? outer_of(a)->details->next_speed : 1;
+}

@@ -1,0 +1,52 @@
+/* An agent's clock: its speed and its pauses. */
+#ifndef LODE_RUNTIME_CLOCK_H
+#define LODE_RUNTIME_CLOCK_H
+
+#include "world.h"
+
+/* The clock of an agent that is PAUSED or EXTENDED. */
+INTERNAL flicks special_clock(const lode_world *world, const agent *a);
+/* What passes on a clock of that speed in so much of the world's time. */
+INTERNAL flicks scale_time(flicks time, double speed);
+/* The earliest time of the world at which the agent's clock reads that much, or LODE_NEVER. */
+INTERNAL flicks time_of_clock(const agent *a, flicks clock);
+/* Makes the clock read that much now. The speed stays, and a timed pause ends. */
+INTERNAL void set_clock(const lode_world *world, agent *a, flicks clock);
+/* Begins the timed pause that was asked for from outside before this tick. */
+INTERNAL void begin_due_pause(lode_world *world, agent *a);
+/* At the end of a tick, applies the speed and the pause that other agents asked for during it. */
+INTERNAL void apply_asked_clock(lode_world *world, agent *a);
+
+static inline flicks clock_of(const lode_world *world, const agent *a)
+{
+    return UNLIKELY(a->flags & (PAUSED | EXTENDED)) ? special_clock(world, a)
+                                                    : world->now - a->epoch;
+}
+
+/* What the clock of an EXTENDED agent that is not PAUSED reads at that time of the world. */
+static inline flicks clock_at(const agent *a, flicks time)
+{
+    flicks passed = later(time - a->details->since, 0);
+    if (a->details->speed != 1)
+        passed = scale_time(passed, a->details->speed);
+    return earlier(a->epoch + passed, LATEST_CLOCK);
+}
+
+static inline bool is_in_exact_turn(const lode_world *world, const agent *a)
+{
+    return world->turn.a == a && is_exact(a);
+}
+
+/* The world's time as this agent sees it. */
+static inline flicks moment_of(const lode_world *world, const agent *a)
+{
+    return is_in_exact_turn(world, a) ? world->turn.time : world->now;
+}
+
+/* How much of the world's time is left of the agent's timed pause. */
+static inline flicks pause_left(const lode_world *world, const agent *a)
+{
+    return a->flags & EXTENDED ? later(a->details->since - moment_of(world, a), 0) : 0;
+}
+
+#endif

@@ -1,0 +1,264 @@
+/* The memory of agents and layers: slots, extras and details. */
+#include "records.h"
+
+#include "changes.h"
+#include "clock.h"
+#include "errors.h"
+#include "layers.h"
+#include "message_queue.h"
+#include "population.h"
+#include "request_list.h"
+#include "schedule.h"
+
+/* ---- One record ---- */
+
+/* After it succeeds there is a free slot. */
+static bool reserve_slot(lode_world *world)
+{
+    if (world->free_slots != NO_SLOT)
+        return true;
+    size_t pages = world->slot_count / PAGE_AGENTS;
+    if (world->slot_count >= INT32_MAX - PAGE_AGENTS ||
+        (pages == world->page_capacity &&
+         !array_grow(&world->allocator, (void *)&world->pages, &world->page_capacity, pages + 1,
+                     sizeof(agent *))))
+        return false;
+    enum { CACHE_LINE = 64 };
+    char *page =
+        (char *)arena_take_alone(&world->storage, PAGE_AGENTS * sizeof(agent) + CACHE_LINE);
+    if (!page)
+        return false;
+    world->pages[pages] = (agent *)(void *)(page + (0 - (uintptr_t)page) % CACHE_LINE);
+    world->slot_count += PAGE_AGENTS;
+    for (size_t slot = world->slot_count; slot-- > pages * PAGE_AGENTS;) {
+        agent *vacant = agent_at(world, slot);
+        vacant->slot = (uint32_t)slot;
+        vacant->generation = 1;
+        vacant->position = world->free_slots;
+        world->free_slots = vacant->slot;
+    }
+    return true;
+}
+
+lode_status take_record(lode_world *world, const lode_machine *machine, agent **taken)
+{
+    lode_status status;
+    agent fresh = ZEROED;
+    *taken = NULL;
+    fresh.population = population_join(world, machine, &status);
+    if (!fresh.population)
+        return status;
+    if (!reserve_slot(world) || !take_extras(&fresh)) {
+        population_leave(world, fresh.population);
+        return refuse_memory(world);
+    }
+    agent *a = *taken = agent_at(world, world->free_slots);
+    ASSERT(!is_alive(a));
+    world->free_slots = a->position;
+    fresh.slot = a->slot;
+    fresh.generation = a->generation + 1;
+    fresh.previous = NO_STATE;
+    fresh.epoch = world->now;
+    *a = fresh;
+    return LODE_OK;
+}
+
+void give_record(lode_world *world, agent *a)
+{
+    clear_agent(world, a);
+    population_leave(world, a->population);
+    a->population = NULL;
+    a->generation |= 1;
+    a->position = world->free_slots;
+    world->free_slots = a->slot;
+}
+
+NEVER_INLINE agent_details *need_details(lode_world *world, agent *a)
+{
+    if (a->flags & HAS_DETAILS)
+        return a->details;
+    agent_details *details = (agent_details *)pool_take(&world->details);
+    if (!details)
+        return NULL;
+    memset(details, 0, sizeof *details);
+    details->lost = a->lost;
+    details->speed = details->next_speed = 1;
+    a->details = details;
+    a->flags |= HAS_DETAILS;
+    return details;
+}
+
+bool extend_agent(lode_world *world, agent *a)
+{
+    if (a->flags & EXTENDED)
+        return true;
+    if (!need_details(world, a))
+        return false;
+    /* A turn that is still to come in this tick takes its `dt` from the clock at the start. */
+    flicks since = a->flags & PAUSED || world->end == 0 ? world->now : world->tick_start;
+    a->epoch = clock_of(world, a) - (world->now - since);
+    a->details->since = since;
+    a->flags |= EXTENDED;
+    return true;
+}
+
+bool needs_extension(const lode_machine *machine)
+{
+    return machine->exact || machine->has_cues || machine->has_windows ||
+           machine->trigger_count > 0 || machine->layer_count > 0;
+}
+
+void drop_pending(lode_world *world, agent *a)
+{
+    drop_request_index(world, a);
+    while (a->requests) {
+        pending_request *dropped = a->requests;
+        a->requests = dropped->next;
+        release_data(world, dropped->data);
+        pool_give(&world->nodes, dropped);
+    }
+    while (a->changes)
+        withdraw_change(world, a, a->changes->source);
+    while (a->messages)
+        release_data(world, take_message(world, a).data);
+    forget_lost(world, a);
+    replace_data(world, &a->data, 0);
+    if (a->flags & HAS_DETAILS)
+        replace_data(world, &a->details->memory, 0);
+}
+
+void clear_agent(lode_world *world, agent *a)
+{
+    drop_pending(world, a);
+    if (a->extras)
+        pool_give(&a->population->extras, a->extras);
+    a->extras = NULL;
+    if (!(a->flags & HAS_DETAILS))
+        return;
+    if (a->details->layers)
+        pool_give(&a->population->layer_lists, (void *)a->details->layers);
+    pool_give(&world->details, a->details);
+    a->lost = NULL;
+    a->flags &= (uint16_t) ~(a->flags & IS_LAYER ? HAS_DETAILS : HAS_DETAILS | EXTENDED);
+}
+
+void install_staged(const lode_world *world, agent *a, const agent *staged)
+{
+    agent identity = *a;
+    *a = *staged;
+    a->owner = identity.owner;
+    a->slot = identity.slot;
+    a->generation = identity.generation;
+    a->position = identity.position;
+    a->alarm = identity.alarm;
+    a->number = identity.number;
+    set_clock(world, a, staged->epoch);
+}
+
+/* ---- An agent with its layers ---- */
+
+void attach_layer(agent *outer, agent *layer, lode_id index)
+{
+    layer->flags |= EXTENDED | IS_LAYER | STOPPED | GONE;
+    layer->outer = outer;
+    layer->place.index = (uint16_t)index;
+    layer->place.listed_by = NO_STATE;
+    layer->owner = outer->owner;
+    layer->number = outer->number;
+    layer->position = outer->position;
+    outer->details->layers[index] = layer;
+}
+
+/* A layer that could not be made is NULL. */
+static lode_id made_layer_count(const agent *a)
+{
+    return a->flags & HAS_DETAILS && a->details->layers ? machine_of(a)->layer_count : 0;
+}
+
+static lode_status create_layers(lode_world *world, agent *a)
+{
+    const lode_machine *machine = machine_of(a);
+    if (machine->layer_count == 0)
+        return LODE_OK;
+    a->details->layers = (agent **)pool_take(&a->population->layer_lists);
+    if (!a->details->layers)
+        return refuse_memory(world);
+    memset((void *)a->details->layers, 0, 2 * (size_t)machine->layer_count * sizeof(agent *));
+    for (lode_id index = 0; index < machine->layer_count; index++) {
+        agent *layer;
+        lode_status status = take_record(world, machine->layers[index].machine, &layer);
+        if (!layer)
+            return status;
+        attach_layer(a, layer, index);
+    }
+    return LODE_OK;
+}
+
+lode_status create_agent(lode_world *world, const lode_machine *machine, agent **created)
+{
+    lode_status status = take_record(world, machine, created);
+    agent *a = *created;
+    if (!a || !needs_extension(machine))
+        return status;
+    if (need_details(world, a)) {
+        a->flags |= EXTENDED;
+        a->details->is_exact = machine->exact;
+        set_clock(world, a, 0);
+        status = create_layers(world, a);
+    } else {
+        status = refuse_memory(world);
+    }
+    if (status != LODE_OK) {
+        discard_agent(world, a);
+        *created = NULL;
+    }
+    return status;
+}
+
+void discard_agent(lode_world *world, agent *a)
+{
+    for (lode_id index = made_layer_count(a); index-- > 0;)
+        if (layer_at(a, index))
+            give_record(world, layer_at(a, index));
+    give_record(world, a);
+}
+
+void admit_agent(lode_world *world, agent *a, void *owner)
+{
+    world->spawned++;
+    for (lode_id index = LODE_NONE; index < made_layer_count(a); index++) {
+        layer_at(a, index)->owner = owner;
+        layer_at(a, index)->number = world->spawned;
+    }
+    schedule_join(world, a);
+}
+
+void retire_agent(lode_world *world, agent *a)
+{
+    schedule_leave(world, a);
+    for (lode_id index = LODE_NONE; index < made_layer_count(a); index++) {
+        ASSERT(is_alive(layer_at(a, index)));
+        drop_pending(world, layer_at(a, index));
+        layer_at(a, index)->generation++;
+    }
+}
+
+/* The turn in progress may still point to the agent, so its memory is not given back yet. */
+void release_agent_slot(lode_world *world, agent *a)
+{
+    a->position = world->destroyed_slots;
+    world->destroyed_slots = a->slot;
+    for (lode_id index = 0; world->keeper.release_layer && index < made_layer_count(a); index++)
+        world->keeper.release_layer(world->keeper.user, layer_at(a, index)->slot);
+    if (world->keeper.release_agent)
+        world->keeper.release_agent(world->keeper.user, a->slot, a->owner);
+}
+
+NEVER_INLINE void free_destroyed(lode_world *world)
+{
+    while (world->destroyed_slots != NO_SLOT) {
+        agent *a = agent_at(world, world->destroyed_slots);
+        world->destroyed_slots = a->position;
+        discard_agent(world, a);
+    }
+}

@@ -1,0 +1,94 @@
+/* A state's cues and windows. */
+#include "timeline.h"
+
+#include "clock.h"
+#include "handlers.h"
+#include "layers.h"
+#include "observers.h"
+
+/* Of cues at the same time, the outermost state's comes first. */
+flicks next_cue(const agent *a, unsigned *depth)
+{
+    const state *leaf = leaf_of(a);
+    flicks first = LODE_NEVER;
+    *depth = 0;
+    for (unsigned level = 0; leaf->path_has & PATH_HAS_CUES && level <= leaf->depth; level++) {
+        const state *s = level_of(a, leaf, level);
+        uint32_t fired = fired_cues_of(a)[level];
+        if (fired < s->cue_count && entered_at(a, level) + s->cues[fired].time < first) {
+            first = entered_at(a, level) + s->cues[fired].time;
+            *depth = level;
+        }
+    }
+    return first;
+}
+
+static NEVER_INLINE void run_cue(lode_world *world, agent *a, unsigned depth)
+{
+    const state *s = level_of(a, leaf_of(a), depth);
+    uint32_t index = fired_cues_of(a)[depth]++;
+    mark_dependents_dirty(world, a); /* the state may be finished now */
+    if (is_observed(world, LODE_EVENT_CUE)) {
+        lode_event event = event_of(LODE_EVENT_CUE);
+        event.from = s->id;
+        event.name = (lode_id)index;
+        event.value = seconds_from(s->cues[index].time);
+        emit_event(world, a, &event);
+    }
+    frame f;
+    prepare_frame(&f, world, a, LODE_CUE, s->id);
+    f.call.name = (lode_id)index;
+    invoke(world, &f, &s->cues[index].handler);
+}
+
+bool fire_cue(lode_world *world, agent *a)
+{
+    unsigned depth;
+    if (!(leaf_of(a)->path_has & PATH_HAS_CUES) || next_cue(a, &depth) > clock_of(world, a))
+        return false;
+    run_cue(world, a, depth);
+    return true;
+}
+
+void skip_past_cues(agent *a, unsigned depth, flicks clock)
+{
+    const state *s = level_of(a, leaf_of(a), depth);
+    if (!machine_of(a)->has_cues)
+        return;
+    uint32_t fired = 0;
+    while (fired < s->cue_count && entered_at(a, depth) + s->cues[fired].time <= clock)
+        fired++;
+    fired_cues_of(a)[depth] = fired;
+}
+
+NEVER_INLINE bool is_in_window(const lode_world *world, const agent *a, lode_id tag)
+{
+    const state *leaf = leaf_of(a);
+    flicks clock = clock_of(world, a);
+    for (unsigned depth = 0; depth <= leaf->depth; depth++) {
+        const state *s = level_of(a, leaf, depth);
+        flicks spent = clock - entered_at(a, depth);
+        for (uint32_t i = 0; i < s->window_count; i++)
+            if (s->windows[i].tag == tag && s->windows[i].from <= spent && spent < s->windows[i].to)
+                return true;
+    }
+    return false;
+}
+
+flicks next_window_edge(const agent *a, flicks after)
+{
+    const state *leaf = leaf_of(a);
+    flicks first = LODE_NEVER;
+    for (unsigned depth = 0; depth <= leaf->depth; depth++) {
+        const state *s = level_of(a, leaf, depth);
+        flicks entered = entered_at(a, depth);
+        for (uint32_t i = 0; i < s->window_count; i++) {
+            const tag_window *window = &s->windows[i];
+            if (entered + window->from > after)
+                first = earlier(first, entered + window->from);
+            else if (window->to != LODE_NEVER && entered + window->to > after)
+                first = earlier(first, entered + window->to);
+        }
+    }
+    return first;
+}
