@@ -22,7 +22,6 @@
 #include "runtime/errors.c"
 #include "runtime/exact_turn.c"
 #include "runtime/extended_turn.c"
-#include "runtime/extras.c"
 #include "runtime/handlers.c"
 #include "runtime/invariants.c"
 #include "runtime/layer_handles.c"
@@ -54,7 +53,8 @@
 #include "runtime/why/route_query.c"
 #include "runtime/why/unit.inc"
 
-#include "runtime/save/spawn_saved.c"
+#include "runtime/parts/unit.inc"
+
 #include "runtime/save/unit.inc"
 
 #include "runtime/trace/unit.inc"

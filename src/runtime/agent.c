@@ -187,7 +187,7 @@ lode_status lode_agent_token(lode_agent handle, uint32_t *token)
     if (!details)
         return refuse_memory(handle.world);
     while (details->token == 0)
-        details->token = ++details->tokens;
+        details->token = ++outer_of(a)->details->tokens;
     *token = details->token;
     return LODE_OK;
 }

@@ -63,16 +63,6 @@ lode_status take_record(lode_world *world, const lode_machine *machine, agent **
     return LODE_OK;
 }
 
-void give_record(lode_world *world, agent *a)
-{
-    clear_agent(world, a);
-    population_leave(world, a->population);
-    a->population = NULL;
-    a->generation |= 1;
-    a->position = world->free_slots;
-    world->free_slots = a->slot;
-}
-
 NEVER_INLINE agent_details *need_details(lode_world *world, agent *a)
 {
     if (a->flags & HAS_DETAILS)
@@ -127,7 +117,7 @@ void drop_pending(lode_world *world, agent *a)
         replace_data(world, &a->details->memory, 0);
 }
 
-void clear_agent(lode_world *world, agent *a)
+static void clear_record(lode_world *world, agent *a)
 {
     drop_pending(world, a);
     if (a->extras)
@@ -142,17 +132,14 @@ void clear_agent(lode_world *world, agent *a)
     a->flags &= (uint16_t) ~(a->flags & IS_LAYER ? HAS_DETAILS : HAS_DETAILS | EXTENDED);
 }
 
-void install_staged(const lode_world *world, agent *a, const agent *staged)
+void give_record(lode_world *world, agent *a)
 {
-    agent identity = *a;
-    *a = *staged;
-    a->owner = identity.owner;
-    a->slot = identity.slot;
-    a->generation = identity.generation;
-    a->position = identity.position;
-    a->alarm = identity.alarm;
-    a->number = identity.number;
-    set_clock(world, a, staged->epoch);
+    clear_record(world, a);
+    population_leave(world, a->population);
+    a->population = NULL;
+    a->generation |= 1;
+    a->position = world->free_slots;
+    world->free_slots = a->slot;
 }
 
 /* ---- An agent with its layers ---- */

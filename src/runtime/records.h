@@ -26,10 +26,6 @@ INTERNAL void admit_agent(lode_world *world, agent *a, void *owner);
 
 /* Gives back the record's requests, changes, messages, lost items, data and memory. */
 INTERNAL void drop_pending(lode_world *world, agent *a);
-/* The same, and its extras and details too. */
-INTERNAL void clear_agent(lode_world *world, agent *a);
-/* Gives the agent all but its identity from a staged one, whose `epoch` is its clock. */
-INTERNAL void install_staged(const lode_world *world, agent *a, const agent *staged);
 
 /* Takes the agent out of the order, drops what it has pending, and makes its handles stale. */
 INTERNAL void retire_agent(lode_world *world, agent *a);

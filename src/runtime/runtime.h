@@ -21,12 +21,4 @@
 #include "tick.h"
 #include "timeline.h"
 
-/* ---- save/ ---- */
-
-INTERNAL lode_status check_format(lode_world *world, const lode_save *save);
-INTERNAL const rule *find_steady_rule(const agent *a, const lode_saved_steady *named);
-INTERNAL lode_saved_steady name_steady_rule(const lode_machine *machine, const rule *of);
-INTERNAL lode_status read_save(lode_world *world, agent *staged, const lode_save *save);
-INTERNAL void emit_restored(lode_world *world, agent *a, lode_id from);
-
 #endif

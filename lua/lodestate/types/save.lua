@@ -3,32 +3,56 @@
 ---A moment on the agent's clock in 1/705,600,000 s, as digits, since JSON holds no int64.
 ---@alias lodestate.SavedTime string
 
----A plain table for any serialiser. Data in it is kept by reference.
----@class lodestate.Save
----@field format integer
----@field machine string
+---What an agent and each of its layers have of their own. The optional fields from `run_waiting` on
+---belong to format 2.
+---@class lodestate.SavedMachine
 ---@field state string
 ---@field previous? string
 ---@field subset string
----@field clock lodestate.SavedTime
 ---@field entered lodestate.SavedTime
 ---@field busy_until? lodestate.SavedTime nil while it is busy until `finish`
----@field paused boolean
 ---@field run_over boolean
 ---@field data any what came with the move into the state
 ---@field ancestors table<string, lodestate.SavedTime> when each was entered
 ---@field history table<string, string> each parent's last leaf
----@field params table<string, number|boolean|string> a string if 14 digits cannot hold the number
 ---@field steady lodestate.SavedSteady[]
 ---@field requests lodestate.SavedRequest[] in order of arrival
 ---@field changes lodestate.SavedChange[]
+---@field run_waiting? boolean `run` waits, though no time has passed in the state
+---@field run_unstarted? boolean `run` has not started, though time has passed in the state
+---@field run_failed? boolean
+---@field unentered? integer how many of the innermost active states still await their `enter`
+---@field memory? table a copy, one level deep
+---@field token? integer
+---@field endings? lodestate.SavedEnding[] that `ended` has not been told of yet
+---@field due_cues? table<string, integer> how many of each state's cues are due and have not fired
+
+---A plain table for any serialiser. Data in it is kept by reference.
+---@class lodestate.Save: lodestate.SavedMachine
+---@field format integer
+---@field machine string
+---@field clock lodestate.SavedTime
+---@field paused boolean
+---@field params table<string, number|boolean|string> a string if 14 digits cannot hold the number
 ---@field messages lodestate.SavedMessage[] in order of delivery
+---@field tokens? integer how many it has given out
+---@field has_speed? boolean other than 1; without `speed`, the speed is 0
+---@field speed? number|string
+---@field at_speed_for? lodestate.SavedTime of the world's time, as are the next two
+---@field pause_left? lodestate.SavedTime of a timed pause
+---@field pause_due? lodestate.SavedTime the length of a timed pause that has not begun
+---@field triggers? lodestate.SavedTrigger[] those that are set
+---@field layers? lodestate.SavedLayer[] those that run
+
+---@class lodestate.SavedLayer: lodestate.SavedMachine
+---@field name string
 
 ---@class lodestate.SavedSteady
 ---@field state? string the rule's state; nil for an any-state rule
 ---@field to string
 ---@field nth integer among that state's `steady` rules to that target
 ---@field since lodestate.SavedTime
+---@field fingerprint? string of the rule's condition
 
 ---@class lodestate.SavedRequest
 ---@field name string
@@ -45,8 +69,84 @@
 ---@field priority integer
 ---@field data any
 ---@field by_host boolean
+---@field forced? boolean
+---@field asked_in? string the state whose handler asked for it
 
 ---@class lodestate.SavedMessage
 ---@field name string
 ---@field data any
 ---@field due lodestate.SavedTime
+---@field scoped? boolean
+---@field layer? string whose move drops it; nil for the agent's
+
+---@class lodestate.SavedEnding
+---@field name string
+---@field how "done"|"expired"|"overridden"|"cancelled"
+---@field priority integer
+---@field data any
+---@field queues_exit boolean
+
+---@class lodestate.SavedTrigger
+---@field name string
+---@field expires? lodestate.SavedTime
+---@field seen boolean a decision has been made with it
+---@field by_update boolean the agent's own `update` set it
+
+---@class lodestate.SavedAgent: lodestate.Save
+---@field id integer
+
+---@class lodestate.SavedWorld
+---@field format integer
+---@field time lodestate.SavedTime
+---@field ticks string digits
+---@field next_id integer
+---@field agents lodestate.SavedAgent[] in spawn order
+
+---@class (exact) lodestate.RestoreWorldOptions
+---@field machines lodestate.Machine[] each agent gets the one with the name of its saved machine
+---@field owner? fun(id: integer, machine_name: string): any
+
+---A copy of a world in memory, for `world:rewind`.
+---@class lodestate.Snapshot
+local Snapshot = {}
+
+---Lets go of the agents, owners and data that it holds.
+function Snapshot:close() end
+
+---Each rewind to the same snapshot refills the same table.
+---@class lodestate.Rewind
+---@field vanished lodestate.Agent[] spawned since the snapshot
+---@field revived lodestate.Agent[] removed since the snapshot
+---@field restarted lodestate.Agent[] whose `run` starts again from its top
+
+---@class lodestate.World
+local World = {}
+
+---Saves the clock and every agent, but no owner.
+---@return lodestate.SavedWorld
+function World:save() end
+
+---Fills a world that has no agents. What the machines lack is dropped and reported.
+---@param saved lodestate.SavedWorld
+---@param options lodestate.RestoreWorldOptions
+---@return lodestate.Reload
+function World:restore(saved, options) end
+
+---The agent that has this id.
+---@param id integer
+---@return lodestate.Agent?
+function World:agent(id) end
+
+---Sixteen hexadecimal digits for finding a desync. They are the same on every platform.
+---@return string
+function World:hash() end
+
+---Copies all that the world owns.
+---@param old? lodestate.Snapshot whose memory is reused
+---@return lodestate.Snapshot
+function World:snapshot(old) end
+
+---Puts the world back as it was at the snapshot, and runs no handler.
+---@param snapshot lodestate.Snapshot
+---@return lodestate.Rewind
+function World:rewind(snapshot) end

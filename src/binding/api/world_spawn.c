@@ -10,6 +10,7 @@
 #include "../refs/status.h"
 #include "../refs/world_box.h"
 #include "../util/arguments.h"
+#include "../util/held.h"
 #include "../util/values.h"
 #include "methods.h"
 #include "save/saves.h"
@@ -47,8 +48,8 @@ static void read_params_option(lua_State *L, lode_spawn_def *def)
 
 int l_world_spawn(lua_State *L)
 {
-    static const char *const keys[] = {"state",  "params", "subset", "data",
-                                       "paused", "saved",  NULL};
+    static const char *const keys[] = {"state",  "params", "subset",  "data",
+                                       "paused", "saved",  "lenient", NULL};
     world_box *box = check_world(L);
     lua_settop(L, SPAWN_OPTIONS);
     luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
@@ -61,6 +62,8 @@ int l_world_spawn(lua_State *L)
         def.state = name_option(L, "state");
         def.subset = name_option(L, "subset");
         def.paused = push_option(L, SPAWN_OPTIONS, "paused", LUA_TBOOLEAN) && lua_toboolean(L, -1);
+        def.lenient =
+            push_option(L, SPAWN_OPTIONS, "lenient", LUA_TBOOLEAN) && lua_toboolean(L, -1);
         read_params_option(L, &def);
         data_at = push_option(L, SPAWN_OPTIONS, "data", LUA_TNONE) ? lua_gettop(L) : 0;
         if (push_option(L, SPAWN_OPTIONS, "saved", LUA_TNONE)) {
@@ -70,6 +73,11 @@ int l_world_spawn(lua_State *L)
     }
     if (data_at && saved_at)
         return luaL_error(L, "spawn: `saved` cannot go with `data`");
+    if (def.lenient && !saved_at)
+        return luaL_error(L, "spawn: `lenient` needs `saved`");
+    held *losses = def.lenient ? push_held(L, lode_free) : NULL;
+    const lode_losses *lost = NULL;
+    def.lost = losses ? &lost : NULL;
 
     push_new_agent(L, 1, box);
     int agent_at_index = lua_gettop(L);
@@ -87,6 +95,8 @@ int l_world_spawn(lua_State *L)
     session s;
     void *context = open_session(&s, L, box);
     lode_status status = lode_world_spawn(box->world, &def, &box->pending_spawn, context);
+    if (losses)
+        losses->thing = lost;
     drop_data(box, def.data);
     if (saved_at)
         drop_saved_data(L, box, saved_at);
@@ -99,5 +109,9 @@ int l_world_spawn(lua_State *L)
         (void)lode_agent_remove(handle_in(to_agent(L, agent_at_index)), true, context);
     close_session(&s, status);
     lua_pushvalue(L, agent_at_index);
-    return 1;
+    if (!losses)
+        return 1;
+    push_losses(L, box, lost);
+    release_held(losses);
+    return 2;
 }

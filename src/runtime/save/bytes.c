@@ -1,181 +1,43 @@
-/* A save as bytes: "LODE", its fields as below, and an FNV-1a hash of all that. Numbers take 8
- * bytes, lowest first. A name is its size with the NUL, or 0 for none, and then those bytes.
- * One walk serves both ways, so that they cannot differ. */
-#include "../runtime.h"
+/* A save as bytes: a mark, the fields of its layout, and an FNV-1a hash of all that. Numbers take 8
+ * bytes, lowest first. A name is its size with the NUL, or 0 for none, and then those bytes. A list
+ * is its length and then its items. */
+#include "save.h"
 
 enum { WORD_SIZE = 8, MARK_SIZE = 4 };
 
-typedef struct codec {
-    text *out; /* NULL when reading */
-    const unsigned char *next;
-    size_t left;
-    arena *storage;
-    bool is_damaged;
-} codec;
+#define AGENT_MARK "LODE"
+#define WORLD_MARK "LODW"
 
-/* Each of these writes its value and returns it, or returns what it reads instead. */
-static uint64_t code_word(codec *c, uint64_t value, uint64_t most)
+/* ---- Writing ---- */
+
+static void write_word(text *out, uint64_t value)
 {
-    if (c->out) {
-        unsigned char bytes[WORD_SIZE];
-        for (int i = 0; i < WORD_SIZE; i++)
-            bytes[i] = (unsigned char)(value >> 8 * i);
-        text_add_bytes(c->out, (const char *)bytes, WORD_SIZE);
-        return value;
-    }
-    c->is_damaged |= c->left < WORD_SIZE;
-    if (c->is_damaged)
-        return 0;
-    value = 0;
+    unsigned char bytes[WORD_SIZE];
     for (int i = 0; i < WORD_SIZE; i++)
-        value |= (uint64_t)*c->next++ << 8 * i;
-    c->left -= WORD_SIZE;
-    c->is_damaged = value > most;
-    return c->is_damaged ? 0 : value;
+        bytes[i] = (unsigned char)(value >> 8 * i);
+    text_add_bytes(out, (const char *)bytes, WORD_SIZE);
 }
 
-static int64_t code_time(codec *c, int64_t time)
+static void write_fields(text *out, const lode_layout *layout, const void *item, uint32_t format)
 {
-    return (int64_t)code_word(c, (uint64_t)time, INT64_MAX);
-}
-
-static int32_t code_priority(codec *c, int32_t priority)
-{
-    const int64_t bias = -(int64_t)INT32_MIN;
-    return (int32_t)((int64_t)code_word(c, (uint64_t)(priority + bias), UINT32_MAX) - bias);
-}
-
-static bool code_flag(codec *c, bool flag)
-{
-    return code_word(c, flag, 1) != 0;
-}
-
-static lode_data code_data(codec *c, lode_data data)
-{
-    return (lode_data)code_word(c, data, UINTPTR_MAX);
-}
-
-static const char *code_name(codec *c, const char *name)
-{
-    size_t size = (size_t)code_word(c, name ? strlen(name) + 1 : 0, LODE_MAX_NAME + 1);
-    if (c->out) {
-        text_add_bytes(c->out, name, size);
-        return name;
+    for (const lode_field *f = layout->fields; f < layout->fields + layout->field_count; f++) {
+        if (f->format > 1 && f->format > format)
+            continue;
+        uint64_t word = field_word(f, item);
+        write_word(out, word);
+        if (f->kind == LODE_FIELD_FORMAT)
+            format = (uint32_t)word;
+        else if (is_name_field(f))
+            text_add_bytes(out, *(const char *const *)field_in(f, item), (size_t)word);
+        else if (f->kind == LODE_FIELD_VALUE)
+            write_word(out, bits_of_number(((const lode_param_value *)item)->value));
+        for (size_t i = 0; f->items && i < word; i++)
+            write_fields(out, f->items, item_in(f, item, i), format);
     }
-    c->is_damaged |= size > c->left || (size > 0 && memchr(c->next, 0, size) != c->next + size - 1);
-    if (c->is_damaged || size == 0)
-        return NULL;
-    name = arena_string(c->storage, (const char *)c->next);
-    c->next += size;
-    c->left -= size;
-    return name;
 }
 
-static void code_ancestor(codec *c, void *item)
-{
-    lode_saved_state *saved = (lode_saved_state *)item;
-    saved->name = code_name(c, saved->name);
-    saved->entered = code_time(c, saved->entered);
-}
-
-static void code_history(codec *c, void *item)
-{
-    lode_saved_history *saved = (lode_saved_history *)item;
-    saved->parent = code_name(c, saved->parent);
-    saved->leaf = code_name(c, saved->leaf);
-}
-
-static void code_steady(codec *c, void *item)
-{
-    lode_saved_steady *saved = (lode_saved_steady *)item;
-    saved->state = code_name(c, saved->state);
-    saved->to = code_name(c, saved->to);
-    saved->nth = (uint32_t)code_word(c, saved->nth, UINT32_MAX);
-    saved->since = code_time(c, saved->since);
-}
-
-static void code_param(codec *c, void *item)
-{
-    lode_param_value *saved = (lode_param_value *)item;
-    saved->name = code_name(c, saved->name);
-    saved->is_boolean = code_flag(c, saved->is_boolean);
-    uint64_t bits;
-    memcpy(&bits, &saved->value, sizeof bits);
-    bits = code_word(c, bits, UINT64_MAX);
-    memcpy(&saved->value, &bits, sizeof bits);
-}
-
-static void code_request(codec *c, void *item)
-{
-    lode_saved_request *saved = (lode_saved_request *)item;
-    saved->name = code_name(c, saved->name);
-    saved->priority = code_priority(c, saved->priority);
-    saved->data = code_data(c, saved->data);
-    saved->expires = code_time(c, saved->expires);
-    saved->missed = (uint32_t)code_word(c, saved->missed, UINT32_MAX);
-    saved->called = code_flag(c, saved->called);
-    saved->brought = code_flag(c, saved->brought);
-    saved->exit_of = code_name(c, saved->exit_of);
-}
-
-static void code_change(codec *c, void *item)
-{
-    lode_saved_change *saved = (lode_saved_change *)item;
-    saved->state = code_name(c, saved->state);
-    saved->priority = code_priority(c, saved->priority);
-    saved->data = code_data(c, saved->data);
-    saved->by_host = code_flag(c, saved->by_host);
-}
-
-static void code_message(codec *c, void *item)
-{
-    lode_saved_message *saved = (lode_saved_message *)item;
-    saved->name = code_name(c, saved->name);
-    saved->data = code_data(c, saved->data);
-    saved->due = code_time(c, saved->due);
-}
-
-/* The items are copied either way, since the walk writes to them. Each takes two words or more. */
-static void *code_list(codec *c, const void *items, size_t *count, size_t item_size,
-                       void (*code_item)(codec *c, void *item))
-{
-    *count = (size_t)code_word(c, *count, c->left / WORD_SIZE / 2);
-    char *copy = (char *)arena_take(c->storage, *count, item_size);
-    if (copy && c->out && *count > 0)
-        memcpy(copy, items, *count * item_size);
-    for (size_t i = 0; copy && i < *count; i++)
-        code_item(c, copy + i * item_size);
-    return copy;
-}
-
-#define CODE_LIST(c, type, items, count, code_item)                                                \
-    ((items) = (const type *)code_list(c, items, &(count), sizeof(type), code_item))
-
-static void code_save(codec *c, lode_save *save)
-{
-    save->format = (uint32_t)code_word(c, save->format, UINT32_MAX);
-    if (!c->out && save->format != LODE_SAVE_FORMAT)
-        return;
-    save->machine = code_name(c, save->machine);
-    save->state = code_name(c, save->state);
-    save->previous = code_name(c, save->previous);
-    save->subset = code_name(c, save->subset);
-    save->clock = code_time(c, save->clock);
-    save->entered = code_time(c, save->entered);
-    save->busy_until = code_time(c, save->busy_until);
-    save->paused = code_flag(c, save->paused);
-    save->run_over = code_flag(c, save->run_over);
-    save->data = code_data(c, save->data);
-    CODE_LIST(c, lode_saved_state, save->ancestors, save->ancestor_count, code_ancestor);
-    CODE_LIST(c, lode_saved_history, save->history, save->history_count, code_history);
-    CODE_LIST(c, lode_saved_steady, save->steady, save->steady_count, code_steady);
-    CODE_LIST(c, lode_param_value, save->params, save->param_count, code_param);
-    CODE_LIST(c, lode_saved_request, save->requests, save->request_count, code_request);
-    CODE_LIST(c, lode_saved_change, save->changes, save->change_count, code_change);
-    CODE_LIST(c, lode_saved_message, save->messages, save->message_count, code_message);
-}
-
-lode_status lode_save_encode(lode_world *world, const lode_save *save, const lode_bytes **result)
+static lode_status encode(lode_world *world, const char *mark, const lode_layout *layout,
+                          const void *save, const lode_bytes **result)
 {
     *result = NULL;
     if (!save)
@@ -184,39 +46,186 @@ lode_status lode_save_encode(lode_world *world, const lode_save *save, const lod
     if (!bytes)
         return refuse_memory(world);
     text out = text_make(&world->allocator);
-    codec c = {&out, NULL, 0, result_arena(bytes), false};
-    lode_save copy = *save;
-    text_add_bytes(&out, "LODE", MARK_SIZE);
-    code_save(&c, &copy);
-    code_word(&c, hash_bytes((const unsigned char *)text_string(&out), out.bytes.count), 0);
+    text_add_bytes(&out, mark, MARK_SIZE);
+    write_fields(&out, layout, save, 1);
+    write_word(&out, hash_bytes((const unsigned char *)text_string(&out), out.bytes.count));
     bytes->size = out.bytes.count;
-    bytes->bytes = text_keep(&out, c.storage);
+    bytes->bytes = text_keep(&out, result_arena(bytes));
     text_free(&out);
     return hand_over(world, bytes, (void *)result);
 }
 
-lode_status lode_save_decode(lode_world *world, const void *bytes, size_t size,
-                             const lode_save **result)
+lode_status lode_save_encode(lode_world *world, const lode_save *save, const lode_bytes **bytes)
 {
-    *result = NULL;
-    const unsigned char *all = (const unsigned char *)bytes;
-    if (size < MARK_SIZE + 2 * WORD_SIZE || memcmp(all, "LODE", MARK_SIZE) != 0)
+    return encode(world, AGENT_MARK, lode_save_layout(), save, bytes);
+}
+
+lode_status lode_saved_world_encode(lode_world *world, const lode_saved_world *save,
+                                    const lode_bytes **bytes)
+{
+    return encode(world, WORLD_MARK, lode_saved_world_layout(), save, bytes);
+}
+
+/* ---- Reading ---- */
+
+typedef struct byte_reader {
+    const unsigned char *next;
+    size_t left;
+    arena *storage;
+    uint32_t format; /* the last one read */
+    bool is_damaged;
+} byte_reader;
+
+/* After any damage, it reads only zeros. */
+static uint64_t read_word(byte_reader *in, uint64_t most)
+{
+    in->is_damaged |= in->left < WORD_SIZE;
+    if (in->is_damaged)
+        return 0;
+    uint64_t value = 0;
+    for (int i = 0; i < WORD_SIZE; i++)
+        value |= (uint64_t)*in->next++ << 8 * i;
+    in->left -= WORD_SIZE;
+    in->is_damaged = value > most;
+    return in->is_damaged ? 0 : value;
+}
+
+static const char *read_name_bytes(byte_reader *in)
+{
+    size_t size = (size_t)read_word(in, LODE_MAX_NAME + 1);
+    in->is_damaged |=
+        size > in->left || (size > 0 && memchr(in->next, 0, size) != in->next + size - 1);
+    if (in->is_damaged || size == 0)
+        return NULL;
+    const char *name = arena_string(in->storage, (const char *)in->next);
+    in->next += size;
+    in->left -= size;
+    return name;
+}
+
+static void read_fields(byte_reader *in, const lode_layout *layout, char *item);
+
+/* A length is believed only if that many items can fit in the bytes that are left. */
+static void read_items(byte_reader *in, const lode_field *list, char *item)
+{
+    size_t least_words = 0;
+    for (size_t i = 0; i < list->items->field_count; i++)
+        least_words += list->items->fields[i].format == 1;
+    size_t count = (size_t)read_word(in, in->left / WORD_SIZE / (least_words + !least_words));
+    char *items = count > 0 ? (char *)arena_take(in->storage, count, list->items->size) : NULL;
+    set_items(list, item, items, items ? count : 0);
+    for (size_t i = 0; items && i < count && !in->is_damaged; i++)
+        read_fields(in, list->items, items + i * list->items->size);
+}
+
+static void read_64_bits(byte_reader *in, uint64_t most, void *at)
+{
+    uint64_t bits = read_word(in, most);
+    memcpy(at, &bits, sizeof bits);
+}
+
+static void read_field_bytes(byte_reader *in, const lode_field *field, char *item)
+{
+    void *at = item + field->offset;
+    switch (field->kind) {
+    case LODE_FIELD_FORMAT:
+        in->format = *(uint32_t *)at = (uint32_t)read_word(in, UINT32_MAX);
+        break;
+    case LODE_FIELD_NAME:
+    case LODE_FIELD_OPTIONAL_NAME:
+        *(const char **)at = read_name_bytes(in);
+        break;
+    case LODE_FIELD_TIME:
+    case LODE_FIELD_DEADLINE:
+        read_64_bits(in, INT64_MAX, at);
+        break;
+    case LODE_FIELD_FLAG:
+        *(bool *)at = read_word(in, 1) != 0;
+        break;
+    case LODE_FIELD_COUNT:
+        *(uint32_t *)at = (uint32_t)read_word(in, UINT32_MAX);
+        break;
+    case LODE_FIELD_PRIORITY:
+        *(int32_t *)at = (int32_t)((int64_t)read_word(in, UINT32_MAX) + INT32_MIN);
+        break;
+    case LODE_FIELD_VALUE:
+        ((lode_param_value *)at)->is_boolean = read_word(in, 1) != 0;
+        read_64_bits(in, UINT64_MAX, &((lode_param_value *)at)->value);
+        break;
+    case LODE_FIELD_DATA:
+    case LODE_FIELD_MEMORY:
+        *(lode_data *)at = (lode_data)read_word(in, UINTPTR_MAX);
+        break;
+    case LODE_FIELD_LIST:
+    case LODE_FIELD_SET:
+    case LODE_FIELD_MAP:
+        read_items(in, field, item);
+        break;
+    default:
+        read_64_bits(in, UINT64_MAX, at);
+    }
+}
+
+/* It stops at an unknown format, whose fields may differ. */
+static void read_fields(byte_reader *in, const lode_layout *layout, char *item)
+{
+    for (size_t i = 0; i < layout->field_count && is_known_format(in->format); i++)
+        if (layout->fields[i].format <= in->format && !in->is_damaged)
+            read_field_bytes(in, &layout->fields[i], item);
+}
+
+static lode_status check_envelope(lode_world *world, const char *mark, const unsigned char *all,
+                                  size_t size)
+{
+    bool is_whole = all && size >= MARK_SIZE + 2 * WORD_SIZE;
+    bool is_agent = is_whole && memcmp(all, AGENT_MARK, MARK_SIZE) == 0;
+    if (!is_agent && !(is_whole && memcmp(all, WORLD_MARK, MARK_SIZE) == 0))
         return refuse(world, LODE_INVALID, "these bytes are not a Lodestate save");
-    codec tail = {NULL, all + size - WORD_SIZE, WORD_SIZE, NULL, false};
-    if (code_word(&tail, 0, UINT64_MAX) != hash_bytes(all, size - WORD_SIZE))
+    if (memcmp(all, mark, MARK_SIZE) != 0)
+        return refuse(world, LODE_INVALID, "these bytes are the save of %s",
+                      is_agent ? "one agent, not of a world" : "a world, not of one agent");
+    byte_reader tail = {all + size - WORD_SIZE, WORD_SIZE, NULL, 1, false};
+    if (read_word(&tail, UINT64_MAX) != hash_bytes(all, size - WORD_SIZE))
         return refuse(world, LODE_INVALID, "the save is damaged: its checksum does not match");
-    lode_save *save = (lode_save *)result_create(&world->allocator, sizeof *save);
+    return LODE_OK;
+}
+
+static lode_status decode(lode_world *world, const char *mark, const lode_layout *layout,
+                          const unsigned char *all, size_t size, void *result)
+{
+    lode_status status = check_envelope(world, mark, all, size);
+    if (status != LODE_OK)
+        return status;
+    char *save = (char *)result_create(&world->allocator, layout->size);
     if (!save)
         return refuse_memory(world);
 
-    codec c = {NULL, all + MARK_SIZE, size - MARK_SIZE - WORD_SIZE, result_arena(save), false};
-    code_save(&c, save);
-    lode_status status = check_format(world, save);
-    if (status == LODE_OK && !c.storage->failed && (c.is_damaged || c.left > 0))
+    byte_reader in = {all + MARK_SIZE, size - MARK_SIZE - WORD_SIZE, result_arena(save), 1, false};
+    read_fields(&in, layout, save);
+    /* Without memory a list is skipped, so what follows it only looks damaged. */
+    if (!in.storage->failed)
+        status = check_format(world, in.format);
+    if (status == LODE_OK && !in.storage->failed && (in.is_damaged || in.left > 0))
         status = refuse(world, LODE_INVALID, "the save is damaged near byte %lu",
-                        (unsigned long)(c.next - all));
+                        (unsigned long)(in.next - all));
     if (status == LODE_OK)
-        return hand_over(world, save, (void *)result);
+        return hand_over(world, save, result);
     lode_free(save);
     return status;
+}
+
+lode_status lode_save_decode(lode_world *world, const void *bytes, size_t size,
+                             const lode_save **save)
+{
+    *save = NULL;
+    return decode(world, AGENT_MARK, lode_save_layout(), (const unsigned char *)bytes, size,
+                  (void *)save);
+}
+
+lode_status lode_saved_world_decode(lode_world *world, const void *bytes, size_t size,
+                                    const lode_saved_world **save)
+{
+    *save = NULL;
+    return decode(world, WORLD_MARK, lode_saved_world_layout(), (const unsigned char *)bytes, size,
+                  (void *)save);
 }

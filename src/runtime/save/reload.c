@@ -1,236 +1,372 @@
 /* Moving live agents to a new machine, by names. All the memory is taken before any agent moves. */
-#include "../arbiter/arbiter.h"
-#include "../runtime.h"
+#include "save.h"
 
+/* An agent, with the memory that it needs in the new machine. */
 typedef struct migrant {
     agent *a;
     char *extras;
+    agent **layers; /* a new list, with a new record for each layer */
 } migrant;
 
-typedef ARRAY(migrant) migrant_list;
+/* What will stand in one place of the new machine: the agent, or one of its layers. */
+typedef struct planned_record {
+    agent *old;          /* the record that goes there, or NULL for a new one */
+    const state *target; /* NULL unless it goes on running */
+    bool keeps_state;
+    uint64_t enters;
+} planned_record;
 
 typedef struct migration {
-    lode_world *world;
+    transfer t;
     const lode_machine *old_machine, *new_machine;
     population *new_population;
     const lode_loss_listener *listener;
+    ARRAY(migrant) migrants;
+
+    /* For the agent in hand. The index LODE_NONE, which is the agent's own, is valid in these. */
     agent *a;
-    agent was;
+    planned_record *plan; /* by new index */
+    lode_id *new_indexes; /* by old index; NO_SCOPE for a layer that the new machine lacks */
+    agent **was_running;  /* from 0, in the order of their turns */
+    size_t running_count;
 } migration;
 
-static lode_id new_id(const migration *m, lode_space space, lode_id old_id)
+/* History, timers and pending changes are dropped without a word. */
+static void report_loss(transfer *t, lode_loss loss)
 {
-    return lode_machine_find(m->new_machine, space, name_of(m->old_machine, space, old_id));
+    const migration *m = (const migration *)t;
+    lode_space space = loss.kind == LODE_LOST_STATE     ? LODE_STATES
+                       : loss.kind == LODE_LOST_PARAM   ? LODE_PARAMS
+                       : loss.kind == LODE_LOST_SUBSET  ? LODE_SUBSETS
+                       : loss.kind == LODE_LOST_REQUEST ? LODE_REQUESTS
+                                                        : LODE_RULES;
+    loss.agent = handle_of(t->world, m->a);
+    if (m->listener->fn && space != LODE_RULES && !loss.layer)
+        m->listener->fn(m->listener->user, loss.agent, space, loss.name);
+    if (m->listener->on_loss && (space != LODE_RULES || loss.kind == LODE_LOST_LAYER))
+        m->listener->on_loss(m->listener->user, &loss);
 }
 
-static void report_loss(const migration *m, lode_space space, lode_id old_id)
+/* ---- Planning where each record goes ---- */
+
+static void place_record(migration *m, agent *old, lode_id index, bool goes_on)
 {
-    if (m->listener && m->listener->fn)
-        m->listener->fn(m->listener->user, handle_of(m->world, m->a), space,
-                        name_of(m->old_machine, space, old_id));
+    planned_record *planned = &m->plan[index];
+    planned->old = old;
+    m->new_indexes[layer_index(old)] = index;
+    if (goes_on)
+        planned->target = successor_of(layer_machine(m->new_machine, index),
+                                       saved_state_name(old, old->state), &planned->keeps_state);
 }
 
-static void carry_settings(const migration *m)
+/* The plan for a record that goes on running, or NULL. */
+static planned_record *running_plan(const migration *m, const agent *old)
 {
-    for (lode_id old_id = 0; old_id < m->old_machine->param_count; old_id++) {
-        lode_id id = new_id(m, LODE_PARAMS, old_id);
-        if (id != LODE_NONE &&
-            m->new_machine->param_is_boolean[id] == m->old_machine->param_is_boolean[old_id])
-            params_of(m->a)[id] = params_of(&m->was)[old_id];
-        else
-            report_loss(m, LODE_PARAMS, old_id);
+    lode_id index = m->new_indexes[layer_index(old)];
+    return index != NO_SCOPE && m->plan[index].target ? &m->plan[index] : NULL;
+}
+
+static bool is_listed_in_plan(const migration *m, lode_id index)
+{
+    lode_id holder = m->new_machine->layers[index].parent;
+    const planned_record *parent = &m->plan[holder];
+    return parent->target && lists_layer(layer_machine(m->new_machine, holder), holder == LODE_NONE,
+                                         parent->target, parent->keeps_state, index - holder - 1);
+}
+
+static void place_layer(migration *m, agent *old, bool goes_on)
+{
+    lode_id index = first_layer_called(m->new_machine, saved_layer_name(old));
+    while (index != LODE_NONE && (m->plan[index].old || (goes_on && !is_listed_in_plan(m, index))))
+        index = m->new_machine->layers[index].next_namesake;
+    if (index != LODE_NONE)
+        place_record(m, old, index, goes_on);
+}
+
+/* A layer that does not go on running is placed too if it can be, so that its handle lasts. */
+static void plan_migration(migration *m)
+{
+    memset(m->plan - 1, 0, ((size_t)m->new_machine->layer_count + 1) * sizeof *m->plan);
+    for (lode_id index = 0; index < m->old_machine->layer_count; index++)
+        m->new_indexes[index] = NO_SCOPE;
+    m->running_count = running_count(m->a);
+    m->was_running[0] = m->a;
+    place_record(m, m->a, LODE_NONE, true);
+    for (size_t i = 1; i < m->running_count; i++) {
+        agent *layer = m->was_running[i] = running_at(m->a, i);
+        if (running_plan(m, parent_of(layer)))
+            place_layer(m, layer, true);
     }
-    lode_id chosen = new_id(m, LODE_SUBSETS, m->was.subset);
-    m->a->subset = chosen == LODE_NONE ? 0 : (uint16_t)chosen;
-    if (chosen == LODE_NONE)
-        report_loss(m, LODE_SUBSETS, m->was.subset);
+    for (lode_id index = 0; index < m->old_machine->layer_count; index++)
+        if (m->new_indexes[index] == NO_SCOPE)
+            place_layer(m, layer_at(m->a, index), false);
 }
 
-static void carry_history(const migration *m)
-{
-    const lode_machine *old_machine = m->old_machine;
-    for (lode_id id = 0; old_machine->history_count > 0 && id < old_machine->state_count; id++) {
-        lode_id slot = old_machine->states[id].history_slot;
-        if (slot == LODE_NONE || history_of(&m->was)[slot] == NO_STATE)
-            continue;
-        lode_id parent = new_id(m, LODE_STATES, id);
-        lode_id leaf = new_id(m, LODE_STATES, history_of(&m->was)[slot]);
-        if (parent != LODE_NONE && leaf != LODE_NONE)
-            remember_leaf(m->a, &m->new_machine->states[parent], &m->new_machine->states[leaf]);
-    }
-}
+/* ---- Leaving the old machine ---- */
 
-static void carry_timers(const migration *m, const state *leaf)
+/* False if the old machine's handlers removed the agent. No `exit` runs twice. */
+static bool leave_old_machine(const migration *m)
 {
-    const state *old_leaf = leaf_of(&m->was);
-    begin_state(m->a, leaf, 0, m->was.entered);
-    m->a->busy_until = m->was.busy_until;
-    m->a->flags |= m->was.flags & RUN_OVER;
-    for (unsigned depth = 0; depth < old_leaf->depth; depth++) {
-        lode_id id = new_id(m, LODE_STATES, old_leaf->path[depth]);
-        if (id != LODE_NONE && encloses(&m->new_machine->states[id], leaf))
-            entries_of(m->a)[m->new_machine->states[id].depth] = entries_of(&m->was)[depth];
+    lode_world *world = m->t.world;
+    for (size_t i = m->running_count; i-- > 0;) {
+        agent *record = m->was_running[i];
+        bool was_waiting = (record->flags & RUN_WAITING) != 0;
+        if (!running_plan(m, record)) {
+            stop_layer(world, record);
+        } else if (was_waiting) {
+            close_run(world, record);
+            record->flags |= RUN_RESTARTS;
+        }
     }
-    for (uint32_t i = 0; i < old_leaf->rule_count; i++) {
-        const rule *old_rule = old_leaf->rules[i];
-        if (old_rule->steady_slot == LODE_NONE)
-            continue;
-        lode_saved_steady named = name_steady_rule(m->old_machine, old_rule);
-        const rule *timed = find_steady_rule(m->a, &named);
-        if (timed)
-            steady_of(m->a)[timed->steady_slot] = steady_of(&m->was)[old_rule->steady_slot];
-    }
-}
-
-/* A request at its declared priority follows the declaration. */
-static bool carry_request(const migration *m, pending_request *r, bool keeps_state)
-{
-    const lode_machine *machine = m->new_machine;
-    lode_id id = new_id(m, LODE_REQUESTS, r->id);
-    lode_id job = r->exit_of == NO_JOB ? LODE_NONE : new_id(m, LODE_REQUESTS, r->exit_of);
-    bool is_exit = job != LODE_NONE && id != LODE_NONE && machine->requests[job].exit == id;
-    bool is_declared = id != LODE_NONE && id < machine->request_count;
-    if (!is_exit && !is_declared)
+    if (!flush_deferred(world, m->a))
         return false;
-    if (is_declared && r->priority == m->old_machine->requests[r->id].priority)
-        r->priority = machine->requests[id].priority;
-
-    uint8_t old_kind = r->kind;
-    r->id = id;
-    r->exit_of = is_exit ? (uint16_t)job : (uint16_t)NO_JOB;
-    r->brought = r->brought && keeps_state;
-    r->last = ruled(LODE_OUTRANKED, NO_OBSTACLE, 0);
-    classify_request(machine, r);
-    if (r->kind != old_kind)
-        renew_request(m->world, m->a, r);
-    insert_request(m->a, r);
-    return true;
-}
-
-static void carry_requests(const migration *m, bool keeps_state)
-{
-    m->a->requests = NULL;
-    for (pending_request *r = m->was.requests, *next; r; r = next) {
-        next = r->next;
-        if (carry_request(m, r, keeps_state))
+    uint16_t no_exit = 0;
+    for (size_t i = m->running_count; i-- > 0;) {
+        const planned_record *planned = running_plan(m, m->was_running[i]);
+        if (!planned || planned->keeps_state)
             continue;
-        report_loss(m, LODE_REQUESTS, r->id);
-        release_data(m->world, r->data);
-        pool_give(&m->world->nodes, r);
+        run_exits(world, planned->old, 0, LODE_NONE);
+        end_stay(world, planned->old);
+        no_exit = NO_EXIT;
     }
-}
-
-static void carry_changes(const migration *m)
-{
-    for (pending_change *change = m->a->changes, *next; change; change = next) {
-        next = change->next;
-        change->target = new_id(m, LODE_STATES, change->target);
-        if (change->target == LODE_NONE)
-            withdraw_change(m->world, m->a, change->source);
-    }
-}
-
-/* False if the old machine's handlers removed the agent. */
-static bool leave_old_machine(const migration *m, bool keeps_state)
-{
-    close_run(m->world, m->a);
-    if (!flush_deferred(m->world, m->a) || keeps_state)
-        return !(m->a->flags & LEAVING);
-    run_exits(m->world, m->a, 0, LODE_NONE);
-    m->a->flags |= NO_EXIT;
-    bool stays = flush_deferred(m->world, m->a);
+    m->a->flags |= no_exit;
+    bool stays = flush_deferred(world, m->a);
     m->a->flags &= (uint16_t)~NO_EXIT;
     return stays;
 }
 
-static void migrate(migration *m, char *extras)
+/* ---- Moving over ---- */
+
+static void report_stopped_layers(migration *m)
 {
-    lode_world *world = m->world;
-    agent *a = m->a;
-    lode_id id = new_id(m, LODE_STATES, a->state);
-    const state *target = &m->new_machine->states[id == LODE_NONE ? m->new_machine->start : id];
-    bool keeps_state = id != LODE_NONE && is_leaf(target);
-    if (a->flags & LEAVING || !leave_old_machine(m, keeps_state))
-        return;
-
-    m->was = *a;
-    a->population = m->new_population;
-    a->population->members++;
-    a->extras = extras;
-    a->previous = m->was.previous == NO_STATE ? (uint16_t)NO_STATE
-                                              : (uint16_t)new_id(m, LODE_STATES, m->was.previous);
-    if (!keeps_state)
-        report_loss(m, LODE_STATES, m->was.state);
-    carry_settings(m);
-    carry_history(m);
-    carry_requests(m, keeps_state);
-    carry_changes(m);
-    forget_lost(world, a);
-    if (keeps_state) {
-        carry_timers(m, target);
-    } else {
-        begin_state(a, resolve_leaf(a, target), 0, clock_of(world, a));
-        replace_data(world, &a->data, 0);
-    }
-    if (m->was.extras)
-        pool_give(&m->was.population->extras, m->was.extras);
-    population_leave(world, m->was.population);
-
-    note_cause(world, a, LODE_BY_RELOAD, LODE_NONE, 0);
-    mark_dirty(world, a);
-    emit_restored(world, a, LODE_NONE);
-    if (!keeps_state)
-        run_enters(world, a, 0);
-    run_deferred(world);
+    m->t.record.a = m->a;
+    for (size_t i = 1; i < m->running_count; i++)
+        if (!running_plan(m, m->was_running[i]))
+            lose(&m->t, LODE_LOST_LAYER, saved_layer_name(m->was_running[i]));
 }
 
-static bool list_migrants(const migration *m, migrant_list *migrants)
+/* `fresh` has the new machine's population and extras, and is left with the old ones. */
+static void carry_record(migration *m, planned_record *planned, agent *fresh)
 {
-    const lode_world *world = m->world;
+    lode_world *world = m->t.world;
+    agent *a = planned->old;
+    drop_request_index(world, a);
+    forget_lost(world, a);
+    agent was = *a;
+    a->population = fresh->population;
+    a->extras = fresh->extras;
+    fresh->population = was.population;
+    fresh->extras = was.extras;
+    if (!planned->target) {
+        a->state = a->subset = 0;
+        a->previous = NO_STATE;
+        attach_layer(m->a, a, (lode_id)(planned - m->plan));
+        return;
+    }
+    if (a->flags & IS_LAYER) {
+        a->place.index = (uint16_t)(planned - m->plan);
+        m->a->details->layers[a->place.index] = a;
+        copy_params_to_layer(a);
+    }
+    carry_parts(&m->t, a, &was);
+    planned->enters = m->t.record.enters;
+}
+
+static void rescope_message(void *user, const pending_message *message)
+{
+    if (message->scope >= 0)
+        ((pending_message *)message)->scope =
+            ((const migration *)user)->new_indexes[message->scope];
+}
+
+static void carry_layers(migration *m, agent **old_layers, agent **fresh_layers)
+{
+    lode_world *world = m->t.world;
+    agent *a = m->a;
+    a->details->layers = fresh_layers;
+    a->details->running_count = 0;
+    for (lode_id index = 0; index < m->new_machine->layer_count; index++) {
+        agent *fresh = fresh_layers[index];
+        if (m->plan[index].old) {
+            carry_record(m, &m->plan[index], fresh);
+            give_record(world, fresh);
+        } else {
+            attach_layer(a, fresh, index);
+        }
+    }
+    for (lode_id index = 0; index < m->old_machine->layer_count; index++) {
+        if (m->new_indexes[index] != NO_SCOPE)
+            continue;
+        if (world->keeper.release_layer)
+            world->keeper.release_layer(world->keeper.user, old_layers[index]->slot);
+        give_record(world, old_layers[index]);
+    }
+    list_running_layers(a);
+    set_position(a, a->position);
+    visit_messages(a->messages, rescope_message, m);
+}
+
+static void move_over(migration *m, migrant *moving)
+{
+    lode_world *world = m->t.world;
+    agent *a = m->a;
+    lode_status status;
+    agent fresh = ZEROED;
+    fresh.population = population_join(world, m->new_machine, &status);
+    fresh.extras = moving->extras;
+    agent **old_layers = a->flags & EXTENDED ? a->details->layers : NULL;
+
+    report_stopped_layers(m);
+    carry_record(m, &m->plan[LODE_NONE], &fresh);
+    if (a->flags & EXTENDED)
+        a->details->is_exact = m->new_machine->exact;
+    if (old_layers || moving->layers)
+        carry_layers(m, old_layers, moving->layers);
+    moving->extras = NULL;
+    moving->layers = NULL;
+
+    if (old_layers)
+        pool_give(&fresh.population->layer_lists, (void *)old_layers);
+    if (fresh.extras)
+        pool_give(&fresh.population->extras, fresh.extras);
+    population_leave(world, fresh.population);
+}
+
+static void migrate(migration *m, migrant *moving)
+{
+    lode_world *world = m->t.world;
+    m->a = moving->a;
+    if (m->a->flags & LEAVING)
+        return;
+    plan_migration(m);
+    if (!leave_old_machine(m))
+        return;
+    move_over(m, moving);
+    wake(world, m->a);
+    emit_restored(world, m->a, LODE_NONE);
+    for (lode_id index = LODE_NONE; index < m->new_machine->layer_count; index++)
+        if (m->plan[index].target)
+            finish_entry(world, m->plan[index].old, m->plan[index].enters);
+    (void)flush_deferred(world, m->a);
+}
+
+/* ---- Memory ---- */
+
+static void unprepare_migrant(const migration *m, const migrant *moving)
+{
+    for (lode_id index = 0; moving->layers && index < m->new_machine->layer_count; index++)
+        if (moving->layers[index])
+            give_record(m->t.world, moving->layers[index]);
+    if (moving->layers)
+        pool_give(&m->new_population->layer_lists, (void *)moving->layers);
+    if (moving->extras)
+        pool_give(&m->new_population->extras, moving->extras);
+}
+
+static lode_status prepare_migrant(const migration *m, migrant *moving)
+{
+    lode_world *world = m->t.world;
+    const lode_machine *machine = m->new_machine;
+    agent fresh = ZEROED;
+    fresh.population = m->new_population;
+    if (!take_extras(&fresh))
+        return refuse_memory(world);
+    moving->extras = fresh.extras;
+    if (needs_extension(machine) && !extend_agent(world, moving->a))
+        return refuse_memory(world);
+    if (machine->layer_count == 0)
+        return LODE_OK;
+    moving->layers = (agent **)pool_take(&m->new_population->layer_lists);
+    if (!moving->layers)
+        return refuse_memory(world);
+    memset((void *)moving->layers, 0, (size_t)machine->layer_count * sizeof(agent *));
+    lode_status status = LODE_OK;
+    for (lode_id index = 0; index < machine->layer_count && status == LODE_OK; index++)
+        status = take_record(world, machine->layers[index].machine, &moving->layers[index]);
+    return status;
+}
+
+static const lode_machine *machine_that_lists(const lode_world *world, const lode_machine *layer)
+{
     for (size_t position = 0; position < world->order.count; position++) {
+        uint32_t slot = world->order.items[position];
+        const lode_machine *outer = slot == NO_SLOT ? NULL : machine_of(agent_at(world, slot));
+        for (lode_id index = 0; outer && index < outer->layer_count; index++)
+            if (outer->layers[index].machine == layer)
+                return outer;
+    }
+    return NULL;
+}
+
+static lode_status prepare_migration(migration *m, arena *scratch)
+{
+    lode_world *world = m->t.world;
+    size_t old_count = (size_t)m->old_machine->layer_count + 1;
+    m->plan = ARENA_NEW(scratch, planned_record, (size_t)m->new_machine->layer_count + 1);
+    m->new_indexes = ARENA_NEW(scratch, lode_id, old_count);
+    m->was_running = ARENA_NEW(scratch, agent *, old_count);
+    if (scratch->failed)
+        return refuse_memory(world);
+    m->plan++;
+    m->new_indexes++;
+
+    lode_status status = LODE_OK;
+    for (size_t position = 0; position < world->order.count && status == LODE_OK; position++) {
         uint32_t slot = world->order.items[position];
         if (slot == NO_SLOT || machine_of(agent_at(world, slot)) != m->old_machine)
             continue;
-        agent staged = ZEROED;
-        staged.population = m->new_population;
-        if (!ARRAY_RESERVE(&world->allocator, *migrants, migrants->count + 1) ||
-            !take_extras(&staged))
-            return false;
-        migrant listed = {agent_at(world, slot), staged.extras};
-        migrants->items[migrants->count++] = listed;
+        migrant moving = {agent_at(world, slot), NULL, NULL};
+        status = ARRAY_PUSH(&world->allocator, m->migrants, moving)
+                     ? prepare_migrant(m, &m->migrants.items[m->migrants.count - 1])
+                     : refuse_memory(world);
     }
-    return true;
+    const lode_machine *outer = status == LODE_OK && m->migrants.count == 0
+                                    ? machine_that_lists(world, m->old_machine)
+                                    : NULL;
+    if (outer)
+        return refuse(world, LODE_INVALID,
+                      "reload: machine \"%s\" runs only as a layer; reload \"%s\", which lists it",
+                      m->old_machine->name, outer->name);
+    return status;
 }
 
 lode_status lode_world_reload(lode_world *world, const lode_machine *old_machine,
                               const lode_machine *new_machine, const lode_loss_listener *listener,
                               void *context)
 {
-    if (world->depth > 0)
-        return refuse_in_handler(world, "reload");
+    lode_status status = check_idle(world, "reload");
+    if (status != LODE_OK)
+        return status;
     if (!old_machine || !new_machine)
         return refuse(world, LODE_INVALID, "reload: there is no machine");
-    lode_status status;
-    migration m = {world, old_machine, new_machine, NULL, listener, NULL, ZEROED};
+    if (new_machine->spawn_error)
+        return refuse(world, LODE_INVALID, "reload: %s", new_machine->spawn_error);
+    migration m = ZEROED;
+    m.t = begin_transfer(world, RELOAD);
+    m.t.on_loss = listener ? report_loss : NULL;
+    m.listener = listener;
+    m.old_machine = old_machine;
+    m.new_machine = new_machine;
     m.new_population = population_join(world, new_machine, &status);
     if (!m.new_population)
         return status;
 
-    migrant_list migrants = ZEROED;
-    bool has_memory = list_migrants(&m, &migrants);
-    outer_call outer = begin_call(world, context);
-    for (size_t i = 0; i < migrants.count; i++) {
-        m.a = migrants.items[i].a;
-        char *extras = migrants.items[i].extras;
-        m.was.population = NULL;
-        if (has_memory)
-            migrate(&m, extras);
-        if (!m.was.population && extras)
-            pool_give(&m.new_population->extras, extras);
+    arena scratch = arena_make(&world->allocator);
+    status = prepare_migration(&m, &scratch);
+    if (status == LODE_OK) {
+        outer_call outer = begin_call(world, context);
+        outdate_snapshots(world);
+        /* Events that wait for a call with a context have the old machine's ids. */
+        if (world->deferred.first)
+            run_deferred(world);
+        for (size_t i = 0; i < m.migrants.count; i++)
+            migrate(&m, &m.migrants.items[i]);
+        status = end_call(world, outer);
     }
-    status = end_call(world, outer);
-    ARRAY_FREE(&world->allocator, migrants);
-    finder_grow(m.new_population);
+    for (size_t i = 0; i < m.migrants.count; i++)
+        unprepare_migrant(&m, &m.migrants.items[i]);
+    ARRAY_FREE(&world->allocator, m.migrants);
+    arena_free(&scratch);
     population_leave(world, m.new_population);
-    return has_memory ? status : refuse_memory(world);
+    return status;
 }

@@ -1,187 +1,132 @@
-/* Bringing a save back. It is read into a staged agent, so that a bad one changes nothing. */
-#include "../runtime.h"
+/* Bringing the save of one agent back. It is read into a new agent, so that a bad save changes
+ * nothing. A restore then swaps the contents of the two. */
+#include "save.h"
 
-/* The first failure stands, and each later step does nothing. */
-typedef struct restoring {
-    lode_world *world;
-    agent *a;
-    const lode_save *save;
-    lode_status status;
-} restoring;
-
-static bool require(restoring *r, bool holds, const char *what, const char *name)
+static void list_loss(transfer *t, lode_loss loss)
 {
-    if (!holds && r->status == LODE_OK)
-        r->status = refuse(r->world, LODE_INVALID, "the save is damaged: %s%s%s%s", what,
-                           name ? " \"" : "", name ? name : "", name ? "\"" : "");
-    return r->status == LODE_OK;
-}
-
-static lode_id saved_id(restoring *r, lode_space space, const char *name)
-{
-    lode_id id = LODE_NONE;
-    if (r->status == LODE_OK)
-        r->status = look_up(r->world, machine_of(r->a), space, name, "the save", &id);
-    return id;
-}
-
-static const state *saved_leaf(restoring *r, const char *name)
-{
-    lode_id id = saved_id(r, LODE_STATES, name);
-    bool is_valid = id != LODE_NONE && require(r, is_leaf(&r->a->population->states[id]),
-                                               "an agent cannot rest in the parent", name);
-    return is_valid ? &r->a->population->states[id] : NULL;
-}
-
-static bool is_past(const restoring *r, flicks time)
-{
-    return time >= 0 && time <= r->save->clock;
-}
-
-static bool is_deadline(flicks time)
-{
-    return time >= 0 && time <= 2 * LATEST_CLOCK;
-}
-
-static void *take_node(restoring *r)
-{
-    void *node = r->status == LODE_OK ? pool_take(&r->world->nodes) : NULL;
-    if (!node && r->status == LODE_OK)
-        r->status = refuse_memory(r->world);
-    return node;
-}
-
-static void read_state(restoring *r)
-{
-    const lode_save *save = r->save;
-    agent *a = r->a;
-    const state *leaf = saved_leaf(r, save->state);
-    a->previous =
-        save->previous ? (uint16_t)saved_id(r, LODE_STATES, save->previous) : (uint16_t)NO_STATE;
-    a->subset = (uint16_t)saved_id(r, LODE_SUBSETS, save->subset);
-    require(r, save->clock >= 0 && save->clock <= LATEST_CLOCK, "out of range:", "clock");
-    require(r, is_past(r, save->entered), "out of range:", "entered");
-    if (!require(r, save->busy_until == LODE_NEVER || is_deadline(save->busy_until),
-                 "out of range:", "busy_until") ||
-        !leaf)
-        return;
-    begin_state(a, leaf, 0, save->entered);
-    a->epoch = save->clock;
-    a->busy_until = save->busy_until;
-    a->flags |= (save->paused ? PAUSED : 0) | (save->run_over ? RUN_OVER : 0);
-    replace_data(r->world, &a->data, save->data);
-    note_cause(r->world, a, LODE_BY_RESTORE, LODE_NONE, 0);
-}
-
-/* A save may be older than its machine, so timers and history that fit nothing are left out. */
-static void read_timers(restoring *r)
-{
-    const lode_save *save = r->save;
-    agent *a = r->a;
-    for (size_t i = 0; i < save->ancestor_count; i++) {
-        const lode_saved_state *saved = &save->ancestors[i];
-        lode_id id = saved_id(r, LODE_STATES, saved->name);
-        if (require(r, is_past(r, saved->entered), "a bad time of entering", saved->name) &&
-            id != a->state && encloses(&a->population->states[id], leaf_of(a)))
-            entries_of(a)[a->population->states[id].depth] = saved->entered;
+    restoring *r = (restoring *)t;
+    arena *storage = result_arena(r->lost);
+    lode_loss *items = (lode_loss *)r->lost->items;
+    if (r->lost->count == r->loss_capacity) {
+        r->loss_capacity = 2 * r->loss_capacity + 4;
+        items = ARENA_NEW(storage, lode_loss, r->loss_capacity);
+        if (items && r->lost->count > 0)
+            memcpy(items, r->lost->items, r->lost->count * sizeof *items);
+        r->lost->items = items;
     }
-    for (size_t i = 0; i < save->history_count; i++) {
-        lode_id parent = saved_id(r, LODE_STATES, save->history[i].parent);
-        const state *leaf = saved_leaf(r, save->history[i].leaf);
-        if (leaf)
-            remember_leaf(a, &a->population->states[parent], leaf);
-    }
-    for (size_t i = 0; i < save->steady_count; i++) {
-        const lode_saved_steady *saved = &save->steady[i];
-        saved_id(r, LODE_STATES, saved->to);
-        if (saved->state)
-            saved_id(r, LODE_STATES, saved->state);
-        if (!require(r, is_past(r, saved->since), "a bad time in the rule to", saved->to))
-            return;
-        const rule *timed = find_steady_rule(a, saved);
-        if (timed)
-            steady_of(a)[timed->steady_slot] = saved->since;
-    }
+    loss.agent = r->agent;
+    loss.layer = arena_string(storage, loss.layer);
+    loss.name = arena_string(storage, loss.name);
+    if (require_memory(t, !storage->failed) && items)
+        items[r->lost->count++] = loss;
 }
 
-static void read_request(restoring *r, const lode_saved_request *saved)
+lode_status begin_restoring(restoring *r, lode_world *world, transfer_mode mode,
+                            const lode_losses **wanted)
 {
-    const lode_machine *machine = machine_of(r->a);
-    lode_id id = saved_id(r, LODE_REQUESTS, saved->name);
-    lode_id job = saved->exit_of ? saved_id(r, LODE_REQUESTS, saved->exit_of) : (lode_id)NO_JOB;
-    if (r->status != LODE_OK)
-        return;
-    require(r, saved->exit_of ? machine->requests[job].exit == id : id < machine->request_count,
-            "no such job has the exit", saved->name);
-    require(r, !find_request(r->a, id), "it has twice the request", saved->name);
-    require(r, saved->expires == LODE_NEVER || is_deadline(saved->expires),
-            "a bad time in the request", saved->name);
-    pending_request *read = (pending_request *)take_node(r);
-    if (!read)
-        return;
-    init_request(r->world, r->a, read, id, saved->priority, job);
-    read->limit = read->kind == LODE_SWITCH ? saved->expires : saved->missed;
-    read->called = saved->called;
-    read->brought = saved->brought;
-    replace_data(r->world, &read->data, saved->data);
-}
-
-static void read_change(restoring *r, const lode_saved_change *saved)
-{
-    lode_id target = saved_id(r, LODE_STATES, saved->state);
-    void *node = take_node(r);
-    if (!node)
-        return;
-    if (saved->by_host)
-        withdraw_change(r->world, r->a, HOST);
-    retain_data(r->world, saved->data);
-    pending_change *read = add_change(
-        r->world, r->a, node, saved->by_host ? (uint64_t)HOST : ++r->world->serial, saved->data);
-    read->target = target;
-    read->priority = saved->priority;
-}
-
-static void read_messages(restoring *r)
-{
-    if (r->status == LODE_OK)
-        r->status = reserve_messages(r->world, r->save->message_count);
-    for (size_t i = 0; i < r->save->message_count && r->status == LODE_OK; i++) {
-        const lode_saved_message *saved = &r->save->messages[i];
-        lode_id id;
-        r->status = lode_world_message(r->world, saved->name, &id);
-        if (require(r, is_deadline(saved->due), "a bad time in the message", saved->name))
-            post_message(r->world, r->a, id, saved->data, saved->due);
-    }
-}
-
-lode_status check_format(lode_world *world, const lode_save *save)
-{
-    if (save->format == LODE_SAVE_FORMAT)
+    memset(r, 0, sizeof *r);
+    r->t = begin_transfer(world, mode);
+    if (!wanted)
         return LODE_OK;
-    return refuse(world, LODE_INVALID, "the save has format %lu, and this version reads format %d",
-                  (unsigned long)save->format, LODE_SAVE_FORMAT);
+    r->lost = (lode_losses *)result_create(&world->allocator, sizeof *r->lost);
+    r->t.on_loss = mode == STRICT_RESTORE ? NULL : list_loss;
+    require_memory(&r->t, r->lost != NULL);
+    return r->t.status;
 }
 
-lode_status read_save(lode_world *world, agent *staged, const lode_save *save)
+void end_restoring(restoring *r, const lode_losses **wanted)
 {
-    const char *name = machine_of(staged)->name;
-    if (check_format(world, save) != LODE_OK)
-        return LODE_INVALID;
-    if (!save->machine || strcmp(save->machine, name) != 0)
-        return refuse(world, LODE_INVALID, "the save is of machine \"%s\", not \"%s\"",
-                      save->machine ? save->machine : "", name);
+    if (r->t.status != LODE_OK) {
+        drop_owed(&r->t);
+        lode_free(r->lost);
+        return;
+    }
+    defer_owed(&r->t);
+    if (wanted)
+        *wanted = r->lost;
+}
 
-    restoring r = {world, staged, save, LODE_OK};
-    read_state(&r);
-    read_timers(&r);
-    if (r.status == LODE_OK)
-        r.status = set_named_params(world, staged, save->params, save->param_count, "the save");
-    for (size_t i = 0; i < save->request_count; i++)
-        read_request(&r, &save->requests[i]);
-    for (size_t i = 0; i < save->change_count; i++)
-        read_change(&r, &save->changes[i]);
-    read_messages(&r);
-    return r.status;
+static lode_status check_saved_machine(lode_world *world, const lode_machine *machine,
+                                       const lode_save *save)
+{
+    if (check_format(world, save->format) != LODE_OK)
+        return LODE_INVALID;
+    if (save->machine && (strcmp(save->machine, machine->name) == 0 ||
+                          lode_machine_renamed(machine, LODE_RENAMED_MACHINE, save->machine)))
+        return LODE_OK;
+    return refuse(world, LODE_INVALID, "the save is of machine \"%.*s\", not \"%s\"",
+                  (int)LODE_MAX_NAME, save->machine ? save->machine : "", machine->name);
+}
+
+agent *create_restored(restoring *r, const lode_machine *machine, const lode_save *save)
+{
+    transfer *t = &r->t;
+    agent *a = NULL;
+    if (t->status == LODE_OK)
+        t->status = check_saved_machine(t->world, machine, save);
+    if (t->status == LODE_OK)
+        t->status = create_agent(t->world, machine, &a);
+    if (t->status != LODE_OK)
+        return NULL;
+    bool is_spawn = !r->agent.world;
+    if (is_spawn) {
+        r->agent = handle_of(t->world, a);
+        (void)owe(t, DEFERRED_ENTER, a);
+    }
+    t->has_format_2 = save->format >= 2;
+    restore_parts(t, a, save);
+    if (is_spawn)
+        r->agent.world = NULL;
+    if (t->status == LODE_OK)
+        return a;
+    discard_agent(t->world, a);
+    return NULL;
+}
+
+/* ---- Into an agent that exists ---- */
+
+/* Gives the record all from `contents` but what makes it this agent or layer. */
+static void fill_record(agent *a, const agent *contents)
+{
+    agent identity = *a;
+    *a = *contents;
+    a->owner = identity.owner;
+    a->slot = identity.slot;
+    a->generation = identity.generation;
+    a->position = identity.position;
+    a->number = identity.number;
+    if (a->flags & IS_LAYER)
+        a->outer = identity.outer;
+    else
+        a->alarm = identity.alarm;
+}
+
+/* Each agent keeps its own list of layers, since snapshots point to it. */
+static void swap_contents(agent *a, agent *staged)
+{
+    lode_id layer_count = machine_of(a)->layer_count;
+    for (lode_id index = layer_count - 1; index >= LODE_NONE; index--) {
+        agent *one = layer_at(a, index), *other = layer_at(staged, index);
+        agent old = *one;
+        fill_record(one, other);
+        fill_record(other, &old);
+    }
+    if (layer_count == 0)
+        return;
+    agent **layers = a->details->layers;
+    a->details->layers = staged->details->layers;
+    staged->details->layers = layers;
+    list_running_layers(a);
+}
+
+/* An agent never loses its details, so that a rewind needs no memory. */
+static bool match_details(lode_world *world, const agent *a, const agent *staged)
+{
+    for (lode_id index = LODE_NONE; index < machine_of(a)->layer_count; index++)
+        if (layer_at(a, index)->flags & HAS_DETAILS &&
+            !need_details(world, layer_at(staged, index)))
+            return false;
+    return true;
 }
 
 void emit_restored(lode_world *world, agent *a, lode_id from)
@@ -193,35 +138,64 @@ void emit_restored(lode_world *world, agent *a, lode_id from)
     emit_event(world, a, &event);
 }
 
-lode_status lode_agent_restore(lode_agent handle, const lode_save *save, void *context)
+/* The runs that are closed may remove the agent. Then the save is dropped. */
+static void replace_agent(restoring *r, agent *a, agent *staged, const lode_losses **lost)
 {
-    agent *a = agent_of(handle);
-    if (!a)
-        return refuse_stale(handle);
+    lode_world *world = r->t.world;
+    for (size_t i = running_count(a); i-- > 0;)
+        close_run(world, running_at(a, i));
+    if (!flush_deferred(world, a) || !require_memory(&r->t, match_details(world, a, staged))) {
+        drop_owed(&r->t);
+        end_restoring(r, lost);
+        return;
+    }
+    lode_id from = a->state;
+    for (deferred_work *work = r->t.owed.first; work; work = work->next)
+        work->a = layer_at(a, layer_index(work->a));
+    swap_contents(a, staged);
+    wake(world, a);
+    end_restoring(r, lost);
+    emit_restored(world, a, from);
+}
+
+static lode_status restore_agent(lode_agent handle, const lode_save *save, transfer_mode mode,
+                                 const lode_losses **lost, void *context)
+{
+    agent *a;
+    lode_status status = whole_agent_of(handle, "restore", &a);
     lode_world *world = handle.world;
-    if (world->depth > 0)
-        return refuse_in_handler(world, "restore");
+    status = status == LODE_OK ? check_idle(world, "restore") : status;
+    if (status != LODE_OK)
+        return status;
     if (!save)
         return refuse(world, LODE_INVALID, "restore: there is no save");
-    agent staged = ZEROED;
-    staged.population = a->population;
-    lode_status status =
-        take_extras(&staged) ? read_save(world, &staged, save) : refuse_memory(world);
-    if (status != LODE_OK) {
-        clear_agent(world, &staged);
-        return status;
+    restoring r;
+    (void)begin_restoring(&r, world, mode, lost);
+    r.agent = handle;
+    agent *staged = create_restored(&r, machine_of(a), save);
+    if (staged && !require_memory(&r.t, match_details(world, a, staged)))
+        discard_agent(world, staged);
+    if (!staged || r.t.status != LODE_OK) {
+        end_restoring(&r, lost);
+        return r.t.status;
     }
 
     outer_call outer = begin_call(world, context);
-    close_run(world, a);
-    if (flush_deferred(world, a)) {
-        lode_id from = a->state;
-        clear_agent(world, a);
-        install_staged(world, a, &staged);
-        mark_dirty(world, a);
-        emit_restored(world, a, from);
-    } else {
-        clear_agent(world, &staged);
-    }
-    return end_call(world, outer);
+    replace_agent(&r, a, staged, lost);
+    discard_agent(world, staged);
+    status = end_call(world, outer);
+    return r.t.status == LODE_OK ? status : refuse_memory(world);
+}
+
+lode_status lode_agent_restore(lode_agent handle, const lode_save *save, void *context)
+{
+    return restore_agent(handle, save, STRICT_RESTORE, NULL, context);
+}
+
+lode_status lode_agent_restore_lenient(lode_agent handle, const lode_save *save,
+                                       const lode_losses **lost, void *context)
+{
+    if (lost)
+        *lost = NULL;
+    return restore_agent(handle, save, LENIENT_RESTORE, lost, context);
 }

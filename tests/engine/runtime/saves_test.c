@@ -1,6 +1,6 @@
 /* Saves, as structs and as bytes. */
-#include "support.h"
 #include "../sentry.h"
+#include "support.h"
 
 #include <math.h>
 
@@ -146,7 +146,7 @@ static void expect_refusal(const char *words)
 
 START_TEST(a_save_that_names_what_the_machine_lacks_is_refused_and_changes_nothing)
 {
-    SPOILT(save.format = 2, "the save has format 2, and this version reads format 1");
+    SPOILT(save.format = 3, "the save has format 3, and this version reads formats 1 to 2");
     SPOILT(save.machine = "cook", "the save is of machine \"cook\", not \"sentry\"");
     SPOILT(save.machine = NULL, "the save is of machine \"\", not \"sentry\"");
     SPOILT(save.state = NULL, "the save: a state has no name");
@@ -279,9 +279,9 @@ START_TEST(bytes_of_a_later_format_are_refused_as_such)
 {
     unsigned char bytes[2048];
     const lode_bytes *none;
-    s.save.format = 2;
+    s.save.format = 3;
     REFUSED(decode_and_restore(bytes, copy_sample_bytes(bytes)), LODE_INVALID,
-            "the save has format 2, and this version reads format 1");
+            "the save has format 3, and this version reads formats 1 to 2");
     REFUSED(lode_save_encode(world, NULL, &none), LODE_INVALID, "encode: there is no save");
 }
 END_TEST

@@ -212,7 +212,7 @@ describe("saving:", function()
   it("a later format, an impossible time and what is no save at all are refused", function()
     local s = mid_morning()
     for _, damage in ipairs {
-      { "format", 2 },
+      { "format", 3 },
       { "format" },
       { "state" },
       { "clock", "-1" },

@@ -1,4 +1,4 @@
-/* The methods that save, restore and reload. */
+/* The methods that save, restore, reload and rewind. */
 #include "../../util/values.h"
 #include "saves.h"
 
@@ -11,6 +11,9 @@ void put_agent_save_methods(lua_State *L)
 
 void put_world_save_methods(lua_State *L)
 {
-    static const luaL_Reg methods[] = {{"reload", l_world_reload}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"save", l_world_save},         {"restore", l_world_restore},
+                                       {"agent", l_world_agent},       {"hash", l_world_hash},
+                                       {"snapshot", l_world_snapshot}, {"rewind", l_world_rewind},
+                                       {"reload", l_world_reload},     {NULL, NULL}};
     put_functions(L, methods);
 }

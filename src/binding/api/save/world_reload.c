@@ -1,7 +1,6 @@
 /* world:reload, and its report of what the agents could not keep. */
 #include "../../call/frame.h"
 #include "../../call/session.h"
-#include "../../refs/agent_refs.h"
 #include "../../refs/machine_refs.h"
 #include "../../refs/script_machine.h"
 #include "../../refs/status.h"
@@ -11,36 +10,29 @@
 #include "../methods.h"
 #include "saves.h"
 
-typedef struct loss {
-    lode_agent agent;
-    lode_space space;
-    const char *name;
-} loss;
-
 /* In C, since the engine tells of a loss where no finaliser may run. */
 typedef struct loss_list {
     lode_allocator allocator;
-    loss *items;
+    lode_loss *items;
     size_t count, capacity;
     bool is_incomplete;
 } loss_list;
 
-static void note_loss(void *user, lode_agent handle, lode_space space, const char *name)
+static void note_loss(void *user, const lode_loss *loss)
 {
     loss_list *list = (loss_list *)user;
     if (list->count == list->capacity) {
         size_t capacity = 2 * list->capacity + 8;
-        void *items =
-            list->allocator.resize(list->allocator.user, list->items, list->capacity * sizeof(loss),
-                                   capacity * sizeof(loss));
+        void *items = list->allocator.resize(list->allocator.user, list->items,
+                                             list->capacity * sizeof(lode_loss),
+                                             capacity * sizeof(lode_loss));
         list->is_incomplete |= !items;
         if (!items)
             return;
-        list->items = (loss *)items;
+        list->items = (lode_loss *)items;
         list->capacity = capacity;
     }
-    loss lost = {handle, space, name};
-    list->items[list->count++] = lost;
+    list->items[list->count++] = *loss;
 }
 
 static void free_losses(const void *thing)
@@ -48,7 +40,7 @@ static void free_losses(const void *thing)
     const loss_list *list = (const loss_list *)thing;
     lode_allocator allocator = list->allocator;
     if (list->items)
-        allocator.resize(allocator.user, list->items, list->capacity * sizeof(loss), 0);
+        allocator.resize(allocator.user, list->items, list->capacity * sizeof(lode_loss), 0);
     allocator.resize(allocator.user, (void *)list, sizeof *list, 0);
 }
 
@@ -63,22 +55,6 @@ static loss_list *hold_losses(lua_State *L, held *hold)
     hold->thing = memset(list, 0, sizeof *list);
     list->allocator = allocator;
     return list;
-}
-
-static void push_losses(lua_State *L, world_box *box, const loss_list *list)
-{
-    static const char *const words[] = {"state", "tag", "request", "param", "subset"};
-    if (list->is_incomplete)
-        luaL_error(L, "the agents were reloaded, but there is not enough memory for the report");
-    lua_createtable(L, (int)list->count, 0);
-    for (size_t i = 0; i < list->count; i++) {
-        lua_createtable(L, 0, 3);
-        if (push_known_agent(L, 1, box, list->items[i].agent))
-            lua_setfield(L, -2, "agent");
-        put_name(L, "what", words[list->items[i].space]);
-        put_name(L, "name", list->items[i].name);
-        lua_rawseti(L, -2, (int)i + 1);
-    }
 }
 
 static size_t count_agents_of(lua_State *L, const lode_machine *machine)
@@ -99,18 +75,18 @@ int l_world_reload(lua_State *L)
     held *old_hold = push_machine_hold(L, 2);
     const lode_machine *old_machine = ((const script_machine *)old_hold->thing)->machine;
     held *losses = push_held(L, free_losses);
-    lode_loss_listener listener = {note_loss, hold_losses(L, losses)};
+    loss_list *list = hold_losses(L, losses);
+    lode_loss_listener listener = {NULL, list, note_loss};
     size_t count = count_agents_of(L, old_machine);
     const lode_machine *new_machine = use_machine(L, 1, box, 3)->machine;
 
     session s;
     close_session(&s, lode_world_reload(box->world, old_machine, new_machine, &listener,
                                         open_session(&s, L, box)));
-    luaL_checkstack(L, LUA_MINSTACK, NULL);
-    lua_createtable(L, 0, 2);
-    put_number(L, "agents", (double)count);
-    push_losses(L, box, (const loss_list *)listener.user);
-    lua_setfield(L, -2, "lost");
+    if (list->is_incomplete)
+        luaL_error(L, "the agents were reloaded, but there is not enough memory for the report");
+    lode_losses lost = {list->items, list->count};
+    push_loss_report(L, box, count, &lost);
     release_held(losses);
     release_held(old_hold);
     return 1;
