@@ -103,7 +103,7 @@ typedef struct agent {
 
 STATIC_ASSERT(sizeof(agent) <= 128, "an agent fills two cache lines");
 STATIC_ASSERT(CAUSE_COUNT <= 1 << 3, "`moved_cause` is full: one more cause needs another bit");
-STATIC_ASSERT(LODE_MAX_INHERITED < 1 << 25 && 2 * LODE_MAX_MESSAGE_NAMES < 1 << 25,
+STATIC_ASSERT(LODE_MAX_INHERITED < 1 << 25 && LODE_MAX_MESSAGE_NAMES < 1 << 25,
               "a rule or a message fits in `moved_name`");
 STATIC_ASSERT(LODE_MAX_SUBSETS <= UINT16_MAX, "a subset fits in 16 bits");
 

@@ -6,9 +6,6 @@
 
 /* ---- send.c ---- */
 
-/* Gives the id of a name in a machine's `on` entries. Names made at run time cannot use up the
- * room for these. */
-INTERNAL lode_status intern_machine_message(lode_world *world, const char *name, lode_id *message);
 INTERNAL lode_status refuse_message(lode_world *world, lode_id message);
 /* Posts a message that waited for the end of the tick. */
 INTERNAL void post_held_message(lode_world *world, const deferred_work *held);

@@ -3,7 +3,6 @@
 
 #include "arbiter/arbiter.h"
 #include "errors.h"
-#include "messages.h"
 
 static bool has_runs(const lode_machine *outer)
 {
@@ -31,7 +30,7 @@ static lode_status map_messages(lode_world *world, population *group)
         table[i].in_world = table[i].in_machine = LODE_NONE;
     for (size_t i = 0; i < own->names.count; i++) {
         message_entry added = {LODE_NONE, (lode_id)i};
-        lode_status status = intern_machine_message(world, own->names.items[i], &added.in_world);
+        lode_status status = lode_world_message(world, own->names.items[i], &added.in_world);
         if (status != LODE_OK)
             return status;
         size_t at = (size_t)added.in_world % size;

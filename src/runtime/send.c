@@ -10,8 +10,7 @@
 #include "records.h"
 #include "schedule.h"
 
-static lode_status intern_message(lode_world *world, const char *name, size_t most,
-                                  lode_id *message)
+lode_status lode_world_message(lode_world *world, const char *name, lode_id *message)
 {
     *message = names_find(&world->message_names, name);
     if (*message != LODE_NONE)
@@ -21,21 +20,11 @@ static lode_status intern_message(lode_world *world, const char *name, size_t mo
     if (!name || !*name || strlen(name) > LODE_MAX_NAME)
         return refuse(world, LODE_INVALID, "a message's name must have from 1 to %d bytes",
                       LODE_MAX_NAME);
-    if (world->message_names.names.count >= most)
+    if (world->message_names.names.count >= LODE_MAX_MESSAGE_NAMES)
         return refuse(world, LODE_LIMIT, "a world knows at most %d names of messages",
                       LODE_MAX_MESSAGE_NAMES);
     *message = names_intern(&world->message_names, &world->storage, name);
     return *message == LODE_NONE ? refuse_memory(world) : LODE_OK;
-}
-
-lode_status lode_world_message(lode_world *world, const char *name, lode_id *message)
-{
-    return intern_message(world, name, LODE_MAX_MESSAGE_NAMES, message);
-}
-
-lode_status intern_machine_message(lode_world *world, const char *name, lode_id *message)
-{
-    return intern_message(world, name, (size_t)2 * LODE_MAX_MESSAGE_NAMES, message);
 }
 
 const char *lode_world_message_name(const lode_world *world, lode_id message)

@@ -1,6 +1,6 @@
 /* Many agents: their order, their sleep and their alarms; and the limits of a world. */
-#include "support.h"
 #include "../sentry.h"
+#include "support.h"
 
 static uint32_t last_number, turns;
 
@@ -138,7 +138,8 @@ START_TEST(a_world_holds_only_so_many_pending_messages)
     for (int i = 1; i < LODE_MAX_MESSAGES + 16; i++)
         OK(lode_agent_send(hero, ping, 0, 0));
     REFUSED(lode_agent_send(hero, ping, 1, 0), LODE_LIMIT,
-            "too many pending messages: a world holds 1048576, plus 16 for each agent");
+            "too many pending messages: a world holds 1048576, plus 16 for each agent; "
+            "npc #1 has the most: 1048592, such as \"ping\"");
     ck_assert_int_eq(lode_world_broadcast(world, ping, 1, 0), LODE_LIMIT);
     ck_assert_int_eq(lode_world_spawn(world, &(lode_spawn_def){machine, .saved = save}, NULL, NULL),
                      LODE_LIMIT);

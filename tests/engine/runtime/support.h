@@ -31,7 +31,7 @@ static struct books {
     size_t bytes, allocations;
     size_t fail_from, fail_to; /* the allocations that fail, counted from 1 */
     int held[MOST_DATA];
-    int machines, released_agents;
+    int machines, released_agents, released_layers;
 } books;
 
 /* Each block begins with its size, which the engine must give back. */
@@ -79,6 +79,18 @@ static inline void drop_agent(void *user, uint32_t slot, void *owner)
     ((struct books *)user)->released_agents++;
 }
 
+static inline void drop_layer(void *user, uint32_t slot)
+{
+    (void)slot;
+    ((struct books *)user)->released_layers++;
+}
+
+static inline void hear_error(void *user, lode_agent who, const char *message, void *context)
+{
+    (void)user, (void)context;
+    say("error in #%d: %s ", (int)lode_agent_number(who), message);
+}
+
 static inline void hold_machine(void *user, const lode_machine *held)
 {
     MUST(held);
@@ -93,9 +105,10 @@ static inline void drop_machine(void *user, const lode_machine *held)
 
 static inline lode_world *world_on_the_books(void)
 {
-    return lode_world_create(
-        &(lode_world_def){{resize_on_the_books, &books},
-                          {hold_data, drop_data, drop_agent, hold_machine, drop_machine, &books}});
+    return lode_world_create(&(lode_world_def){
+        {resize_on_the_books, &books},
+        {hold_data, drop_data, drop_agent, hold_machine, drop_machine, &books, drop_layer},
+        {hear_error}});
 }
 
 static inline void open_world(void)
@@ -109,6 +122,7 @@ static inline void open_world(void)
 
 static inline void close_world(void)
 {
+    OK(lode_world_check(world));
     MUST(lode_world_destroy(world) == LODE_OK);
     world = NULL;
     MUST(books.bytes == 0 && books.machines == 0);
@@ -171,6 +185,8 @@ static inline void spawn_hero(void)
 static inline void tick(double dt)
 {
     OK(lode_world_tick(world, dt, NULL));
+    if (lode_world_agents(world, NULL, 0) < 10 && books.bytes < 1 << 20)
+        OK(lode_world_check(world));
 }
 
 static inline void ask_with(const char *request, lode_data data, int32_t priority)
@@ -215,8 +231,8 @@ static const char *const ending_names[] = {"done", "expired", "overridden", "can
 /* Says "hook:subject(data) ". */
 static inline lode_answer note_call(const lode_call *call)
 {
-    static const char *const hooks[] = {"enter", "update", "exit",  "run",  "when",
-                                        "on",    "call",   "moved", "ended"};
+    static const char *const hooks[] = {"enter", "update", "exit",  "run", "when", "on",
+                                        "call",  "moved",  "ended", "cue", "guard"};
     lode_agent who = call->agent;
     if (call->hook == LODE_ENDED)
         say("%s:%s", ending_names[call->ending], name_in(who, LODE_REQUESTS, call->name));
