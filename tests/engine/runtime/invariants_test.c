@@ -1,7 +1,7 @@
 /* lode_world_check must be able to fail, so these damage a world from the inside. */
-#include "support.h"
-
 #include "runtime/world.h"
+
+#include "support.h"
 
 static agent *spawn_sleeper(void)
 {
