@@ -1,5 +1,7 @@
 /* The arbiter's rulings in words. */
-#include "../arbiter/arbiter.h"
+#include "why.h"
+
+#include "../../machine/wording.h"
 #include "../runtime.h"
 
 void add_seconds(text *out, flicks time)
@@ -10,12 +12,32 @@ void add_seconds(text *out, flicks time)
              (int)(hundredths % 100));
 }
 
-static void add_part_of(text *out, flicks part, flicks whole)
+static void add_time_since(inquiry *q, flicks moment)
 {
-    add_seconds(out, part);
-    text_add(out, " of ");
-    add_seconds(out, whole);
-    text_add(out, " s");
+    if (q->marks_times)
+        text_add(&q->words, "\001+%lld\002", (long long)(moment - q->d.a->entered));
+    else
+        add_seconds(&q->words, q->d.clock - moment);
+}
+
+void add_time_until(inquiry *q, flicks moment)
+{
+    if (q->marks_times)
+        text_add(&q->words, "\001-%lld\002", (long long)(moment - q->d.a->entered));
+    else
+        add_seconds(&q->words, later(moment - q->d.clock, 0));
+}
+
+/* "0.35 of 2.00 s". A `since` of LODE_NEVER means that the count has not begun. */
+static void add_part_of(inquiry *q, flicks since, flicks whole)
+{
+    if (since == LODE_NEVER)
+        add_seconds(&q->words, 0);
+    else
+        add_time_since(q, since);
+    text_add(&q->words, " of ");
+    add_seconds(&q->words, whole);
+    text_add(&q->words, " s");
 }
 
 static const char *state_name(const decision *d, lode_id id)
@@ -28,6 +50,62 @@ static const char *request_name(const decision *d, lode_id id)
     return name_of(d->machine, LODE_REQUESTS, id);
 }
 
+/* ---- Guards ---- */
+
+static void add_question(const decision *d, const operation *question, text *out)
+{
+    bool holds;
+    if (question->kind == PUSH_DOTTED) {
+        const dotted_name *dotted = &d->machine->dotted[question->id];
+        text_add(out, "%s('%s')", dotted->space == LODE_TAGS ? "has" : "is", dotted->name);
+        holds = dotted_holds(d->world, d->a, question->id);
+    } else if (question->kind == PUSH_HAS) {
+        text_add(out, "has('%s')", name_of(d->machine, LODE_TAGS, question->id));
+        holds = has_tag_now(d->world, d->a, question->id);
+    } else {
+        text_add(out, "is('%s')", state_name(d, question->id));
+        holds = encloses(&d->machine->states[question->id], d->leaf);
+    }
+    text_add(out, " = %s", holds ? "true" : "false");
+}
+
+/* Adds the answer to each `has` and `is`, once, after `count` other values. Returns the new count.
+ */
+static size_t add_questions(const decision *d, const extended_expression *test, size_t count,
+                            text *out)
+{
+    enum { MOST_SHOWN = 16 };
+    const operation *shown[MOST_SHOWN];
+    size_t shown_count = 0;
+    for (int32_t i = 0; i < test->comparison_count && shown_count < MOST_SHOWN; i++) {
+        const operation *question = test->comparisons[i].left.operations;
+        bool is_new = question->kind != PUSH_CONSTANT && question->kind != PUSH_PARAM;
+        for (size_t j = 0; is_new && j < shown_count; j++)
+            is_new = shown[j]->kind != question->kind || shown[j]->id != question->id;
+        if (!is_new)
+            continue;
+        shown[shown_count++] = question;
+        text_add(out, "%s", count++ == 0 ? " (" : ", ");
+        add_question(d, question, out);
+    }
+    return count;
+}
+
+static void add_values(const decision *d, const expression *test, text *out)
+{
+    size_t count = 0;
+    for (; count < test->param_count; count++) {
+        lode_id id = test->params[count];
+        double value = params_of(d->a)[id];
+        text_add(out, "%s%s = %s", count == 0 ? " (" : ", ", name_of(d->machine, LODE_PARAMS, id),
+                 d->machine->param_is_boolean[id] ? (value != 0 ? "true" : "false")
+                                                  : number_format(value).digits);
+    }
+    if (test->extended)
+        count = add_questions(d, test->extended, count, out);
+    text_add(out, "%s", count > 0 ? ")" : "");
+}
+
 /* "speed > 5 (speed = 3.2)" */
 static void explain_guard(const decision *d, const guard *when, bool with_values, text *out)
 {
@@ -36,14 +114,8 @@ static void explain_guard(const decision *d, const guard *when, bool with_values
         return;
     }
     text_add(out, "%s", when->test->source);
-    for (uint32_t i = 0; with_values && i < when->test->param_count; i++) {
-        lode_id id = when->test->params[i];
-        double value = params_of(d->a)[id];
-        text_add(out, "%s%s = %s%s", i == 0 ? " (" : ", ", name_of(d->machine, LODE_PARAMS, id),
-                 d->machine->param_is_boolean[id] ? (value != 0 ? "true" : "false")
-                                                  : number_format(value).digits,
-                 i + 1 == when->test->param_count ? ")" : "");
-    }
+    if (with_values)
+        add_values(d, when->test, out);
 }
 
 static void explain_condition(const decision *d, const state *s, text *out)
@@ -67,28 +139,63 @@ static void explain_gate(const decision *d, ruling why, lode_id leaf, bool is_no
     }
 }
 
-void explain_unfinished(const decision *d, text *out)
+/* ---- Finishing ---- */
+
+static void explain_run(inquiry *q)
 {
-    const agent *a = d->a;
-    if (a->busy_until == LODE_NEVER) {
-        text_add(out, "busy until finish() is called");
-    } else if (d->clock < timed_end(a, d->leaf)) {
-        add_seconds(out, timed_end(a, d->leaf) - d->clock);
-        text_add(out, " s left");
-    } else if (!(a->flags & RUN_WAITING)) {
+    const run_wait *wait = wait_of(q->d.a);
+    text *out = &q->words;
+    if (!(q->d.a->flags & RUN_WAITING)) {
         text_add(out, "its run has not returned");
-    } else if (wait_of(a)->what >= 0) {
+    } else if (wait->what >= 0) {
         text_add(out, "its run waits for message %s",
-                 lode_world_message_name(d->world, wait_of(a)->what));
-    } else if (wait_of(a)->what == LODE_WAIT_TIME && wait_of(a)->deadline != LODE_NEVER) {
+                 lode_world_message_name(q->d.world, wait->what));
+    } else if (wait->what == LODE_WAIT_TIME && wait->deadline != LODE_NEVER) {
         text_add(out, "its run waits ");
-        add_seconds(out, wait_of(a)->deadline - earlier(wait_of(a)->deadline, d->clock));
+        add_time_until(q, wait->deadline);
         text_add(out, " s more");
     } else {
         text_add(out, "its run waits%s",
-                 wait_of(a)->what == LODE_WAIT_POLL ? " until a function is true" : "");
+                 wait->what == LODE_WAIT_POLL ? " until a function is true" : "");
     }
 }
+
+static void explain_unfinished_layers(const decision *d, text *out)
+{
+    const agent *outer = outer_of(d->a);
+    for (uint32_t i = 0; i < d->leaf->layers.count; i++) {
+        lode_id index = layer_below(layer_index(d->a), d->leaf->layers.items[i]);
+        const agent *layer = layer_at(outer, index);
+        bool is_in_final = !(layer->flags & STOPPED) && level_of(layer, leaf_of(layer), 0)->final;
+        if (machine_of(layer)->has_top_final &&
+            (!is_in_final || finished_at(d->world, layer) == LODE_NEVER)) {
+            text_add(out, "layer %s has not %s", machine_of(outer)->layers[index].name,
+                     is_in_final ? "finished" : "reached a final state");
+            return;
+        }
+    }
+    text_add(out, "a layer has a cue that is due");
+}
+
+void explain_waiting(inquiry *q)
+{
+    const decision *d = &q->d;
+    flicks end = finished_at(d->world, d->a);
+    if (d->a->busy_until == LODE_NEVER) {
+        text_add(&q->words, "busy until finish() is called");
+    } else if (end != LODE_NEVER || d->clock < timed_end(d->a, d->leaf)) {
+        add_time_until(q, end != LODE_NEVER ? end : timed_end(d->a, d->leaf));
+        text_add(&q->words, " s left");
+    } else if (run_is_pending(d->a, d->leaf)) {
+        explain_run(q);
+    } else if (has_due_cue(d->a, d->clock)) {
+        text_add(&q->words, "a cue is due");
+    } else {
+        explain_unfinished_layers(d, &q->words);
+    }
+}
+
+/* ---- Candidates ---- */
 
 /* Follows the route that there would be without the subset, or else by the edges alone, to the
  * first state that bars it. A shortcut behind a condition is seldom the way that was meant. */
@@ -134,33 +241,48 @@ void explain_no_route(decision *d, const route_query *query, ruling why, text *o
                  state_name(d, query->from->id), tag);
 }
 
-static void explain_wait(const decision *d, const candidate *c, text *out)
+static void explain_wait(inquiry *q, const candidate *c)
 {
+    const decision *d = &q->d;
+    text *out = &q->words;
     if (c->ruling.obstacle == UNFINISHED) {
         text_add(out, "%s has not finished", state_name(d, d->leaf->id));
-        return;
-    }
-    const rule *r = &d->machine->rules[c->id];
-    if (c->ruling.obstacle == TOO_EARLY) {
+    } else if (c->ruling.obstacle == NO_FINAL_CHILD) {
+        text_add(out, "%s is not in one of its final states", state_name(d, (lode_id)c->ruling.by));
+    } else if (c->ruling.obstacle == ALREADY_FIRED) {
+        text_add(out, "it has just fired, and is held back until time passes or a message comes");
+    } else if (c->ruling.obstacle == TOO_EARLY) {
+        const rule *r = &d->machine->rules[c->id];
         text_add(out, "after ");
-        add_part_of(out, d->clock - rule_entered(d, r), r->after);
-        return;
+        add_part_of(q, rule_entered(d, r), r->after);
+    } else {
+        const rule *r = &d->machine->rules[c->id];
+        text_add(out, "steady for ");
+        add_part_of(q, steady_of(d->a)[r->steady_slot], r->steady);
+        text_add(out, ": ");
+        explain_guard(d, &r->when, true, out);
     }
-    text_add(out, "steady for ");
-    add_part_of(out, d->clock - earlier(steady_of(d->a)[r->steady_slot], d->clock), r->steady);
-    text_add(out, ": ");
-    explain_guard(d, &r->when, true, out);
 }
 
 static const char *verdict_words(ruling why)
 {
-    static const char *const words[] = {"moves",   "outranked", "reached",  "waits",
-                                        "blocked", "held",      "no route", "inadmissible",
-                                        "false",   "not asked", "off",      "unhandled"};
-    return words[why.verdict];
+    if (why.verdict == LODE_NO_ROUTE)
+        return "no route";
+    return why.verdict == LODE_UNASKED ? "not asked" : lode_verdict_name((lode_verdict)why.verdict);
 }
 
-/* The verdicts that read the same for a candidate and for a miss. */
+/* `lapses` means that the protection ends for this candidate once the state has finished. */
+static void explain_protection(const decision *d, const state *s, bool lapses, text *out)
+{
+    if (s->final && s->depth == 0 && !(d->a->flags & IS_LAYER))
+        text_add(out, "%s is final, so only its own transitions or `force` can leave it",
+                 state_name(d, s->id));
+    else
+        text_add(out, "%s has priority %ld, so only a higher priority or `force` can leave it%s",
+                 state_name(d, s->id), (long)s->priority, lapses ? " before it finishes" : "");
+}
+
+/* The verdicts that read the same for a candidate and for a lost item. */
 static void explain_hindrance(const decision *d, ruling why, lode_id leaf, bool is_now, text *out)
 {
     if (why.verdict == LODE_BLOCKED)
@@ -169,8 +291,12 @@ static void explain_hindrance(const decision *d, ruling why, lode_id leaf, bool 
         text_add(out, "request %s holds its tag", request_name(d, (lode_id)why.by));
     else if (why.verdict == LODE_INADMISSIBLE)
         explain_gate(d, why, leaf, is_now, out);
+    else if (why.obstacle == UNLESS_TAG)
+        text_add(out, "unless %s", name_of(d->machine, LODE_TAGS, (lode_id)why.by));
+    else if (why.obstacle == UNLESS_DOTTED)
+        text_add(out, "unless %s", d->machine->dotted[why.by].name);
     else
-        text_add(out, "a higher candidate %s", is_now ? "moves" : "came first");
+        text_add(out, "another candidate came first");
 }
 
 static void explain_reached(const decision *d, lode_id request_id, text *out)
@@ -180,25 +306,49 @@ static void explain_reached(const decision *d, lode_id request_id, text *out)
              is_lasting(r) ? ", which it holds" : "");
 }
 
-void explain_ruling(decision *d, const candidate *c, text *out)
+/* After a turn with exact timing, a rule or transit that could move has been held back. Only the
+ * one that made the last move can be told from one that new input has set off. */
+static bool was_held_back(const decision *d, const candidate *c)
 {
+    const agent *a = d->a;
+    if (!is_exact(a) || d->fired_in || a->entered != d->clock || a->moved_cause != c->cause)
+        return false;
+    return c->cause == LODE_BY_RULE ? a->moved_name == c->id
+                                    : c->cause == LODE_BY_TRANSIT && a->previous == a->state;
+}
+
+static void explain_move(inquiry *q, const candidate *c)
+{
+    text_add(&q->words, "to %s%s", c->is_twin ? "the twin " : "", state_name(&q->d, c->leaf->id));
+    if (!q->marks_times && was_held_back(&q->d, c))
+        text_add(&q->words, " (it has just fired, and is held back until the next turn)");
+}
+
+void explain_candidate(inquiry *q, const candidate *c, const candidate *winner)
+{
+    decision *d = &q->d;
+    text *out = &q->words;
     ruling why = c->ruling;
     text_add(out, "%s: ", verdict_words(why));
     if (c->cause == LODE_BY_REQUEST && (why.verdict == LODE_NO_ROUTE || why.verdict == LODE_HELD)) {
         route_query query = {d->leaf, c->id, NULL, FILTER_ALL};
         explain_no_route(d, &query, why, out);
     } else if (why.verdict == LODE_MOVES) {
-        text_add(out, "to %s%s", c->is_twin ? "the twin " : "", state_name(d, c->leaf->id));
+        explain_move(q, c);
+    } else if (why.verdict == LODE_OUTRANKED && winner) {
+        explain_rank(d, winner, c, true, out);
     } else if (why.verdict == LODE_REACHED) {
         explain_reached(d, c->id, out);
     } else if (why.verdict == LODE_WAITS) {
-        explain_wait(d, c, out);
+        explain_wait(q, c);
     } else if (why.verdict == LODE_FALSE) {
         explain_guard(d, &d->machine->rules[c->id].when, true, out);
     } else if (why.verdict == LODE_UNASKED) {
         text_add(out, "it depends on a `when` function that no decision here has called");
-    } else if (why.obstacle == UNLESS_TAG) {
-        text_add(out, "unless %s", name_of(d->machine, LODE_TAGS, (lode_id)why.by));
+    } else if (why.verdict == LODE_PROTECTED) {
+        bool lapses = c->cause == LODE_BY_REQUEST ||
+                      (c->cause == LODE_BY_RULE && d->machine->rules[c->id].finished);
+        explain_protection(d, &d->machine->states[why.by], lapses, out);
     } else if (why.obstacle == ALREADY_ACTIVE) {
         text_add(out, "%s is active already", state_name(d, c->target->id));
     } else {
@@ -206,31 +356,80 @@ void explain_ruling(decision *d, const candidate *c, text *out)
     }
 }
 
-void explain_lost(const decision *d, const lost_item *lost, text *out)
+/* ---- What was lost ---- */
+
+const on_entry *on_entry_for(const decision *d, lode_id holder, lode_id message)
 {
+    const on_table *table = holder == LODE_NONE ? &d->machine->on : &d->machine->states[holder].on;
+    lode_id own_id = names_find(&d->machine->messages, lode_world_message_name(d->world, message));
+    for (uint32_t i = 0; i < table->count; i++)
+        if (table->entries[i].message == own_id)
+            return &table->entries[i];
+    return NULL;
+}
+
+const on_item *refusing_table(const decision *d, const lost_item *lost)
+{
+    if (lost->cause != LODE_BY_MESSAGE || lost->other_id == LODE_NONE)
+        return NULL;
+    const on_entry *entry =
+        on_entry_for(d, lost->other_state == NO_STATE ? LODE_NONE : lost->other_state, lost->id);
+    return entry && (uint32_t)lost->other_id < entry->item_count ? &entry->items[lost->other_id]
+                                                                 : NULL;
+}
+
+const char *meant_message(const decision *d, const lost_item *lost)
+{
+    const name_table *known = &d->machine->messages;
+    const char *name =
+        lost->last.verdict == LODE_UNHANDLED ? lode_world_message_name(d->world, lost->id) : NULL;
+    if (!name || names_find(known, name) != LODE_NONE)
+        return NULL;
+    return names_nearest(known, known->names.count, name);
+}
+
+/* What follows the verdict and its colon. */
+static void explain_loss(const decision *d, const lost_item *lost, text *out)
+{
+    ruling why = lost->last;
+    const on_item *table = refusing_table(d, lost);
+    candidate winner, loser;
+    bool has_winner = recall_contest(d, lost, &winner, &loser);
+    if (why.verdict == LODE_WAITS) {
+        text_add(out, "%s had not finished", state_name(d, lost->from));
+    } else if (why.verdict == LODE_PROTECTED) {
+        explain_protection(d, &d->machine->states[why.by], lost->cause == LODE_BY_REQUEST, out);
+    } else if (why.verdict == LODE_FALSE && table) {
+        text_add(out, "%s", table->test ? table->test->source : "its `when` function");
+    } else if (why.verdict == LODE_REPLACED && has_winner) {
+        text_add(out, "the same caller then asked for %s", state_name(d, winner.target->id));
+    } else if (why.verdict == LODE_OUTRANKED && has_winner) {
+        explain_rank(d, &winner, &loser, false, out);
+    } else {
+        explain_hindrance(d, why, lost->leaf, false, out);
+    }
+    if (table)
+        text_add(out, " (item %ld of the entry in %s)", (long)lost->other_id + 1,
+                 lost->other_state == NO_STATE ? "the machine" : state_name(d, lost->other_state));
+}
+
+void explain_lost_item(inquiry *q, const lost_item *lost)
+{
+    const decision *d = &q->d;
+    text *out = &q->words;
     ruling why = lost->last;
     const char *from = state_name(d, lost->from);
     if (why.verdict == LODE_MOVES) {
         text_add(out, "it was on its way, in %s", from);
-        return;
-    }
-    if (why.verdict == LODE_REACHED) {
+    } else if (why.verdict == LODE_REACHED) {
         text_add(out, "it was reached in %s, but not called again", from);
-        return;
-    }
-    text_add(out, "%s", verdict_words(why));
-    if (why.verdict == LODE_UNHANDLED) {
-        const char *meant = names_nearest(&d->machine->messages, d->machine->messages.names.count,
-                                          lode_world_message_name(d->world, lost->id));
-        text_add(out, " in %s", from);
-        if (meant && strcmp(meant, lode_world_message_name(d->world, lost->id)) != 0)
-            text_add(out, " (did you mean \"%s\"?)", meant);
-    } else if (why.verdict == LODE_WAITS) {
-        text_add(out, ": %s had not finished", from);
+    } else if (why.verdict == LODE_UNHANDLED) {
+        text_add(out, "%s in %s", verdict_words(why), from);
+        text_add_suggestion(out, meant_message(d, lost));
     } else if (why.verdict == LODE_NO_ROUTE) {
-        text_add(out, " from %s", from);
+        text_add(out, "%s from %s", verdict_words(why), from);
     } else {
-        text_add(out, ": ");
-        explain_hindrance(d, why, lost->leaf, false, out);
+        text_add(out, "%s: ", verdict_words(why));
+        explain_loss(d, lost, out);
     }
 }

@@ -1,6 +1,6 @@
 /* lode_agent_route: the whole way that a request would take. */
-#include "../arbiter/arbiter.h"
 #include "../runtime.h"
+#include "why.h"
 
 typedef ARRAY(lode_id) id_list;
 

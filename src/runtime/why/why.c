@@ -1,15 +1,11 @@
 /* lode_agent_why: the arbiter's own walk, made again with the answers that it had. */
-#include "../arbiter/arbiter.h"
-#include "../runtime.h"
+#include "why.h"
 
-enum { MESSAGES_SHOWN = 8, WIDEST_LABEL = 32 };
+#include "../errors.h"
+#include "../message_queue.h"
+#include "../params.h"
 
-typedef struct inquiry {
-    decision d;
-    lode_why *why;
-    arena *storage;
-    text words;
-} inquiry;
+enum { MESSAGES_SHOWN = 8, CAUSES_OF_LOSS = 3 };
 
 static const char *keep_name(inquiry *q, lode_space space, lode_id id)
 {
@@ -29,24 +25,44 @@ static lode_reason reason_of(inquiry *q, lode_cause cause, lode_id id, int32_t p
         made.name = arena_string(q->storage, lode_world_message_name(q->d.world, id));
     if (why.obstacle == OTHER_REQUEST)
         made.by = keep_name(q, LODE_REQUESTS, (lode_id)why.by);
+    if (why.obstacle == PROTECTED_STATE)
+        made.by = keep_name(q, LODE_STATES, (lode_id)why.by);
+    if (cause == LODE_BY_RULE) {
+        made.number = q->d.machine->rules[id].number;
+        made.state = keep_name(q, LODE_STATES, q->d.machine->rules[id].state);
+    }
     return made;
 }
 
-static void add_rule_words(inquiry *q, const rule *r)
+static const char *keep_winner(inquiry *q, const candidate *winner)
 {
-    if (r->state == LODE_NONE)
-        text_add(&q->words, "by any-state rule %lu", (unsigned long)r->number);
-    else
-        text_add(&q->words, "by rule %lu of %s", (unsigned long)r->number,
-                 name_of(q->d.machine, LODE_STATES, r->state));
-    if (r->when.test)
-        text_add(&q->words, " (%s)", r->when.test->source);
+    add_candidate_name(&q->d, winner, &q->words);
+    return text_keep(&q->words, q->storage);
+}
+
+static void add_cause_of_move(inquiry *q, const lode_reason *last)
+{
+    static const char *const causes[] = {"for request ", "by a change", "by ",      "by transit",
+                                         "on message ",  "spawned",     "restored", "reloaded"};
+    STATIC_ASSERT(COUNT_OF(causes) == CAUSE_COUNT, "each cause has its words");
+    bool has_started = last->cause == LODE_BY_SPAWN && q->why->layer;
+    text_add(&q->words, "%s%s", has_started ? "started" : causes[last->cause],
+             last->name ? last->name : "");
+    if (last->cause == LODE_BY_RULE) {
+        const expression *test = q->d.machine->rules[last->rule].when.test;
+        candidate fired = ZEROED;
+        fired.cause = LODE_BY_RULE;
+        fired.id = last->rule;
+        add_candidate_name(&q->d, &fired, &q->words);
+        if (test)
+            text_add(&q->words, " (%s)", test->source);
+    }
+    if (last->cause == LODE_BY_REQUEST || last->priority != 0)
+        text_add(&q->words, " (priority %ld)", (long)last->priority);
 }
 
 static void find_last_move(inquiry *q)
 {
-    static const char *const causes[] = {"for request ", "by a change", "",         "by transit",
-                                         "on message ",  "spawned",     "restored", "reloaded"};
     const agent *a = q->d.a;
     lode_reason *last = &q->why->last_move;
     *last = reason_of(q, (lode_cause)a->moved_cause, a->moved_name, a->moved_priority,
@@ -55,20 +71,18 @@ static void find_last_move(inquiry *q)
     last->to = q->why->state;
     if (last->cause < LODE_BY_SPAWN)
         last->from = keep_name(q, LODE_STATES, a->previous);
-    text_add(&q->words, "%s%s", causes[last->cause], last->name ? last->name : "");
-    if (last->cause == LODE_BY_RULE)
-        add_rule_words(q, &q->d.machine->rules[last->rule]);
-    if (last->cause == LODE_BY_REQUEST || last->priority != 0)
-        text_add(&q->words, " (priority %ld)", (long)last->priority);
+    add_cause_of_move(q, last);
     last->text = text_keep(&q->words, q->storage);
 }
 
-static lode_reason describe_candidate(inquiry *q, const candidate *c)
+static lode_reason describe_candidate(inquiry *q, const candidate *c, const candidate *winner)
 {
     lode_reason made = reason_of(q, c->cause, c->id, c->priority, c->ruling);
     made.from = q->why->state;
     made.to = c->target ? keep_name(q, LODE_STATES, c->target->id) : NULL;
-    explain_ruling(&q->d, c, &q->words);
+    if (winner && c->ruling.verdict == LODE_OUTRANKED)
+        made.winner = keep_winner(q, winner);
+    explain_candidate(q, c, winner);
     made.text = text_keep(&q->words, q->storage);
     return made;
 }
@@ -81,37 +95,85 @@ static void find_candidates(inquiry *q)
         most++;
     lode_reason *reasons = ARENA_NEW(q->storage, lode_reason, most);
     q->why->candidates = reasons;
-    bool has_winner = false;
+    candidate first;
+    const candidate *winner = NULL;
     for (candidate c; reasons && next_candidate(d, &c); d->assumed_true = false) {
-        if (c.ruling.verdict == LODE_MOVES && (has_winner || d->assumed_true))
-            c.ruling = ruled(has_winner ? LODE_OUTRANKED : LODE_UNASKED, NO_OBSTACLE, 0);
+        if (c.ruling.verdict == LODE_MOVES && (winner || d->assumed_true))
+            c.ruling = ruled(winner ? LODE_OUTRANKED : LODE_UNASKED, NO_OBSTACLE, 0);
         else if (c.ruling.obstacle == UNSTEADY && d->assumed_true)
             c.ruling = ruled(LODE_UNASKED, NO_OBSTACLE, 0);
-        has_winner |= c.ruling.verdict == LODE_MOVES;
-        reasons[q->why->candidate_count++] = describe_candidate(q, &c);
+        reasons[q->why->candidate_count++] = describe_candidate(q, &c, winner);
+        if (c.ruling.verdict == LODE_MOVES) {
+            first = c;
+            winner = &first;
+        }
     }
 }
 
+/* The item is the agent's, but its id is of the layer's machine. */
+static lode_reason describe_dropped_by_layer(inquiry *q, const lost_item *lost)
+{
+    const layer_entry *layer = &machine_of(outer_of(q->d.a))->layers[lost->last.by];
+    lode_reason made = ZEROED;
+    made.cause = lost->cause;
+    made.rule = LODE_NONE;
+    made.priority = lost->priority;
+    made.verdict = LODE_OFF;
+    made.tick = lost->tick;
+    made.layer = arena_string(q->storage, layer->name);
+    if (lost->cause == LODE_BY_REQUEST)
+        made.name = arena_string(q->storage, name_of(layer->machine, LODE_REQUESTS, lost->id));
+    else
+        made.to = arena_string(q->storage, name_of(layer->machine, LODE_STATES, lost->id));
+    text_add(&q->words, "off: layer %s was not running", layer->name);
+    made.text = text_keep(&q->words, q->storage);
+    return made;
+}
+
+static lode_reason describe_lost(inquiry *q, const lost_item *lost)
+{
+    if (lost->last.obstacle == LAYER_STOPPED)
+        return describe_dropped_by_layer(q, lost);
+    lode_reason made = reason_of(q, lost->cause, lost->id, lost->priority, lost->last);
+    const on_item *table = refusing_table(&q->d, lost);
+    candidate winner, loser;
+    made.tick = lost->tick;
+    made.from = keep_name(q, LODE_STATES, lost->from);
+    made.to = lost->cause == LODE_BY_CHANGE ? keep_name(q, LODE_STATES, lost->id) : NULL;
+    made.suggestion = arena_string(q->storage, meant_message(&q->d, lost));
+    if (table) {
+        made.to = keep_name(q, LODE_STATES, table->to);
+        made.number = (uint32_t)lost->other_id + 1;
+        made.state =
+            lost->other_state == NO_STATE ? NULL : keep_name(q, LODE_STATES, lost->other_state);
+    } else if (recall_contest(&q->d, lost, &winner, &loser)) {
+        made.winner = keep_winner(q, &winner);
+    }
+    explain_lost_item(q, lost);
+    made.text = text_keep(&q->words, q->storage);
+    return made;
+}
+
+/* A layer that is not running shows what its agent has noted about it. */
 static void find_lost(inquiry *q)
 {
-    enum { CAUSES_OF_LOSS = 3 };
+    agent *a = q->d.a;
+    bool is_stopped = (a->flags & STOPPED) != 0;
     lode_reason *reasons = ARENA_NEW(q->storage, lode_reason, CAUSES_OF_LOSS);
     q->why->lost = reasons;
-    for (const lost_item *lost = q->d.a->lost; reasons && lost; lost = lost->next) {
-        lode_reason made = reason_of(q, lost->cause, lost->id, lost->priority, lost->last);
-        made.tick = lost->tick;
-        made.from = keep_name(q, LODE_STATES, lost->from);
-        made.to = lost->cause == LODE_BY_CHANGE ? keep_name(q, LODE_STATES, lost->id) : NULL;
-        explain_lost(&q->d, lost, &q->words);
-        made.text = text_keep(&q->words, q->storage);
-        reasons[q->why->lost_count++] = made;
+    for (const lost_item *lost = *lost_of(is_stopped ? outer_of(a) : a); reasons && lost;
+         lost = lost->next) {
+        if (is_stopped &&
+            (lost->last.obstacle != LAYER_STOPPED || (lode_id)lost->last.by != layer_index(a)))
+            continue;
+        ASSERT(q->why->lost_count < CAUSES_OF_LOSS);
+        reasons[q->why->lost_count++] = describe_lost(q, lost);
     }
 }
 
-/* Returns how many are pending in all. */
-static size_t find_messages(inquiry *q)
+static void find_messages(inquiry *q)
 {
-    size_t count;
+    size_t count = 0;
     const pending_message **pending = list_messages(q->d.a, q->storage, &count);
     size_t shown = count < MESSAGES_SHOWN ? count : (size_t)MESSAGES_SHOWN;
     lode_reason *reasons = ARENA_NEW(q->storage, lode_reason, shown);
@@ -121,149 +183,191 @@ static size_t find_messages(inquiry *q)
             reason_of(q, LODE_BY_MESSAGE, pending[i]->id, 0, ruled(LODE_WAITS, NO_OBSTACLE, 0));
         if (pending[i]->due > q->d.clock) {
             text_add(&q->words, "due in ");
-            add_seconds(&q->words, pending[i]->due - q->d.clock);
+            add_time_until(q, pending[i]->due);
         }
         text_add(&q->words, "%s", pending[i]->due > q->d.clock ? " s" : "due in the next tick");
         reasons[i].text = text_keep(&q->words, q->storage);
         q->why->message_count++;
     }
-    return count;
+    q->pending_count = count;
 }
 
 static void find_state(inquiry *q)
 {
     const decision *d = &q->d;
     lode_why *why = q->why;
-    flicks end = finish_time(d->a, d->leaf);
-    why->machine = arena_string(q->storage, d->machine->name);
+    flicks end = finished_at(d->world, d->a);
     why->state = keep_name(q, LODE_STATES, d->leaf->id);
     why->subset = keep_name(q, LODE_SUBSETS, d->a->subset);
-    why->number = d->a->number;
     why->time = seconds_from(d->clock - d->a->entered);
     why->length = end == LODE_NEVER ? LODE_FOREVER : seconds_from(end - d->a->entered);
     why->finished = d->clock >= end;
-    why->paused = (d->a->flags & PAUSED) != 0;
+    why->run_failed = (d->a->flags & RUN_FAILED) != 0;
+    if (d->a->flags & RUN_WAITING && wait_of(d->a)->what >= 0)
+        why->awaits =
+            arena_string(q->storage, lode_world_message_name(d->world, wait_of(d->a)->what));
     if (!why->finished) {
-        explain_unfinished(d, &q->words);
+        explain_waiting(q);
         why->waiting = text_keep(&q->words, q->storage);
     }
 }
 
-/* ---- The same for people ---- */
-
-static void write_headline(inquiry *q)
+/* What a layer shares with its agent, and has even while it is not running. */
+static void find_identity(inquiry *q)
 {
-    const lode_why *why = q->why;
-    text *out = &q->words;
-    text_add(out, "%s #%lu is in %s (", why->machine, (unsigned long)why->number, why->state);
-    add_seconds(out, q->d.clock - q->d.a->entered);
-    if (!why->finished && why->length != LODE_FOREVER) {
-        text_add(out, " of ");
-        add_seconds(out, finish_time(q->d.a, q->d.leaf) - q->d.a->entered);
-    }
-    text_add(out, " s");
-    if (why->length == LODE_FOREVER)
-        text_add(out, "; %s", why->waiting);
-    text_add(out, ")");
-    if (q->d.a->subset != 0)
-        text_add(out, ", subset %s", why->subset);
-    if (why->paused)
-        text_add(out, ", paused");
+    const agent *a = q->d.a, *outer = outer_of(a);
+    lode_why *why = q->why;
+    why->machine = arena_string(q->storage, machine_of(a)->name);
+    why->number = outer->number;
+    if (a != outer)
+        why->layer = arena_string(q->storage, machine_of(outer)->layers[layer_index(a)].name);
+    why->stopped = (a->flags & STOPPED) != 0;
+    why->pause_left = outer->flags & PAUSED ? 0 : seconds_from(pause_left(q->d.world, outer));
+    why->paused = outer->flags & PAUSED || why->pause_left > 0;
+    why->speed = outer->flags & EXTENDED ? outer->details->next_speed : 1;
+    if (outer->flags & EXTENDED)
+        why->pause_due =
+            seconds_from(later(outer->details->pause_due, outer->details->pause_asked));
 }
 
-static void write_label(text *out, const lode_reason *reason)
+/* ---- Windows, cues and triggers ---- */
+
+static lode_why_window describe_window(inquiry *q, const state *s, const tag_window *window)
 {
-    static const char *const causes[] = {"", "change", "rule", "transit", "message "};
-    text_add(out, "%s%s", causes[reason->cause], reason->name ? reason->name : "");
-    if (reason->cause != LODE_BY_REQUEST && reason->to)
-        text_add(out, " -> %s", reason->to);
+    flicks spent = q->d.clock - entered_at(q->d.a, s->depth);
+    flicks next_edge = spent < window->from ? window->from : window->to;
+    lode_why_window made;
+    made.tag = keep_name(q, LODE_TAGS, window->tag);
+    made.state = keep_name(q, LODE_STATES, s->id);
+    made.from = seconds_from(window->from);
+    made.to = window->to == LODE_NEVER ? LODE_FOREVER : seconds_from(window->to);
+    made.open = window->from <= spent && spent < window->to;
+    made.left = next_edge == LODE_NEVER || next_edge <= spent ? LODE_FOREVER
+                                                              : seconds_from(next_edge - spent);
+    return made;
 }
 
-/* Pads the label, and ends it with the priority if it has one. Returns the width that it needs. */
-static size_t write_row_head(text *out, const lode_reason *reason, size_t width)
+static void find_windows(inquiry *q)
 {
-    size_t start = out->bytes.count;
-    write_label(out, reason);
-    size_t needed = 0;
-    for (size_t i = start; i < out->bytes.count; i++)
-        needed += (out->bytes.items[i] & 0xc0) != 0x80; /* letters, not bytes */
-    number_text priority = number_format(reason->priority);
-    bool has_priority = reason->cause == LODE_BY_REQUEST || reason->priority != 0;
-    needed += has_priority ? 2 + strlen(priority.digits) : 0;
-    text_add(out, "%*s%s%s  ", (int)(width > needed ? width - needed : 0), "",
-             has_priority ? "  " : "", has_priority ? priority.digits : "");
-    return needed;
-}
-
-static void write_rows(text *out, const lode_reason *reasons, size_t count)
-{
-    size_t start = out->bytes.count;
-    size_t width = 0;
-    for (size_t i = 0; i < count; i++) {
-        size_t needed = write_row_head(out, &reasons[i], 0);
-        width = needed > width && needed <= WIDEST_LABEL ? needed : width;
-        out->bytes.count = start;
-    }
-    for (size_t i = 0; i < count; i++) {
-        text_add(out, "\n  ");
-        write_row_head(out, &reasons[i], width);
-        text_add(out, "%s", reasons[i].text);
+    const decision *d = &q->d;
+    size_t count = 0;
+    for (unsigned depth = 0; depth <= d->leaf->depth; depth++)
+        count += level_of(d->a, d->leaf, depth)->window_count;
+    lode_why_window *windows = count > 0 ? ARENA_NEW(q->storage, lode_why_window, count) : NULL;
+    q->why->windows = windows;
+    for (unsigned depth = 0; windows && depth <= d->leaf->depth; depth++) {
+        const state *s = level_of(d->a, d->leaf, depth);
+        for (uint32_t i = 0; i < s->window_count; i++)
+            windows[q->why->window_count++] = describe_window(q, s, &s->windows[i]);
     }
 }
 
-static void write_tick(text *out, uint64_t tick)
+static void find_next_cue(inquiry *q)
 {
-    text_add(out, "\n  tick %s: ", number_format((double)tick).digits);
+    unsigned depth;
+    flicks due = next_cue(q->d.a, &depth);
+    lode_why_cue *made = due == LODE_NEVER ? NULL : ARENA_NEW(q->storage, lode_why_cue, 1);
+    if (!made)
+        return;
+    made->state = keep_name(q, LODE_STATES, q->d.leaf->path[depth]);
+    made->seconds = seconds_from(due - entered_at(q->d.a, depth));
+    made->left = seconds_from(later(due - q->d.clock, 0));
+    q->why->next_cue = made;
 }
 
-static void write_why(inquiry *q, size_t pending_count)
+static void find_triggers(inquiry *q)
 {
-    const lode_why *why = q->why;
-    const lode_reason *last = &why->last_move;
-    text *out = &q->words;
-    write_headline(q);
-    write_tick(out, last->tick);
-    if (last->from)
-        text_add(out, "%s -> %s, %s", last->from, last->to, last->text);
+    const agent *a = q->d.a;
+    lode_id count = q->d.machine->trigger_count;
+    lode_why_trigger *set =
+        count > 0 ? ARENA_NEW(q->storage, lode_why_trigger, (size_t)count) : NULL;
+    q->why->triggers = set;
+    for (lode_id slot = 0; set && slot < count; slot++) {
+        if (!is_triggered(a, slot))
+            continue;
+        flicks expires = triggers_of(a)[slot].expires;
+        lode_why_trigger *made = &set[q->why->trigger_count++];
+        made->name = keep_name(q, LODE_PARAMS, q->d.machine->triggers[slot].param);
+        made->left =
+            expires == LODE_NEVER ? LODE_FOREVER : seconds_from(later(expires - q->d.clock, 0));
+    }
+}
+
+/* ---- The whole ---- */
+
+static void inquire_stopped(inquiry *q)
+{
+    find_identity(q);
+    find_lost(q);
+    q->why->last_move.rule = LODE_NONE;
+    q->why->last_move.text = "";
+    if (!q->marks_times && !q->storage->failed)
+        write_stopped_why(q);
+}
+
+static void inquire_running(inquiry *q)
+{
+    agent *a = q->d.a;
+    q->d = begin_decision(q->d.world, a);
+    if (is_in_exact_turn(q->d.world, outer_of(a)))
+        q->d.fired_in = notes_of(a)->fired_in;
+    find_identity(q);
+    find_state(q);
+    find_last_move(q);
+    find_candidates(q);
+    find_lost(q);
+    find_messages(q);
+    if (q->marks_times)
+        return;
+    find_windows(q);
+    find_next_cue(q);
+    if (!(a->flags & IS_LAYER))
+        find_triggers(q);
+    if (!q->storage->failed)
+        write_why(q);
+}
+
+static void inquire(lode_world *world, agent *a, bool marks_times, lode_why *why, arena *storage)
+{
+    inquiry q = ZEROED;
+    q.d.world = world;
+    q.d.a = a;
+    q.why = why;
+    q.storage = storage;
+    q.words = text_make(&world->allocator);
+    q.marks_times = marks_times;
+    if (a->flags & STOPPED)
+        inquire_stopped(&q);
     else
-        text_add(out, "%s in %s", last->text, last->to);
-    write_rows(out, why->candidates, why->candidate_count);
-    if (why->candidate_count == 0)
-        text_add(out, "\n  no request, change, rule or transit asks for a move");
-    write_rows(out, why->messages, why->message_count);
-    if (pending_count > why->message_count)
-        text_add(out, "\n  and %lu more messages",
-                 (unsigned long)(pending_count - why->message_count));
-    for (size_t i = 0; i < why->lost_count; i++) {
-        bool is_request = why->lost[i].cause == LODE_BY_REQUEST;
-        write_tick(out, why->lost[i].tick);
-        text_add(out, "%s", is_request ? "request " : "");
-        write_label(out, &why->lost[i]);
-        text_add(out, " %s, %s", is_request ? "expired" : "was dropped", why->lost[i].text);
-    }
+        inquire_running(&q);
+    text_free(&q.words);
+}
+
+static void inquire_layers(lode_world *world, const agent *outer, lode_why *why, arena *storage)
+{
+    size_t count = running_count(outer) - 1;
+    lode_why *layers = count > 0 ? ARENA_NEW(storage, lode_why, count) : NULL;
+    why->layers = layers;
+    for (; layers && why->layer_count < count; why->layer_count++)
+        inquire(world, running_at(outer, why->layer_count + 1), false, &layers[why->layer_count],
+                storage);
+}
+
+lode_status make_why(lode_world *world, agent *a, bool marks_times, const lode_why **result)
+{
+    *result = NULL;
+    lode_why *why = (lode_why *)result_create(&world->allocator, sizeof *why);
+    if (!why)
+        return refuse_memory(world);
+    if (!marks_times && !(a->flags & IS_LAYER))
+        inquire_layers(world, a, why, result_arena(why));
+    inquire(world, a, marks_times, why, result_arena(why));
+    return hand_over(world, why, (void *)result);
 }
 
 lode_status lode_agent_why(lode_agent handle, const lode_why **result)
 {
     *result = NULL;
     agent *a = agent_of(handle);
-    if (!a)
-        return refuse_stale(handle);
-    lode_world *world = handle.world;
-    lode_why *why = (lode_why *)result_create(&world->allocator, sizeof *why);
-    if (!why)
-        return refuse_memory(world);
-
-    inquiry q = {begin_decision(world, a), why, result_arena(why), text_make(&world->allocator)};
-    find_state(&q);
-    find_last_move(&q);
-    find_candidates(&q);
-    find_lost(&q);
-    size_t pending_count = find_messages(&q);
-    if (!q.storage->failed) {
-        write_why(&q, pending_count);
-        why->text = text_keep(&q.words, q.storage);
-    }
-    text_free(&q.words);
-    return hand_over(world, why, (void *)result);
+    return a ? make_why(handle.world, a, false, result) : refuse_stale(handle);
 }

@@ -101,7 +101,7 @@ START_TEST(why_calls_no_function_and_says_so)
         "  rule -> b  not asked: it depends on a `when` function that no decision here has called\n"
         "  rule -> b  not asked: it depends on a `when` function that no decision here has called\n"
         "  rule -> b  moves: to b\n"
-        "  rule -> a  outranked: a higher candidate moves");
+        "  rule -> a  outranked: rule 3 of a has the same priority, and it is written first");
     HEARD("");
 }
 END_TEST
@@ -189,7 +189,8 @@ START_TEST(a_dropped_change_is_remembered_with_its_cause)
     ask("work");
     change("d", 0, 0);
     tick(1);
-    WHY_SAYS("tick 4: change -> d was dropped, outranked: a higher candidate came first");
+    WHY_SAYS("tick 4: change -> d was dropped, outranked: a higher candidate came first: "
+             "request work (priority 5)");
     change("d", 0, 0);
     tick(1);
     WHY_SAYS("tick 5: change -> d was dropped, held: request work holds its tag");

@@ -4,9 +4,6 @@
 
 #include "../../util/common.h"
 
-/* By lode_kind, and then NULL. */
-static const char *const request_kinds[] = {"switch", "action", "job", "state", NULL};
-
 /* The keys of a definition's `renamed`, by lode_renamed_kind, and then NULL. */
 static const char *const renamed_keys[] = {"machine", "states", "params", "requests",
                                            "subsets", "layers", NULL};
@@ -29,7 +26,6 @@ BINDING void push_layer_machine(lua_State *L, int notes, const lode_machine *mac
 /* Pushes a list of the findings that `allow` does not silence. */
 BINDING void push_findings(lua_State *L, lode_report report, int notes);
 BINDING int describe_machine(lua_State *L);
-BINDING const char *cause_word(lode_cause cause);
 
 /* Sets a rule's number and state in the table at the top. */
 BINDING void put_rule(lua_State *L, const lode_machine *machine, lode_id id);
