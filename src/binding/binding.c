@@ -30,6 +30,7 @@
 #include "call/stack.c"
 #include "call/traceback.c"
 
+#include "api/agent_layers.c"
 #include "api/agent_params.c"
 #include "api/agent_read.c"
 #include "api/agent_request.c"

@@ -6,7 +6,7 @@
 #include "../util/values.h"
 #include "methods.h"
 
-static int l_agent_get(lua_State *L)
+static FLATTEN int l_agent_get(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     lode_id id = check_id(L, 2, check_alive(L, ref), LODE_PARAMS);

@@ -4,18 +4,11 @@
 #include "../refs/machine_refs.h"
 #include "../refs/names.h"
 #include "../refs/script_machine.h"
+#include "../refs/status.h"
 #include "../refs/world_box.h"
 #include "../util/held.h"
 #include "../util/values.h"
 #include "methods.h"
-
-/* The live agent at 1. */
-static lode_agent check_handle(lua_State *L)
-{
-    const agent_ref *ref = check_agent(L);
-    check_alive(L, ref);
-    return handle_in(ref);
-}
 
 static int read_name(lua_State *L, lode_space space, lode_id (*read)(lode_agent agent))
 {
@@ -25,7 +18,7 @@ static int read_name(lua_State *L, lode_space space, lode_id (*read)(lode_agent 
     return 1;
 }
 
-static int l_agent_state(lua_State *L)
+static FLATTEN int l_agent_state(lua_State *L)
 {
     return read_name(L, LODE_STATES, lode_agent_state);
 }
@@ -43,30 +36,37 @@ static int l_agent_subset(lua_State *L)
 static int read_test(lua_State *L, lode_space space, bool (*test)(lode_agent agent, lode_id id))
 {
     const agent_ref *ref = check_agent(L);
-    lode_id id = check_id(L, 2, check_alive(L, ref), space);
-    lua_pushboolean(L, test(handle_in(ref), id));
+    lode_agent holder;
+    lode_id id = check_dotted_id(L, ref, space, &holder);
+    lua_pushboolean(L, test(holder, id));
     return 1;
 }
 
-static int l_agent_is(lua_State *L)
+static FLATTEN int l_agent_is(lua_State *L)
 {
     return read_test(L, LODE_STATES, lode_agent_is);
 }
 
-static int l_agent_has(lua_State *L)
+static FLATTEN int l_agent_has(lua_State *L)
 {
     return read_test(L, LODE_TAGS, lode_agent_has);
 }
 
-static int l_agent_time(lua_State *L)
+static FLATTEN int l_agent_time(lua_State *L)
 {
     lua_pushnumber(L, (lua_Number)lode_agent_time(check_handle(L)));
     return 1;
 }
 
-static int l_agent_progress(lua_State *L)
+static FLATTEN int l_agent_progress(lua_State *L)
 {
     lua_pushnumber(L, (lua_Number)lode_agent_progress(check_handle(L)));
+    return 1;
+}
+
+static int l_agent_speed(lua_State *L)
+{
+    compat_push_number(L, lode_agent_speed(check_handle(L)));
     return 1;
 }
 
@@ -114,6 +114,52 @@ static int l_agent_data(lua_State *L)
     script_machine *shared = check_alive(L, ref);
     lode_id id = lua_isnoneornil(L, 2) ? LODE_NONE : check_id(L, 2, shared, LODE_REQUESTS);
     push_data(L, 1, lode_agent_data(handle_in(ref), id));
+    return 1;
+}
+
+/* The builder keeps the values in the machine's user table, and gives the engine their keys. */
+static int l_agent_meta(lua_State *L)
+{
+    const agent_ref *ref = check_agent(L);
+    push_machine_table(L, 1, check_alive(L, ref));
+    lua_rawgeti(L, -1, (int)lode_agent_meta(handle_in(ref)));
+    return 1;
+}
+
+static int l_agent_memory(lua_State *L)
+{
+    const agent_ref *ref = check_agent(L);
+    if (!lode_agent_memory(check_handle(L)))
+        lua_newtable(L);
+    /* A finaliser may just have made one, or moved the agent. */
+    if (!lode_agent_memory(check_handle(L))) {
+        lode_data made = make_data(L, 1, ref->box, lua_gettop(L));
+        lode_status status = lode_agent_set_memory(handle_in(ref), made);
+        drop_data(ref->box, made);
+        check_status(L, ref->box, status);
+        return 1;
+    }
+    push_data(L, 1, lode_agent_memory(handle_in(ref)));
+    return 1;
+}
+
+static int l_agent_tags(lua_State *L)
+{
+    enum { FEW_TAGS = 32 };
+    const agent_ref *ref = check_agent(L);
+    lode_id few[FEW_TAGS];
+    size_t room = lode_agent_tags(check_handle(L), NULL, 0);
+    lode_id *tags =
+        room <= FEW_TAGS ? few : (lode_id *)compat_new_bare_userdata(L, room * sizeof *tags);
+    lua_createtable(L, (int)room, 0);
+    /* A finaliser may just have moved the agent, or given it another machine. */
+    push_names_of(L, check_alive(L, ref), LODE_TAGS);
+    size_t count = lode_agent_tags(handle_in(ref), tags, room);
+    for (size_t i = 0; i < count && i < room; i++) {
+        lua_rawgeti(L, -1, tags[i] + 1);
+        lua_rawseti(L, -3, (int)i + 1);
+    }
+    lua_pop(L, 1);
     return 1;
 }
 
@@ -191,6 +237,10 @@ void put_reading_methods(lua_State *L)
                                        {"world", l_agent_world},
                                        {"machine", l_agent_machine},
                                        {"data", l_agent_data},
+                                       {"speed", l_agent_speed},
+                                       {"meta", l_agent_meta},
+                                       {"memory", l_agent_memory},
+                                       {"tags", l_agent_tags},
                                        {"split", l_agent_split},
                                        {"requests", l_agent_requests},
                                        {NULL, NULL}};

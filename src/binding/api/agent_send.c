@@ -9,17 +9,31 @@
 #include "../util/values.h"
 #include "methods.h"
 
+/* The argument after the data is a delay, or a table of options. */
+static NEVER_INLINE int send_with_data(lua_State *L, const agent_ref *ref, lode_id message)
+{
+    static const char *const keys[] = {"delay", "scoped", NULL};
+    bool is_scoped = false;
+    if (lua_istable(L, 4) && check_options(L, 4, keys)) {
+        is_scoped = check_flag_option(L, 4, "scoped");
+        push_option(L, 4, "delay", LUA_TNUMBER);
+        lua_replace(L, 4);
+    }
+    double delay = check_seconds(L, 4, "a delay", 0);
+    lode_data data = make_data(L, 1, ref->box, 3);
+    lode_status status = (is_scoped ? lode_agent_send_scoped
+                                    : lode_agent_send)(handle_in(ref), message, data, delay);
+    drop_data(ref->box, data);
+    return check_status(L, ref->box, status);
+}
+
 static FLATTEN int l_agent_send(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
     lode_id message = check_message(L, 2, ref->box);
-    if (lua_gettop(L) == 2)
-        return check_status(L, ref->box, lode_agent_send(handle_in(ref), message, 0, 0));
-    double delay = check_seconds(L, 4, "a delay", 0);
-    lode_data data = make_data(L, 1, ref->box, 3);
-    lode_status status = lode_agent_send(handle_in(ref), message, data, delay);
-    drop_data(ref->box, data);
-    return check_status(L, ref->box, status);
+    if (lua_gettop(L) > 2)
+        return send_with_data(L, ref, message);
+    return check_status(L, ref->box, lode_agent_send(handle_in(ref), message, 0, 0));
 }
 
 static int l_agent_call(lua_State *L)

@@ -36,6 +36,20 @@ static int l_agent_resume(lua_State *L)
     return check_status(L, ref->box, lode_agent_resume(handle_in(ref)));
 }
 
+static int l_agent_pause_for(lua_State *L)
+{
+    const agent_ref *ref = check_agent(L);
+    double seconds = check_number(L, 2, "the time to pause");
+    return check_status(L, ref->box, lode_agent_pause_for(handle_in(ref), seconds));
+}
+
+static int l_agent_set_speed(lua_State *L)
+{
+    const agent_ref *ref = check_agent(L);
+    double speed = check_number(L, 2, "a speed");
+    return check_status(L, ref->box, lode_agent_set_speed(handle_in(ref), speed));
+}
+
 static int l_agent_remove(lua_State *L)
 {
     static const char *const keys[] = {"exit", NULL};
@@ -50,8 +64,10 @@ static int l_agent_remove(lua_State *L)
 
 void put_tick_methods(lua_State *L)
 {
-    static const luaL_Reg methods[] = {{"tick", l_agent_tick},     {"settle", l_agent_settle},
-                                       {"pause", l_agent_pause},   {"resume", l_agent_resume},
-                                       {"remove", l_agent_remove}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {
+        {"tick", l_agent_tick},           {"settle", l_agent_settle},
+        {"pause", l_agent_pause},         {"resume", l_agent_resume},
+        {"pause_for", l_agent_pause_for}, {"set_speed", l_agent_set_speed},
+        {"remove", l_agent_remove},       {NULL, NULL}};
     put_functions(L, methods);
 }

@@ -11,6 +11,7 @@ BINDING void open_worlds(lua_State *L);
 BINDING void put_world_methods(lua_State *L);
 BINDING void put_request_methods(lua_State *L);
 BINDING void put_send_methods(lua_State *L);
+BINDING void put_layer_methods(lua_State *L);
 BINDING void put_param_methods(lua_State *L);
 BINDING void put_tick_methods(lua_State *L);
 BINDING void put_reading_methods(lua_State *L);

@@ -73,6 +73,7 @@ static void put_param(lua_State *L, const lode_event *event)
 
 static void put_agent_fields(lua_State *L, const lode_event *event, bool is_numbered)
 {
+    put_name(L, "layer", lode_agent_layer_name(event->layer));
     switch (event->kind) {
     case LODE_EVENT_REQUESTED:
     case LODE_EVENT_ENDED:
@@ -96,6 +97,7 @@ static void put_agent_fields(lua_State *L, const lode_event *event, bool is_numb
         put_param(L, event);
         break;
     case LODE_EVENT_CLOCK_CHANGED:
+        put_number(L, "speed", lode_agent_speed(event->agent));
         put_boolean(L, "paused", lode_agent_paused(event->agent));
         break;
     default:

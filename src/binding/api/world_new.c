@@ -1,8 +1,10 @@
 /* lode.world and world:close, and the tables of methods. */
+#include "../call/observer_call.h"
 #include "../call/protected_call.h"
 #include "../call/traceback.h"
 #include "../refs/agent_refs.h"
 #include "../refs/refs.h"
+#include "../refs/status.h"
 #include "../refs/world_box.h"
 #include "../util/addresses.h"
 #include "../util/arguments.h"
@@ -95,7 +97,7 @@ static int new_world(lua_State *L)
     luaL_getmetatable(L, WORLD_TYPE);
     lua_setmetatable(L, 3);
 
-    lode_world_def def = {box->allocator, keeper_for(box)};
+    lode_world_def def = {box->allocator, keeper_for(box), {on_engine_error, box}};
     box->world = lode_world_create(&def);
     if (!box->world)
         return luaL_error(L, "not enough memory");
@@ -111,6 +113,13 @@ static int l_world_tostring(lua_State *L)
     else
         lua_pushliteral(L, "closed world");
     return 1;
+}
+
+/* core.check_world(world) is for the tests. It raises if the engine's invariants do not hold. */
+static int l_check_world(lua_State *L)
+{
+    world_box *box = check_world(L);
+    return check_status(L, box, lode_world_check(box->world));
 }
 
 void open_worlds(lua_State *L)
@@ -136,6 +145,7 @@ void open_worlds(lua_State *L)
     lua_createtable(L, 0, 128);
     put_request_methods(L);
     put_send_methods(L);
+    put_layer_methods(L);
     put_param_methods(L);
     put_tick_methods(L);
     put_why_methods(L);
@@ -148,4 +158,6 @@ void open_worlds(lua_State *L)
 
     lua_pushcfunction(L, new_world);
     lua_setfield(L, -2, "world");
+    lua_pushcfunction(L, l_check_world);
+    lua_setfield(L, -2, "check_world");
 }

@@ -29,9 +29,8 @@ static FLATTEN NEVER_INLINE lode_answer take_change(session *s, const lode_call 
     } else {
         lua_pop(s->L, count - 2);
     }
-    return call_protected(s, take_results, call, count > 1 ? 2 : 1) == LODE_ERROR
-               ? fail_call(s, call)
-               : LODE_NO;
+    lode_answer answer = call_protected(s, take_results, call, count > 1 ? 2 : 1);
+    return answer == LODE_ERROR ? fail_call(s, call) : answer;
 }
 
 static NEVER_INLINE void push_listed_name(const session *s, const lode_call *call, lode_space space,
@@ -68,6 +67,7 @@ static inline int push_further_arguments(const session *s, const lode_call *call
         push_data(s->L, s->self, call->data);
         return 3;
     case LODE_WHEN:
+    case LODE_CUE:
         return 0;
     default:
         push_data(s->L, s->self, call->data);
@@ -91,7 +91,7 @@ static int push_handler(const session *s, const lode_call *call, int arity)
     return push_subjects(s, call, arity);
 }
 
-/* agent:call's arguments lie on the stack, and its results stay there. */
+/* agent:call's arguments lie on the stack. The results stay there, unless they are lode.pass. */
 static NEVER_INLINE lode_answer call_with_arguments(session *s, const lode_call *call)
 {
     lua_State *L = s->L;
@@ -104,6 +104,12 @@ static NEVER_INLINE lode_answer call_with_arguments(session *s, const lode_call 
         lua_pushvalue(L, first + i);
     if (lua_pcall(L, 2 + count, LUA_MULTRET, s->base + SESSION_TRACER) != 0)
         return fail_call(s, call);
+    if (lua_gettop(L) > top && is_pass(L, top + 1, s->box)) {
+        lua_settop(L, top);
+        s->call_first = first;
+        s->call_count = count;
+        return LODE_PASS;
+    }
     if (lua_gettop(L) - top > FEW_RESULTS && !compat_try_stack(L, SESSION_STACK)) {
         lua_settop(L, top + 1);
         return lose_error(s);
@@ -158,14 +164,18 @@ static lode_answer dispatch(session *s, const void *subject)
     if (call->hook == LODE_CALL && s->call_first)
         return call_with_arguments(s, call);
 
-    bool names_state = call->hook == LODE_UPDATE || call->hook == LODE_ON;
+    bool names_state = call->hook == LODE_UPDATE || call->hook == LODE_ON || call->hook == LODE_CUE;
     if (!call_lua_handler(s, call, names_state ? LUA_MULTRET : 1))
         return fail_call(s, call);
     if (names_state)
         return take_any_change(s, call);
-    bool holds = call->hook == LODE_WHEN && lua_toboolean(s->L, -1);
+    lode_answer answer = LODE_NO;
+    if (call->hook == LODE_WHEN || call->hook == LODE_ON_WHEN)
+        answer = lua_toboolean(s->L, -1) ? LODE_YES : LODE_NO;
+    else if (call->hook == LODE_CALL && is_pass(s->L, -1, s->box))
+        answer = LODE_PASS;
     lua_pop(s->L, 1);
-    return holds ? LODE_YES : LODE_NO;
+    return answer;
 }
 
 static NEVER_INLINE lode_answer dispatch_for_anyone(const lode_call *call)

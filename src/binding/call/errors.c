@@ -25,7 +25,7 @@ static void push_error_text(lua_State *L, int value)
 
 static void push_handler_name(lua_State *L, const world_box *box, const error_source *who)
 {
-    lua_pushstring(L, who->handler);
+    lua_pushstring(L, who->handler ? who->handler : "engine");
     if (who->message == LODE_NONE)
         return;
     lua_pushliteral(L, ".");
@@ -44,6 +44,7 @@ static void push_error_details(lua_State *L, const world_box *box, const error_s
     lua_setfield(L, -2, "value");
     push_handler_name(L, box, who);
     lua_setfield(L, -2, "handler");
+    put_name(L, "layer", lode_agent_layer_name(who->agent));
     if (machine)
         put_name(
             L, "state",
@@ -59,7 +60,11 @@ static void push_error_message(lua_State *L, const error_source *who, int value,
         push_agent_name(L, who->agent);
         lua_pushliteral(L, ", state \"");
         lua_getfield(L, details, "state");
-        lua_pushliteral(L, "\", ");
+        if (lua_isnil(L, -1))
+            lua_pop(L, 2); /* A layer that has stopped is in no state. */
+        else
+            lua_pushliteral(L, "\"");
+        lua_pushliteral(L, ", ");
     }
     lua_getfield(L, details, "handler");
     lua_pushliteral(L, ": ");
@@ -79,15 +84,18 @@ static lode_answer keep_error_job(lua_State *L, world_box *box, const void *subj
     luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
     lua_createtable(L, KEPT_RAISED, 0);
     push_error_details(L, box, who, VALUE);
-    push_error_message(L, who, VALUE, DETAILS);
-    if (box->world)
+    if (who->handler)
+        push_error_message(L, who, VALUE, DETAILS);
+    else
+        lua_pushvalue(L, VALUE);
+    if (box->world && who->handler)
         lode_world_note_error(box->world, who->agent, lua_tostring(L, -1));
     /* An error that is an object is raised as that object. */
     lua_pushvalue(L, lua_isstring(L, VALUE) || lua_isnil(L, VALUE) ? -1 : (int)VALUE);
     lua_rawseti(L, KEPT, KEPT_RAISED);
     lua_rawseti(L, KEPT, KEPT_MESSAGE);
     lua_rawseti(L, KEPT, KEPT_DETAILS);
-    if (who->agent.world && push_known_agent(L, 1, box, who->agent))
+    if (box->world && who->agent.world && push_known_agent(L, 1, box, lode_agent_outer(who->agent)))
         lua_rawseti(L, KEPT, KEPT_AGENT);
     push_anchor(L, 1, ANCHOR_ERRORS);
     lua_pushvalue(L, KEPT);
@@ -107,6 +115,26 @@ lode_answer lose_error(session *s)
     drop_error(s);
     s->box->lost_error = "not enough memory or stack";
     return LODE_ERROR;
+}
+
+typedef struct engine_error {
+    error_source source;
+    const char *message;
+} engine_error;
+
+static lode_answer keep_engine_error_job(lua_State *L, world_box *box, const void *subject)
+{
+    const engine_error *error = (const engine_error *)subject;
+    push_name(L, error->message);
+    lua_pushnil(L);
+    return keep_error_job(L, box, &error->source);
+}
+
+lode_answer keep_engine_error(session *s, lode_agent about, const char *message)
+{
+    engine_error error = {{about, LODE_NONE, NULL, LODE_NONE}, message};
+    return call_protected(s, keep_engine_error_job, &error, 0) == LODE_ERROR ? lose_error(s)
+                                                                             : LODE_ERROR;
 }
 
 lode_answer keep_error(session *s, const error_source *who)

@@ -7,10 +7,11 @@
 /* A kept error is a list of these. */
 enum { KEPT_MESSAGE = 1, KEPT_AGENT, KEPT_DETAILS, KEPT_RAISED };
 
+/* Where an error happened. */
 typedef struct error_source {
     lode_agent agent;
     lode_id state;
-    const char *handler;
+    const char *handler; /* NULL for an error of the engine's own */
     lode_id message;
 } error_source;
 
@@ -25,5 +26,8 @@ BINDING void drop_error(const session *s);
 
 /* Pops the handler's failure, and keeps it. Returns LODE_ERROR. */
 BINDING lode_answer fail_call(session *s, const lode_call *call);
+
+/* Keeps an error that the engine found. Its message names the agent already. */
+BINDING lode_answer keep_engine_error(session *s, lode_agent about, const char *message);
 
 #endif

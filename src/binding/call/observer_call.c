@@ -1,5 +1,6 @@
 /* Running Lua from an observer of the engine. */
 #include "observer_call.h"
+#include "../refs/world_box.h"
 #include "errors.h"
 #include "frame.h"
 #include "protected_call.h"
@@ -27,4 +28,21 @@ lode_answer call_as_observer(void *context, const lode_world *world, lode_agent 
 {
     observer_call call = {about, job, subject};
     return work_in_session(context, world, run_observer_call, &call);
+}
+
+typedef struct engine_report {
+    lode_agent about;
+    const char *message;
+} engine_report;
+
+static lode_answer keep_engine_report(session *s, const void *subject)
+{
+    const engine_report *report = (const engine_report *)subject;
+    return prepare_stack(s) ? keep_engine_error(s, report->about, report->message) : LODE_ERROR;
+}
+
+void on_engine_error(void *user, lode_agent about, const char *message, void *context)
+{
+    engine_report report = {about, message};
+    (void)work_in_session(context, ((const world_box *)user)->world, keep_engine_report, &report);
 }

@@ -9,4 +9,7 @@
 BINDING lode_answer call_as_observer(void *context, const lode_world *world, lode_agent about,
                                      protected_job job, const void *subject);
 
+/* A world's lode_error_listener. Its `user` is the world_box. */
+BINDING void on_engine_error(void *user, lode_agent about, const char *message, void *context);
+
 #endif

@@ -11,6 +11,10 @@ lode_answer take_results(lua_State *L, world_box *box, const void *subject)
     const lode_call *call = (const lode_call *)subject;
     if (!lua_toboolean(L, 2))
         return LODE_NO;
+    if (is_pass(L, 2, box) && call->hook == LODE_ON)
+        return LODE_PASS;
+    if (is_pass(L, 2, box))
+        luaL_error(L, "it returned lode.pass, which only an `on` handler can");
     if (lua_type(L, 2) != LUA_TSTRING)
         luaL_error(L, "it returned a %s, where a state's name or nothing is expected",
                    luaL_typename(L, 2));

@@ -47,7 +47,9 @@ static bool try_job(session *s, protected_job job, const void *subject)
 static lode_answer register_spawn_job(lua_State *L, world_box *box, const void *subject)
 {
     (void)subject;
+    lode_agent spawned = box->pending_spawn;
     register_pending_spawn(L, 1, box);
+    register_layers(L, 1, box, spawned);
     return LODE_NO;
 }
 
@@ -84,7 +86,7 @@ static bool stack_machine(session *s, script_machine *shared)
     return s->machine != NULL;
 }
 
-static lode_answer register_host_agent_job(lua_State *L, world_box *box, const void *subject)
+static lode_answer register_caller_job(lua_State *L, world_box *box, const void *subject)
 {
     lode_agent handle = *(const lode_agent *)subject;
     if (use_host_machine(L, 1, box, lode_agent_machine(handle)))
@@ -99,6 +101,6 @@ NEVER_INLINE bool prepare_stack_for(session *s, const lode_call *call)
         return false;
     if (is_registered(s->box, call->agent.slot) && stack_machine(s, shared))
         return true;
-    return try_job(s, register_host_agent_job, &call->agent) &&
+    return try_job(s, register_caller_job, &call->agent) &&
            is_registered(s->box, call->agent.slot) && stack_machine(s, shared);
 }

@@ -81,37 +81,64 @@ static bool push_registered(lua_State *L, int self, lode_agent handle)
     return false;
 }
 
-/* An agent that a C host spawned. A finaliser may enrol it, or remove it, meanwhile. */
-static void register_host_agent(lua_State *L, int self, world_box *box, lode_agent handle)
+/* A layer has its agent's owner, and that agent is registered already. */
+static void push_owner_of_new(lua_State *L, int self, lode_agent handle)
+{
+    if (is_layer_handle(handle))
+        push_by_slot(L, self, ANCHOR_OWNERS, lode_agent_outer(handle).slot);
+    else if (lode_agent_owner(handle))
+        lua_pushlightuserdata(L, lode_agent_owner(handle));
+    else
+        lua_pushnil(L);
+}
+
+/* For a layer, or an agent that a C host spawned. A finaliser may register it, or remove it,
+ * meanwhile. */
+static void register_new_handle(lua_State *L, int self, world_box *box, lode_agent handle)
 {
     int top = lua_gettop(L);
     push_new_agent(L, self, box);
     if (box->world && lode_agent_machine(handle) && !push_registered(L, self, handle)) {
-        if (lode_agent_owner(handle))
-            lua_pushlightuserdata(L, lode_agent_owner(handle));
-        else
-            lua_pushnil(L);
+        push_owner_of_new(L, self, handle);
         register_agent(L, self, box, handle);
     }
     lua_settop(L, top);
 }
 
-bool push_known_agent(lua_State *L, int self, world_box *box, lode_agent handle)
+static bool push_or_register(lua_State *L, int self, world_box *box, lode_agent handle)
 {
-    register_pending_spawn(L, self, box);
     if (push_registered(L, self, handle))
         return true;
-    if (!box->has_c_host || !box->world ||
-        !use_host_machine(L, self, box, lode_agent_machine(handle)))
+    if (!box->world || !use_host_machine(L, self, box, lode_agent_machine(handle)))
         return false;
-    register_host_agent(L, self, box, handle);
+    register_new_handle(L, self, box, handle);
     return push_registered(L, self, handle);
 }
 
-/* Without memory the owner stays anchored until its slot is used again. */
-void on_release_agent(void *user, uint32_t slot, void *owner)
+bool push_known_agent(lua_State *L, int self, world_box *box, lode_agent handle)
 {
-    (void)owner;
+    register_pending_spawn(L, self, box);
+    if (box->world && is_layer_handle(handle)) {
+        if (!push_or_register(L, self, box, lode_agent_outer(handle)))
+            return false;
+        lua_pop(L, 1);
+    }
+    return push_or_register(L, self, box, handle);
+}
+
+void register_layers(lua_State *L, int self, world_box *box, lode_agent handle)
+{
+    for (lode_id index = 0; box->world; index++) {
+        lode_agent layer = lode_agent_layer_at(handle, index);
+        if (!layer.world || !push_known_agent(L, self, box, layer))
+            return;
+        lua_pop(L, 1);
+    }
+}
+
+/* Without memory the owner stays anchored until its slot is used again. */
+void on_release_slot(void *user, uint32_t slot)
+{
     world_box *box = (world_box *)user;
     if (!is_registered(box, slot))
         return;
@@ -125,6 +152,12 @@ void on_release_agent(void *user, uint32_t slot, void *owner)
     }
     box->removed[box->removed_count++] = slot;
     box->needs_sweep = true;
+}
+
+void on_release_agent(void *user, uint32_t slot, void *owner)
+{
+    (void)owner;
+    on_release_slot(user, slot);
 }
 
 /* False, not nil: the lists stay arrays, and a slot that is there needs no memory. */
@@ -193,9 +226,12 @@ held *hold_machine_of(lua_State *L, const agent_ref *ref)
 
 void push_agent_name(lua_State *L, lode_agent handle)
 {
-    char name[LODE_MAX_NAME + sizeof " #4294967295"];
-    (void)snprintf(name, sizeof name, "%s #%lu",
-                   lode_machine_about(lode_agent_machine(handle)).name,
-                   (unsigned long)lode_agent_number(handle));
+    char name[2 * (size_t)LODE_MAX_NAME + sizeof " #4294967295, layer ''"];
+    const char *layer = lode_agent_layer_name(handle);
+    int length = snprintf(name, sizeof name, "%s #%lu",
+                          lode_machine_about(lode_agent_machine(lode_agent_outer(handle))).name,
+                          (unsigned long)lode_agent_number(handle));
+    if (layer)
+        (void)snprintf(name + length, sizeof name - (size_t)length, ", layer \"%s\"", layer);
     push_name(L, name);
 }

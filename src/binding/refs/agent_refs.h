@@ -16,6 +16,11 @@ static inline bool is_registered(const world_box *box, uint32_t slot)
            box->registered[slot / SLOTS_IN_WORD] >> slot % SLOTS_IN_WORD & 1;
 }
 
+static inline bool is_layer_handle(lode_agent handle)
+{
+    return lode_agent_layer_index(handle) != LODE_NONE;
+}
+
 /* Whether some agent's userdata cannot be used without the further checks of check_alive. */
 static inline bool has_doubtful_agents(const world_box *box)
 {
@@ -29,6 +34,14 @@ BINDING void register_agent(lua_State *L, int self, world_box *box, lode_agent h
 /* The machine of the agent at 1. Raises if the agent has been removed. */
 BINDING script_machine *check_alive(lua_State *L, const agent_ref *ref);
 
+/* The handle of the live agent at 1. */
+static inline lode_agent check_handle(lua_State *L)
+{
+    const agent_ref *ref = check_agent(L);
+    check_alive(L, ref);
+    return handle_in(ref);
+}
+
 /* Only the engine knows a new agent's slot, so its userdata and owner wait as the pending spawn.
  * set_pending_spawn pops the two. identify_pending_spawn gives the userdata its handle, and
  * clear_pending_spawn lets both go. Of the four, only register_pending_spawn allocates; it moves
@@ -38,16 +51,20 @@ BINDING void identify_pending_spawn(lua_State *L, int self, const world_box *box
 BINDING void clear_pending_spawn(lua_State *L, int self, world_box *box);
 BINDING void register_pending_spawn(lua_State *L, int self, world_box *box);
 
-/* Pushes the agent's userdata, making one for a host's agent of a script's machine. Otherwise it
- * pushes nothing, and is false. */
+/* Pushes the userdata of an agent or a layer, and makes one if scripts have not met it yet. For an
+ * agent of a machine that was built in C, it pushes nothing and is false. */
 BINDING bool push_known_agent(lua_State *L, int self, world_box *box, lode_agent handle);
+
+/* Makes the userdata of all the agent's layers now, so that starting one allocates nothing. */
+BINDING void register_layers(lua_State *L, int self, world_box *box, lode_agent handle);
 
 /* For refs.c. */
 BINDING void on_release_agent(void *user, uint32_t slot, void *owner);
+BINDING void on_release_slot(void *user, uint32_t slot);
 BINDING void sweep_agents(lua_State *L, int self, world_box *box);
 BINDING void free_agent_refs(world_box *box);
 
-/* "guard #1", for a live agent. */
+/* `guard #1`, or `mech #1, layer "legs"`. The agent must be alive. */
 BINDING void push_agent_name(lua_State *L, lode_agent handle);
 
 /* Pushes what keeps the agent's machine alive, whatever finalisers do. */

@@ -150,6 +150,19 @@ static void anchor_machine(lua_State *L, int self, world_box *box, script_machin
     ref->has_agents |= box->has_unlisted_machine;
 }
 
+/* The machine's user table is at the top. Layers nest only a few levels deep. */
+static void use_layer_machines(lua_State *L, int self, world_box *box)
+{
+    lua_getfield(L, -1, "layers");
+    int count = lua_istable(L, -1) ? (int)compat_length(L, -1) : 0;
+    for (int i = 1; i <= count; i++) {
+        lua_rawgeti(L, -1, i);
+        use_machine(L, self, box, lua_gettop(L));
+        lua_pop(L, 1);
+    }
+    lua_pop(L, 1);
+}
+
 script_machine *use_machine(lua_State *L, int self, world_box *box, int index)
 {
     script_machine *shared = check_machine(L, index);
@@ -164,6 +177,7 @@ script_machine *use_machine(lua_State *L, int self, world_box *box, int index)
         list_names(L, shared, (lode_space)space);
     lua_pushvalue(L, index);
     lua_setfield(L, -2, "machine");
+    use_layer_machines(L, self, box);
     if (!box->world)
         raise_status(L, box);
     if (!is_in_use(box, shared->machine))

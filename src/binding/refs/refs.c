@@ -10,7 +10,8 @@
 lode_keeper keeper_for(world_box *box)
 {
     lode_keeper keeper = {on_retain_data,    on_release_data,    on_release_agent,
-                          on_retain_machine, on_release_machine, box};
+                          on_retain_machine, on_release_machine, box,
+                          on_release_slot};
     return keeper;
 }
 
@@ -32,8 +33,13 @@ void free_refs(world_box *box)
 
 void close_box(world_box *box)
 {
-    if (box->session || lode_world_destroy(box->world) != LODE_OK)
+    if (box->session)
+        return;
+    lode_world *world = box->world ? box->world : box->closed_world;
+    bool keeps_shell = box->has_c_host && !box->is_finalised;
+    if (!world || (keeps_shell ? lode_world_close(world) : lode_world_destroy(world)) != LODE_OK)
         return;
     box->world = NULL;
+    box->closed_world = keeps_shell ? world : NULL;
     free_refs(box);
 }

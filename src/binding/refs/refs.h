@@ -5,8 +5,11 @@
 
 #include "world_box.h"
 
-/* It does nothing while a call on the world is in progress. */
+/* Frees what is in the world, unless a call on it is in progress. A C host's pointer to it stays
+ * valid until the userdata is finalised. */
 BINDING void close_box(world_box *box);
+
+/* The functions by which the engine says what it refers to. */
 BINDING lode_keeper keeper_for(world_box *box);
 
 /* Lets go of what the engine no longer refers to. It allocates nothing. */

@@ -44,7 +44,7 @@ size_t count_keys(lua_State *L, int table)
     return count;
 }
 
-bool check_options(lua_State *L, int index, lode_names keys)
+NEVER_INLINE bool check_options(lua_State *L, int index, lode_names keys)
 {
     if (lua_isnoneornil(L, index))
         return false;
@@ -63,7 +63,7 @@ bool check_options(lua_State *L, int index, lode_names keys)
     return true;
 }
 
-bool push_option(lua_State *L, int index, const char *key, int type)
+NEVER_INLINE bool push_option(lua_State *L, int index, const char *key, int type)
 {
     lua_pushstring(L, key);
     lua_rawget(L, index);
@@ -75,11 +75,15 @@ bool push_option(lua_State *L, int index, const char *key, int type)
     return true;
 }
 
-NEVER_INLINE int32_t check_priority_option(lua_State *L, int index, int32_t absent)
+bool check_flag_option(lua_State *L, int index, const char *key)
 {
-    static const char *const keys[] = {"priority", NULL};
-    if (!check_options(L, index, keys))
-        return absent;
+    bool is_set = push_option(L, index, key, LUA_TBOOLEAN) && lua_toboolean(L, -1);
+    lua_pop(L, 1);
+    return is_set;
+}
+
+int32_t check_priority_option(lua_State *L, int index, int32_t absent)
+{
     int32_t priority = absent;
     if (push_option(L, index, "priority", LUA_TNUMBER)) {
         double given = (double)lua_tonumber(L, -1);

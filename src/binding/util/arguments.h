@@ -14,6 +14,9 @@ BINDING bool check_options(lua_State *L, int index, lode_names keys);
 
 /* Pushes the option. False if it is nil; raises unless it has that type, or `type` is LUA_TNONE. */
 BINDING bool push_option(lua_State *L, int index, const char *key, int type);
+
+/* These read one option of a table that check_options has accepted. */
+BINDING bool check_flag_option(lua_State *L, int index, const char *key);
 BINDING int32_t check_priority_option(lua_State *L, int index, int32_t absent);
 
 #endif
