@@ -14,34 +14,54 @@ extern "C" {
 
 struct lua_State;
 
-/* The whole module, with its Lua inside: luaL_requiref(L, "lodestate", luaopen_lodestate, 0). */
+/* ---- Opening the module ---- */
+
+/* Pushes the whole module, with its Lua inside: luaL_requiref(L, "lodestate", luaopen_lodestate, 0).
+ */
 LODE_LUA_API int luaopen_lodestate(struct lua_State *L);
 
-/* The C half alone, for a host that ships the library's Lua as files. */
+/* Pushes the C half alone, for a host that ships the library's Lua as files. */
 LODE_LUA_API int luaopen_lodestate_core(struct lua_State *L);
 
 /* Replaces the reader behind lode.load in this Lua state. NULL lets scripts read no file. */
 LODE_LUA_API void lode_lua_set_reader(struct lua_State *L, const lode_reader *reader);
 
-/* What the value at `index` stands for, while Lua keeps it alive; NULL or a zeroed agent if it is
- * something else. Calls on them take the running lua_State as their `context`, and only Lua
- * destroys them. The owner of an agent that C spawns reaches scripts as a light userdata. */
+/* ---- From Lua values to the engine's handles ----
+ *
+ * A handle is valid while Lua keeps the value alive, and only Lua destroys what it stands for.
+ * Calls on it take the running lua_State as their `context`. */
+
+/* The machine at `index`, or NULL for any other value. */
 LODE_LUA_API const lode_machine *lode_lua_machine(struct lua_State *L, int index);
+
+/* The world at `index`, or NULL for a closed world or any other value. If a script closes the world
+ * later, the pointer stays valid, and calls on it give LODE_STALE. */
 LODE_LUA_API lode_world *lode_lua_world(struct lua_State *L, int index);
+
+/* The agent or layer at `index`, or a zeroed handle for any other value. */
 LODE_LUA_API lode_agent lode_lua_agent(struct lua_State *L, int index);
 
-/* Pushes the agent as scripts know it; nil if it is stale, or its machine was built in C. It may
- * raise a Lua error. */
+/* ---- Working with a script's world. These may raise a Lua error. ---- */
+
+/* Pushes the agent or layer as scripts know it. It pushes nil if the handle is stale, or if its
+ * machine was built in C. The owner of an agent that C spawned is a light userdata. */
 LODE_LUA_API void lode_lua_push_agent(struct lua_State *L, lode_agent handle);
 
-/* Pops a value and returns it as data, for calls on the world until its next lode_lua_flush or
- * tick from Lua. lode_lua_push_data is the reverse. They may raise a Lua error. */
+/* Pops a value and returns it as data. Pass that to calls on the world before its next
+ * lode_lua_flush, lode_lua_tick or tick from Lua. */
 LODE_LUA_API lode_data lode_lua_data(struct lua_State *L, lode_world *world);
+
+/* Pushes the value that the data stands for. A plain number or a pointer of the host's becomes a
+ * number, here and in handlers. 0 becomes nil. */
 LODE_LUA_API void lode_lua_push_data(struct lua_State *L, lode_world *world, lode_data data);
 
 /* Call it after driving a script's world from C. It hands the handlers' errors to `on_error`, and
  * lets go of removed agents. Without `on_error`, it pushes the first error and returns false. */
 LODE_LUA_API bool lode_lua_flush(struct lua_State *L, lode_world *world);
+
+/* Does what lode_world_tick and lode_lua_flush do, as fast as a script's `world:tick(dt)`. Where
+ * that would raise an error, as on a closed world, this pushes the error and returns false. */
+LODE_LUA_API bool lode_lua_tick(struct lua_State *L, lode_world *world, double dt);
 
 #ifdef __cplusplus
 }

@@ -4,6 +4,7 @@
 #include "util/addresses.c"
 #include "util/arguments.c"
 #include "util/held.c"
+#include "util/luajit.c"
 #include "util/module_state.c"
 #include "util/name_cache.c"
 #include "util/values.c"
@@ -30,6 +31,7 @@
 #include "call/stack.c"
 #include "call/traceback.c"
 
+#include "api/agent_ffi.c"
 #include "api/agent_layers.c"
 #include "api/agent_params.c"
 #include "api/agent_read.c"

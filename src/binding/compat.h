@@ -154,6 +154,15 @@ static inline void compat_charge_collector(lua_State *L, int kilobytes)
 #endif
 }
 
+/* compat_hide_globals gives the Lua function at the top an empty environment. */
+#if LUA_VERSION_NUM == 501
+#define COMPAT_MAY_BE_LUAJIT true
+#define compat_hide_globals(L) (lua_newtable(L), (void)lua_setfenv(L, -2))
+#else
+#define COMPAT_MAY_BE_LUAJIT false
+#define compat_hide_globals(L) (lua_newtable(L), (void)lua_setupvalue(L, -2, 1))
+#endif
+
 /* Leaves `*results` values on the thread's stack. */
 static inline int compat_resume(lua_State *thread, lua_State *from, int arguments, int *results)
 {

@@ -1,11 +1,14 @@
 /* lodestate_lua.h: a C host's way to the worlds and agents that scripts made. */
 #include "../lodestate_lua.h"
+#include "api/methods.h"
 #include "call/frame.h"
 #include "call/on_error.h"
 #include "refs/agent_refs.h"
 #include "refs/data_refs.h"
 #include "refs/refs.h"
 #include "refs/world_box.h"
+
+#define NO_SCRIPT_WORLD "the world is closed, or was not made in this Lua state"
 
 lode_world *lode_lua_world(lua_State *L, int index)
 {
@@ -44,7 +47,7 @@ static world_box *push_script_world(lua_State *L, const lode_world *world)
     luaL_checkstack(L, SESSION_STACK, NULL);
     world_box *box = push_world_of(L, world);
     if (!box) {
-        luaL_error(L, "the world is closed, or was not made in this Lua state");
+        luaL_error(L, NO_SCRIPT_WORLD);
         COMPAT_UNREACHABLE();
     }
     return box;
@@ -84,4 +87,17 @@ bool lode_lua_flush(lua_State *L, lode_world *world)
     }
     lua_remove(L, self);
     return is_clean;
+}
+
+bool lode_lua_tick(lua_State *L, lode_world *world, double dt)
+{
+    luaL_checkstack(L, SESSION_STACK, NULL);
+    if (!push_world_of(L, world)) {
+        lua_pushliteral(L, NO_SCRIPT_WORLD);
+        return false;
+    }
+    lua_pushcfunction(L, l_world_tick);
+    lua_insert(L, -2);
+    lua_pushnumber(L, (lua_Number)dt);
+    return lua_pcall(L, 2, 0, 0) == 0;
 }

@@ -56,6 +56,16 @@ static int l_agent_layers(lua_State *L)
     return 1;
 }
 
+/* The name is copied first, since making a Lua string can run a finaliser that frees it. */
+static int l_agent_name(lua_State *L)
+{
+    const char *name = lode_agent_layer_name(check_handle(L));
+    char copy[LODE_MAX_NAME + 1];
+    (void)snprintf(copy, sizeof copy, "%s", name ? name : "");
+    push_name(L, name ? copy : NULL);
+    return 1;
+}
+
 static int l_agent_running(lua_State *L)
 {
     lua_pushboolean(L, lode_agent_running(handle_in(check_agent(L))));
@@ -69,10 +79,8 @@ static int l_agent_agent(lua_State *L)
 
 void put_layer_methods(lua_State *L)
 {
-    static const luaL_Reg methods[] = {{"layer", l_agent_layer},
-                                       {"layers", l_agent_layers},
-                                       {"running", l_agent_running},
-                                       {"agent", l_agent_agent},
-                                       {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"layer", l_agent_layer}, {"layers", l_agent_layers},
+                                       {"name", l_agent_name},   {"running", l_agent_running},
+                                       {"agent", l_agent_agent}, {NULL, NULL}};
     put_functions(L, methods);
 }

@@ -16,6 +16,9 @@ BINDING void put_param_methods(lua_State *L);
 BINDING void put_tick_methods(lua_State *L);
 BINDING void put_reading_methods(lua_State *L);
 BINDING void put_waiting_methods(lua_State *L);
+
+/* Methods that another file lists or calls. */
+BINDING int l_world_tick(lua_State *L);
 BINDING int l_world_spawn(lua_State *L);
 BINDING int l_world_observe(lua_State *L);
 BINDING int l_agent_tostring(lua_State *L);
@@ -25,5 +28,8 @@ BINDING const lode_agent *list_handles(lua_State *L, size_t *count);
 
 /* Calls each observer's `closed`. If one fails, it pushes the first error and is false. */
 BINDING bool tell_of_closing(lua_State *L, world_box *box);
+
+/* Replaces the hot methods of the table at the top, if this Lua has an FFI and a compiler. */
+BINDING bool put_ffi_methods(lua_State *L);
 
 #endif

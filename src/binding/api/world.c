@@ -11,7 +11,7 @@
 #include "../util/values.h"
 #include "methods.h"
 
-static int l_world_tick(lua_State *L)
+int l_world_tick(lua_State *L)
 {
     world_box *box = check_world(L);
     double dt = check_number(L, 2, "dt");

@@ -152,9 +152,11 @@ void open_worlds(lua_State *L)
     put_agent_save_methods(L);
     put_reading_methods(L);
     put_waiting_methods(L);
+    bool uses_ffi = put_ffi_methods(L);
     lua_pushvalue(L, -1);
     lua_setfield(L, LUA_REGISTRYINDEX, AGENT_METHODS);
     lua_setfield(L, -2, "agent_methods");
+    put_boolean(L, "uses_ffi", uses_ffi);
 
     lua_pushcfunction(L, new_world);
     lua_setfield(L, -2, "world");

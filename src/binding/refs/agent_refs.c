@@ -212,7 +212,7 @@ script_machine *check_alive(lua_State *L, const agent_ref *ref)
         luaL_error(L, ref->box->world ? "the agent has been removed" : "the world is closed");
         COMPAT_UNREACHABLE();
     }
-    return (script_machine *)lode_machine_about(machine).user;
+    return script_machine_of(machine);
 }
 
 held *hold_machine_of(lua_State *L, const agent_ref *ref)

@@ -5,11 +5,19 @@
 #include "script_machine.h"
 #include "world_box.h"
 
-/* Readies the machine at `index` for agents in the world. */
+/* The machine must be one that a script made. */
+static inline script_machine *script_machine_of(const lode_machine *machine)
+{
+    return (script_machine *)lode_machine_about(machine).user;
+}
+
+/* Anchors the machine at `index` and its layers in the world, and makes their names Lua strings. */
 BINDING script_machine *use_machine(lua_State *L, int self, world_box *box, int index);
 
-/* The same for a machine that a host brought, or NULL. False unless a script made it. */
+/* The same for the machine of any agent, or NULL. False unless a script made it. */
 BINDING bool use_host_machine(lua_State *L, int self, world_box *box, const lode_machine *machine);
+
+/* Whether one of those two has been done for it. */
 BINDING bool is_in_use(const world_box *box, const lode_machine *machine);
 
 /* Pushes the user table of a machine in use, or nil. */

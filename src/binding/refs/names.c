@@ -48,8 +48,8 @@ NEVER_INLINE lode_id find_id(lua_State *L, int index, script_machine *shared, lo
 }
 
 /* For "legs.rnu", the error is about the machine of the layer `legs`. */
-static NEVER_INLINE int refuse_dotted_name(lua_State *L, lode_agent handle, lode_space space,
-                                           const char *name)
+static NEVER_INLINE int refuse_name_in_layer(lua_State *L, lode_agent handle, lode_space space,
+                                             const char *name)
 {
     char layer_name[LODE_MAX_NAME + 1];
     size_t length = strcspn(name, ".");
@@ -68,7 +68,7 @@ NEVER_INLINE lode_id find_dotted_id(lua_State *L, const agent_ref *ref, lode_spa
     const char *name = check_name(L, 2, "a name");
     check_alive(L, ref);
     lode_id id = lode_agent_find(handle_in(ref), space, name, holder);
-    return id != LODE_NONE ? id : refuse_dotted_name(L, handle_in(ref), space, name);
+    return id != LODE_NONE ? id : refuse_name_in_layer(L, handle_in(ref), space, name);
 }
 
 static NEVER_INLINE lode_id find_message(lua_State *L, int index, world_box *box)

@@ -18,6 +18,11 @@ world_box *to_world(lua_State *L, int index)
     return (world_box *)to_marked(L, index, sizeof(world_box), &world_mark);
 }
 
+bool has_agent_mark(const agent_ref *ref)
+{
+    return ref->mark == &agent_mark;
+}
+
 agent_ref *to_agent(lua_State *L, int index)
 {
     return (agent_ref *)to_marked(L, index, sizeof(agent_ref), &agent_mark);

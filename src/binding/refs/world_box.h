@@ -103,6 +103,9 @@ STATIC_ASSERT(sizeof(agent_ref) != sizeof(world_box), "an agent and a world diff
 BINDING world_box *to_world(lua_State *L, int index);
 BINDING agent_ref *to_agent(lua_State *L, int index);
 
+/* For a userdata that came through the FFI, with an agent's `__metatable`. */
+BINDING bool has_agent_mark(const agent_ref *ref);
+
 /* Raises unless the first argument is an agent, which may have been removed. */
 BINDING agent_ref *check_agent(lua_State *L);
 
