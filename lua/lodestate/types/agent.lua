@@ -1,44 +1,56 @@
 ---@meta _
 
----One running instance of a machine.
+---One running instance of a machine. The handle of a layer has the same methods.
 ---@class lodestate.Agent
 local Agent = {}
 
 ---@class (exact) lodestate.PriorityOption
 ---@field priority? integer
 
+---@class (exact) lodestate.ChangeOptions: lodestate.PriorityOption
+---@field force? boolean whether it can leave a state that is final or has a priority
+
+---@class (exact) lodestate.SendOptions
+---@field delay? number seconds
+---@field scoped? boolean whether the message is dropped if this agent or layer moves first
+
 -- Asking. Nothing here moves the agent before its next decision.
 
 ---Asks for a move straight to that state.
 ---@param state string
 ---@param data? any for its `enter`
----@param options? lodestate.PriorityOption
+---@param options? lodestate.ChangeOptions
 function Agent:change(state, data, options) end
 
 ---Asks for a route to the nearest state with the request's tag, or renews the request.
----@param request string
+---@param request string such as "reload", or "arms.reload" for a layer
 ---@param data? any for each `enter` on the way
 ---@param options? lodestate.PriorityOption
 function Agent:request(request, data, options) end
 
+---Ends a request.
 ---@param request string
 function Agent:cancel(request) end
 
+---Queues a message.
 ---@param message string
 ---@param data? any
----@param delay? number seconds
-function Agent:send(message, data, delay) end
+---@param options? number|lodestate.SendOptions a number is the delay in seconds
+function Agent:send(message, data, options) end
 
----Runs that `on` handler at once. Its results name no change.
+---Runs that `on` handler at once, and the next one if it returns `lode.pass`. The results go to
+---the caller, and ask for no move.
 ---@param message string
 ---@param ... any
 ---@return any ...
 function Agent:call(message, ...) end
 
+---Sets a parameter or a trigger.
 ---@param param string
 ---@param value number|boolean
 function Agent:set(param, value) end
 
+---Chooses which states the agent may enter.
 ---@param subset string
 function Agent:set_subset(subset) end
 
@@ -47,10 +59,14 @@ function Agent:set_subset(subset) end
 function Agent:busy(seconds) end
 
 ---Ends `busy`.
----@param state? string do so only if this state is current
-function Agent:finish(state) end
+---@param stay? string|integer only if this state is current, or if this `token` is still valid
+function Agent:finish(stay) end
 
--- Driving.
+---A number for this stay in the leaf. It is valid until the next move, even to the same state.
+---@return integer token for `finish`
+function Agent:token() end
+
+-- Driving. These are errors on the handle of a layer.
 
 ---Delivers messages and moves, with no time and no `update`, until nothing moves.
 function Agent:settle() end
@@ -58,18 +74,30 @@ function Agent:settle() end
 ---Takes the agent out of the world's tick, and stops its clock.
 function Agent:pause() end
 
+---Pauses the agent for that much of the world's time. It never shortens a pause.
+---@param seconds number
+function Agent:pause_for(seconds) end
+
+---Ends a pause of either kind.
 function Agent:resume() end
+
+---Lets the agent's clock and its `dt` run at that rate.
+---@param rate number from 0 to 1000
+function Agent:set_speed(rate) end
 
 ---Ticks a paused agent by hand.
 ---@param dt number seconds
 function Agent:tick(dt) end
 
+---A plain table that any serialiser can write.
 ---@return lodestate.Save
 function Agent:save() end
 
 ---Runs no `enter`. A save that is refused changes nothing.
 ---@param saved lodestate.Save
-function Agent:restore(saved) end
+---@param options? { lenient?: boolean } with `lenient`, what the machine lacks is dropped
+---@return lodestate.Loss[]? lost with `lenient`
+function Agent:restore(saved, options) end
 
 ---Runs `exit`, unless told not to, and cancels its requests.
 ---@param options? { exit?: boolean }
@@ -77,20 +105,37 @@ function Agent:remove(options) end
 
 -- Reading.
 
+---The current leaf. A layer that is not running gives nil.
 ---@return string leaf
 function Agent:state() end
 
+---The leaf before the last move.
 ---@return string? leaf
 function Agent:previous() end
 
 ---Whether it is in that state, or in one of its descendants.
----@param state string
+---@param state string such as "run", "legs.run" or "parent.stunned"
 ---@return boolean
 function Agent:is(state) end
 
----@param tag string
+---Whether an active state has the tag, always or in a window that is open.
+---@param tag string such as "busy", "arms.busy" or "parent.busy"
 ---@return boolean
 function Agent:has(tag) end
+
+---@return string[] tags those that it has now
+function Agent:tags() end
+
+---The `meta` of the leaf, or else of its nearest ancestor that has one.
+---@return any
+function Agent:meta() end
+
+---A table of yours. It is empty at each entry to a leaf, and still there in the leaf's `exit`.
+---@return table
+function Agent:memory() end
+
+---@return number rate what `set_speed` was last given; 1 to begin with
+function Agent:speed() end
 
 ---@return number seconds in the current state
 function Agent:time() end
@@ -145,6 +190,27 @@ function Agent:why() end
 ---@return string? obstacle why there is none
 function Agent:route(request) end
 
+-- Layers.
+
+---The handle of a layer, at any depth. It lasts as long as the agent.
+---@param name string
+---@return lodestate.Agent
+function Agent:layer(name) end
+
+---@return lodestate.Agent[] layers those that are running, in the order of their turns
+function Agent:layers() end
+
+---@return string? name a layer's name; nil for an agent
+function Agent:name() end
+
+---Whether a layer is running. An agent is running until it is removed.
+---@return boolean
+function Agent:running() end
+
+---The agent that a layer belongs to. An agent gives itself.
+---@return lodestate.Agent
+function Agent:agent() end
+
 -- In `run`.
 
 ---@param seconds? number without it, one tick
@@ -185,6 +251,23 @@ function Agent:wait_for(message, timeout) end
 ---@field lost lodestate.Reason[] the last dropped change, expired request and unhandled message
 ---@field messages lodestate.Reason[] the first of those pending
 ---@field text string
+---@field awaits? string the message that its `run` waits for
+---@field run_failed? true
+---@field speed? number if it is not 1
+---@field pause_left? number seconds of the world's time, in a timed pause
+---@field windows? lodestate.WindowStatus[] those of the active states
+---@field next_cue? { state: string, seconds: number, left: number }
+---@field triggers? { name: string, left?: number }[] those that are set
+---@field layer? string in a layer's, its name
+---@field running? false in a layer that is not running, which has no `state`
+---@field layers? lodestate.Why[] each running layer at any depth, in the order of their turns
+
+---Its times count from the entry to the window's state.
+---@class lodestate.WindowStatus
+---@field tag string
+---@field from number
+---@field to? number
+---@field open boolean
 
 ---@alias lodestate.Verdict
 ---| "moves" # it wins a decision made now
@@ -199,6 +282,8 @@ function Agent:wait_for(message, timeout) end
 ---| "unasked" # it depends on a function that the last decision did not call
 ---| "off" # by `unless`, or its target is active already
 ---| "unhandled" # a message that nothing took
+---| "protected" # by an active state that is final or has a priority
+---| "replaced" # a change, by a later one of the same handler or of the host
 
 ---A move, a candidate for one, or something that was lost.
 ---@class lodestate.Reason
@@ -210,6 +295,10 @@ function Agent:wait_for(message, timeout) end
 ---@field to? string
 ---@field priority integer
 ---@field verdict lodestate.Verdict
----@field by? string the request that holds or blocks it
+---@field by? string the request that holds or blocks it, or the state that is protected
+---@field winner? string the candidate that outranked it
+---@field item? integer its number in an `on` entry that is a list
+---@field suggestion? string the name that an unhandled message most likely means
+---@field layer? string the layer that was not running when it was asked for
 ---@field tick? integer of a move or a loss
 ---@field text string

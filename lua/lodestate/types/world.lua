@@ -6,9 +6,10 @@
 
 ---@class lodestate.Failure
 ---@field state? string
----@field handler string such as "update"
+---@field layer? string the layer that the state is in
+---@field handler string such as "update"; "engine" for an error that the engine found
 ---@field value any what was raised
----@field traceback string
+---@field traceback? string
 
 ---@class (exact) lodestate.SpawnOptions
 ---@field state? string instead of the machine's start
@@ -17,19 +18,22 @@
 ---@field data? any for `enter`
 ---@field paused? boolean
 ---@field saved? lodestate.Save instead of state, params, subset and data; no `enter` runs
+---@field lenient? boolean with `saved`: what the machine lacks is dropped
 
 ---Agents that tick together.
 ---@class lodestate.World
 local World = {}
 
----Makes an agent, which enters its first state at once, or after the running handler.
+---Makes an agent, which enters its first state at once, or after the running handler. If the
+---call raises an error, the agent is removed again.
 ---@param machine lodestate.Machine
 ---@param owner? any every handler's first argument
 ---@param options? lodestate.SpawnOptions
 ---@return lodestate.Agent
+---@return lodestate.Loss[]? lost with `lenient`
 function World:spawn(machine, owner, options) end
 
----Takes every agent through one step, with at most one move each.
+---Lets time pass, and gives each agent its turn.
 ---@param dt number seconds
 function World:tick(dt) end
 
@@ -48,14 +52,19 @@ function World:agents() end
 ---@param delay? number seconds
 function World:broadcast(message, data, delay) end
 
+---Calls the functions for what happens in the world, until `stop` is called.
 ---@param observers lodestate.Observers
 ---@return fun() stop
 function World:observe(observers) end
 
----Writes a trace for `lodestate inspect`. It needs Lua's `io`.
----@param path string
+---@class (exact) lodestate.RecordOptions
+---@field agents? lodestate.Agent[]|fun(agent: lodestate.Agent): any those to record; by default, all
+
+---Writes a trace for `lodestate inspect`. For a path it needs Lua's `io`.
+---@param target string|table|userdata a path, or any object with a method `write`
+---@param options? lodestate.RecordOptions
 ---@return fun() stop
-function World:record(path) end
+function World:record(target, options) end
 
 ---Moves every agent of one machine to another, by names.
 ---@param old lodestate.Machine
@@ -73,7 +82,7 @@ function World:close() end
 ---Something of an agent's that the new machine lacks.
 ---@class lodestate.Loss
 ---@field agent lodestate.Agent
----@field what "state"|"request"|"param"|"subset"
+---@field what string such as "state", "request", "param" or "subset"
 ---@field name string
 
 ---@alias lodestate.Cause "request"|"change"|"rule"|"transit"|"message"|"spawn"|"restore"|"reload"
@@ -81,20 +90,32 @@ function World:close() end
 ---@alias lodestate.EventKind
 ---| "spawned" | "requested" | "ended" | "message" | "decided"
 ---| "moved" | "oscillated" | "restored" | "removed" | "ticked"
+---| "cue" | "layer_started" | "layer_stopped" | "rewound" | "dropped"
+---| "backlog" | "sent" | "param" | "clock_changed" | "closed"
 
 ---@class lodestate.Event
 ---@field kind lodestate.EventKind
 ---@field tick integer
----@field agent lodestate.Agent in all but `ticked`
+---@field agent lodestate.Agent in all but `ticked`, `rewound` and `closed`
+---@field layer? string the layer in which it happened
 ---@field from? string
 ---@field to? string
 ---@field cause? lodestate.Cause
----@field name? string the request or message
+---@field name? string the request, message or parameter
 ---@field rule? integer the rule's number among its state's
----@field state? string the rule's state; nil for an any-state rule
+---@field state? string the state of the cue or rule; nil for an any-state rule
 ---@field priority? integer
 ---@field how? lodestate.Ending
 ---@field handled? boolean
+---@field cue? integer the cue's number in its timeline, by time
+---@field seconds? number the cue's time
+---@field delay? number
+---@field sender? integer the id of the agent whose handler sent the message
+---@field number? integer the same in all events of one message, if the observer has `sent`
+---@field count? integer the messages that are due
+---@field value? number|boolean
+---@field speed? number
+---@field paused? boolean
 
 ---@alias lodestate.Observer fun(event: lodestate.Event)
 
@@ -109,3 +130,13 @@ function World:close() end
 ---@field restored? lodestate.Observer `from`, `to`, `cause`; after a restore or a reload
 ---@field removed? lodestate.Observer
 ---@field ticked? lodestate.Observer the world's tick is over
+---@field cue? lodestate.Observer `state`, `cue`, `seconds`; before it runs
+---@field layer_started? lodestate.Observer `layer`, `to`; before its `enter`
+---@field layer_stopped? lodestate.Observer `layer`, `from`; after its `exit`
+---@field sent? lodestate.Observer `name`, `delay`, `sender`, `number`
+---@field dropped? lodestate.Observer `name`; a scoped message, since its sender has moved
+---@field backlog? lodestate.Observer `name`, `count`; due messages keep piling up
+---@field param? lodestate.Observer `name`, `value`
+---@field clock_changed? lodestate.Observer `speed`, `paused`
+---@field rewound? lodestate.Observer the world has gone back to a snapshot
+---@field closed? lodestate.Observer `world:close()` is about to free the world

@@ -30,7 +30,9 @@ agent_ref *to_agent(lua_State *L, int index)
 
 NEVER_INLINE void refuse_self(lua_State *L, const char *expected)
 {
-    luaL_error(L, "expected %s, not %s (call methods with a colon)", expected, luaL_typename(L, 1));
+    /* A method's FFI form passes nil on for an argument that is absent. */
+    const char *given = lua_isnil(L, 1) ? "no value" : luaL_typename(L, 1);
+    luaL_error(L, "expected %s, not %s (call methods with a colon)", expected, given);
     COMPAT_UNREACHABLE();
 }
 
