@@ -91,6 +91,7 @@ local messages = {
 }
 local times = {
   { "agent", "busy", 1, forever = true },
+  { "agent", "pause_for", 1 },
   { "agent", "send", 3 },
   { "agent", "tick", 1 },
   { "agent", "wait", 1, forever = true },
@@ -140,7 +141,7 @@ describe("with the collector stressed,", function()
 
   it("a name must be a string that the machine knows", function()
     for _, place in ipairs(names) do
-      for kind, value in pairs(values_but("string")) do
+      for kind, value in pairs(values_but("string", place[2] == "finish" and "number" or nil)) do
         refuses_at(place, "expected the name of a " .. place[4] .. ", not " .. kind, value)
       end
       for _, name in ipairs { "", "a\0", "far\0x", "%s%n", "\255" } do
@@ -164,7 +165,7 @@ describe("with the collector stressed,", function()
 
   it("a time must be a number from 0 to 1e9, or math.huge for what may last", function()
     for _, place in ipairs(times) do
-      for kind, value in pairs(values_but("number")) do
+      for kind, value in pairs(values_but("number", place[2] == "send" and "table" or nil)) do
         refuses_at(place, "must be a number, not " .. kind, value)
       end
       for _, seconds in ipairs { NAN, -1, -1e-300, -math.huge, 1e9 + 1, 2 ^ 63, 1e308 } do
@@ -211,6 +212,38 @@ describe("with the collector stressed,", function()
       end
       refuses("must be a number", call_with, "agent", method, 3, { priority = "1" })
     end
+  end)
+
+  it("a token, a speed and the options of send and change are checked", function()
+    for _, token in ipairs { NAN, 0, -1, 0.5, 2 ^ 32, math.huge } do
+      refuses("a number from agent:token()", call_with, "agent", "finish", 1, token)
+    end
+    for _, speed in ipairs { NAN, -1, 1001, math.huge } do
+      refuses("must be from 0 to 1000", call_with, "agent", "set_speed", 1, speed)
+    end
+    refuses("a speed must be a number, not string", call_with, "agent", "set_speed", 1, "2")
+    refuses('unknown option "scope"', call_with, "agent", "send", 3, { scope = true })
+    refuses('"scoped" must be a boolean', call_with, "agent", "send", 3, { scoped = 1 })
+    refuses('"delay" must be a number', call_with, "agent", "send", 3, { delay = "1" })
+    refuses("a delay must be from 0", call_with, "agent", "send", 3, { delay = -1 })
+    refuses('"force" must be a boolean', call_with, "agent", "change", 3, { force = 1 })
+    refuses('unknown option "force"', call_with, "agent", "request", 3, { force = true })
+  end)
+
+  it("a layer's name, and a name in a layer, must be known", function()
+    local hero = lode.world():spawn(stage.Hero, stage.extra)
+    refuses("a layer's name must be a string, not nil", hero.layer, hero)
+    refuses('actor: unknown layer "arn" (did you mean "arm"?)', hero.layer, hero, "arn")
+    refuses('unknown layer "xxx', hero.layer, hero, ("x"):rep(100000))
+    for _, method in ipairs { "has", "request", "cancel" } do
+      refuses('"arm.fra" (did you mean "far"?)', hero[method], hero, "arm.fra")
+      for _, name in ipairs { ".", "arm.", ".far", "leg.far", "parent.far", "arm.arm.far" } do
+        refuses(' "' .. name .. '"', hero[method], hero, name)
+      end
+      refuses(' "xxx', hero[method], hero, ("x"):rep(100000) .. ".far")
+    end
+    refuses('unknown state "arm.c"', hero.change, hero, "arm.c")
+    refuses('unknown request "arm.far"', hero.route, hero, "arm.far")
   end)
 
   it("a parameter keeps its type, and is never NaN", function()

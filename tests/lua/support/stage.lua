@@ -30,6 +30,22 @@ stage.observers = {
   "ticked",
 }
 
+-- The play reaches these with the machine Hero, in place of Actor.
+stage.hero_places = {
+  "cue",
+  "table's when",
+  "layer's enter",
+  "layer's update",
+  "layer's exit",
+  "cue observer",
+  "layer_started observer",
+  "layer_stopped observer",
+  "sent observer",
+  "dropped observer",
+  "param observer",
+  "clock_changed observer",
+}
+
 stage.places = {}
 for _, handler in ipairs(stage.handlers) do
   table.insert(stage.places, handler)
@@ -37,6 +53,14 @@ end
 for _, observer in ipairs(stage.observers) do
   table.insert(stage.places, observer .. " observer")
 end
+
+local is_heros = {}
+for _, place in ipairs(stage.hero_places) do
+  is_heros[place] = true
+  table.insert(stage.places, place)
+  stage.observers[#stage.observers + 1] = place:match("(.*) observer")
+end
+stage.is_heros = is_heros
 
 local function visit(place, result)
   return function(owner, agent)
@@ -86,6 +110,52 @@ end
 
 stage.Actor, stage.Understudy = stage.machine(), stage.machine()
 
+local Arm = lode.machine {
+  name = "arm",
+  start = "a",
+  params = { n = 0 },
+  requests = { far = {} },
+  subsets = { few = { { disable = "c" } } },
+  states = {
+    a = {
+      to = "c",
+      enter = visit("layer's enter"),
+      update = visit("layer's update"),
+      exit = visit("layer's exit"),
+    },
+    c = { tags = "far" },
+  },
+}
+
+-- It has Actor's names, so that the same calls fit it.
+function stage.hero(timing)
+  local machine = lode.machine {
+    name = "actor",
+    start = "a",
+    timing = timing,
+    params = { n = 0, flag = lode.trigger(0.1) },
+    subsets = { few = { { disable = "c" } } },
+    requests = { far = { kind = "job", interrupt = true, exit = "near" }, near = {} },
+    on = { poke = { { to = "c", when = visit("table's when", false) }, visit("on", lode.pass) } },
+    states = {
+      a = {
+        tags = "near",
+        to = "b",
+        meta = "clip",
+        layers = { Arm },
+        timeline = { { 0.05, visit("cue") } },
+        windows = { open = { 0, 0.1 } },
+        on = { ask = visit("call", lode.pass) },
+      },
+      b = { tags = "far", to = "a" },
+      c = { to = "a", priority = 1, rules = { { to = "a", when = "flag" } } },
+    },
+  }
+  return machine
+end
+
+stage.Hero = stage.hero("exact")
+
 function stage.observing(visitor)
   local observers = {}
   for _, kind in ipairs(stage.observers) do
@@ -105,6 +175,11 @@ local function perform(world, agent)
   end
   does("send", "poke")
   does("call", "ask")
+  if agent:alive() and agent:machine() == stage.Hero then
+    does("set", "flag", true)
+    does("set_speed", 2)
+    does("send", "never", nil, { delay = 9, scoped = true })
+  end
   world:tick(0.1)
   world:tick(0.1)
   does("request", "far")
@@ -132,6 +207,7 @@ function stage.play(place, action)
   }
   local lead
   local function visitor(here, agent)
+    agent = agent and agent:alive() and agent:agent() or agent
     lead = lead or agent
     if here == place and not is_reached and (agent == nil or agent == lead) then
       is_reached = true
@@ -139,7 +215,7 @@ function stage.play(place, action)
     end
   end
   world:observe(stage.observing(visitor))
-  world:spawn(stage.Actor, { visit = visitor })
+  world:spawn(is_heros[place] and stage.Hero or stage.Actor, { visit = visitor })
   world:spawn(stage.Actor, {
     visit = function(here)
       steps = steps + (here == "update" and 1 or 0)
@@ -159,6 +235,7 @@ local function nothing() end
 
 -- Good arguments for each method of an agent, and of a world.
 stage.agent_calls = {
+  agent = {},
   alive = {},
   busy = { 0.1 },
   call = { "ask", 1, 2 },
@@ -170,9 +247,15 @@ stage.agent_calls = {
   has = { "far" },
   id = {},
   is = { "a" },
+  layer = { "arm" },
+  layers = {},
   machine = {},
+  memory = {},
+  meta = {},
+  name = {},
   owner = {},
   pause = {},
+  pause_for = { 0.1 },
   paused = {},
   previous = {},
   progress = {},
@@ -182,16 +265,21 @@ stage.agent_calls = {
   restore = { lode.world():spawn(stage.Actor, stage.extra):save() },
   resume = {},
   route = { "far" },
+  running = {},
   save = {},
   send = { "poke", "data", 0.1 },
   set = { "n", 1 },
+  set_speed = { 0.5 },
   set_subset = { "few" },
   settle = {},
+  speed = {},
   split = {},
   state = {},
   subset = {},
+  tags = {},
   tick = { 0.1 },
   time = {},
+  token = {},
   wait = { 0.1 },
   wait_for = { "poke", 0.1 },
   wait_until = { nothing, 0.1 },
