@@ -49,6 +49,32 @@ end
 
 local Old, New = lode.machine(definition("c\0")), lode.machine(definition("d"))
 local Plain = lode.machine { start = "a", states = { a = { enter = type, exit = type } } }
+local function remembers(_, agent)
+  agent:memory().token = agent:token()
+end
+local function passes()
+  return lode.pass
+end
+local Arm = lode.machine {
+  name = "arm",
+  start = "a",
+  requests = { far = {} },
+  on = { echo = passes },
+  states = {
+    a = { to = "b", enter = remembers, timeline = { { 0.5, remembers } } },
+    b = { tags = "far" },
+  },
+}
+local Hero = lode.machine {
+  start = "a",
+  timing = "exact",
+  params = { hit = lode.trigger(0.5) },
+  on = { echo = { { to = "b", when = type }, passes } },
+  states = {
+    a = { layers = { Arm }, windows = { open = { 0 } }, rules = { { to = "b", when = "hit" } } },
+    b = { seconds = 0.5, transit = "a", priority = 1 },
+  },
+}
 local world, first, second, save, was_told, unexpected
 
 -- Lua calls it an overflow when its stack cannot grow.
@@ -151,6 +177,20 @@ local acts = {
       agent:remove()
     end
     world:spawn(Old, {})
+  end,
+  function()
+    world:observe { cue = type, sent = type, param = type, layer_started = type, closed = type }
+    local hero = world:spawn(Hero, {})
+    assert(hero:layer("arm"):agent() == hero and hero:layers()[1] and hero:tags()[1] == "open")
+    hero:request("arm.far", {})
+    hero:send("echo", {}, { delay = 1.5, scoped = true })
+    hero:set_speed(2)
+    tick(1)
+    hero:call("echo")
+    hero:set("hit", true)
+    hero:pause_for(0.5)
+    hero:change("a", {}, { force = true })
+    tick(2)
   end,
 }
 

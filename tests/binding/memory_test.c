@@ -1,7 +1,7 @@
 /* Worlds in a Lua state whose Nth allocation fails, for every N. The scripts are in hunger.lua. */
 #include "sandbox.h"
 
-enum { SET_SCENE = 1, CHECK_SCENE, GIVE_WORLD, ACTS, ACT_COUNT = 9 };
+enum { SET_SCENE = 1, CHECK_SCENE, GIVE_WORLD, ACTS, ACT_COUNT = 10 };
 
 static void open_hunger(void)
 {

@@ -40,12 +40,37 @@ START_TEST(a_steady_tick_allocates_nothing)
 }
 END_TEST
 
+static const char *const fighters_script =
+    "local tick = assert(loadfile('tests/binding/steady_fighters.lua'))(...)\n"
+    "if jit then jit.off() end\n"
+    "collectgarbage('stop')\n"
+    "for _ = 1, 3000 do tick() end\n"
+    "local starts = tick()\n"
+    "local _, when_warm = allocated()\n"
+    "for _ = 1, 1000 do tick() end\n"
+    "local _, at_last = allocated()\n"
+    "return tick() - starts, at_last - when_warm\n";
+
+START_TEST(timelines_triggers_and_layers_allocate_nothing_either)
+{
+    meter counts = {0, 0};
+    lua_State *L = open_metered_lua(&counts);
+    ck_assert_int_eq(luaL_loadstring(L, fighters_script), 0);
+    lua_pushstring(L, _i ? "exact" : "tick");
+    ck_assert_msg(lua_pcall(L, 1, 2, 0) == 0, "%s", lua_tostring(L, -1));
+    ck_assert_int_gt((int)lua_tonumber(L, -2), 100);
+    ck_assert_int_eq((int)lua_tonumber(L, -1), 0);
+    lua_close(L);
+}
+END_TEST
+
 int main(void)
 {
     Suite *suite = suite_create("steady");
     TCase *cases = tcase_create("steady");
     tcase_add_loop_test(cases, a_steady_tick_allocates_nothing, 0,
                         sizeof workloads / sizeof *workloads);
+    tcase_add_loop_test(cases, timelines_triggers_and_layers_allocate_nothing_either, 0, 2);
     suite_add_tcase(suite, cases);
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);

@@ -1,6 +1,7 @@
 -- Seeded random calls, good and bad, from the host and from inside every handler and observer.
 -- STORMS=5000 makes a longer run.
 local collector = require "support.collector"
+local core = require "lodestate.core"
 local lode = require "lodestate"
 local new_random = require "model.random"
 local stage = require "support.stage"
@@ -18,7 +19,7 @@ local Sparse = lode.machine {
   on = { poke = "z" },
   states = { b = { to = "z" }, z = { tags = "far", seconds = 0.1, transit = "b" } },
 }
-local MACHINES = { stage.Actor, stage.Understudy, Sparse }
+local MACHINES = { stage.Actor, stage.Understudy, Sparse, stage.Hero, stage.hero("tick") }
 
 -- Each error must begin with one of these, after its places.
 local CLEAR_ERRORS = {
@@ -103,8 +104,10 @@ function Storm:call(target, method, arguments)
   end
   self:note(method)
   local result = target[method](target, unpack(arguments))
-  if method == "save" then
+  if method == "save" and not result.agents then
     self.save = result
+  elseif method == "layer" then
+    table.insert(self.agents, result)
   end
 end
 
@@ -177,6 +180,7 @@ local function check_sound(storm)
   storm.is_over = true
   for _, world in ipairs(storm.worlds) do
     if is_open(world) then
+      core.check_world(world)
       for _, agent in ipairs(world:agents()) do
         assert(agent:world() == world and agent:is(agent:why().state))
         agent:restore(agent:save())

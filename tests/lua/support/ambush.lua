@@ -83,6 +83,17 @@ local methods = {
   function(scene)
     scene.agent:remove { exit = true }
   end,
+  function(scene)
+    is(scene.agent:memory(), scene.agent:memory())
+    scene.agent:tags()
+    scene.agent:send(LONG, "data", { scoped = true })
+  end,
+  function(scene)
+    scene.agent = scene.world:spawn(stage.Hero, scene.owner)
+    is(scene.agent:layer("arm"):owner(), scene.owner)
+    scene.agent:layers()
+    scene.agent:has("arm.far")
+  end,
 }
 
 local upsets = {
