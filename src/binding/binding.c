@@ -22,6 +22,7 @@
 #include "call/dispatch.c"
 #include "call/errors.c"
 #include "call/hooks.c"
+#include "call/lua_loop.c"
 #include "call/observer_call.c"
 #include "call/on_error.c"
 #include "call/protected_call.c"

@@ -3,6 +3,7 @@
 #include "api/machine/machines.h"
 #include "api/methods.h"
 #include "api/source/sources.h"
+#include "call/lua_loop.h"
 #include "util/addresses.h"
 #include "util/module_state.h"
 #include "util/values.h"
@@ -16,6 +17,7 @@ int luaopen_lodestate_core(lua_State *L)
     open_memory(L);
     open_machines(L);
     open_sources(L);
+    open_lua_loop(L);
     open_worlds(L);
     return 1;
 }

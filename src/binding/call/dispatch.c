@@ -16,7 +16,7 @@
 #include "stack.h"
 
 /* A bare name that is known needs nothing that can raise. */
-static FLATTEN NEVER_INLINE lode_answer take_change(session *s, const lode_call *call, int count)
+FLATTEN NEVER_INLINE lode_answer take_change(session *s, const lode_call *call, int count)
 {
     const name_cache *states = &((const lua_handler *)call->user)->machine->names[LODE_STATES];
     if (count == 1) {

@@ -33,8 +33,7 @@ static lode_data data_of_cell(const world_box *box, uint32_t id)
     return CELL_TAG | generation << INDEX_BITS | id;
 }
 
-/* 0 for a host's own data, and for a value that has been let go. */
-static uint32_t cell_of_data(const world_box *box, lode_data data)
+uint32_t cell_of_data(const world_box *box, lode_data data)
 {
     uint32_t id = index_in_data(data);
     return id > 0 && id < box->cell_count && data == data_of_cell(box, id) ? id : 0;

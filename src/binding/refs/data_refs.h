@@ -17,6 +17,9 @@ BINDING void drop_data(world_box *box, lode_data data);
 /* It allocates nothing. A number or pointer of a C host becomes a number. */
 BINDING void push_data(lua_State *L, int self, lode_data data);
 
+/* The data's key in ANCHOR_DATA. 0 for a host's own data, and for a value that has been let go. */
+BINDING uint32_t cell_of_data(const world_box *box, lode_data data);
+
 /* These keep data in a table of the caller, for use after a finaliser may have let it go. */
 BINDING void copy_data(lua_State *L, int self, int table, lode_data data);
 BINDING void push_copied_data(lua_State *L, int table, lode_data data);

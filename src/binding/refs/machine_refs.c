@@ -19,6 +19,14 @@ typedef struct machine_ref {
     bool is_listed_as_idle;
 } machine_ref;
 
+static void push_machine_key(lua_State *L, const script_machine *shared)
+{
+    if (COMPAT_MAY_BE_LUAJIT)
+        lua_pushnumber(L, (lua_Number)key_of_machine(shared));
+    else
+        lua_pushlightuserdata(L, (void *)shared);
+}
+
 static machine_ref **bucket_of(const world_box *box, const lode_machine *machine)
 {
     return &box->machines[hash_of_address(machine) & (box->machine_buckets - 1)];
@@ -138,7 +146,7 @@ static void anchor_machine(lua_State *L, int self, world_box *box, script_machin
     if (!ref->has_agents)
         list_as_idle(box, ref);
     push_anchor(L, self, ANCHOR_MACHINES);
-    lua_pushlightuserdata(L, shared);
+    push_machine_key(L, shared);
     lua_pushvalue(L, -3);
     lua_rawset(L, -3);
     lua_pop(L, 1);
@@ -208,7 +216,7 @@ bool use_host_machine(lua_State *L, int self, world_box *box, const lode_machine
 void push_machine_table(lua_State *L, int self, const script_machine *shared)
 {
     push_anchor(L, self, ANCHOR_MACHINES);
-    lua_pushlightuserdata(L, (void *)shared);
+    push_machine_key(L, shared);
     lua_rawget(L, -2);
     lua_replace(L, -2);
 }
@@ -235,7 +243,7 @@ void sweep_machines(lua_State *L, int self, world_box *box)
             continue;
         if (ref->shared) {
             push_anchor(L, self, ANCHOR_MACHINES);
-            lua_pushlightuserdata(L, ref->shared);
+            push_machine_key(L, ref->shared);
             lua_pushnil(L);
             lua_rawset(L, -3);
             lua_pop(L, 1);

@@ -11,6 +11,13 @@ static inline script_machine *script_machine_of(const lode_machine *machine)
     return (script_machine *)lode_machine_about(machine).user;
 }
 
+/* On LuaJIT, the machine's key in ANCHOR_MACHINES is a number, which the FFI can pass. The top
+ * bits of an address are at most a tag. */
+static inline double key_of_machine(const script_machine *shared)
+{
+    return (double)(int64_t)((uint64_t)(uintptr_t)shared << 12 >> 12);
+}
+
 /* Anchors the machine at `index` and its layers in the world, and makes their names Lua strings. */
 BINDING script_machine *use_machine(lua_State *L, int self, world_box *box, int index);
 

@@ -8,6 +8,12 @@
 enum { MOST_NESTED_CALLS = 200 };
 #define TOO_DEEP "stack overflow: handlers nest more than 200 deep"
 
+/* Where the Lua loop finds a handler and its arguments. Its chunk declares the same struct. */
+typedef struct pulled_call {
+    double machine;
+    int handler, slot, argument;
+} pulled_call;
+
 /* It is a userdata without a finaliser, so it stays valid until every finaliser has run. */
 typedef struct module_state {
     lode_allocator lua_allocator;
@@ -16,6 +22,8 @@ typedef struct module_state {
     /* LuaJIT does not guard the C stack, so all that can recurse is counted, across worlds. */
     int nested_calls, nested_runs, nested_on_error;
     bool has_on_error_overflowed; /* until the outermost on_error returns */
+    bool has_lua_loop;
+    struct pulled_call pulled_call;
 } module_state;
 
 /* Makes the state if it is not there yet, and sets `pass` in the module's table at the top. */

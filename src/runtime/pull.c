@@ -1,0 +1,196 @@
+/* A tick that hands `update`, `exit` and `enter` to the host, instead of calling them.
+ *
+ * It follows the plain turn of tick.c for as long as no other handler or observer could run. Such a
+ * stretch of a turn is called quiet. The rest is left to take_turn and resume_turn. */
+#include "arbiter/arbiter.h"
+
+/* The values of the world's `pull_step`. */
+enum {
+    NOT_PULLING, /* also while the engine runs handlers itself */
+    BEFORE_TURN, /* of the first awake agent from the cursor on */
+    IN_CALL,     /* the outermost call has been handed out */
+    AFTER_CALL   /* that call is over, and the rest of the turn is not quiet */
+};
+
+static bool can_move_quietly(const lode_world *world, const agent *a)
+{
+    return !world->observed && machine_of(a)->function_count == 0 && !machine_of(a)->moved.fn;
+}
+
+static bool is_quiet(const lode_world *world, const agent *a)
+{
+    return !(a->flags & (SPECIAL_TURN | LEAVING)) && !a->requests && !world->deferred.first &&
+           !run_is_pending(a, leaf_of(a)) && (!(a->flags & NEEDS_DECISION) || can_move_quietly(world, a));
+}
+
+static bool can_deliver_quietly(const lode_world *world, const agent *a)
+{
+    return can_move_quietly(world, a) && !machine_of(a)->has_on_handlers;
+}
+
+/* ---- The steps of a quiet turn. Each is true if it has handed out a call. ---- */
+
+static bool hand_out(lode_world *world, agent *a, lode_hook hook, lode_id of, const lode_handler *handler)
+{
+    if (!handler->fn)
+        return false;
+    prepare_outermost(world, a, hook, of, handler);
+    world->pull_step = IN_CALL;
+    return true;
+}
+
+static bool pull_enters(lode_world *world, agent *a, unsigned depth)
+{
+    const state *leaf = leaf_of(a);
+    world->outermost.call.data = a->data;
+    for (; depth <= leaf->depth; depth++) {
+        const state *entered = level_of(a, leaf, depth);
+        if (hand_out(world, a, LODE_ENTER, entered->id, &entered->enter))
+            return true;
+    }
+    complete_move(world, a);
+    sleep_if_idle(world, a, leaf);
+    return false;
+}
+
+/* `levels` of the active states, counted from the top, have not exited yet. */
+static bool pull_exits(lode_world *world, agent *a, unsigned levels)
+{
+    const state *leaf = leaf_of(a);
+    world->outermost.call.to = world->move.leaf->id;
+    while (levels-- > world->kept) {
+        const state *left = level_of(a, leaf, levels);
+        if (hand_out(world, a, LODE_EXIT, left->id, &left->exit))
+            return true;
+    }
+    switch_state(world, a);
+    return pull_enters(world, a, world->kept);
+}
+
+static bool pull_updates(lode_world *world, agent *a, unsigned depth)
+{
+    const state *leaf = leaf_of(a);
+    for (; depth <= leaf->depth; depth++) {
+        const state *active = level_of(a, leaf, depth);
+        if (hand_out(world, a, LODE_UPDATE, active->id, &active->update))
+            return true;
+    }
+    if (a->flags & NEEDS_DECISION && decide(world, a)) {
+        begin_move(world, a);
+        return pull_exits(world, a, leaf->depth + 1U);
+    }
+    sleep_if_idle(world, a, leaf);
+    return false;
+}
+
+static bool pull_turn(lode_world *world, agent *a)
+{
+    if (a->messages)
+        (void)deliver_messages(world, a);
+    return hand_out(world, a, LODE_UPDATE, LODE_NONE, &machine_of(a)->update) || pull_updates(world, a, 0);
+}
+
+static bool pull_rest_of_turn(lode_world *world, agent *a, const lode_call *last)
+{
+    if (last->state == LODE_NONE)
+        return pull_updates(world, a, 0);
+    unsigned depth = a->population->states[last->state].depth;
+    if (last->hook == LODE_UPDATE)
+        return pull_updates(world, a, depth + 1);
+    return last->hook == LODE_EXIT ? pull_exits(world, a, depth) : pull_enters(world, a, depth + 1);
+}
+
+/* ---- The tick ---- */
+
+static void end_pulled_turn(lode_world *world)
+{
+    world->cursor++;
+    world->pull_step = BEFORE_TURN;
+}
+
+/* A handler that has added an observer makes the rest of its move loud. */
+static void end_pulled_call(lode_world *world)
+{
+    const frame *last = &world->outermost;
+    world->running = NULL;
+    if (!is_quiet(world, last->a) || (last->call.hook != LODE_UPDATE && world->observed))
+        world->pull_step = AFTER_CALL;
+    else if (!pull_rest_of_turn(world, last->a, &last->call))
+        end_pulled_turn(world);
+}
+
+/* NULL once every agent has had its turn. */
+static agent *next_awake_agent(lode_world *world)
+{
+    size_t position = world->cursor;
+    if (position < world->end && UNLIKELY(!bits_has(world->awake[0], position)))
+        position = next_awake(world, position);
+    world->cursor = position < world->end ? position : world->end;
+    return position < world->end ? agent_at(world, world->order.items[position]) : NULL;
+}
+
+/* Gives the agent whose turn is not quiet from its start, if that is where it stops. */
+static FLATTEN NEVER_INLINE agent *pull_quietly(lode_world *world)
+{
+    if (world->pull_step == IN_CALL)
+        end_pulled_call(world);
+    while (world->pull_step == BEFORE_TURN) {
+        agent *a = next_awake_agent(world);
+        if (!a || !is_quiet(world, a) || (a->messages && !can_deliver_quietly(world, a)))
+            return a;
+        PREFETCH((uintptr_t)a + 4 * sizeof *a);
+        if (!pull_turn(world, a))
+            end_pulled_turn(world);
+    }
+    return NULL;
+}
+
+/* Without an agent, it is the rest of the turn after the last call. */
+static void take_loud_turn(lode_world *world, agent *a)
+{
+    world->pull_step = NOT_PULLING;
+    if (a)
+        take_turn(world, a);
+    else
+        resume_turn(world, world->outermost.a, &world->outermost.call);
+    end_pulled_turn(world);
+}
+
+lode_status lode_world_begin_tick(lode_world *world, double dt, void *context)
+{
+    lode_status status = begin_tick(world, dt, context);
+    if (status == LODE_OK) {
+        world->cursor = 0;
+        world->pull_step = BEFORE_TURN;
+    }
+    return status;
+}
+
+const lode_call *lode_world_next_call(lode_world *world, bool may_run_handlers)
+{
+    for (;;) {
+        agent *a = pull_quietly(world);
+        if (world->pull_step == IN_CALL)
+            return &world->outermost.call;
+        if (!may_run_handlers || (!a && world->pull_step != AFTER_CALL))
+            return NULL;
+        take_loud_turn(world, a);
+    }
+}
+
+lode_status lode_world_end_tick(lode_world *world, lode_answer last)
+{
+    if (world->pull_step == NOT_PULLING)
+        return refuse(world, LODE_INVALID, "end_tick: lode_world_begin_tick has not begun a tick");
+    if (world->pull_step == IN_CALL) {
+        world->running = NULL;
+        if (last == LODE_ERROR)
+            note_failure(world, &world->outermost);
+    }
+    if (world->pull_step != BEFORE_TURN)
+        take_loud_turn(world, NULL);
+    for (agent *a; (a = next_awake_agent(world)) != NULL;)
+        take_loud_turn(world, a);
+    world->pull_step = NOT_PULLING;
+    return end_tick(world);
+}
