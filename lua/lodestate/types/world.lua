@@ -82,7 +82,8 @@ function World:close() end
 ---Something of an agent's that the new machine lacks.
 ---@class lodestate.Loss
 ---@field agent lodestate.Agent
----@field what string such as "state", "request", "param" or "subset"
+---@field layer? string
+---@field what "state"|"previous"|"history"|"steady"|"param"|"subset"|"request"|"change"|"layer"
 ---@field name string
 
 ---@alias lodestate.Cause "request"|"change"|"rule"|"transit"|"message"|"spawn"|"restore"|"reload"
