@@ -20,7 +20,8 @@ static bool can_move_quietly(const lode_world *world, const agent *a)
 static bool is_quiet(const lode_world *world, const agent *a)
 {
     return !(a->flags & (SPECIAL_TURN | LEAVING)) && !a->requests && !world->deferred.first &&
-           !run_is_pending(a, leaf_of(a)) && (!(a->flags & NEEDS_DECISION) || can_move_quietly(world, a));
+           !run_is_pending(a, leaf_of(a)) &&
+           (!(a->flags & NEEDS_DECISION) || can_move_quietly(world, a));
 }
 
 static bool can_deliver_quietly(const lode_world *world, const agent *a)
@@ -30,7 +31,8 @@ static bool can_deliver_quietly(const lode_world *world, const agent *a)
 
 /* ---- The steps of a quiet turn. Each is true if it has handed out a call. ---- */
 
-static bool hand_out(lode_world *world, agent *a, lode_hook hook, lode_id of, const lode_handler *handler)
+static bool hand_out(lode_world *world, agent *a, lode_hook hook, lode_id of,
+                     const lode_handler *handler)
 {
     if (!handler->fn)
         return false;
@@ -87,7 +89,8 @@ static bool pull_turn(lode_world *world, agent *a)
 {
     if (a->messages)
         (void)deliver_messages(world, a);
-    return hand_out(world, a, LODE_UPDATE, LODE_NONE, &machine_of(a)->update) || pull_updates(world, a, 0);
+    return hand_out(world, a, LODE_UPDATE, LODE_NONE, &machine_of(a)->update) ||
+           pull_updates(world, a, 0);
 }
 
 static bool pull_rest_of_turn(lode_world *world, agent *a, const lode_call *last)
@@ -166,7 +169,7 @@ lode_status lode_world_begin_tick(lode_world *world, double dt, void *context)
     return status;
 }
 
-const lode_call *lode_world_next_call(lode_world *world, bool may_run_handlers)
+static NEVER_INLINE const lode_call *pull_next_call(lode_world *world, bool may_run_handlers)
 {
     for (;;) {
         agent *a = pull_quietly(world);
@@ -176,6 +179,39 @@ const lode_call *lode_world_next_call(lode_world *world, bool may_run_handlers)
             return NULL;
         take_loud_turn(world, a);
     }
+}
+
+static inline bool has_nothing_to_decide(const agent *a)
+{
+    return !(a->flags & (SPECIAL_TURN | LEAVING | NEEDS_DECISION)) && !a->requests;
+}
+
+/* The commonest step: one agent's `update` has asked for nothing, and the next agent's turn begins
+ * with the `update` of its leaf. */
+static inline bool pull_next_update(lode_world *world)
+{
+    const frame *last = &world->outermost;
+    size_t position = world->cursor + 1;
+    if (world->pull_step != IN_CALL || last->call.hook != LODE_UPDATE ||
+        last->call.state != last->a->state || !has_nothing_to_decide(last->a) ||
+        world->deferred.first || position >= world->end || !bits_has(world->awake[0], position))
+        return false;
+    agent *a = agent_at(world, world->order.items[position]);
+    const state *leaf = leaf_of(a);
+    if (!has_nothing_to_decide(a) || a->messages || !leaf->update.fn || leaf->run.fn ||
+        leaf->depth > 0 || machine_of(a)->update.fn)
+        return false;
+    PREFETCH((uintptr_t)a + 4 * sizeof *a);
+    world->cursor = position;
+    world->running = NULL;
+    prepare_outermost(world, a, LODE_UPDATE, leaf->id, &leaf->update);
+    return true;
+}
+
+const lode_call *lode_world_next_call(lode_world *world, bool may_run_handlers)
+{
+    return pull_next_update(world) ? &world->outermost.call
+                                   : pull_next_call(world, may_run_handlers);
 }
 
 lode_status lode_world_end_tick(lode_world *world, lode_answer last)

@@ -42,9 +42,11 @@ typedef struct session {
     const lode_call *bare;   /* the last handler that ran under that alone */
     lua_handler *kept;       /* the handlers that it keeps on the stack */
     const lode_call *pulled; /* the call that the engine has handed out to the Lua loop */
-    bool is_in_engine;       /* the loop waits for a call, and the engine makes others itself */
-    int call_count;          /* of agent:call's arguments, then of its results */
-    int call_first;          /* where they are; 0 in other sessions */
+    const script_machine *loop_machine; /* whose user table the loop has */
+    bool is_call_waiting;               /* the loop has not taken `pulled` yet */
+    bool is_in_engine; /* the loop waits for a call, and the engine makes others itself */
+    int call_count;    /* of agent:call's arguments, then of its results */
+    int call_first;    /* where they are; 0 in other sessions */
 } session;
 
 enum { SESSION_ANCHORS, SESSION_TRACER, SESSION_OWNERS, SESSION_AGENTS, SESSION_MACHINE };

@@ -17,75 +17,96 @@
 /* Its address is the registry's key to the loop. */
 static const char lua_loop_key = 'l';
 
-enum { NO_CALL = -1, UNKNOWN_TARGET = -2 };
+/* What the loop must do next, besides the hooks LODE_ENTER, LODE_UPDATE and LODE_EXIT. */
+enum { TAKE_MACHINE = 3, LEAVE_LOOP = 4 };
 
 STATIC_ASSERT(LODE_ENTER == 0 && LODE_UPDATE == 1 && LODE_EXIT == 2 && LODE_STATES == 0,
               "the chunk has these numbers");
 
-/* Tells the loop where the handler and its arguments are. False if it cannot make this call. */
-static bool describe_call(const session *s, const lode_call *call)
+/* The loop gets the call again, once it has the table of the handler's machine. */
+static NEVER_INLINE int ask_for_machine(session *s, const script_machine *shared)
 {
-    const lua_handler *handler = (const lua_handler *)call->user;
-    pulled_call *out = &s->box->module->pulled_call;
-    out->machine = key_of_machine(handler->machine);
-    out->handler = handler->index;
-    out->slot = key_of_slot(call->agent.slot);
-    if (call->hook == LODE_EXIT)
-        out->argument = call->to + 1;
-    else if (call->hook == LODE_ENTER)
-        out->argument = call->data ? (int)cell_of_data(s->box, call->data) : 0;
-    bool has_host_data = call->hook == LODE_ENTER && call->data && !out->argument;
-    return is_registered(s->box, call->agent.slot) && !has_host_data;
+    s->loop_machine = shared;
+    s->is_call_waiting = true;
+    s->box->module->pulled_call.machine = key_of_machine(shared);
+    return TAKE_MACHINE;
 }
 
-/* `target` is the name that the last `update` returned, or NULL. Gives the next call's hook. */
-static FLATTEN int ffi_next_call(session *s, const void *target)
+/* Tells the loop where the handler and its arguments are, if it can make this call. */
+static inline int describe_call(session *s, const world_box *box, const lode_call *call)
 {
-    if (target) {
-        const script_machine *shared = ((const lua_handler *)s->pulled->user)->machine;
-        lode_id id = cache_find(&shared->names[LODE_STATES], target);
-        if (id == LODE_NONE || lode_agent_change(s->pulled->agent, id, 0, 0) != LODE_OK)
-            return UNKNOWN_TARGET;
+    const lua_handler *handler = (const lua_handler *)call->user;
+    if (!is_registered(box, call->agent.slot))
+        return LEAVE_LOOP;
+    if (handler->machine != s->loop_machine)
+        return ask_for_machine(s, handler->machine);
+    pulled_call *out = &box->module->pulled_call;
+    out->handler = handler->index;
+    out->slot = key_of_slot(call->agent.slot);
+    if (call->hook == LODE_UPDATE)
+        return LODE_UPDATE;
+    if (call->hook == LODE_EXIT) {
+        out->argument = call->to + 1;
+        return LODE_EXIT;
     }
-    const lode_call *call = s->pulled = lode_world_next_call(s->box->world, false);
-    return call && describe_call(s, call) ? (int)call->hook : (int)NO_CALL;
+    out->argument = call->data ? (int)cell_of_data(box, call->data) : 0;
+    return call->data && !out->argument ? (int)LEAVE_LOOP : (int)LODE_ENTER;
+}
+
+static FLATTEN int ffi_next_call(const world_box *box)
+{
+    session *s = box->session;
+    if (s->is_call_waiting)
+        s->is_call_waiting = false;
+    else
+        s->pulled = lode_world_next_call(box->world, false);
+    return s->pulled ? describe_call(s, box, s->pulled) : LEAVE_LOOP;
+}
+
+/* Asks for the state that an `update` has named. It gives 0 if it has changed nothing. */
+static FLATTEN int ffi_take_target(const world_box *box, const void *name)
+{
+    const session *s = box->session;
+    lode_id id = cache_find(&s->loop_machine->names[LODE_STATES], name);
+    return id != LODE_NONE && lode_agent_change(s->pulled->agent, id, 0, 0) == LODE_OK;
 }
 
 static const struct {
-    int (*next_call)(session *, const void *);
-} ffi_loop_functions = {ffi_next_call};
+    int (*next_call)(const world_box *);
+    int (*take_target)(const world_box *, const void *);
+} ffi_loop_functions = {ffi_next_call, ffi_take_target};
 
-/* The loop starts with a call that has been described. It returns false when the engine has no
- * call for it, and otherwise the results of an `update` that C must look at.
- *
- * `pull` is a function of its own, so that it is compiled even if the handlers cannot be. */
+/* The loop returns nothing, or the results of an `update` that C must look at. `pull` is a function
+ * of its own, so that it is compiled even if the handlers cannot be. */
 static const char lua_loop_chunk[] =
     "local ffi, type, _, block, pulled_call = ...\n"
-    "local next_call = ffi.cast('const struct { int (*f)(void *, const void *); } *', block).f\n"
+    "local c = ffi.cast([[const struct {\n"
+    "  int (*next_call)(void *), (*take_target)(void *, const void *);\n"
+    "} *]], block)\n"
+    "local next_call, take_target = c.next_call, c.take_target\n"
     "local out = ffi.cast('struct { double machine; int handler, slot, argument; } *', "
     "pulled_call)\n"
-    "local function pull(session, target)\n"
-    "  return next_call(session, target), out.machine, out.handler, out.slot, out.argument\n"
+    "local function pull(world)\n"
+    "  return next_call(world), out.handler, out.slot, out.argument\n"
     "end\n"
-    "return function(session, hook, dt, owners, agents, data, machines)\n"
-    "  local key, index, slot, argument = out.machine, out.handler, out.slot, out.argument\n"
+    "return function(world, dt, owners, agents, data, machines)\n"
+    "  local machine = machines\n"
     "  while true do\n"
-    "    local machine, target, payload = machines[key], nil, nil\n"
-    "    if hook == 1 then\n"
-    "      target, payload = machine[index](owners[slot], agents[slot], dt)\n"
-    "      if not target then\n"
-    "        target = nil\n"
-    "      elseif type(target) ~= 'string' or type(payload) ~= 'nil' then\n"
-    "        return target, payload\n"
+    "    local step, index, slot, argument = pull(world)\n"
+    "    if step == 1 then\n"
+    "      local target, payload = machine[index](owners[slot], agents[slot], dt)\n"
+    "      if target then\n"
+    "        local is_bare = type(target) == 'string' and type(payload) == 'nil'\n"
+    "        if not is_bare or take_target(world, target) == 0 then return target, payload end\n"
     "      end\n"
-    "    elseif hook == 0 then\n"
+    "    elseif step == 0 then\n"
     "      machine[index](owners[slot], agents[slot], data[argument])\n"
-    "    else\n"
+    "    elseif step == 2 then\n"
     "      machine[index](owners[slot], agents[slot], machine[1][argument])\n"
-    "    end\n"
-    "    hook, key, index, slot, argument = pull(session, target)\n"
-    "    if hook < 0 then\n"
-    "      return hook == -2 and target\n"
+    "    elseif step == 3 then\n"
+    "      machine = machines[out.machine]\n"
+    "    else\n"
+    "      return\n"
     "    end\n"
     "  end\n"
     "end\n";
@@ -119,12 +140,13 @@ static bool enter_lua_loop(session *s)
     lua_State *L = s->L;
     lua_pushlightuserdata(L, (void *)&lua_loop_key);
     lua_rawget(L, LUA_REGISTRYINDEX);
-    lua_pushlightuserdata(L, s);
-    lua_pushinteger(L, s->pulled->hook);
+    lua_pushvalue(L, s->self);
     lua_pushnumber(L, (lua_Number)s->pulled->dt);
     for (int i = 0; i < TABLES; i++)
         lua_rawgeti(L, s->base + SESSION_ANCHORS, tables[i]);
-    lua_call(L, 3 + TABLES, RESULTS);
+    s->loop_machine = NULL;
+    s->is_call_waiting = true;
+    lua_call(L, 2 + TABLES, RESULTS);
     if (lua_toboolean(L, -RESULTS))
         return true;
     lua_pop(L, RESULTS);
@@ -142,7 +164,7 @@ void run_lua_loop(session *s)
             return;
         s->pulled = call;
         lode_answer answer = LODE_NO;
-        if (describe_call(s, call) && enter_lua_loop(s))
+        if (enter_lua_loop(s))
             answer = take_change(s, s->pulled, 2);
         else if (s->pulled)
             answer = run_lua_handler(s->pulled);
