@@ -1,3 +1,5 @@
+#ifndef LODE_PULL_H
+#define LODE_PULL_H
 /* ---- A tick that hands out its calls --------------------------------------------------- */
 
 /* These three do what lode_world_tick does, in the same order. But where the engine can, it hands
@@ -13,3 +15,4 @@ LODE_API lode_status lode_world_begin_tick(lode_world *world, double dt, void *c
 LODE_API const lode_call *lode_world_next_call(lode_world *world, bool may_run_handlers);
 /* Does whatever is left of the tick. `last` is the answer to a call that is still in progress. */
 LODE_API lode_status lode_world_end_tick(lode_world *world, lode_answer last);
+#endif

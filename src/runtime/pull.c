@@ -3,6 +3,14 @@
  * It follows the plain turn of tick.c for as long as no other handler or observer could run. Such a
  * stretch of a turn is called quiet. The rest is left to take_turn and resume_turn. */
 #include "arbiter/arbiter.h"
+#include "errors.h"
+#include "handlers.h"
+#include "messages.h"
+#include "moves.h"
+#include "schedule.h"
+#include "tick.h"
+
+#include "../public/pull.h"
 
 /* The values of the world's `pull_step`. */
 enum {

@@ -15,7 +15,7 @@ static int push_handle(lua_State *L, lode_agent handle)
     return 1;
 }
 
-static int refuse_layer(lua_State *L, lode_agent handle, const char *name)
+static int refuse_unknown_layer(lua_State *L, lode_agent handle, const char *name)
 {
     enum { MOST_COMPARED = 128 };
     const lode_machine *outer = lode_agent_machine(lode_agent_outer(handle));
@@ -39,7 +39,7 @@ static int l_agent_layer(lua_State *L)
     const char *name = check_name(L, 2, "a layer's name");
     lode_agent handle = check_handle(L);
     lode_agent layer = lode_agent_layer(handle, name);
-    return layer.world ? push_handle(L, layer) : refuse_layer(L, handle, name);
+    return layer.world ? push_handle(L, layer) : refuse_unknown_layer(L, handle, name);
 }
 
 static int l_agent_layers(lua_State *L)

@@ -288,6 +288,12 @@ stage.agent_calls = {
 }
 
 stage.world_calls = {
+  agent = { 1 },
+  hash = {},
+  restore = { lode.world():save(), { machines = { stage.Actor } } },
+  rewind = { lode.world():snapshot() },
+  save = {},
+  snapshot = {},
   agents = {},
   broadcast = { "poke", "data", 0.1 },
   close = {},
