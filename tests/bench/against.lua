@@ -8,7 +8,9 @@ local soldier_file = require "bench.soldier_file"
 -- Callgrind's profiles stay in the build folder, for callgrind_annotate.
 local function count(host, row, tree, modules)
   local profile = ("%s/%s.callgrind"):format(modules, row.name)
-  local output = programs.run({
+  local paths = ("%s/lua/?.lua;%s/lua/?/init.lua %s/?.so"):format(tree, tree, modules)
+  local bytes = programs.run({ host, "metered", "tests/bench/counted.lua", "bytes", row.name }, paths)
+  local ticks = programs.run({
     "valgrind",
     "--quiet",
     "--tool=callgrind",
@@ -17,13 +19,13 @@ local function count(host, row, tree, modules)
     host,
     "metered",
     "tests/bench/counted.lua",
+    "instructions",
     row.name,
-  }, ("%s/lua/?.lua;%s/lua/?/init.lua %s/?.so"):format(tree, tree, modules))
-  local ticks, bytes = programs.numbers_in(output)
+  }, paths)
   local file = assert(io.open(profile))
   local instructions = tonumber(file:read("*a"):match("\nsummary: (%d+)"))
   file:close()
-  return instructions / ticks, bytes
+  return instructions / tonumber(ticks), tonumber(bytes)
 end
 
 return function(options)
@@ -40,8 +42,8 @@ return function(options)
       local there, bytes_there = count(host, row, tree, tree .. "/" .. lua)
       lines[#lines + 1] = {
         row.title,
-        report.figure(here),
-        report.figure(there),
+        ("%.1f"):format(here),
+        ("%.1f"):format(there),
         ("%+.1f%%"):format((here / there - 1) * 100),
         report.whole(bytes_here),
         report.whole(bytes_there),

@@ -10,9 +10,10 @@ function footprint.in_use()
   return (allocated())
 end
 
--- Returns the bytes of an agent after so many ticks, and the tick. The owners and the game's list
--- of agents are there before the count begins.
-function footprint.of_workload(workload, count, rate, ticks)
+-- Returns the bytes of an agent in a crowd that has warmed up. The owners and the game's list of
+-- agents are there before the count begins.
+function footprint.of_workload(workload, rate)
+  local count, ticks = 10000, 200
   local random = inputs.generator()
   local plan = workload.plan and workload.plan(random, count, rate)
   local owners, agents = inputs.owners(workload, count, random), {}
@@ -25,7 +26,8 @@ function footprint.of_workload(workload, count, rate, ticks)
     tick()
   end
   local bytes = (footprint.in_use() - before) / count
-  return bytes, tick, agents
+  agents[1]:world():close()
+  return bytes
 end
 
 return footprint

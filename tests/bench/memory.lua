@@ -17,7 +17,7 @@ local function report_agents()
   } do
     local title, row = entry[1], entry[2]
     if row.workload ~= "soldiers" or soldier_file.is_there_for(title) then
-      local bytes = footprint.of_workload(rows.workload(row), 10000, row.rate, 200)
+      local bytes = footprint.of_workload(rows.workload(row), row.rate)
       lines[#lines + 1] = { title, report.whole(bytes) }
     end
   end

@@ -14,7 +14,7 @@ local function owners_after_600_ticks(row, side)
 end
 
 describe("the benchmark", function()
-  for _, name in ipairs { "w1", "w2", "w3", "w5" } do
+  for _, name in ipairs { "w1", "w2", "w3", "w5", "w5-exact" } do
     it(name .. " does the same work by hand and with Lodestate", function()
       local by_hand = owners_after_600_ticks(rows[name], "by_hand")
       local ours = owners_after_600_ticks(rows[name], "with_lodestate")
