@@ -3,7 +3,8 @@
 local lode = require "lodestate"
 local transcript = require "support.transcript"
 
-local NAMES = { "miner", "guard", "ghost", "soldier", "west_world", "platformer", "boss" }
+local NAMES =
+  { "miner", "guard", "ghost", "soldier", "west_world", "platformer", "boss", "brawler", "mech" }
 local REAL_SOLDIER = "../shared/gem/as2/human_fsm.ext"
 
 local function compile(name)
