@@ -29,13 +29,13 @@ void remember_leaf(agent *a, const state *parent, const state *leaf)
         history_of(a)[parent->history_slot] = (uint16_t)leaf->id;
 }
 
-static void exit_state(lode_world *world, agent *a, const state *left)
+ALWAYS_INLINE void exit_state(lode_world *world, agent *a, const state *left)
 {
     if (left->exit.fn)
         invoke_outermost(world, a, LODE_EXIT, left->id, &left->exit);
 }
 
-static void enter_state(lode_world *world, agent *a, const state *entered)
+ALWAYS_INLINE void enter_state(lode_world *world, agent *a, const state *entered)
 {
     world->outermost.call.data = a->data;
     if (entered->enter.fn)
@@ -55,7 +55,7 @@ static NEVER_INLINE void enter_ancestors(lode_world *world, agent *a, const stat
         enter_state(world, a, level_of(a, of, depth));
 }
 
-void run_exits(lode_world *world, agent *a, unsigned kept, lode_id next)
+IN_PLAIN_TURN void run_exits(lode_world *world, agent *a, unsigned kept, lode_id next)
 {
     const state *leaf = leaf_of(a);
     world->outermost.call.to = next;
@@ -64,7 +64,7 @@ void run_exits(lode_world *world, agent *a, unsigned kept, lode_id next)
         exit_ancestors(world, a, leaf, kept);
 }
 
-void run_enters(lode_world *world, agent *a, unsigned kept)
+IN_PLAIN_TURN void run_enters(lode_world *world, agent *a, unsigned kept)
 {
     const state *leaf = leaf_of(a);
     if (UNLIKELY(leaf->depth > kept))
@@ -87,7 +87,7 @@ static NEVER_INLINE void begin_timers(agent *a, const state *leaf, unsigned kept
     }
 }
 
-void begin_state(agent *a, const state *leaf, unsigned kept, flicks clock)
+IN_PLAIN_TURN void begin_state(agent *a, const state *leaf, unsigned kept, flicks clock)
 {
     bool has_candidates = a->requests || leaf->rule_count > 0 || leaf->transit != LODE_NONE;
     a->state = (uint16_t)leaf->id;
@@ -98,7 +98,8 @@ void begin_state(agent *a, const state *leaf, unsigned kept, flicks clock)
         begin_timers(a, leaf, kept, clock);
 }
 
-void note_cause(const lode_world *world, agent *a, lode_cause cause, lode_id id, int32_t priority)
+IN_PLAIN_TURN void note_cause(const lode_world *world, agent *a, lode_cause cause, lode_id id,
+                              int32_t priority)
 {
     a->moved_tick = (uint32_t)world->ticks;
     a->moved_priority = priority;
@@ -164,7 +165,7 @@ static NEVER_INLINE void begin_state_in_full(lode_world *world, agent *a)
         mark_dependents_dirty(world, a);
 }
 
-void switch_state(lode_world *world, agent *a)
+IN_PLAIN_TURN void switch_state(lode_world *world, agent *a)
 {
     const candidate *move = &world->move;
     a->previous = a->state;
@@ -186,7 +187,7 @@ static NEVER_INLINE void run_moved(lode_world *world, agent *a)
     invoke(world, &f, &machine_of(a)->moved);
 }
 
-void complete_move(lode_world *world, agent *a)
+IN_PLAIN_TURN void complete_move(lode_world *world, agent *a)
 {
     if (UNLIKELY(a->flags & EXTENDED) && machine_of(a)->layer_count > 0)
         start_layers(world, a, world->kept, runs_own_layers(a, leaf_of(a)));
@@ -198,7 +199,7 @@ void complete_move(lode_world *world, agent *a)
         end_reached_requests(world, a);
 }
 
-static void arrive(lode_world *world, agent *a)
+ALWAYS_INLINE void arrive(lode_world *world, agent *a)
 {
     switch_state(world, a);
     run_enters(world, a, world->kept);
@@ -217,7 +218,7 @@ static NEVER_INLINE void prepare_to_exit(lode_world *world, agent *a)
     world->departing = NULL;
 }
 
-void begin_move(lode_world *world, agent *a)
+IN_PLAIN_TURN void begin_move(lode_world *world, agent *a)
 {
     const candidate *move = &world->move;
     ASSERT(is_leaf(move->leaf) && encloses(move->target, move->leaf) && !(a->flags & STOPPED));
@@ -230,7 +231,7 @@ void begin_move(lode_world *world, agent *a)
         prepare_to_exit(world, a);
 }
 
-void apply_move(lode_world *world, agent *a)
+IN_PLAIN_TURN void apply_move(lode_world *world, agent *a)
 {
     begin_move(world, a);
     run_exits(world, a, world->kept, world->move.leaf->id);

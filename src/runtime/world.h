@@ -4,6 +4,14 @@
 
 #include "agent.h"
 
+/* Marks the definition of a function that a plain turn calls from another file. FLATTEN alone does
+ * not reach them all. */
+#if defined(LODE_ONE_UNIT) && defined(__GNUC__) && defined(__OPTIMIZE__)
+#define IN_PLAIN_TURN inline __attribute__((always_inline))
+#else
+#define IN_PLAIN_TURN
+#endif
+
 #define NO_SLOT UINT32_MAX
 enum { PAGE_AGENTS = 64, AWAKE_LEVELS = 3, ERROR_SIZE = 4 * LODE_MAX_NAME, REMEMBERED_MOVES = 16 };
 

@@ -93,7 +93,7 @@ const state *false_when(decision *d, const state *leaf, unsigned kept)
     return NULL;
 }
 
-static void summarise_requests(decision *d)
+void summarise_requests(decision *d)
 {
     request_summary *summary = &d->summary;
     memset(summary, 0, sizeof *summary);
@@ -113,14 +113,6 @@ static void summarise_requests(decision *d)
     }
 }
 
-/* Once a function has altered the agent, the requests that a summary points to may be gone. */
-const request_summary *summary_of(decision *d)
-{
-    if (!d->summary.is_known || d->invalidated)
-        summarise_requests(d);
-    return &d->summary;
-}
-
 /* Candidates come by falling level, so the walk goes on from where the last one ended. */
 const pending_request *holds_end(decision *d, priority_level level)
 {
@@ -131,18 +123,6 @@ const pending_request *holds_end(decision *d, priority_level level)
     d->summary.end = r;
     d->summary.level = level;
     return r;
-}
-
-const pending_request *next_hold(decision *d, const pending_request *last,
-                                 const pending_request *end)
-{
-    const request_summary *summary = summary_of(d);
-    if (last == summary->last_hold)
-        return NULL;
-    const pending_request *r = last ? last->next : summary->first_hold;
-    while (r && !is_holding(d, r))
-        r = r->next;
-    return r && (!end || ranks_before(r, end)) ? r : NULL;
 }
 
 const pending_request *broken_hold(decision *d, const state *leaf, const pending_request *end)

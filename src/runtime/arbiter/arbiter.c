@@ -162,11 +162,16 @@ static inline bool lacks_final_child(const decision *d, const rule *r)
            !(d->leaf->final && d->leaf->parent == r->state);
 }
 
+static inline flicks rule_start(const agent *a, const rule *r)
+{
+    if (r->state == LODE_NONE || r->state == a->state)
+        return a->entered;
+    return entries_of(a)[a->population->states[r->state].depth];
+}
+
 flicks rule_entered(const decision *d, const rule *r)
 {
-    if (r->state == LODE_NONE || r->state == d->leaf->id)
-        return d->a->entered;
-    return entries_of(d->a)[d->machine->states[r->state].depth];
+    return rule_start(d->a, r);
 }
 
 /* The tests that cost little and call nothing come first. */
@@ -465,10 +470,39 @@ static inline bool is_uncontested(const lode_world *world, const agent *a, const
            target->is_open && !machine_of(a)->has_priority;
 }
 
-bool decide(lode_world *world, agent *a)
+/* The commonest decision that makes no move: only rules and a transit are candidates, and each is
+ * kept back by its time or by a plain expression. It sets the alarm that a walk would set. */
+ALWAYS_INLINE bool stays_without_walk(lode_world *world, agent *a)
+{
+    const state *leaf = leaf_of(a);
+    if (a->requests || a->flags & (ANSWERED | PAUSED | EXTENDED) || leaf->has_steady ||
+        is_observed(world, LODE_EVENT_DECIDED))
+        return false;
+    flicks clock = clock_of(world, a);
+    flicks next = leaf->transit == LODE_NONE ? LODE_NEVER : finish_time(a, leaf);
+    if (next <= clock)
+        return false;
+    for (uint32_t i = 0; i < leaf->rule_count; i++) {
+        const rule *r = leaf->rules[i];
+        flicks ready = r->after > 0 ? rule_start(a, r) + r->after : 0;
+        if (ready > clock)
+            next = earlier(next, ready);
+        else if (!r->when.test || expression_holds(r->when.test, params_of(a)) ||
+                 r->when.test->extended)
+            return false;
+    }
+    a->flags &= (uint16_t)~NEEDS_DECISION;
+    if (next != LODE_NEVER)
+        set_alarm(world, a, next);
+    return true;
+}
+
+IN_PLAIN_TURN bool decide(lode_world *world, agent *a)
 {
     pending_change *only = a->changes;
-    if (!only || !is_uncontested(world, a, &a->population->states[only->target]))
+    if (!only)
+        return !stays_without_walk(world, a) && decide_in_full(world, a);
+    if (!is_uncontested(world, a, &a->population->states[only->target]))
         return decide_in_full(world, a);
     present_change(a, only, &world->move);
     a->changes = NULL;
@@ -477,7 +511,7 @@ bool decide(lode_world *world, agent *a)
     return true;
 }
 
-bool decide_and_move(lode_world *world, agent *a)
+IN_PLAIN_TURN bool decide_and_move(lode_world *world, agent *a)
 {
     if (!decide(world, a))
         return false;

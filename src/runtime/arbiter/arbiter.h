@@ -87,7 +87,7 @@ INTERNAL bool extended_test_holds(const decision *d, const expression *test);
 /* LODE_OFF, or LODE_MOVES if the agent has none of the tags. */
 INTERNAL ruling judge_unless(const decision *d, const lode_id *tags, uint32_t count,
                              const lode_id *dotted, uint32_t dotted_count);
-INTERNAL const request_summary *summary_of(decision *d);
+INTERNAL void summarise_requests(decision *d);
 INTERNAL bool when_holds(decision *d, const guard *when);
 /* Each looks at the states that a move to `leaf` enters, and gives the first that fails. */
 INTERNAL const state *unmet_condition(const decision *d, const state *leaf, unsigned kept);
@@ -107,13 +107,30 @@ static inline bool test_holds(const decision *d, const expression *test)
            (UNLIKELY(test->extended) && extended_test_holds(d, test));
 }
 
-/* The hold after `last`, or with NULL the first, among the requests before `end`. */
-INTERNAL const pending_request *next_hold(decision *d, const pending_request *last,
-                                          const pending_request *end);
-
 static inline bool is_holding(const decision *d, const pending_request *r)
 {
     return is_lasting(r) && serves(d->machine, d->leaf, r->id);
+}
+
+/* Once a function has altered the agent, the requests that a summary points to may be gone. */
+static inline const request_summary *summary_of(decision *d)
+{
+    if (UNLIKELY(!d->summary.is_known || d->invalidated))
+        summarise_requests(d);
+    return &d->summary;
+}
+
+/* The hold after `last`, or with NULL the first, among the requests before `end`. */
+static inline const pending_request *next_hold(decision *d, const pending_request *last,
+                                               const pending_request *end)
+{
+    const request_summary *summary = summary_of(d);
+    if (last == summary->last_hold)
+        return NULL;
+    const pending_request *r = last ? last->next : summary->first_hold;
+    while (last && r && !is_holding(d, r))
+        r = r->next;
+    return r && (!end || ranks_before(r, end)) ? r : NULL;
 }
 
 static inline bool subset_allows(const decision *d, const state *s)

@@ -76,10 +76,12 @@ static bool has_when(const decision *d, const state *leaf)
     return false;
 }
 
-static bool may_cross(decision *d, const route_query *query, const state *from, const state *to)
+static bool may_cross(decision *d, const route_query *query, const state *from, const state *to,
+                      bool has_holds)
 {
     bool is_forbidden = !subset_allows(d, to) && subset_allows(d, from);
-    if (query->filter == FILTER_ALL && (is_forbidden || broken_hold(d, to, query->holds_end)))
+    if (query->filter == FILTER_ALL &&
+        (is_forbidden || (has_holds && broken_hold(d, to, query->holds_end))))
         return false;
     if (!to->gated || query->filter == FILTER_NONE)
         return true;
@@ -94,6 +96,7 @@ static const state *search_end(decision *d, const route_query *query)
     route_finder *finder = d->a->population->finder;
     const state *states = d->machine->states;
     uint64_t search = ++finder->searches;
+    bool has_holds = next_hold(d, NULL, query->holds_end) != NULL;
     size_t queued = 1;
     finder->queue[0] = (uint16_t)query->from->id;
     finder->seen_in[query->from->id] = search;
@@ -102,7 +105,7 @@ static const state *search_end(decision *d, const route_query *query)
         for (uint32_t i = 0; i < from->edge_count; i++) {
             uint16_t id = from->edges[i].to;
             const state *to = &states[id];
-            if (finder->seen_in[id] == search || !may_cross(d, query, from, to))
+            if (finder->seen_in[id] == search || !may_cross(d, query, from, to, has_holds))
                 continue;
             finder->seen_in[id] = search;
             finder->came_from[id] = (uint16_t)from->id;
