@@ -45,6 +45,7 @@ static void put_to_work(lode_agent who, uint32_t seed)
     for (int step = 0; step < 3; step++) {
         const lode_why *why;
         const lode_route *route;
+        require(lode_world_check(who.world) == LODE_OK);
         require(lode_agent_why(who, &why) == LODE_OK);
         require(lode_agent_route(who, step, &route, NULL) == LODE_OK);
         lode_free(why);
