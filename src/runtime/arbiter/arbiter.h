@@ -171,12 +171,8 @@ INTERNAL ruling judge_no_route(decision *d, const route_query *query);
 
 /* ---- why/explain.c ---- */
 
-INTERNAL void explain_ruling(decision *d, const candidate *c, text *out);
 /* What cuts the route, without the verdict's own words. */
 INTERNAL void explain_no_route(decision *d, const route_query *query, ruling why, text *out);
-INTERNAL void explain_lost(const decision *d, const lost_item *lost, text *out);
-/* What keeps the leaf from finishing. */
-INTERNAL void explain_unfinished(const decision *d, text *out);
 INTERNAL void add_seconds(text *out, flicks time);
 
 #endif
