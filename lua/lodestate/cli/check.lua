@@ -82,10 +82,7 @@ local function examine(name, args)
     add(failures.diagnostics(opened))
     return findings
   end
-  local run_as_layers = {}
-  for _, machine in ipairs(opened.machines) do
-    layers.below(machine, run_as_layers)
-  end
+  local run_as_layers = layers.machines_below(opened.machines)
   for _, machine in ipairs(opened.machines) do
     -- A layer is checked with the machine that runs it, which settles its dotted names.
     add(run_as_layers[machine] and {} or machine:check { advice = true })

@@ -12,21 +12,33 @@ function layers.describe(machine)
 end
 
 ---@param machine lodestate.Machine
----@param found table<lodestate.Machine, true>? to add to
----@return table<lodestate.Machine, true> found every machine that runs as a layer below this one
-function layers.below(machine, found)
-  found = found or {}
+---@return lodestate.LayerDescription[] layers at any depth, in no order, and some more than once
+function layers.list(machine)
+  local found, queue, seen = {}, { machine }, {}
   local function add(holder)
     for _, layer in ipairs(holder.layers or {}) do
-      if not found[layer.machine] then
-        found[layer.machine] = true
-        layers.below(layer.machine, found)
-      end
+      found[#found + 1] = layer
+      queue[#queue + 1] = not seen[layer.machine] and layer.machine or nil
+      seen[layer.machine] = true
     end
   end
-  add(layers.describe(machine))
-  for _, state in pairs(layers.describe(machine).states) do
-    add(state)
+  for _, each in ipairs(queue) do
+    add(layers.describe(each))
+    for _, state in pairs(layers.describe(each).states) do
+      add(state)
+    end
+  end
+  return found
+end
+
+---@param machines lodestate.Machine[]
+---@return table<lodestate.Machine, true?> every machine that runs as a layer of one of these
+function layers.machines_below(machines)
+  local found = {}
+  for _, machine in ipairs(machines) do
+    for _, layer in ipairs(layers.list(machine)) do
+      found[layer.machine] = true
+    end
   end
   return found
 end

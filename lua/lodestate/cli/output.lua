@@ -110,6 +110,28 @@ function output.write(text)
   end
 end
 
+---@param rows string[][]
+function output.print_columns(rows)
+  local widths = {}
+  local function width(text)
+    return #text:gsub("[\128-\191]", "")
+  end
+  for _, row in ipairs(rows) do
+    for column, text in ipairs(row) do
+      row[column] = output.visible(text)
+      widths[column] = math.max(widths[column] or 0, width(row[column]))
+    end
+  end
+  for _, row in ipairs(rows) do
+    local line = ""
+    for column, text in ipairs(row) do
+      local gap = widths[column] > 0 and widths[column] - width(text) + 2 or 0
+      line = line .. text .. (" "):rep(gap)
+    end
+    print((line:gsub(" +$", "")))
+  end
+end
+
 ---@class lodestate.cli.Diagnostic
 ---@field level "error"|"warning"|"advice"
 ---@field message string

@@ -132,10 +132,7 @@ end
 ---A layer is made before the machine that runs it, but that machine is the one to show first.
 ---@param machines lodestate.Machine[]
 local function put_layers_last(machines)
-  local run_as_layers, ranks = {}, {}
-  for _, machine in ipairs(machines) do
-    layers.below(machine, run_as_layers)
-  end
+  local run_as_layers, ranks = layers.machines_below(machines[2] and machines or {}), {}
   for index, machine in ipairs(machines) do
     ranks[machine] = run_as_layers[machine] and #machines + index or index
   end

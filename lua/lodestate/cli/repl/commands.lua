@@ -1,13 +1,13 @@
 -- The prompt's colon commands.
+local agents = require "lodestate.cli.repl.agents"
 local examples = require "lodestate.cli.examples"
 local output = require "lodestate.cli.output"
 local script = require "lodestate.cli.script"
 local show = require "lodestate.cli.repl.show"
+local snapshots = require "lodestate.cli.repl.snapshots"
 
 local commands = {}
 
-local FEW, MANY = 5, 40 -- agents that a summary shows, and that :agents does
-local FIELDS = 12 -- of an owner, in :why
 local PATIENCE = 100000 -- ticks of a piped :until, where nobody can press Ctrl-C
 
 ---Ctrl-C stops a chunk at once, but lets a function finish.
@@ -24,90 +24,6 @@ end
 ---@return boolean
 local function is_agent(value)
   return type(value) == "userdata" and value.why ~= nil
-end
-
----@param rows string[][]
-local function print_columns(rows)
-  local widths = {}
-  local function width(text)
-    return #text:gsub("[\128-\191]", "")
-  end
-  for _, row in ipairs(rows) do
-    for column, text in ipairs(row) do
-      row[column] = output.visible(text)
-      widths[column] = math.max(widths[column] or 0, width(row[column]))
-    end
-  end
-  for _, row in ipairs(rows) do
-    local line = ""
-    for column, text in ipairs(row) do
-      local gap = widths[column] > 0 and widths[column] - width(text) + 2 or 0
-      line = line .. text .. (" "):rep(gap)
-    end
-    print((line:gsub(" +$", "")))
-  end
-end
-
----@param agent any
----@return string
-local function remarks_on(agent)
-  local remarks = { agent:paused() and "paused" or nil }
-  remarks[#remarks + 1] = agent:subset() ~= "default" and "subset " .. agent:subset() or nil
-  for index, request in ipairs(agent:requests()) do
-    remarks[#remarks + 1] = (index == 1 and "requests " or "") .. request.name
-  end
-  return table.concat(remarks, ", ")
-end
-
----@param total integer
----@param most integer
-local function print_rest(total, most)
-  if total == 0 then
-    print("no agents; :load a file or an example, or call world:spawn")
-  elseif total > most then
-    print(("and %d more"):format(total - most))
-  end
-end
-
----@param session lodestate.cli.Session
----@param most integer
-local function list_agents(session, most)
-  local agents, names, rows = session:current_world():agents(), session.names(), {}
-  for index = 1, math.min(#agents, most) do
-    local agent = agents[index]
-    local place = ("in %s for %.2f s"):format(agent:state(), agent:time())
-    rows[index] = { names[agent] or "", tostring(agent), place, remarks_on(agent) }
-  end
-  print_columns(rows)
-  print_rest(#agents, most)
-end
-
----What handlers go by, which the engine cannot know: the owner's plain fields.
----@param owner any
----@return string?
-local function owner_words(owner)
-  local fields = {}
-  for key, value in next, type(owner) == "table" and owner or {} do
-    local is_plain = type(value) == "number" or type(value) == "boolean"
-    if type(key) == "string" and (is_plain or type(value) == "string" and #value <= 40) then
-      local shown = type(value) == "number" and ("%.14g"):format(value) or tostring(value)
-      fields[#fields + 1] = ("%s = %s"):format(key, shown)
-    end
-  end
-  table.sort(fields)
-  local shown = table.concat(fields, ", ", 1, math.min(#fields, FIELDS))
-  return fields[1] and "  owner: " .. shown .. (#fields > FIELDS and ", ..." or "")
-end
-
----@param agents any[]
-local function explain(agents)
-  for index = 1, math.min(#agents, FEW) do
-    local head, rest = tostring(agents[index]:why()):match("^([^\n]*)(.-)\n?$")
-    local owner = owner_words(agents[index]:owner())
-    rest = rest:gsub("[^\n]+", output.visible) .. (owner and "\n" .. output.visible(owner) or "")
-    print(output.paint(io.stdout, "name", output.visible(head)) .. rest)
-  end
-  print_rest(#agents, FEW)
 end
 
 ---@param session lodestate.cli.Session
@@ -142,7 +58,7 @@ local function tick(session, argument)
   end
   advance(session, tonumber(argument) or 1)
   print(clock(session))
-  list_agents(session, FEW)
+  agents.list(session, agents.FEW)
 end
 
 ---@param session lodestate.cli.Session
@@ -152,9 +68,9 @@ local function tick_until(session, argument)
     advance(session, session.interactive and math.huge or PATIENCE, expression(argument))
   print(clock(session))
   if reached then
-    return list_agents(session, FEW)
+    return agents.list(session, agents.FEW)
   end
-  explain(session:current_world():agents())
+  agents.explain(session:current_world():agents())
   local interrupted = require("lodestate.terminal").interrupted()
   local how = interrupted and "interrupted" or ("gave up after %d ticks"):format(PATIENCE)
   error(("%s; still false: %s"):format(how, argument), 0)
@@ -164,7 +80,7 @@ end
 ---@param argument string
 local function why(session, argument)
   if argument == "" then
-    return explain(session:current_world():agents())
+    return agents.explain(session:current_world():agents())
   end
   local agent = expression(argument)()
   for _, other in ipairs(session:current_world():agents()) do
@@ -172,7 +88,9 @@ local function why(session, argument)
       agent = other
     end
   end
-  explain { is_agent(agent) and agent or error(argument .. " is no agent; :agents lists them", 0) }
+  agents.explain {
+    is_agent(agent) and agent or error(argument .. " is no agent; :agents lists them", 0),
+  }
 end
 
 ---@param session lodestate.cli.Session
@@ -186,6 +104,7 @@ local function watch(session, argument)
     session.watch:clear()
     subject = "nothing"
   elseif value and is_agent(value) then
+    value = value:agent() -- a layer is watched with its agent
     session.watch.agents[value] = true
     subject = output.visible(tostring(value))
   else
@@ -202,7 +121,7 @@ local function load_file(session, argument)
   session:load(select(2, argument:match("^([\"'])(.*)%1$")) or argument)
   if session.interactive then
     print("globals: " .. table.concat(output.sorted_keys(session.values), ", "))
-    list_agents(session, FEW)
+    agents.list(session, agents.FEW)
   end
 end
 
@@ -223,12 +142,30 @@ local function reload(session)
   end
 end
 
+---@param session lodestate.cli.Session
+---@param name string
+local function snapshot(session, name)
+  snapshots.take(session, name)
+  print("took a snapshot at " .. clock(session))
+end
+
+---@param session lodestate.cli.Session
+---@param name string
+local function rewind(session, name)
+  for _, agent in ipairs(snapshots.rewind(session, name).restarted) do
+    local message = tostring(agent) .. " starts its `run` again, since no coroutine can be rewound"
+    output.diagnose { level = "warning", message = message }
+  end
+  print(clock(session))
+  agents.list(session, agents.FEW)
+end
+
 local function list_examples()
   local rows = {}
   for index, example in ipairs(examples.list) do
     rows[index] = { example.name, example.about }
   end
-  print_columns(rows)
+  output.print_columns(rows)
 end
 
 local function help()
@@ -236,7 +173,7 @@ local function help()
   for index, command in ipairs(commands.list) do
     rows[index] = { (":%s %s"):format(command.name, command.takes or ""), command.about }
   end
-  print_columns(rows)
+  output.print_columns(rows)
   print("All else is Lua, and `_` is the last result. Tab completes; Ctrl-C stops what is running.")
 end
 
@@ -258,9 +195,9 @@ commands.list = {
   },
   {
     name = "agents",
-    about = "the agents, their states and their requests",
+    about = "the agents and their layers, states and requests",
     run = function(session)
-      list_agents(session, MANY)
+      agents.list(session, agents.MANY)
     end,
   },
   {
@@ -276,6 +213,8 @@ commands.list = {
     run = load_file,
   },
   { name = "reload", about = "read the file again, keeping the agents", run = reload },
+  { name = "snapshot", takes = "[NAME]", about = "remember the world as it is", run = snapshot },
+  { name = "rewind", takes = "[NAME]", about = "go back to that snapshot", run = rewind },
   { name = "examples", about = "the examples that :load takes by name", run = list_examples },
   { name = "help", about = "this list", run = help },
   {

@@ -1,6 +1,7 @@
 -- Tab completion: commands, globals, fields and methods, and inside a string the machine's names.
 local commands = require "lodestate.cli.repl.commands"
 local examples = require "lodestate.cli.examples"
+local layers = require "lodestate.cli.layers"
 
 -- What the first argument of an agent's method names.
 local SPACES = {
@@ -18,7 +19,12 @@ local SPACES = {
   send = "messages",
   call = "messages",
   broadcast = "messages",
+  wait_for = "messages",
+  layer = "layers",
 }
+
+-- The methods that take a name such as "legs.run".
+local TAKES_DOTTED = { is = true, has = true, request = true, cancel = true }
 
 ---@param names table<any, boolean> to add to
 ---@param map table?
@@ -63,24 +69,59 @@ local function machines_for(session, receiver)
   return machines
 end
 
+---@param machine any
+---@param space string
+---@return table<string, any> names
+local function own_names(machine, space)
+  local description, names = layers.describe(machine), {}
+  if space == "messages" then
+    add_keys(names, description.on)
+    for _, state in pairs(description.states) do
+      add_keys(names, state.on)
+    end
+  end
+  for _, tag in ipairs(space == "tags" and description.tags or {}) do
+    names[tag] = true
+  end
+  return space ~= "layers" and description[space] or names
+end
+
+---@param names table<any, boolean> to add to
+---@param machine any
+---@param space string
+---@param takes_dotted boolean?
+local function add_layer_names(names, machine, space, takes_dotted)
+  for _, layer in ipairs(layers.list(machine)) do
+    if space == "layers" then
+      names[layer.name] = true
+    elseif space == "messages" or takes_dotted then
+      for name in pairs(own_names(layer.machine, space)) do
+        names[takes_dotted and layer.name .. "." .. name or name] = true
+      end
+    end
+  end
+end
+
+---@param before string the line up to a method's colon
+---@return any
+local function receiver_at_end(before)
+  local path, name = before:match("([%w_.]+):layer%s*%(?%s*[\"']([^\"']*)[\"']%s*%)?$")
+  if path then
+    return value_at(path):layer(name)
+  end
+  return value_at(before:match("[%w_.]*$"))
+end
+
 ---@param session lodestate.cli.Session
 ---@param before string the line up to the opening quote
 ---@return table<any, boolean>
 local function machine_names(session, before)
-  local path, method = before:match("([%w_.]*):([%w_]+)%s*%(?%s*$")
+  local call, method = before:match("^(.*):([%w_]+)%s*%(?%s*$")
   local space, names = SPACES[method] or before:find("state%(%)%s*[=~]=%s*$") and "states", {}
-  for machine in pairs(machines_for(session, path and value_at(path))) do
-    local description = machine:describe()
-    local spaces = { tags = {}, messages = {} }
-    add_keys(spaces.messages, description.on)
-    for _, state in pairs(description.states) do
-      add_keys(spaces.messages, state.on)
-    end
-    for _, tag in ipairs(description.tags) do
-      spaces.tags[tag] = true
-    end
+  for machine in pairs(machines_for(session, call and receiver_at_end(call))) do
     for _, wanted in ipairs(space and { space } or { "states", "requests" }) do
-      add_keys(names, spaces[wanted] or description[wanted])
+      add_keys(names, own_names(machine, wanted))
+      add_layer_names(names, machine, wanted, TAKES_DOTTED[method])
     end
   end
   return names
@@ -116,7 +157,7 @@ end
 
 ---@param session lodestate.cli.Session
 ---@param line string
----@return table<any, boolean> names
+---@return table<any, any> names
 ---@return string typed the end of the line, which they continue
 ---@return string closer for a lone match
 local function candidates(session, line)
@@ -125,13 +166,18 @@ local function candidates(session, line)
     return names_in(commands.list), line:match("%a*$"), " "
   elseif line:find("^%s*:load%s") then
     return names_in(examples.list), line:match("%S*$"), ""
+  elseif line:find("^%s*:rewind%s") then
+    return session.snapshots, line:match("%S*$"), ""
   elseif quote then
     -- readline closes the quote
     return machine_names(session, line:sub(1, quote - 1)), line:sub(quote + 1), ""
   end
   local path, mark, typed = line:match("([%a_][%w_.]*)([.:])([%w_]*)$")
   local holder, names = _G, {}
-  if path then
+  local call, method = line:match("^(.*:layer%s*%b()):([%w_]*)$")
+  if call then
+    holder, mark, typed = receiver_at_end(call), ":", method
+  elseif path then
     holder = value_at(path)
   end
   for name in pairs(members_of(holder)) do

@@ -1,5 +1,6 @@
 -- What the prompt works on: a world, the file that filled it, and the globals that name its parts.
 local Watch = require "lodestate.cli.repl.watch"
+local layers = require "lodestate.cli.layers"
 local source = require "lodestate.cli.source"
 
 ---@class lodestate.cli.Session
@@ -12,6 +13,7 @@ local source = require "lodestate.cli.source"
 ---@field opened lodestate.cli.Source?
 ---@field values table<string, any> the globals that the last load set
 ---@field hidden table<string, any> what they replaced
+---@field snapshots table<string, lodestate.cli.Snapshot> by name
 local Session = {}
 Session.__index = Session
 
@@ -36,7 +38,7 @@ function Session:adopt(world, values)
     rawset(_G, name, self.hidden[name])
   end
   values.world, values.dt = world, values.dt or source.DT
-  self.values, self.hidden = values, {}
+  self.values, self.hidden, self.snapshots = values, {}, {}
   for name, value in pairs(values) do
     self.hidden[name] = rawget(_G, name)
     rawset(_G, name, value)
@@ -100,11 +102,25 @@ local function pair_up(old, new)
   return successors
 end
 
+---A layer is reloaded through the machine that runs it.
+---@param machines any[]
+---@param world any
+---@return table<any, true?> the machines that run only as layers
+local function find_mere_layers(machines, world)
+  local found = layers.machines_below(machines)
+  for _, agent in ipairs(next(found) and world:agents() or {}) do
+    found[agent:machine()] = nil
+  end
+  return found
+end
+
 ---Reads the file again, and moves the live agents to its machines.
 ---@return { agents: integer, lost: table[], orphans: string[] }
 function Session:reload()
   local fresh, old = source.open(self.file, self.args), self.opened.machines
   local successors, total = pair_up(old, fresh.machines), { agents = 0, lost = {}, orphans = {} }
+  local mere_layers = find_mere_layers(old, self:current_world())
+  self.snapshots = {} -- the engine refuses those from before a reload
   for index, machine in ipairs(old) do
     local successor = successors[machine]
     if successor then
@@ -112,12 +128,14 @@ function Session:reload()
       for name, value in pairs(_G) do
         rawset(_G, name, rawequal(value, machine) and successor or value)
       end
+    end
+    if successor and not mere_layers[machine] then
       local report = self:current_world():reload(machine, successor)
       total.agents = total.agents + report.agents
       for _, loss in ipairs(report.lost) do
         table.insert(total.lost, loss)
       end
-    else
+    elseif not mere_layers[machine] then
       table.insert(total.orphans, machine:name())
     end
   end

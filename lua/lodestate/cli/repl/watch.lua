@@ -1,4 +1,5 @@
 -- Prints what happens in a world as it happens: :watch.
+local layers = require "lodestate.cli.layers"
 local output = require "lodestate.cli.output"
 local show = require "lodestate.cli.repl.show"
 
@@ -43,14 +44,15 @@ end
 
 ---@param event table
 ---@param cause "request"|"message"
----@return string? words for why the event's request expired, or its message was dropped
+---@return table? reason why the event's request expired, or its message was dropped
 local function loss_of(event, cause)
-  for _, loss in ipairs(event.agent:alive() and event.agent:why().lost or {}) do
+  local last
+  for _, loss in ipairs(event.agent:alive() and layers.handle_of(event):why().lost or {}) do
     if loss.cause == cause and loss.name == event.name and loss.tick == event.tick then
-      return loss.text
+      last = loss
     end
   end
-  return nil
+  return last
 end
 
 ---@param event table
@@ -59,17 +61,20 @@ local function message_words(event)
   if event.handled or not event.agent:alive() then
     return "message " .. event.name
   end
-  local waiting = event.agent:why().waiting or ""
-  local awaited = waiting:find("waits for message", 1, true) and "; " .. waiting or ""
-  local loss = loss_of(event, "message") or "unhandled"
-  return ("message %s was dropped, %s%s"):format(event.name, loss, awaited)
+  local why, loss = event.agent:why(), loss_of(event, "message")
+  local awaited = why.awaits and "; " .. why.waiting or ""
+  return ("message %s was dropped, %s%s"):format(
+    event.name,
+    loss and loss.text or "unhandled",
+    awaited
+  )
 end
 
 ---What a decision throws away: changes that lose, and the rest of an unfinished state.
 ---@param event table
 ---@return string?
 local function decision_words(event)
-  local why, words = event.agent:why(), {}
+  local why, words = layers.handle_of(event):why(), {}
   for _, reason in ipairs(why.candidates) do
     if (reason.cause == "change" or reason.cause == "message") and reason.verdict ~= "moves" then
       words[#words + 1] = ("change to %s was dropped, %s"):format(reason.to, reason.text)
@@ -79,6 +84,30 @@ local function decision_words(event)
     words[#words + 1] = ("cuts %s short after %.2f s (%s)"):format(why.state, why.time, why.waiting)
   end
   return words[1] and table.concat(words, "; ")
+end
+
+---Other parameters change in every tick, and `:watch EXPR` is there for those.
+---@param event table
+---@return string?
+local function trigger_words(event)
+  local triggers = event.agent:alive() and layers.describe(event.agent:machine()).triggers or {}
+  return triggers[event.name]
+    and ("trigger %s is %s"):format(event.name, event.value and "set" or "cleared")
+end
+
+---@param event table
+---@return string
+local function clock_words(event)
+  local left = event.paused and event.agent:alive() and event.agent:why().pause_left
+  return left and ("pauses for %.2f s"):format(left)
+    or event.paused and "pauses"
+    or ("runs at speed %g"):format(event.speed)
+end
+
+---@param event table
+---@return string the agent, and its layer if the event happened in one
+local function subject_of(event)
+  return tostring(event.agent) .. (event.layer and ", layer " .. event.layer .. "," or "")
 end
 
 ---@type table<string, fun(event: table): string?>
@@ -91,13 +120,31 @@ local WORDS = {
   end,
   ended = function(event)
     local loss = event.how == "expired" and loss_of(event, "request")
-    return ("request %s %s%s"):format(event.name, event.how, loss and ", " .. loss or "")
+    return ("request %s %s%s"):format(event.name, event.how, loss and ", " .. loss.text or "")
   end,
   message = message_words,
   decided = decision_words,
   moved = function(event)
-    return ("%s -> %s, %s"):format(event.from, event.to, event.agent:why().last_move.text)
+    return ("%s -> %s, %s"):format(
+      event.from,
+      event.to,
+      layers.handle_of(event):why().last_move.text
+    )
   end,
+  cue = function(event)
+    return ("cue at %g s of %s"):format(event.seconds, event.state)
+  end,
+  layer_started = function(event)
+    return "starts in " .. event.to
+  end,
+  layer_stopped = function(event)
+    return "stops in " .. event.from
+  end,
+  dropped = function(event)
+    return ("message %s was dropped, because its sender has moved"):format(event.name)
+  end,
+  param = trigger_words,
+  clock_changed = clock_words,
   removed = function()
     return "removed"
   end,
@@ -107,7 +154,7 @@ local WORDS = {
 ---@param subject string
 ---@return boolean whether the agent's machine has not met this subject before
 function Watch:is_news(event, subject)
-  local machine = event.agent:alive() and event.agent:machine()
+  local machine = event.agent:alive() and layers.handle_of(event):machine()
   local known = self.warned[machine] or {}
   local is_new = machine and not known[subject]
   self.warned[machine], known[subject] = known, true
@@ -117,11 +164,12 @@ end
 ---@param event table
 ---@param text string
 local function warn(event, text)
-  local message = ("tick %d: %s %s"):format(event.tick, tostring(event.agent), text)
+  local message = ("tick %d: %s %s"):format(event.tick, subject_of(event), text)
   output.diagnose { level = "warning", message = message }
 end
 
----Two faults are told without being asked for: an oscillation, and a message that looks misspelt.
+---Three faults are told without being asked for: an oscillation, messages that pile up, and a
+---message that looks misspelt.
 ---@return table<string, fun(event: table)>
 function Watch:standing_observers()
   return {
@@ -133,11 +181,17 @@ function Watch:standing_observers()
         warn(event, text)
       end
     end,
+    backlog = function(event)
+      if self:is_news(event, "backlog") then
+        local text = "gets messages faster than it takes them: %d are due, and the next is %s; "
+          .. 'with timing = "exact", it takes all in one tick'
+        warn(event, text:format(event.count, event.name))
+      end
+    end,
     message = function(event)
       if not event.handled and self:is_news(event, "message " .. event.name) then
-        local text = message_words(event)
-        if text:find("(did you mean", 1, true) then
-          warn(event, text)
+        if (loss_of(event, "message") or {}).suggestion then
+          warn(event, message_words(event))
         end
       end
     end,
@@ -162,7 +216,7 @@ function Watch:attach(world)
     observers[kind] = function(event)
       local text = (self.everyone or self.agents[event.agent]) and words(event)
       if text then
-        local who = output.paint(io.stdout, "name", output.visible(tostring(event.agent)))
+        local who = output.paint(io.stdout, "name", output.visible(subject_of(event)))
         say(event.tick, who .. " " .. output.visible(text))
       elseif standing then
         standing(event)
