@@ -54,8 +54,7 @@ local Golem = lode.machine {
   name = "golem",
   start = "asleep",
   params = { health = 100 },
-  allow = { "dead-end" }, -- the fight does end
-  rules = { { to = "defeated", when = "health <= 0", unless = "over" } },
+  rules = { { to = "defeated", when = "health <= 0" } },
   states = {
     asleep = { on = { intruder = "fighting" } },
     fighting = {
@@ -75,8 +74,8 @@ local Golem = lode.machine {
       },
     },
     stunned = { seconds = 1.5, transit = "fighting" },
-    defeated = { tags = { "over" } },
-    exploded = { tags = { "over" } },
+    defeated = { final = true, tags = { "over" } },
+    exploded = { final = true, tags = { "over" } },
   },
 }
 

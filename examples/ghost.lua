@@ -54,7 +54,7 @@ local function distances(goals)
   return steps
 end
 
--- Takes the exit with the lowest cost. The dice break ties.
+-- Takes the exit with the lowest cost. A random number breaks ties.
 local function walk(walker, cost)
   local best, lowest = {}, math.huge
   for _, place in ipairs(exits(walker.place)) do
@@ -121,7 +121,7 @@ local Ghost = lode.machine {
   },
 }
 
--- The player plays himself: he hunts a frightened ghost, and otherwise makes for the nearest food.
+-- The player is a bot. He hunts a frightened ghost, and otherwise goes to the nearest food.
 local function move_player(player, agent)
   local goals = {}
   for place = 1, #CELLS do

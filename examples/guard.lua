@@ -44,14 +44,14 @@ local Jittery = guard(
   { to = "patrol", when = "distance > 6" }
 )
 
--- Two thresholds with a gap between them, and a second's patience before he gives up.
+-- Two thresholds with a gap between them, and he waits for a second before he gives up.
 local Steady = guard(
   "steady",
   { to = "chase", when = "sees_player and distance < 6" },
   { to = "patrol", when = "distance > 9", steady = 1 }
 )
 
--- The player loiters at the edge of sight, comes too close, and runs.
+-- The player stays at the edge of sight, comes too close, and runs.
 local function move_player(player, time)
   if time >= 5 then
     walk(player, CORRIDOR, 12, DT)

@@ -83,7 +83,7 @@ local function play(ticks)
   local agent = populate(world).bob
   local bob = agent:owner()
   for tick = 1, ticks do
-    bob.quiet = tick > 20 -- he does go on
+    bob.quiet = tick > 20 -- only the first ticks are printed
     world:tick(1)
   end
   print(("\nAfter %d ticks and %d moves, Bob is %s:"):format(ticks, bob.moves, agent:state()))

@@ -1,91 +1,78 @@
 -- A platformer's hero, with the three things that make one feel right: a jump that still works
--- just past a ledge, a jump that is remembered until he lands, and a combo timed by its animations.
+-- just past a ledge, a jump that is remembered until he lands, and a combo that accepts an early
+-- press.
 --
 --   lodestate run examples/platformer.lua
 local lode = require "lodestate"
 
 local DT = 1 / 60
-local COYOTE_TIME, JUMP_BUFFER = 0.1, 0.15
+local COYOTE_TIME, JUMP_BUFFER, ATTACK_BUFFER = 0.1, 0.15, 0.2
 
--- One hit of the combo. It is busy until the animation ends; a press before then leads on.
-local function hit(frames, next_hit)
-  return {
-    enter = function(hero, agent)
-      agent:set("combo", false)
-      agent:busy()
-      hero.clip = { state = agent:state(), frames = frames }
-    end,
-    on = {
-      attack = function(_, agent)
-        agent:set("combo", true)
-      end,
-    },
-    rules = { next_hit and { to = next_hit, when = "combo", finished = true } },
-    transit = "idle",
-  }
+local attack = { to = "slash", when = "attack" }
+
+-- One hit of the combo. A press before its end leads on to the next hit.
+local function hit(seconds, next_hit)
+  local combo = next_hit and { to = next_hit, when = "attack", finished = true }
+  return { seconds = seconds, rules = { combo }, transit = "idle" }
 end
 
 local Hero = lode.machine {
   name = "hero",
   start = "grounded",
-  params = { on_ground = true, rising = false, moving = false, combo = false },
-
-  -- The buffered jump: in the air there is no route to the tag, so the request waits a little.
-  requests = { jump = { interrupt = true, timeout = JUMP_BUFFER } },
-
+  timing = "exact",
+  params = {
+    on_ground = true,
+    moving = false,
+    climb = 0, -- pixels in a frame
+    -- A trigger stays set for that long, or until a rule uses it.
+    jump = lode.trigger(JUMP_BUFFER),
+    attack = lode.trigger(ATTACK_BUFFER),
+  },
   states = {
     grounded = {
-      tags = { "footing" },
       start = "idle",
-      -- Coyote time: he counts as grounded until the ground has been gone for a while.
-      rules = { { to = "falling", when = "not on_ground", steady = COYOTE_TIME } },
-      on = { attack = "slash" },
+      rules = {
+        { to = "jumping", when = "jump" },
+        -- Coyote time: he counts as grounded until the ground has been gone for a while.
+        { to = "falling", when = "not on_ground", steady = COYOTE_TIME },
+      },
       states = {
-        idle = { rules = { { to = "running", when = "moving" } } },
-        running = { rules = { { to = "idle", when = "not moving" } } },
-        slash = hit(12, "backhand"),
-        backhand = hit(12, "smash"),
-        smash = hit(24),
+        idle = { rules = { attack, { to = "running", when = "moving" } } },
+        running = { rules = { attack, { to = "idle", when = "not moving" } } },
+        slash = hit(0.2, "backhand"),
+        backhand = hit(0.2, "smash"),
+        smash = hit(0.4),
       },
     },
-    airborne = {
-      start = "falling",
-      states = {
-        jumping = {
-          tags = { "jump" },
-          from_tagged = { "footing" },
-          enter = function(hero)
-            hero.climb = 14
-          end,
-          rules = { { to = "falling", when = "not rising" } },
-        },
-        falling = { rules = { { to = "grounded", when = "on_ground" } } },
-      },
+    jumping = {
+      enter = function(_, agent)
+        agent:set("climb", 14)
+      end,
+      rules = { { to = "falling", when = "climb <= 0" } },
     },
+    falling = { rules = { { to = "grounded", when = "on_ground" } } },
   },
 }
 
--- The rest is the game: a joypad, physics in whole pixels, and an animation player.
+-- The rest is the game: a joypad, and physics in whole pixels.
 
 local JOYPAD = {
   [5] = "right",
   [28] = "jump", -- too late: he has left the ledge
   [52] = "jump", -- too early: he has not landed
   [66] = "stop",
-  [73] = "jump", -- far too early
+  [73] = "jump", -- far too early: the buffer forgets it
   [95] = "attack",
   [101] = "attack",
   [113] = "attack",
   [150] = "attack", -- one press, one hit
   [170] = "attack",
-  [174] = "jump", -- cancels the swing, whose end then arrives late and harms nothing
+  [174] = "jump", -- cancels the swing
 }
 
 local function press(agent, button)
-  if button == "jump" then
-    agent:request("jump")
-  elseif button == "attack" then
-    agent:send("attack")
+  if button == "jump" or button == "attack" then
+    agent:set(button, true)
   else
     agent:set("moving", button == "right")
   end
@@ -97,26 +84,20 @@ end
 
 local function move(hero, agent)
   hero.x = hero.x + (agent:get("moving") and 2 or 0)
-  if agent:is("airborne") then
-    hero.y, hero.climb = hero.y + hero.climb, hero.climb - 1
+  local climb = agent:get("climb")
+  if not agent:is("grounded") then
+    hero.y, climb = hero.y + climb, climb - 1
   end
   local on_ground = hero.y <= 0 and has_floor(hero.x)
   if on_ground then
-    hero.y, hero.climb = 0, 0
+    hero.y, climb = 0, 0
   end
   agent:set("on_ground", on_ground)
-  agent:set("rising", hero.climb > 0)
-end
-
-local function animate(clip, agent)
-  clip.frames = clip.frames - 1
-  if clip.frames == 0 then
-    agent:finish(clip.state) -- ignored unless he is still in that state
-  end
+  agent:set("climb", climb)
 end
 
 local function populate(world)
-  local hero = { x = 0, y = 0, climb = 0, frame = 0 }
+  local hero = { x = 0, y = 0, frame = 0 }
   local agent = world:spawn(Hero, hero)
   local function step()
     hero.frame = hero.frame + 1
@@ -124,9 +105,6 @@ local function populate(world)
       press(agent, JOYPAD[hero.frame])
     end
     move(hero, agent)
-    if hero.clip then
-      animate(hero.clip, agent)
-    end
   end
   return { hero = agent, step = step, dt = DT }
 end
@@ -141,11 +119,6 @@ local function play()
   world:observe {
     moved = function(event)
       log(("  %s -> %s"):format(event.from, event.to))
-    end,
-    ended = function(event)
-      if event.how == "expired" then
-        log("  the jump is forgotten")
-      end
     end,
   }
   print("frame    x    y")

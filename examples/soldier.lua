@@ -20,7 +20,7 @@ local function load_soldier(path)
     requests = { throw = { kind = "action" }, squat = { kind = "state" } },
     allow = { "unserved-in-subset", "dead-end" }, -- both are meant
     moved = function(unit, agent, _, to)
-      local twin = agent:time() > 0 -- a twin carries on with the clip that was playing
+      local twin = agent:time() > 0 -- a twin state continues the clip that was playing
       if not twin then
         agent:busy(0.4) -- a game would start the state's clip here, and pass its length
       end

@@ -2,11 +2,22 @@ local lode = require "lodestate"
 
 local POSTS = { { x = 550, y = 300 }, { x = 250, y = 300 } }
 
+local function stand_still(body)
+  body.speed = 0
+end
+
 local Guard = lode.machine {
   name = "guard",
   start = "patrol",
-  params = { distance = 1000 },
-  on = { hit = "stagger" },
+  timing = "exact",
+  params = { distance = 1000, hp = 3 },
+  rules = { { to = "dead", when = "hp <= 0" } },
+  on = {
+    hit = function(_, agent)
+      agent:set("hp", agent:get("hp") - 1)
+      return "stagger"
+    end,
+  },
   states = {
     patrol = {
       run = function(body, agent)
@@ -25,13 +36,8 @@ local Guard = lode.machine {
       end,
       rules = { { to = "patrol", when = "distance > 200", steady = 1 } },
     },
-    stagger = {
-      enter = function(body)
-        body.speed = 0
-      end,
-      seconds = 1.5,
-      transit = "chase",
-    },
+    stagger = { enter = stand_still, seconds = 1.5, transit = "chase" },
+    dead = { enter = stand_still, final = true },
   },
 }
 
