@@ -1,6 +1,6 @@
 -- Measures the recorder, `lodestate inspect` and the page on 100,000 moves. From the root:
 --   build/bin/lua tests/bench/inspector.lua [AGENTS]
-local browser = require "support.browser"
+local browser = require "bench.browser"
 local lode = require "lodestate"
 local traced = require "support.traced"
 local transcript = require "support.transcript"

@@ -11,7 +11,10 @@ it("opens a trace of format 1 at the place in its address", async () => {
   await user.openTrace(FORMAT_1, "#agent=1&tick=4");
   assert.equal(await user.place(), "4: sentry #1 is in lying_down");
   assert.deepEqual(await user.texts("#why .verdict"), ["waits", "blocked", "waits"]);
-  assert.equal(await user.text(".node.in .chip, .centre b, .node.out .chip"), "lying_down|stand|prone");
+  assert.equal(
+    await user.text(".node.in .chip, .centre b, .node.out .chip"),
+    "lying_down|stand|prone",
+  );
   assert.equal(await user.text("#notice, #complaint"), "|");
 });
 
@@ -56,7 +59,10 @@ it("goes where the timeline, the scrubber and the graph are clicked", async () =
 it("shows a request of format 1 on its own event, though no why was noted there", async () => {
   await user.openTrace(FORMAT_1, "#agent=1&tick=2");
   await user.click("#event-rows > div", "request down priority");
-  assert.equal(await user.text("#why .name, #why .words"), "request down|waits for the next decision");
+  assert.equal(
+    await user.text("#why .name, #why .words"),
+    "request down|waits for the next decision",
+  );
 });
 
 it("opens a trace that is cut off, and says so", async () => {
@@ -91,7 +97,7 @@ it("takes a tick or a time in the tick box, and says so if it is neither", async
 
 it("keeps the address fresh during play, and leaves what is typed in the tick box", async () => {
   await user.open("long", "#tick=1");
-  await user.press("Space");
+  await user.press(" ");
   await user.eventually(async () => assert.match(await address(), /^#agent=1&tick=([5-9]|\d\d+)$/));
   await user.type("#tick", "40");
   const time = await user.text("#time");
@@ -104,7 +110,7 @@ it("keeps the address fresh during play, and leaves what is typed in the tick bo
 
 it("takes a slow click on an event during play", async () => {
   await user.open("long", "#tick=3");
-  await user.press("Space");
+  await user.press(" ");
   const { left, top } = await user.boxOf("#events");
   await user.page.mouse.move(left + 30, top + 33);
   await user.page.mouse.down();
@@ -118,7 +124,7 @@ it("takes a slow click on an event during play", async () => {
 it("presses a focused button with Space, and does not start play", async () => {
   await user.open("long", "#tick=3");
   await user.page.focus('[data-key="ArrowLeft"]');
-  await user.press("Space");
+  await user.press(" ");
   assert.deepEqual([await user.tick(), await user.text("#play")], [2, "play"]);
 });
 

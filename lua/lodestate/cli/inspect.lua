@@ -31,7 +31,10 @@ function inspect.configure(command)
   command:argument("trace", "A trace. It may be unfinished, or cut off by a crash.")
   command:mutex(
     command
-      :option("-o --output", "Where to write; - is stdout. By default, the trace's name with .html.")
+      :option(
+        "-o --output",
+        "Where to write; - is stdout. By default, the trace's name with .html."
+      )
       :argname("PAGE"),
     command:flag("--follow", "Serve the page to this computer while the game writes the trace.")
   )

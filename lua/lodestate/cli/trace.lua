@@ -74,7 +74,9 @@ function Trace:take_line(source, may_be_cut)
     self.ending = "cut"
     return nil
   end
-  local is_new_agent = kind == "agent" and type(line[2]) == "number" and not self.known.agent[line[2]]
+  local is_new_agent = kind == "agent"
+    and type(line[2]) == "number"
+    and not self.known.agent[line[2]]
   local problem = not ok and "not JSON: " .. line or lines.check(line, self.known)
   if not problem then
     self.lines[#self.lines + 1] = encode(line)
@@ -149,7 +151,10 @@ local function read_text(path)
   if problem then
     error(("cannot read %s: %s"):format(path, problem), 0)
   elseif chunk then
-    error(("%s is over %d MiB; inspect its beginning, with head -c"):format(path, trace.MAX_MEGABYTES), 0)
+    error(
+      ("%s is over %d MiB; inspect its beginning, with head -c"):format(path, trace.MAX_MEGABYTES),
+      0
+    )
   end
   return table.concat(chunks)
 end

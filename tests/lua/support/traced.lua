@@ -64,6 +64,89 @@ function traced.story(path)
   stop()
 end
 
+-- Exact timing, a trigger, a timeline, a window, a stun, a death and two layers.
+function traced.fighter()
+  local Legs = lode.machine {
+    name = "legs",
+    start = "still",
+    params = { pace = 0 },
+    requests = { kneel = { timeout = 0.6 } },
+    states = {
+      still = { to = "kneeling", rules = { { to = "run", when = "pace > 0" } } },
+      run = { rules = { { to = "still", when = "pace <= 0", steady = 0.3 } } },
+      kneeling = { tags = "kneel", seconds = 0.4, transit = "still" },
+    },
+  }
+  local Glow = lode.machine {
+    name = "glow",
+    start = "bright",
+    states = { bright = { rules = { { to = "dim", after = 0.2 } } }, dim = {} },
+  }
+  local function strike(owner)
+    if owner.foe and owner.foe:alive() then
+      owner.foe:send("hit", nil, 0.3)
+    end
+  end
+  return lode.machine {
+    name = "fighter",
+    start = "idle",
+    timing = "exact",
+    params = { hp = 10, attack = lode.trigger(0.15) },
+    layers = { Legs },
+    rules = { { to = "dead", when = "hp <= 0" } },
+    on = { hit = { to = "hurt", unless = "armoured" } },
+    states = {
+      idle = { rules = { { to = "windup", when = "attack" } } },
+      windup = { seconds = 0.05, transit = "jab" },
+      jab = {
+        seconds = 0.9,
+        transit = "idle",
+        layers = { Glow },
+        timeline = { { 0.1, strike } },
+        windows = { armoured = { 0.3, 0.6 } },
+      },
+      hurt = {
+        priority = 5,
+        seconds = 0.5,
+        transit = "idle",
+        enter = function(_, agent)
+          agent:set("hp", agent:get("hp") - 3)
+          agent:send("groan", nil, { delay = 2, scoped = true })
+        end,
+      },
+      dead = { final = true },
+    },
+  }
+end
+
+-- Has the lines that format 2 added. tests/lua/fixtures/format-2.jsonl is a recording of it.
+function traced.action(path)
+  local world, Fighter = lode.world(), traced.fighter()
+  local function run(ticks)
+    for _ = 1, ticks do
+      world:tick(0.25)
+    end
+  end
+  local stop = world:record(path)
+  local owner = {}
+  local left, right = world:spawn(Fighter, owner), world:spawn(Fighter, {})
+  owner.foe = right
+  run(1)
+  left:set("attack", true)
+  left:set("pace", 2)
+  run(5)
+  right:pause_for(0.6)
+  run(4)
+  right:set_speed(0.5)
+  local snapshot = world:snapshot()
+  right:set("hp", 0)
+  world:spawn(Fighter, {})
+  run(2)
+  world:rewind(snapshot)
+  run(3)
+  stop()
+end
+
 traced.AWKWARD_NAMES = {
   "say \"hi\" \\ 'there'",
   "</script><img src=x onerror=failures.push(1)><!--",

@@ -2,7 +2,7 @@
 local lode = require "lodestate"
 local traced = require "support.traced"
 
-local scenes = { awkward = traced.awkward, action = traced.action }
+local scenes = { awkward = traced.awkward }
 
 local function scene(name, play)
   scenes[name] = function(path)
@@ -31,6 +31,18 @@ scene("long_name", function(world, run)
   local name = "kneeling_reloading_bazooka_underwater"
   world:spawn(lode.machine { start = name, states = { [name] = {} } }, {})
   run(1)
+end)
+
+-- One wait follows another, and no event lies between them.
+scene("nap", function(world, run)
+  local function nap(_, agent)
+    agent:wait_until(function()
+      return world:ticks() == 3
+    end)
+    agent:wait(5)
+  end
+  world:spawn(lode.machine { start = "a", states = { a = { run = nap } } }, {})
+  run(10)
 end)
 
 -- One sentry that is hit again and again, for a minute.
@@ -94,7 +106,8 @@ end)
 
 -- A door that is knocked on faster than it can answer.
 scene("backlog", function(world, run)
-  local Door = lode.machine { name = "door", start = "a", states = { a = { on = { knock = "a" } } } }
+  local Door =
+    lode.machine { name = "door", start = "a", states = { a = { on = { knock = "a" } } } }
   local door = world:spawn(Door, {})
   for _ = 1, 300 do
     door:send("knock")

@@ -10,7 +10,8 @@ const browsers = require("./browsers");
 const PATIENCE = 30000; // Only a hang is a failure of time.
 const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 const commandLine = (program, words) => [process.env[program], ...words.map(quote)].join(" ");
-const run = (program, ...words) => execSync(commandLine(program, words), { encoding: "utf8" });
+const run = (program, ...words) =>
+  execSync(commandLine(program, words), { encoding: "utf8", stdio: "pipe" });
 
 const errors = [];
 let browser;

@@ -25,9 +25,11 @@ local function fill(path, fields, policy)
   local data = '{"title":' .. json.encode(path:match("[^/\\]*$")) .. fields .. "}"
   -- Without a `<`, no name can end the element that holds the data.
   local parts = { data = data:gsub("<", "\\u003c"), policy = policy }
-  return (asset("page.html"):gsub("{{([%w.]+)}}", function(name)
-    return parts[name] or asset(name)
-  end))
+  return (
+    asset("page.html"):gsub("{{([%w.]+)}}", function(name)
+      return parts[name] or asset(name)
+    end)
+  )
 end
 
 ---A page that holds the whole trace, and can reach nothing else.
@@ -47,7 +49,7 @@ end
 ---@param path string
 ---@return string html
 function page.following(path)
-  return fill(path, "", "; connect-src 'self'")
+  return fill(path, "", "; connect-src 'self'; img-src 'self'")
 end
 
 return page

@@ -38,7 +38,11 @@ function findEvents(tracks, query) {
   const answers = new Map();
   return eventsWhere(tracks, (event) => {
     const key = `${nameOf(event) ?? ""} ${keywordsOf(event)}`;
-    if (!answers.has(key)) answers.set(key, words.every((word) => lowered(key).includes(word)));
+    if (!answers.has(key))
+      answers.set(
+        key,
+        words.every((word) => lowered(key).includes(word)),
+      );
     return answers.get(key);
   });
 }

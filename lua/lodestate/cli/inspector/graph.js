@@ -56,7 +56,8 @@ const isAsked = (visit) => visit.cause !== "rule" && visit.cause !== "transit";
 
 // How often the agent went from and to each state. Handlers' changes show nowhere else.
 function travelsOf(track) {
-  const travels = (track.travels ??= { from: new Map(), to: new Map(), counted: 0 });
+  track.travels ??= { from: new Map(), to: new Map(), counted: 0 };
+  const { travels } = track;
   const count = (table, state, other, visit) => {
     if (!table.has(state)) table.set(state, new Map());
     const travel = table.get(state).get(other) ?? { times: 0, causes: new Set() };
@@ -225,7 +226,9 @@ class Graph {
       place && element("small.place", place),
     );
     centre.style.background = state.colour;
-    centre.title = visible([state.name, state.file, ...(state.tags ?? [])].filter(Boolean).join(" · "));
+    centre.title = visible(
+      [state.name, state.file, ...(state.tags ?? [])].filter(Boolean).join(" · "),
+    );
     return centre;
   }
 

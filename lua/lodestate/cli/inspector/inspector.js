@@ -51,7 +51,8 @@ class Inspector {
     byId("live").setAttribute("aria-pressed", at >= trace.last);
     fill(byId("time"), seconds(trace.timeAt(at, this.track)), play > 1 && ` · play ${play}`);
     const index = found.indexOf(this.visited);
-    const count = index < 0 ? `${grouped(found.length)} found` : `${index + 1} of ${grouped(found.length)}`;
+    const count =
+      index < 0 ? `${grouped(found.length)} found` : `${index + 1} of ${grouped(found.length)}`;
     fill(byId("found"), byId("find").value !== "" && count);
   }
 
@@ -86,7 +87,8 @@ class Inspector {
       tick !== null && !entry && `tick ${tick}`,
     ].filter(Boolean);
     const shown = `${this.track.label} ${ticks.when(this.at)}`;
-    if (missing.length) this.complain(`The trace has no ${missing.join(" and no ")}. This is ${shown}.`);
+    if (missing.length)
+      this.complain(`The trace has no ${missing.join(" and no ")}. This is ${shown}.`);
   }
 
   go(at, track = this.track) {
@@ -196,7 +198,9 @@ class Inspector {
     trace.add(lines);
     if (wasAtEnd) {
       // A young trace fills the view until it is long enough to scroll.
-      const span = this.hasZoomed ? timeline.span : Math.max(timeline.span, timeline.scale.width / 8);
+      const span = this.hasZoomed
+        ? timeline.span
+        : Math.max(timeline.span, timeline.scale.width / 8);
       this.at = trace.last;
       timeline.show(trace.end, span);
     }

@@ -1,7 +1,7 @@
 // What the pointer and the wheel do on the timeline.
 
 // A pointer lands on a nearby move, since a tick can be far narrower than a pixel.
-function snap(timeline, track, at, slack) {
+function snap(track, at, slack) {
   const index = indexAt(track.visits, at);
   const near = [track.visits[index], track.visits[index + 1], { at: Math.round(at) }].find(
     (item) => item && Math.abs(item.at - at) <= slack,
@@ -37,16 +37,17 @@ function tipWords(page, { track, at, visit, span, series, mark }) {
   const when = (item) => page.trace.ticks.when(item.at);
   if (mark) return [eventWords(mark, page), element("div", when(mark))];
   if (span) {
-    const reason = itemAt(span.verdicts, at)?.reason;
+    const refusal = itemAt(span.verdicts, at)?.text;
     const ending = span.end && `, ${span.end.how ?? "replaced"} ${when(span.end)}`;
     return [
       eventWords(span.event, page),
       element("div", `called ${when(span)}`, ending),
-      REFUSALS.has(reason?.verdict) && element("div.bad", reason.text),
+      refusal && element("div.bad", refusal),
     ];
   }
   const item = series && itemAt(series.items, at);
-  if (item) return [element("b", series.name), ` = ${item.value}`, element("div", `set ${when(item)}`)];
+  if (item)
+    return [element("b", series.name), ` = ${item.value}`, element("div", `set ${when(item)}`)];
   if (!visit?.state) return null;
   const next = neighbour(track.visits, visit.at, 1);
   const stay = element("div", `entered ${when(visit)}`, next && `, left ${when(next)}`);
@@ -70,14 +71,14 @@ function listenToPointer(page) {
     const chosen = (mayChoose && track) || page.track;
     const inView = clamp(at, timeline.from, timeline.from + timeline.span * 0.98);
     const wanted = timeline.from + timeline.span < trace.end ? inView : at;
-    return page.go(snap(timeline, chosen, wanted, slack), chosen);
+    return page.go(snap(chosen, wanted, slack), chosen);
   };
   onDrag(byId("lanes"), scrub);
   onDrag(byId("axis"), (event) => scrub(event, false));
   onDrag(byId("scrubber"), ({ clientX }) => {
     const at = timeline.whole.at(clientX - byId("scrubber").getBoundingClientRect().left);
     timeline.show(at - timeline.span / 2, timeline.span);
-    page.go(snap(timeline, page.track, at, 0));
+    page.go(snap(page.track, at, 0));
   });
   byId("labels").onpointerdown = (event) => page.go(page.at, timeline.pick(event).track);
   byId("rows").onscroll = () => timeline.render(page.track, page.at);

@@ -32,7 +32,8 @@ const MOST_PROBLEM_ROWS = 200; // of each kind; an error's text may never repeat
 
 function findProblems(trace) {
   const kinds = new Map(PROBLEMS.map((each) => [each.kind, each]));
-  const isProblem = (event) => kinds.has(event.kind) && (kinds.get(event.kind).test?.(event) ?? true);
+  const isProblem = (event) =>
+    kinds.has(event.kind) && (kinds.get(event.kind).test?.(event) ?? true);
   const all = eventsWhere([...trace.tracks.values(), { events: trace.strayErrors }], isProblem);
   return PROBLEMS.map(({ title, kind, words = nameOf }) => {
     const events = all.filter((event) => event.kind === kind);
@@ -80,7 +81,7 @@ class ProblemList {
 
   // A long kind shows only its commonest rows at first, so that every kind is in sight.
   section({ title, count, rows }) {
-    const shown = rows.slice(0, this.showsAll.has(title) ? MOST_PROBLEM_ROWS : 6);
+    const shown = rows.slice(0, this.showsAll.has(title) ? MOST_PROBLEM_ROWS : 4);
     const more = element("button", `${grouped(rows.length - shown.length)} more`);
     more.disabled = this.showsAll.has(title);
     more.onclick = () => {
@@ -118,7 +119,8 @@ class ProblemList {
       const where = `${track?.label ?? "the world"} ${this.trace.ticks.when(at)}`;
       link.classList.toggle("now", index >= 0);
       if (events.length === 1) fill(place, where);
-      else if (index < 0) fill(place, `${counted(events.length, "time")}, ${counted(agents, "agent")}`);
+      else if (index < 0)
+        fill(place, `${counted(events.length, "time")}, ${counted(agents, "agent")}`);
       else fill(place, `${index + 1} of ${grouped(events.length)}: ${where} ▸`);
     }
   }

@@ -21,9 +21,11 @@ function stripes(context, paper, ink) {
 class RowPainter {
   constructor(context, scale, trace, ink) {
     Object.assign(this, { context, scale, trace });
-    const names = "paper text line accent chosen waiting reached bad warn refused".split(" ");
+    const names = "paper text line accent chosen waiting reached bad warn refused stripe".split(
+      " ",
+    );
     this.inks = Object.fromEntries(names.map((name) => [name, ink(name)]));
-    this.stripes = stripes(context, this.inks.refused, this.inks.bad);
+    this.stripes = stripes(context, this.inks.refused, this.inks.stripe);
   }
 
   box(style, left, top, width, height) {
@@ -38,8 +40,8 @@ class RowPainter {
     this.paintStates(track, top + ROW_PADDING);
     this.paintMarks(track, top);
     const laneTop = (index) => top + ROW_PADDING + STATE_HEIGHT + index * LANE_HEIGHT + 2;
-    lanes.forEach((lane, index) => this.paintRequests(track, lane, laneTop(index)));
-    series.forEach((each, index) => this.paintSeries(each, laneTop(lanes.length + index)));
+    for (const [i, lane] of lanes.entries()) this.paintRequests(track, lane, laneTop(i));
+    for (const [i, each] of series.entries()) this.paintSeries(each, laneTop(lanes.length + i));
     scale.sample(this.trace.ticks.jumps, this.trace.end, ({ at }, left) => {
       if (at >= scale.from) this.box(inks.warn, left, top, 1, height);
     });
@@ -59,7 +61,13 @@ class RowPainter {
       if (event.at < scale.from) return;
       const isFault = FAULTS.has(event.kind) || event.handled === false;
       const isCue = event.kind === "cue";
-      this.box(isFault ? inks.bad : isCue ? inks.accent : inks.text, left - 1, top + 2, 3, isCue ? 9 : 5);
+      this.box(
+        isFault ? inks.bad : isCue ? inks.accent : inks.text,
+        left - 1,
+        top + 2,
+        3,
+        isCue ? 9 : 5,
+      );
     });
   }
 

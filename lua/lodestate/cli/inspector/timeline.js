@@ -128,7 +128,11 @@ class Timeline {
     const name = element("b", track.name ?? track.label);
     const values = series.map(({ kind, name: key, items }, index) => {
       const value = itemAt(items, at)?.value;
-      const line = element("small", key, (kind === "param" || kind === "speed") && ` = ${value ?? ""}`);
+      const line = element(
+        "small",
+        key,
+        (kind === "param" || kind === "speed") && ` = ${value ?? ""}`,
+      );
       line.style.top = `${ROW_PADDING + STATE_HEIGHT + (lanes.length + index) * LANE_HEIGHT}px`;
       return line;
     });

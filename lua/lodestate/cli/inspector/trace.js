@@ -25,7 +25,7 @@ const EVENT_READERS = {
     Object.assign(event, { state: track.machine.states.get(state), cause, lost: [] });
     trace.endStay(event);
     track.losses.push(event);
-    track.clocks.push(trace.item(track, { spent: 0, rate: 1 }));
+    track.clocks.push(trace.item(track, { spent: 0, rate: 1, withVisit: event }));
     for (const { name, value, trigger } of track.isLayer ? [] : (track.machine.params ?? [])) {
       trace.setValue(track, trigger ? "trigger" : "param", name, { value, isArrival: true });
     }
@@ -55,7 +55,7 @@ const EVENT_READERS = {
     trace.arriving = null;
   },
 
-  clock(trace, event, { 2: spent, 3: rate }) {
+  clock(_trace, event, { 2: spent, 3: rate }) {
     event.track.clocks.push(Object.assign(event, { spent: flicksOf(spent), rate }));
   },
 
@@ -73,6 +73,7 @@ const EVENT_READERS = {
   request(trace, event, { 2: name, 3: priority }) {
     event.name = name;
     event.priority = priority;
+    if (event.track.open.some((span) => span.event.name === name)) return;
     event.track.openRequest(event);
     trace.addEvent(event);
   },
@@ -85,10 +86,11 @@ const EVENT_READERS = {
   },
 
   sent(trace, event, { 2: name, 3: number, 4: delay, 5: from }) {
+    if (event.track.letters.has(number)) return;
     const letter = { sent: event, delay: flicksOf(delay), from, end: null };
     const sender = trace.tracks.get(from);
     Object.assign(event, { name, letter });
-    trace.letters.set(`${event.track.id} ${number}`, letter);
+    event.track.letters.set(number, letter);
     event.track.inbox.push(event);
     letter.wasFound = trace.arriving === event.track;
     if (sender && sender !== event.track) {
@@ -166,7 +168,6 @@ class Trace {
     this.agents = [];
     this.defined = { machine: new Map(), reason: new Map(), why: new Map() };
     this.colours = new Map();
-    this.letters = new Map(); // the messages on their way
     this.strayErrors = []; // those of no recorded agent
     this.steps = new Map(); // by agent, for the tick or the gap between ticks that is being read
     this.moves = 0;
@@ -228,7 +229,10 @@ class Trace {
     } else if (kind !== "end") {
       const track = this.tracks.get(id) ?? this.addTrack(id);
       if (kind === "agent") this.arriving = track;
-      EVENT_READERS[kind](this, this.item(track, { kind }), line);
+      // A layer that was restored with its agent arrives in the same step.
+      const isRestored = kind === "agent" && track.isLayer && line[4] !== "start";
+      const event = isRestored ? { kind, withVisit: track.agent.visits.at(-1) } : { kind };
+      EVENT_READERS[kind](this, this.item(track, event), line);
     }
   }
 
@@ -249,11 +253,12 @@ class Trace {
     // An agent that is spawned between ticks shows at the tick before, or the page would open empty.
     const isFirst = track.visits.length <= (item.kind === "agent" ? 0 : 1);
     if (this.arriving === track && isFirst && !track.isLayer) return item;
-    let steps = this.steps.get(track.agent);
-    if (!steps) this.steps.set(track.agent, (steps = new Steps(this.tick.at, this.isBetween)));
+    const steps = this.steps.get(track.agent) ?? new Steps(this.tick.at, this.isBetween);
+    this.steps.set(track.agent, steps);
     const { kind } = item;
-    steps.add(item, kind === "move" || kind === "agent" || kind === "removed");
-    if (item.withVisit) item.step = item.withVisit.step;
+    const isVisit = kind === "move" || kind === "agent" || kind === "removed";
+    steps.add(item, isVisit && !item.withVisit);
+    if (item.withVisit) item.step = item.withVisit.step ?? item.step;
     return item;
   }
 
@@ -275,10 +280,13 @@ class Trace {
   endStay(event) {
     const { track } = event;
     track.closeAllRequests(event);
-    for (let i = track.inbox.length - 1; i >= (track.inboxEnded ?? 0); i--) {
-      track.inbox[i].letter.end ??= event;
+    for (const letter of track.letters.values()) letter.end = event;
+    track.letters.clear();
+    for (const layer of track.layers.filter(({ state }) => state)) {
+      const ending = this.item(layer, { kind: "removed", withVisit: event });
+      layer.closeAllRequests(ending);
+      layer.visits.push(ending);
     }
-    track.inboxEnded = track.inbox.length;
     track.visits.push(event);
     for (const { kind, name } of track.series.values()) {
       if (kind in RESTING) this.setValue(track, kind, name, { value: RESTING[kind] });
@@ -287,17 +295,18 @@ class Trace {
   }
 
   endLetter(event, number) {
-    const key = `${event.track.id} ${number}`;
-    event.letter = this.letters.get(key);
+    const { letters } = event.track;
+    event.letter = letters.get(number);
     if (event.letter) event.letter.end = event;
-    this.letters.delete(key);
+    letters.delete(number);
     this.addEvent(event);
   }
 
   // Notes how each active request fares, and makes an event of its first refusal.
   setWhy(event, number) {
     const { track } = event;
-    const why = (event.why = this.defined.why.get(number));
+    const why = this.defined.why.get(number);
+    event.why = why;
     track.whys.push(event);
     if (!track.open.length) return;
     why.requests ??= new Map(
@@ -307,9 +316,12 @@ class Trace {
       const reason = why.requests.get(span.event.name);
       if (!reason || reason.verdict === span.verdicts.at(-1)?.verdict) continue;
       const { name, verdict } = reason;
-      const change = this.item(track, { kind: "refused", name, verdict, reason, span });
+      const change = this.item(track, { kind: "refused", name, verdict, span });
+      if (REFUSALS.has(verdict)) {
+        change.text = wordsAt(reason.text, Track.spent(track.clocks.at(-1), event.time));
+      }
       if (event.kind === "move") change.step = event.step;
-      if (REFUSALS.has(verdict) && !span.verdicts.some((each) => each.verdict === verdict)) {
+      if (change.text !== undefined && !span.verdicts.some((each) => each.verdict === verdict)) {
         this.addEvent(change);
       }
       span.verdicts.push(change);

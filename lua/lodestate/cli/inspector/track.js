@@ -63,6 +63,7 @@ class Track {
     this.events = [];
     this.marks = []; // the events that the timeline flags
     this.inbox = []; // each message that was sent to it
+    this.letters = new Map(); // those that are on their way, by number
     this.lanes = []; // of request spans, which never overlap within a lane
     this.open = [];
     this.series = new Map();

@@ -76,7 +76,10 @@ function undecidedRows(track, noted, at) {
 
 function factList(...facts) {
   const shown = facts.flat().filter(Boolean);
-  return element("p.faint", shown.flatMap((fact, index) => [index > 0 && " · ", fact]));
+  return element(
+    "p.faint",
+    shown.flatMap((fact, index) => [index > 0 && " · ", fact]),
+  );
 }
 
 // The parameters, the triggers that are set and the windows that are open.
@@ -84,7 +87,8 @@ function valueList(track, at) {
   const values = [...track.series.values()].map(({ kind, name, items }) => {
     const value = itemAt(items, at)?.value;
     if (kind === "param") return value !== undefined && element("span", `${name} = ${value}`);
-    if (kind === "speed") return value !== 1 && value !== undefined && element("span", `speed ${value}`);
+    if (kind === "speed")
+      return value !== 1 && value !== undefined && element("span", `speed ${value}`);
     return kind !== "paused" && value && element("span.on", `${kind} ${name}`);
   });
   return values.some(Boolean) && element("p.values", values);
@@ -92,7 +96,8 @@ function valueList(track, at) {
 
 // Format 1 has no running times, so its words are those of the tick in which they were noted.
 function timeFacts(trace, why, spent) {
-  if (trace.format === 1) return why.length ? `takes ${seconds(flicksOf(why.length))}` : why.waiting;
+  if (trace.format === 1)
+    return why.length ? `takes ${seconds(flicksOf(why.length))}` : why.waiting;
   const length = why.length && !why.finished ? ` of ${seconds(flicksOf(why.length))}` : "";
   return [
     element("span.spent", length ? hundredths(spent) : seconds(spent), length),
@@ -108,7 +113,7 @@ function standingSection(track, visit, at, actions) {
   if (isMove && !noted) return null;
   const why = noted?.why ?? { candidates: [], messages: [] };
   const spent = trace.spentAt(track, at);
-  const isStale = trace.format === 1 && noted && noted.at !== at;
+  const isStale = (trace.format === 1 || at < wholeOf(at)) && noted && noted.at !== at;
   const heading = isMove ? "Candidates after the move" : "Candidates in rank order";
   const candidates = [...candidateRows(why.candidates, spent), ...undecidedRows(track, noted, at)];
   return element(
@@ -158,7 +163,10 @@ function decisionSection(move) {
   const rows = candidateRows(move.why.candidates, move.spent);
   return element(
     "div.decision",
-    factList(`by ${causeOf(move)}`, move.time !== move.tick.time && `at ${exactSeconds(move.time)}`),
+    factList(
+      `by ${causeOf(move)}`,
+      move.time !== move.tick.time && `at ${exactSeconds(move.time)}`,
+    ),
     element("table", reasonGroup("candidates", "The decision, in rank order", rows)),
   );
 }
@@ -172,7 +180,10 @@ function errorList(track, at) {
 }
 
 function errorBox({ text }) {
-  return element("div.error", text.split("\n").map((line) => element("div", line.replaceAll("\t", "  "))));
+  return element(
+    "div.error",
+    text.split("\n").map((line) => element("div", line.replaceAll("\t", "  "))),
+  );
 }
 
 function trackSection(track, at, actions) {

@@ -19,22 +19,13 @@ const failures = [];
 addEventListener("error", (event) => failures.push(event.message));
 </script>]]
 
--- The script works the page as a user does, through events, and keeps what it sees in `seen`.
+-- The script works the page through events, so that it can time them, and fills `seen`.
 local AFTER = [[<script>{
 const seen = {};
 const all = (selector) => [...document.querySelectorAll(selector)];
-const texts = (selector) => all(selector).map((each) => each.textContent);
-const text = (selector) => texts(selector).join("|");
-const tick = () => Number(all("#tick")[0].value);
 const key = (target, key, shiftKey) =>
   target.dispatchEvent(new KeyboardEvent("keydown", { key, shiftKey, bubbles: true }));
 const press = (...keys) => keys.forEach((each) => key(document.body, each));
-const enter = (selector, value) => {
-  const field = all(selector)[0];
-  field.value = value;
-  for (const kind of ["input", "change"]) field.dispatchEvent(new Event(kind));
-  key(field, "Enter");
-};
 const click = (selector, share, down) => {
   const target = all(selector)[0];
   const { left, top, width } = target.getBoundingClientRect();
@@ -47,7 +38,7 @@ addEventListener("load", () => document.documentElement.replaceChildren(`REPORT:
 }</script>]]
 
 -- Returns the script's `seen`. Any error in the page or the script is raised.
-function browser.run(page_path, script, fragment)
+function browser.run(page_path, script)
   local folder = transcript.shell("mktemp -d"):match("[^\n]*")
   local file = assert(io.open(folder .. "/page.html", "wb"))
   file:write((transcript.read(page_path):gsub("<body>", "%0" .. BEFORE, 1)))
@@ -58,7 +49,7 @@ function browser.run(page_path, script, fragment)
       transcript.quote(browser.path),
       FLAGS,
       transcript.quote(folder .. "/profile"),
-      transcript.quote("file://" .. folder .. "/page.html" .. (fragment or ""))
+      transcript.quote("file://" .. folder .. "/page.html")
     )
   )
   transcript.shell("rm -r " .. transcript.quote(folder))

@@ -1,0 +1,82 @@
+/* Beginning and ending the lines of a trace. */
+#include "lines.h"
+
+text *begin_line(recorder *rec, const char *kind)
+{
+    JSON_LITERAL(&rec->out, "[\"");
+    text_add_bytes(&rec->out, kind, strlen(kind));
+    JSON_LITERAL(&rec->out, "\"");
+    return &rec->out;
+}
+
+void end_line(recorder *rec)
+{
+    JSON_LITERAL(&rec->out, "]\n");
+}
+
+/* An agent is its id, and a layer is a string such as "3.legs". */
+static void write_who(text *out, const agent *a)
+{
+    if (!a) {
+        json_string(out, NULL);
+    } else if (a->flags & IS_LAYER) {
+        const char *name = machine_of(a->outer)->layers[layer_index(a)].name;
+        text_add(out, ",\"%lu.", (unsigned long)a->outer->number);
+        json_characters(out, name, strlen(name));
+        JSON_LITERAL(out, "\"");
+    } else {
+        json_integer(out, a->number);
+    }
+}
+
+text *begin_event_line(recorder *rec, const char *kind, const agent *a)
+{
+    if (rec->needs_host_line) {
+        rec->needs_host_line = false;
+        rec->written_moment = rec->tick_time;
+        begin_line(rec, "host");
+        end_line(rec);
+    }
+    if (rec->moment != rec->written_moment) {
+        rec->written_moment = rec->moment;
+        json_seconds(begin_line(rec, "at"), rec->moment);
+        end_line(rec);
+    }
+    write_who(begin_line(rec, kind), a);
+    return &rec->out;
+}
+
+void write_tick_line(recorder *rec, const char *jump)
+{
+    rec->tick = rec->world->ticks;
+    rec->tick_time = rec->written_moment = rec->world->now;
+    rec->needs_host_line = false;
+    text *out = begin_line(rec, jump ? "jump" : "tick");
+    json_integer(out, (int64_t)rec->tick);
+    json_seconds(out, rec->tick_time);
+    if (jump)
+        json_string(out, jump);
+    end_line(rec);
+}
+
+uint64_t define_once(recorder *rec, definition_kind kind, text *json)
+{
+    static const char *const words[] = {"machine", "reason", "why"};
+    STATIC_ASSERT(COUNT_OF(words) == DEFINITION_KINDS, "each kind of definition has a word");
+    const char *bytes = text_string(json);
+    memo_entry entry = {hash_in(hash_bytes((const unsigned char *)bytes, json->bytes.count), kind),
+                        0};
+    entry.number = memo_find(&rec->known, entry.key);
+    if (entry.number == 0) {
+        entry.number = ++rec->defined[kind];
+        memo_keep(&rec->known, &rec->world->allocator, entry);
+        text *out = begin_line(rec, words[kind]);
+        json_integer(out, (int64_t)entry.number);
+        JSON_LITERAL(out, ",");
+        text_add_bytes(out, bytes, json->bytes.count);
+        end_line(rec);
+    }
+    rec->out.failed |= json->failed;
+    json->bytes.count = 0;
+    return entry.number;
+}
