@@ -54,10 +54,6 @@ endfunction()
 
 # A host sees these two, and not the rest of src.
 configure_file(src/lodestate.h include/lodestate.h COPYONLY)
-file(GLOB header_parts CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src src/public/*.h)
-foreach(part IN LISTS header_parts)
-  configure_file(src/${part} include/${part} COPYONLY)
-endforeach()
 configure_file(src/lodestate_lua.h include/lodestate_lua.h COPYONLY)
 
 lodestate_add_library(engine lodestate src/engine.c)

@@ -138,13 +138,475 @@ typedef struct lode_handler {
     void *user;
 } lode_handler;
 
-#include "public/building.h"
+/* ---- Diagnostics ----------------------------------------------------------------------- */
 
-#include "public/gem.h"
+typedef struct lode_place {
+    const char *file;
+    uint32_t line, column; /* from 1; 0 if unknown */
+    const char *via;       /* the includes and macros that led here, one a line */
+    uint32_t key;          /* the host's own mark, handed back in diagnostics */
+    bool lenient;          /* an unknown tag, condition or `enable` here is only a warning */
+} lode_place;
 
-#include "public/machine.h"
+typedef struct lode_diagnostic {
+    bool is_error;
+    const char *code;    /* the kind of finding, such as "unreachable" */
+    const char *subject; /* the name that it is about, or "" */
+    const char *message;
+    lode_place place;
+    bool is_advice;              /* less than a warning: only lode_machine_advise lists it */
+    const lode_machine *machine; /* the layer's machine that it is about, or NULL */
+} lode_diagnostic;
 
-#include "public/check.h"
+typedef struct lode_report {
+    const lode_diagnostic *items;
+    size_t count;
+} lode_report;
+
+/* ---- Building a machine ---------------------------------------------------------------- */
+
+/* Lists of names end with NULL. */
+typedef const char *const *lode_names;
+#define LODE_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* The most layers below one machine, counted through all levels, and the most levels. */
+enum { LODE_MAX_LAYERS = 1024, LODE_MAX_LAYER_DEPTH = 16 };
+
+/* The name among `known` that a misspelt one most likely means, or NULL. */
+LODE_API const char *lode_suggest(const char *name, lode_names known);
+/* The printf format with which a message offers such a name. */
+#define LODE_DID_YOU_MEAN " (did you mean \"%s\"?)"
+
+typedef enum lode_timing {
+    LODE_TIMING_TICK, /* one move a tick */
+    LODE_TIMING_EXACT /* no time is lost between moves */
+} lode_timing;
+
+typedef struct lode_machine_def {
+    const char *name;
+    const char *start;
+    lode_handler update, moved, ended;
+    bool last_edge_first; /* Gem's order among equally short routes */
+    void *user;
+    lode_timing timing;
+    lode_names known_tags; /* tags that may be asked for even if no state has them */
+} lode_machine_def;
+
+typedef struct lode_state_def {
+    const char *name;
+    const char *parent;
+    const char *start; /* a parent's first child */
+    bool history;
+    lode_names tags, to, from, from_tagged, condition, split;
+    const char *transit;
+    double seconds;
+    const char *when; /* an expression; or give `when_fn` */
+    lode_handler when_fn, enter, update, exit, run;
+    bool amends;      /* it is an error if nothing else declares this state */
+    int32_t priority; /* 1 or more makes the state easy to enter and hard to leave */
+    bool final;       /* the end of the machine, or of the state's parent */
+    lode_data meta;   /* any value of the host's; 0 for none */
+} lode_state_def;
+
+typedef enum lode_kind { LODE_SWITCH, LODE_ACTION, LODE_JOB, LODE_STATE } lode_kind;
+
+typedef struct lode_request_def {
+    const char *name;
+    lode_kind kind;
+    int32_t priority;
+    bool interrupt;
+    double timeout;    /* switch: seconds, 0 for none */
+    uint32_t duration; /* job: ticks */
+    const char *exit;  /* job */
+    bool resume;       /* state */
+    lode_names twins;  /* a state, its twin, a state, its twin... */
+    bool amends;       /* it is an error if no other request and no tag has this name */
+} lode_request_def;
+
+typedef struct lode_rule_def {
+    const char *state; /* NULL for any state */
+    const char *to;
+    const char *when; /* an expression; or give `when_fn` */
+    lode_handler when_fn;
+    int32_t priority;
+    double after, steady;
+    bool finished, restart;
+    lode_names unless;
+} lode_rule_def;
+
+typedef struct lode_on_def {
+    const char *state; /* NULL for the machine's own */
+    const char *message;
+    const char *to; /* a state; or give `handler` */
+    lode_handler handler;
+} lode_on_def;
+
+/* One item in the list of an `on` entry: a state's name, a handler, or a table with a guard. */
+typedef struct lode_on_item_def {
+    const char *state; /* NULL for the machine's own */
+    const char *message;
+    const char *to; /* a state; or give `handler`. A table may have neither. */
+    lode_handler handler;
+    bool is_table;    /* any field below also makes it a table */
+    const char *when; /* an expression; or give `when_fn` */
+    lode_handler when_fn;
+    lode_names unless;
+    int32_t priority;
+    bool force; /* it may leave a state that has `priority` or `final` */
+} lode_on_item_def;
+
+/* A handler that is called once, when the state has been active for `seconds`. */
+typedef struct lode_cue_def {
+    const char *state;
+    double seconds;
+    lode_handler handler;
+} lode_cue_def;
+
+/* The state has the tag from `from` seconds up to but not including `to`. */
+typedef struct lode_window_def {
+    const char *state;
+    const char *tag;
+    double from, to; /* a `to` of 0 or LODE_FOREVER means until the state is left */
+} lode_window_def;
+
+/* A machine that runs while a state is active. It must outlive the machine that is being built. */
+typedef struct lode_layer_def {
+    const char *state; /* NULL for one that runs beside every state */
+    const lode_machine *machine;
+    const char *name; /* NULL for the machine's name */
+} lode_layer_def;
+
+typedef enum lode_renamed_kind {
+    LODE_RENAMED_MACHINE,
+    LODE_RENAMED_STATE,
+    LODE_RENAMED_PARAM,
+    LODE_RENAMED_REQUEST,
+    LODE_RENAMED_SUBSET,
+    LODE_RENAMED_LAYER
+} lode_renamed_kind;
+
+/* What something was called in an earlier version of the machine, for restores and reloads. */
+typedef struct lode_renamed_def {
+    lode_renamed_kind kind;
+    const char *old_name;
+    const char *new_name; /* NULL for LODE_RENAMED_MACHINE */
+} lode_renamed_def;
+
+typedef struct lode_param_def {
+    const char *name;
+    bool is_boolean;
+    double value;    /* booleans are 0 and 1 */
+    bool is_trigger; /* a boolean that begins false and clears itself */
+    double seconds;  /* how long a trigger stays set, or LODE_FOREVER */
+} lode_param_def;
+
+typedef struct lode_subset_def {
+    const char *name;
+    const char *from;
+    /* Each is one entry, and matches the states that match all its names. Disable comes first. */
+    lode_names disable, enable;
+} lode_subset_def;
+
+/* NULL without memory. Every builder call takes that NULL, and lode_builder_finish reports it. */
+LODE_API lode_builder *lode_builder_create(const lode_allocator *allocator);
+/* Frees the builder. The machine that it made stays valid. */
+LODE_API void lode_builder_destroy(lode_builder *builder);
+/* The allocator that the builder uses, for a loader's own memory. */
+LODE_API const lode_allocator *lode_builder_allocator(const lode_builder *builder);
+
+/* Says where the definitions that follow were written. */
+LODE_API void lode_builder_at(lode_builder *builder, const lode_place *place);
+
+/* Definitions come in any order, and may name what follows. Naming the machine, a state or a
+ * subset again adds to it: lists grow (`split` is replaced), and other fields that are not zero
+ * replace. Naming a request, parameter or `on` entry again replaces it, though twins add up. */
+
+/* Sets the machine's name, start, timing and handlers. */
+LODE_API void lode_define_machine(lode_builder *builder, const lode_machine_def *def);
+/* Adds a state, or adds to one. */
+LODE_API void lode_define_state(lode_builder *builder, const lode_state_def *def);
+/* Declares a request, which aims at the tag of its name. */
+LODE_API void lode_define_request(lode_builder *builder, const lode_request_def *def);
+/* Appends a rule to a state's rules, or to the machine's. */
+LODE_API void lode_define_rule(lode_builder *builder, const lode_rule_def *def);
+/* Sets the `on` entry for a message to one state or handler, in place of all its items. */
+LODE_API void lode_define_on(lode_builder *builder, const lode_on_def *def);
+/* Appends an item to the `on` entry for a message. */
+LODE_API void lode_define_on_item(lode_builder *builder, const lode_on_item_def *def);
+/* Declares a parameter with its default, or a trigger. */
+LODE_API void lode_define_param(lode_builder *builder, const lode_param_def *def);
+/* Adds a subset, or adds entries to one. */
+LODE_API void lode_define_subset(lode_builder *builder, const lode_subset_def *def);
+/* Adds a cue to a state's timeline. */
+LODE_API void lode_define_cue(lode_builder *builder, const lode_cue_def *def);
+/* Adds a window to a state. */
+LODE_API void lode_define_window(lode_builder *builder, const lode_window_def *def);
+/* Appends a layer to a state's layers, or to the machine's. */
+LODE_API void lode_define_layer(lode_builder *builder, const lode_layer_def *def);
+/* Records an old name. It must no longer exist, and the new one must. */
+LODE_API void lode_define_renamed(lode_builder *builder, const lode_renamed_def *def);
+
+/* Copies out a request as defined so far, without its twins, to be changed and defined again. */
+LODE_API bool lode_builder_request(const lode_builder *builder, const char *name,
+                                   lode_request_def *def);
+
+/* Adds a loader's own finding. An error makes lode_builder_finish fail. */
+LODE_API void lode_builder_diagnose(lode_builder *builder, const lode_diagnostic *diagnostic);
+
+/* Validates and makes the machine, which does not depend on the builder. Call it once. */
+LODE_API lode_status lode_builder_finish(lode_builder *builder, lode_machine **machine);
+
+/* Every problem found so far. It lasts until the next call on the builder. */
+LODE_API lode_report lode_builder_report(const lode_builder *builder);
+
+/* ---- Gem files ------------------------------------------------------------------------- */
+
+/* Takes what a reader has read. */
+typedef struct lode_sink {
+    bool (*write)(void *user, const char *bytes, size_t size); /* false: stop */
+    void *user;
+} lode_sink;
+
+typedef enum lode_found { LODE_MISSING, LODE_FILE, LODE_DIRECTORY, LODE_UNREADABLE } lode_found;
+
+/* Writes a file's bytes to the sink, or a directory's names with one write each.
+ * `root` is the directory that a reader which follows links must stay inside, or NULL. */
+typedef struct lode_reader {
+    lode_found (*read)(void *user, const char *path, const char *root, const lode_sink *sink);
+    void *user;
+} lode_reader;
+
+/* The reader of the operating system's files. */
+LODE_API lode_reader lode_file_reader(void);
+
+typedef struct lode_gem_def {
+    const char *path; /* a file or directory; with `text`, the name to report */
+    const char *text; /* the file's bytes, if the host has them */
+    size_t text_size;
+    const char *root;   /* the resource root; by default the directory of `path` */
+    const char *fsm;    /* which `fsm` block, where there are several */
+    lode_names mods;    /* for (mod ...) */
+    lode_reader reader; /* zeroed: no file can be read */
+    /* Folders that lie over the root, as a mod's files lie over a game's. Each path under the root
+     * is sought in these first, from the last to the first, in any letter case. */
+    lode_names overlays;
+} lode_gem_def;
+
+/* Defines what the file holds. Its problems go to the builder's report. */
+LODE_API lode_status lode_define_gem(lode_builder *builder, const lode_gem_def *def);
+
+/* ---- Reading a machine ----------------------------------------------------------------- */
+
+/* Frees a machine. It must outlive its agents. It never changes, so threads can share it. */
+LODE_API void lode_machine_destroy(lode_machine *machine);
+
+typedef enum lode_space {
+    LODE_STATES,
+    LODE_TAGS,
+    LODE_REQUESTS,
+    LODE_PARAMS,
+    LODE_SUBSETS, /* `default` is subset 0 */
+    LODE_RULES    /* counted, but not named */
+} lode_space;
+
+/* Every reader below accepts a NULL machine or name and any id, and then finds nothing. */
+
+/* How many things the space holds. Their ids count from 0. */
+LODE_API lode_id lode_machine_count(const lode_machine *machine, lode_space space);
+/* The id that has this name, or LODE_NONE. A job's `exit` that is not declared as a
+ * request has a name and an id among the requests, past their count. */
+LODE_API lode_id lode_machine_find(const lode_machine *machine, lode_space space, const char *name);
+/* The name that has this id, or NULL. */
+LODE_API const char *lode_machine_name(const lode_machine *machine, lode_space space, lode_id id);
+/* The name that a misspelt one most likely means, or NULL. */
+LODE_API const char *lode_machine_suggest(const lode_machine *machine, lode_space space,
+                                          const char *name);
+
+typedef struct lode_machine_info {
+    const char *name;
+    lode_id start;
+    size_t edge_count;
+    void *user;
+    lode_place place;
+    lode_timing timing;
+    const lode_id *layers; /* those that the machine itself lists, for lode_machine_layer */
+    size_t layer_count;
+    size_t all_layer_count;  /* at every level below it */
+    const char *spawn_error; /* why it can only run as a layer, or NULL */
+} lode_machine_info;
+
+typedef struct lode_state_info {
+    lode_id parent, start, transit; /* `start` is LODE_NONE in a leaf */
+    bool history;
+    double seconds;
+    const char *when; /* the expression's text, or NULL */
+    bool when_is_fn;
+    const lode_id *tags; /* with its ancestors' */
+    size_t tag_count;
+    const lode_id *conditions;
+    size_t condition_count;
+    const char *const *split;
+    size_t split_count;
+    size_t edge_count;
+    lode_place place;
+    int32_t priority;
+    bool final;
+    lode_data meta; /* its own */
+    size_t cue_count, window_count;
+    const lode_id *layers; /* those that it lists, for lode_machine_layer */
+    size_t layer_count;
+} lode_state_info;
+
+typedef enum lode_edge_kind {
+    LODE_EDGE_TO,
+    LODE_EDGE_TRANSIT,
+    LODE_EDGE_FROM,
+    LODE_EDGE_FROM_TAGGED
+} lode_edge_kind;
+
+typedef struct lode_edge_info {
+    lode_id to; /* a leaf */
+    lode_edge_kind kind;
+    lode_id tag; /* of LODE_EDGE_FROM_TAGGED; the first, if it names several */
+} lode_edge_info;
+
+typedef struct lode_request_info {
+    lode_kind kind;
+    int32_t priority;
+    bool interrupt, resume;
+    double timeout;
+    uint32_t duration;
+    lode_id exit;         /* a request */
+    const lode_id *twins; /* pairs */
+    size_t twin_count;
+    lode_place place;
+} lode_request_info;
+
+typedef struct lode_rule_info {
+    lode_id state, to;
+    uint32_t number; /* its place among that state's rules as written, from 1 */
+    const char *when;
+    bool when_is_fn, finished, restart;
+    int32_t priority;
+    double after, steady;
+    const lode_id *unless;
+    size_t unless_count;
+    lode_place place;
+    const lode_id *unless_dotted; /* the rest of `unless`, for lode_machine_dotted */
+    size_t unless_dotted_count;
+} lode_rule_info;
+
+typedef struct lode_on_info {
+    const char *message;
+    lode_id to;        /* LODE_NONE for a handler, and for an entry with items */
+    size_t item_count; /* 0 if the entry is one name or one handler */
+} lode_on_info;
+
+typedef struct lode_on_item_info {
+    lode_id to; /* LODE_NONE for a handler, and for a table that only takes the message */
+    bool is_table, when_is_fn, force;
+    const char *when;
+    int32_t priority;
+    const lode_id *unless, *unless_dotted; /* as in lode_rule_info */
+    size_t unless_count, unless_dotted_count;
+    lode_place place;
+} lode_on_item_info;
+
+typedef struct lode_cue_info {
+    double seconds;
+    lode_place place;
+} lode_cue_info;
+
+typedef struct lode_window_info {
+    lode_id tag;
+    double from, to; /* `to` is LODE_FOREVER if the tag lasts until the state is left */
+    lode_place place;
+} lode_window_info;
+
+typedef struct lode_tag_info {
+    bool is_fixed;    /* some state has it in `tags` */
+    bool is_windowed; /* some state has it in a window */
+    bool is_known;    /* it is in `known_tags` */
+} lode_tag_info;
+
+typedef struct lode_layer_info {
+    const char *name;
+    const lode_machine *machine;
+    lode_id parent; /* the layer that runs it, or LODE_NONE for the outer machine */
+} lode_layer_info;
+
+/* A state, tag or request in one of an agent's machines. */
+typedef struct lode_target {
+    lode_id layer; /* LODE_NONE for the outer machine */
+    lode_id id;
+} lode_target;
+
+/* The machine's name, start, timing and own layers. For NULL, all is zero but `start`. */
+LODE_API lode_machine_info lode_machine_about(const lode_machine *machine);
+
+/* Those that return bool give false for an id or index out of range, and leave `info` alone. */
+
+/* Describes a state. */
+LODE_API bool lode_machine_state(const lode_machine *machine, lode_id state, lode_state_info *info);
+/* Describes one of a leaf's edges, the earliest first. */
+LODE_API bool lode_machine_edge(const lode_machine *machine, lode_id state, size_t index,
+                                lode_edge_info *info);
+/* Describes one of a state's own cues, the earliest first. */
+LODE_API bool lode_machine_cue(const lode_machine *machine, lode_id state, size_t index,
+                               lode_cue_info *info);
+/* Describes one of a state's own windows. */
+LODE_API bool lode_machine_window(const lode_machine *machine, lode_id state, size_t index,
+                                  lode_window_info *info);
+/* Says where a tag comes from. */
+LODE_API bool lode_machine_tag(const lode_machine *machine, lode_id tag, lode_tag_info *info);
+/* Describes a request. */
+LODE_API bool lode_machine_request(const lode_machine *machine, lode_id request,
+                                   lode_request_info *info);
+/* Describes a rule. The any-state rules come first, then each state's. */
+LODE_API bool lode_machine_rule(const lode_machine *machine, lode_id rule, lode_rule_info *info);
+/* Describes one of a state's `on` entries. The state LODE_NONE gives the machine's own. */
+LODE_API bool lode_machine_on(const lode_machine *machine, lode_id state, size_t index,
+                              lode_on_info *info);
+/* Describes an item of that entry. An entry that is one name or one handler has it as item 0. */
+LODE_API bool lode_machine_on_item(const lode_machine *machine, lode_id state, size_t index,
+                                   size_t item, lode_on_item_info *info);
+/* Describes a parameter. A machine's parameters include those of its layers. */
+LODE_API bool lode_machine_param(const lode_machine *machine, lode_id param, lode_param_def *info);
+/* Whether the subset allows the state. A parent is allowed when one of its leaves is. */
+LODE_API bool lode_machine_allows(const lode_machine *machine, lode_id subset, lode_id state);
+
+/* Describes one of all the layers below the machine. Each is followed by those below it. */
+LODE_API bool lode_machine_layer(const lode_machine *machine, lode_id layer, lode_layer_info *info);
+/* The first layer with this name after `after`, which is LODE_NONE to begin with; or LODE_NONE.
+ * Layers that never run together may share a name. */
+LODE_API lode_id lode_machine_find_layer(const lode_machine *machine, const char *name,
+                                         lode_id after);
+/* The text of a dotted name in an `unless`, such as "legs.run", or NULL. */
+LODE_API const char *lode_machine_dotted(const lode_machine *machine, lode_id dotted);
+/* Finds what "legs.run" or "parent.stunned" means to the layer `from` of the outer machine, or to
+ * that machine itself if `from` is LODE_NONE. `index` counts from 0 through the layers of that
+ * name that have such a thing. Try lode_machine_find first: a machine's own name always wins. */
+LODE_API bool lode_machine_resolve(const lode_machine *outer, lode_id from, lode_space space,
+                                   const char *name, size_t index, lode_target *target);
+
+/* The present name of what was called `old_name`, or NULL if `renamed` does not list it. */
+LODE_API const char *lode_machine_renamed(const lode_machine *machine, lode_renamed_kind kind,
+                                          const char *old_name);
+/* Describes one of the renames of that kind. */
+LODE_API bool lode_machine_rename(const lode_machine *machine, lode_renamed_kind kind, size_t index,
+                                  lode_renamed_def *info);
+
+/* ---- Checking a machine ---------------------------------------------------------------- */
+
+/* Lists likely mistakes in the machine and its layers, with the warnings from building them.
+ * Free the report with lode_free. */
+LODE_API lode_status lode_machine_check(const lode_machine *machine, const lode_report **report);
+
+/* As lode_machine_check, but the report also holds advice: the findings with `is_advice`. */
+LODE_API lode_status lode_machine_advise(const lode_machine *machine, const lode_report **report);
+
+/* The codes that warnings and advice can have, from index 0. NULL follows the last. */
+LODE_API const char *lode_warning_code(size_t index);
 
 /* ---- Worlds ---------------------------------------------------------------------------- */
 
@@ -429,7 +891,80 @@ typedef enum lode_verdict {
     LODE_REPLACED      /* a change, by a later one of the same handler or of the host */
 } lode_verdict;
 
-#include "public/why.h"
+/* A move, a candidate for one, or something that was lost. */
+typedef struct lode_reason {
+    lode_cause cause;
+    const char *name;      /* of the request or message, or NULL */
+    lode_id rule;          /* or LODE_NONE */
+    const char *from, *to; /* states, or NULL */
+    int32_t priority;
+    lode_verdict verdict;
+    const char *by;   /* the request that holds or blocks it, the protected state, or NULL */
+    uint64_t tick;    /* of a move or a loss */
+    const char *text; /* the cause of a move, or the verdict, in words */
+    /* For a rule, or for the table of an `on` entry that did not take a message: its number in its
+     * list from 1, and its state, which is NULL for the machine's own. Otherwise 0 and NULL. */
+    uint32_t number;
+    const char *state;
+    const char *winner;     /* what outranked or replaced it, such as "request flee", or NULL */
+    const char *suggestion; /* what an unhandled message may have been meant to be, or NULL */
+    const char *layer;      /* the layer that dropped it because it was not running, or NULL */
+} lode_reason;
+
+/* A window of an active state. */
+typedef struct lode_why_window {
+    const char *tag, *state;
+    double from, to; /* since that state was entered; `to` may be LODE_FOREVER */
+    bool open;
+    double left; /* until it opens or closes, or LODE_FOREVER if it will do neither */
+} lode_why_window;
+
+typedef struct lode_why_cue {
+    const char *state;
+    double seconds; /* its time in that state's timeline */
+    double left;    /* until it is due */
+} lode_why_cue;
+
+/* A trigger that is set. */
+typedef struct lode_why_trigger {
+    const char *name;
+    double left; /* until it expires, or LODE_FOREVER */
+} lode_why_trigger;
+
+typedef struct lode_why {
+    const char *machine, *state, *subset;
+    uint32_t number;
+    double time;   /* in the state */
+    double length; /* when the state will have finished, or LODE_FOREVER if time cannot tell */
+    bool finished, paused;
+    const char *waiting; /* what keeps the state from finishing, or NULL */
+    lode_reason last_move;
+    const lode_reason *candidates; /* in rank order */
+    size_t candidate_count;
+    const lode_reason *lost; /* the last dropped change, expired request and unhandled message */
+    size_t lost_count;
+    const lode_reason *messages; /* the first of those pending */
+    size_t message_count;
+    const char *text;   /* all of it, for people */
+    const char *awaits; /* the message that `run` waits for, or NULL */
+    bool run_failed;
+    double speed;
+    double pause_left;              /* of a timed pause, in the world's seconds */
+    double pause_due;               /* the length of a timed pause that has not begun yet */
+    const lode_why_window *windows; /* the outermost state's first */
+    size_t window_count;
+    const lode_why_cue *next_cue;     /* or NULL */
+    const lode_why_trigger *triggers; /* only in an agent's why, since its layers share them */
+    size_t trigger_count;
+    const struct lode_why *layers; /* in an agent's why: each running layer's, in turn order */
+    size_t layer_count;
+    const char *layer; /* in a layer's why, its name */
+    bool stopped; /* the layer is not running, so it has no state, subset, move or candidates */
+} lode_why;
+
+/* Says what the agent or layer is doing, and what keeps each candidate from moving it. It calls no
+ * handler and changes nothing. Free the result with lode_free. */
+LODE_API lode_status lode_agent_why(lode_agent agent, const lode_why **why);
 
 /* ---- Observers ------------------------------------------------------------------------- */
 
@@ -506,9 +1041,364 @@ LODE_API const char *lode_verdict_name(lode_verdict verdict);
 /* Such as "moved". */
 LODE_API const char *lode_event_name(lode_event_kind kind);
 
-#include "public/trace.h"
+/* ---- A tick that hands out its calls --------------------------------------------------- */
 
-#include "public/saves.h"
+/* These three do what lode_world_tick does, in the same order. But where the engine can, it hands
+ * an `update`, `exit` or `enter` to the host instead of calling it. That suits a script language
+ * whose compiler cannot follow a call from C. */
+
+/* Begins such a tick. If the status is LODE_OK, finish with lode_world_end_tick. */
+LODE_API lode_status lode_world_begin_tick(lode_world *world, double dt, void *context);
+/* Goes on to the next call that the host must make. It lasts until the next of these functions.
+ * With `may_run_handlers`, the engine makes the other calls itself, and NULL means that no more
+ * will be handed out. If one of those unwinds, lode_world_recover ends the tick.
+ * Without it, the engine calls no handler or observer, and gives NULL when it would have to. */
+LODE_API const lode_call *lode_world_next_call(lode_world *world, bool may_run_handlers);
+/* Does whatever is left of the tick. `last` is the answer to a call that is still in progress. */
+LODE_API lode_status lode_world_end_tick(lode_world *world, lode_answer last);
+
+/* ---- Traces ---------------------------------------------------------------------------- */
+
+/* Where a trace goes. The functions may do what an observer may, and get the `context` of the call
+ * that is running. One that answers LODE_ERROR fails as an observer does. */
+typedef struct lode_record_def {
+    /* Takes whole lines, after each tick and after each event between ticks. If it answers
+     * LODE_ERROR, the recording ends. */
+    lode_answer (*write)(void *user, const char *bytes, size_t size, void *context);
+    /* Optional: asked once for each agent, which is recorded if it answers LODE_YES. */
+    lode_answer (*follows)(void *user, lode_agent agent, void *context);
+    /* Optional: sets `file` and `line` in a place that has a `key`. The file's name must last until
+     * the next call. */
+    lode_answer (*locate)(void *user, const lode_machine *machine, lode_place *place,
+                          void *context);
+    void *user; /* it also names the recording, so each recording of a world has its own */
+} lode_record_def;
+
+/* Starts a trace for `lodestate inspect`, with the agents that exist. docs/inspector.md has the
+ * format. After any status but LODE_OK there is no recording. */
+LODE_API lode_status lode_world_record(lode_world *world, const lode_record_def *def,
+                                       void *context);
+/* Writes the end of the trace that has this `user`, if there is one. Its functions are not called
+ * again. Destroying the world stops its recordings too, but writes nothing more. */
+LODE_API lode_status lode_world_stop_recording(lode_world *world, const void *user, void *context);
+/* Writes an error of the host's into every trace that is being recorded. `agent` may be zeroed.
+ * It calls nothing back, and does nothing if the world has no recorder. */
+LODE_API void lode_world_note_error(lode_world *world, lode_agent agent, const char *message);
+
+/* ---- Saving an agent ------------------------------------------------------------------- */
+
+/* The latest format. A save has format 1 unless it holds something that format 1 cannot. Fields
+ * marked (2) are read only from format 2, and zero in them means the same as format 1. */
+#define LODE_SAVE_FORMAT 2
+#define LODE_NEVER INT64_MAX
+
+/* Times in a save are flicks on the agent's own clock. */
+typedef struct lode_saved_state {
+    const char *name;
+    int64_t entered;
+} lode_saved_state;
+
+typedef struct lode_saved_history {
+    const char *parent, *leaf;
+} lode_saved_history;
+
+typedef struct lode_saved_steady {
+    const char *state; /* NULL for an any-state rule */
+    const char *to;
+    uint32_t nth; /* among that state's `steady` rules to that target, from 1 */
+    int64_t since;
+    uint64_t fingerprint; /* (2) of the rule's condition; with 0, `nth` alone finds the rule */
+} lode_saved_steady;
+
+typedef struct lode_saved_request {
+    const char *name;
+    int32_t priority;
+    lode_data data;
+    int64_t expires; /* or LODE_NEVER */
+    uint32_t missed;
+    bool called, brought;
+    const char *exit_of; /* the job that queued it, or NULL */
+} lode_saved_request;
+
+/* A request that had ended when a handler made the save, but `ended` had not been told yet. */
+typedef struct lode_saved_ending {
+    const char *name;
+    const char *how; /* as lode_ending_name spells it */
+    int32_t priority;
+    lode_data data;
+    bool queues_exit;
+} lode_saved_ending;
+
+typedef struct lode_saved_change {
+    const char *state;
+    int32_t priority;
+    lode_data data;
+    bool by_host;
+    bool forced;          /* (2) */
+    const char *asked_in; /* (2) the state whose handler asked, where states have priorities */
+} lode_saved_change;
+
+typedef struct lode_saved_message {
+    const char *name;
+    lode_data data;
+    int64_t due;
+    bool scoped;       /* (2) */
+    const char *layer; /* (2) whose move drops a scoped message; NULL for the agent's */
+} lode_saved_message;
+
+/* A trigger that is set. */
+typedef struct lode_saved_trigger {
+    const char *name;
+    int64_t expires; /* or LODE_NEVER */
+    bool seen;       /* a decision has been made with it */
+    bool by_update;  /* the agent's own `update` set it */
+} lode_saved_trigger;
+
+/* A state's cues count as fired up to the time spent in it, except for this many. */
+typedef struct lode_saved_cues {
+    const char *state;
+    uint32_t due;
+} lode_saved_cues;
+
+struct lode_save {
+    uint32_t format;
+    const char *machine, *state, *previous, *subset;
+    int64_t clock, entered;
+    int64_t busy_until; /* or LODE_NEVER */
+    bool paused, run_over;
+    lode_data data;
+    const lode_saved_state *ancestors;
+    const lode_saved_history *history;
+    const lode_saved_steady *steady;
+    const lode_param_value *params;
+    const lode_saved_request *requests; /* in order of arrival */
+    const lode_saved_change *changes;
+    const lode_saved_message *messages; /* in order of delivery */
+    size_t ancestor_count, history_count, steady_count, param_count;
+    size_t request_count, change_count, message_count;
+
+    /* All the rest is (2). A `run` that is not over counts as waiting once time has passed in its
+     * state. These two flags are for the exceptions. */
+    bool run_waiting, run_unstarted;
+    bool run_failed;
+    uint32_t unentered; /* how many of the innermost active states still await their `enter` */
+    lode_data memory;
+    uint32_t token, tokens; /* that of this stay or 0, and how many the agent has given out */
+    bool has_speed;         /* other than 1 */
+    double speed;
+    /* These three are flicks of the world's time. */
+    int64_t at_speed_for; /* since the last change of speed, so that the clock rounds the same */
+    int64_t pause_left;   /* of a timed pause */
+    int64_t pause_due;    /* the length of one that has not begun */
+    const lode_saved_ending *endings;
+    const lode_saved_cues *due_cues;
+    const lode_saved_trigger *triggers;
+    const struct lode_saved_layer *layers; /* those that run, in the order of their turns */
+    size_t ending_count, due_cue_count, trigger_count, layer_count;
+};
+
+/* What a layer shares with its agent is zero in `save`: the format and the machine's name, the
+ * clock with its speed and pauses, `tokens`, parameters, triggers, messages and layers. */
+typedef struct lode_saved_layer {
+    lode_save save;
+    const char *name;
+} lode_saved_layer;
+
+/* Saves the agent in the earliest format that can hold it. The save has copies of all names, and
+ * does not retain data. Free it with lode_free. While the agent is leaving a state in a move, so in
+ * `exit` and in a `run` that is being closed, this is LODE_BUSY. */
+LODE_API lode_status lode_agent_save(lode_agent agent, const lode_save **save);
+/* The same, in that format or a later one. Use LODE_SAVE_FORMAT for a save that must outlive a
+ * patch, because format 1 knows a `steady` rule only by its position. */
+LODE_API lode_status lode_agent_save_as(lode_agent agent, uint32_t format, const lode_save **save);
+/* Puts the agent in the saved condition. A save that names something which the machine lacks is
+ * refused, and a refused save changes nothing. */
+LODE_API lode_status lode_agent_restore(lode_agent agent, const lode_save *save, void *context);
+
+typedef enum lode_loss_kind {
+    LODE_LOST_STATE, /* the agent has entered another */
+    LODE_LOST_PREVIOUS,
+    LODE_LOST_HISTORY, /* named by its parent */
+    LODE_LOST_STEADY,  /* named by its rule's target */
+    LODE_LOST_PARAM,
+    LODE_LOST_SUBSET,
+    LODE_LOST_REQUEST,
+    LODE_LOST_CHANGE,
+    LODE_LOST_LAYER
+} lode_loss_kind;
+
+/* The word for it, such as "param". NULL if there is no such kind. */
+LODE_API const char *lode_loss_name(lode_loss_kind kind);
+
+typedef struct lode_loss {
+    lode_agent agent;
+    const char *layer; /* the name of the layer that lost it, or NULL */
+    lode_loss_kind kind;
+    const char *name; /* as the save has it */
+} lode_loss;
+
+typedef struct lode_losses {
+    const lode_loss *items;
+    size_t count;
+} lode_losses;
+
+/* As lode_agent_restore, but what the machine lacks is dropped and listed in `*lost`, which you
+ * free with lode_free. `lost` may be NULL. */
+LODE_API lode_status lode_agent_restore_lenient(lode_agent agent, const lode_save *save,
+                                                const lode_losses **lost, void *context);
+
+/* ---- Saving a world -------------------------------------------------------------------- */
+
+typedef struct lode_saved_agent {
+    lode_save save;
+    uint32_t id; /* its lode_agent_number */
+} lode_saved_agent;
+
+typedef struct lode_saved_world {
+    uint32_t format;
+    int64_t time;
+    uint64_t ticks;
+    uint32_t next_id;
+    const lode_saved_agent *agents; /* in spawn order */
+    size_t agent_count;
+} lode_saved_world;
+
+/* Saves the clock and every agent. Free the save with lode_free. Two different machines with the
+ * same name are refused, since a restore could not tell them apart. */
+LODE_API lode_status lode_world_save(lode_world *world, const lode_saved_world **save);
+
+typedef struct lode_restore_def {
+    const lode_machine *const *machines; /* each agent gets the one with its machine's name */
+    size_t machine_count;
+    /* Optional. It is called for each agent in spawn order, after the whole save has been accepted
+     * and before any handler. It sets `*owner`, and may only read the world. If it returns false,
+     * the restore is undone and returns LODE_INVALID. Undoing calls the keeper's `release_agent`
+     * for each agent that has been given its owner. */
+    bool (*find_owner)(void *user, lode_agent agent, void **owner);
+    void *user;
+    bool check_only; /* undo the restore after `find_owner`, even if all is well */
+} lode_restore_def;
+
+/* Fills a world that has no agents. What the machines lack is dropped and listed in `*lost`, which
+ * you free with lode_free. `lost` may be NULL. A refused save changes nothing. */
+LODE_API lode_status lode_world_restore(lode_world *world, const lode_saved_world *save,
+                                        const lode_restore_def *def, const lode_losses **lost,
+                                        void *context);
+
+/* The agent with that lode_agent_number, or a zeroed handle. */
+LODE_API lode_agent lode_world_agent(lode_world *world, uint32_t id);
+
+/* A hash of all that lode_world_save holds except data. It is the same on every platform. */
+LODE_API lode_status lode_world_hash(lode_world *world, uint64_t *hash);
+
+/* ---- Saves as bytes, or in a format of your own ---------------------------------------- */
+
+typedef struct lode_bytes {
+    const char *bytes;
+    size_t size;
+} lode_bytes;
+
+/* Writes a save as bytes that are the same on every platform, with each lode_data as a number.
+ * The world lends its allocator and its error text. Free the result with lode_free. */
+LODE_API lode_status lode_save_encode(lode_world *world, const lode_save *save,
+                                      const lode_bytes **bytes);
+/* Reads those bytes, or says how they are damaged. Free the result with lode_free. */
+LODE_API lode_status lode_save_decode(lode_world *world, const void *bytes, size_t size,
+                                      const lode_save **save);
+/* As lode_save_encode, for the save of a world. */
+LODE_API lode_status lode_saved_world_encode(lode_world *world, const lode_saved_world *save,
+                                             const lode_bytes **bytes);
+/* As lode_save_decode, for the save of a world. */
+LODE_API lode_status lode_saved_world_decode(lode_world *world, const void *bytes, size_t size,
+                                             const lode_saved_world **save);
+
+typedef enum lode_field_kind {
+    LODE_FIELD_FORMAT,        /* uint32_t; it decides which of the later fields exist */
+    LODE_FIELD_NAME,          /* const char * */
+    LODE_FIELD_OPTIONAL_NAME, /* const char *, or NULL */
+    LODE_FIELD_TIME,          /* int64_t, not negative */
+    LODE_FIELD_DEADLINE,      /* the same, or LODE_NEVER */
+    LODE_FIELD_FLAG,          /* bool */
+    LODE_FIELD_COUNT,         /* uint32_t */
+    LODE_FIELD_LONG_COUNT,    /* uint64_t */
+    LODE_FIELD_PRIORITY,      /* int32_t */
+    LODE_FIELD_NUMBER,        /* double */
+    LODE_FIELD_VALUE,         /* `is_boolean` and `value` of a lode_param_value */
+    LODE_FIELD_DATA,          /* lode_data */
+    LODE_FIELD_MEMORY,        /* lode_data whose contents belong to the agent */
+    LODE_FIELD_LIST,          /* a pointer to `items`, with a size_t at `count_offset` */
+    LODE_FIELD_SET,           /* the same, but the order of the items means nothing */
+    LODE_FIELD_MAP            /* a set whose items are each a name and one value */
+} lode_field_kind;
+
+typedef struct lode_field {
+    const char *key;
+    lode_field_kind kind;
+    uint32_t format; /* the first that has it */
+    /* A hint only guides a restore into a changed machine. So it does not raise a save's format,
+     * and the hash leaves it out. */
+    bool is_hint;
+    size_t offset, count_offset;
+    const struct lode_layout *items;
+} lode_field;
+
+typedef struct lode_layout {
+    size_t size; /* of the struct */
+    const lode_field *fields;
+    size_t field_count;
+} lode_layout;
+
+/* Describes the fields of lode_save, so that a serialiser of your own needs no list of them. */
+LODE_API const lode_layout *lode_save_layout(void);
+/* The same for lode_saved_world. */
+LODE_API const lode_layout *lode_saved_world_layout(void);
+/* Whether that field of the struct is zero, NULL or an empty list. */
+LODE_API bool lode_field_is_zero(const lode_field *field, const void *item);
+
+/* ---- Rollback -------------------------------------------------------------------------- */
+
+typedef struct lode_snapshot lode_snapshot;
+
+/* Copies all that the world owns. If `*snapshot` is NULL it makes one, and otherwise it reuses that
+ * one's memory. A snapshot retains its data and keeps the slots of its agents: `release_agent` is
+ * not called for a removed agent until no snapshot holds it. After a failure it is as it was. */
+LODE_API lode_status lode_world_snapshot(lode_world *world, lode_snapshot **snapshot);
+/* Frees a snapshot at any time, even in a handler or after its world is gone. NULL is fine. */
+LODE_API void lode_snapshot_destroy(lode_snapshot *snapshot);
+/* Writes the first `capacity` of all agents' and layers' lode_agent_memory, and returns how many
+ * there are. A snapshot keeps these numbers; what they stand for is the host's to copy. */
+LODE_API size_t lode_world_memories(const lode_world *world, lode_data *memories, size_t capacity);
+
+typedef struct lode_rewound {
+    const lode_agent *vanished;  /* spawned since the snapshot; these handles are stale */
+    const lode_agent *revived;   /* removed since the snapshot; their old handles work again */
+    const lode_agent *restarted; /* their `run`, or a layer's, starts again from the top */
+    size_t vanished_count, revived_count, restarted_count;
+} lode_rewound;
+
+/* Puts the world back as it was at the snapshot. It runs no handler, but closes each waiting `run`
+ * that has gone on since. `report` may be NULL; its lists last until the next rewind. */
+LODE_API lode_status lode_world_rewind(lode_world *world, const lode_snapshot *snapshot,
+                                       lode_rewound *report, void *context);
+/* Makes the checks and takes the memory for that rewind. If it succeeds, then a rewind that follows
+ * at once is not refused, so a host can put back its own state in between. */
+LODE_API lode_status lode_world_prepare_rewind(lode_world *world, const lode_snapshot *snapshot);
+
+/* ---- Reloading ------------------------------------------------------------------------- */
+
+/* Each function is optional, and must not call the engine. The names belong to the old machine.
+ * `fn` is told of each state, request, subset or parameter that an agent could not keep. `on_loss`
+ * is told of the same, and also of layers and of what layers could not keep. */
+typedef struct lode_loss_listener {
+    void (*fn)(void *user, lode_agent agent, lode_space space, const char *name);
+    void *user;
+    void (*on_loss)(void *user, const lode_loss *loss);
+} lode_loss_listener;
+
+/* Moves every agent of one machine to another. `listener` may be NULL. */
+LODE_API lode_status lode_world_reload(lode_world *world, const lode_machine *old_machine,
+                                       const lode_machine *new_machine,
+                                       const lode_loss_listener *listener, void *context);
 
 #ifdef __cplusplus
 }

@@ -46,9 +46,27 @@
 #include "api/world_observe.c"
 #include "api/world_spawn.c"
 
-#include "api/machine/unit.inc"
-#include "api/save/unit.inc"
-#include "api/source/unit.inc"
+#include "api/machine/agent_why.c"
+#include "api/machine/build.c"
+#include "api/machine/describe.c"
+#include "api/machine/findings.c"
+#include "api/machine/machine.c"
+#include "api/machine/plan_entries.c"
+#include "api/machine/plan_fields.c"
+
+#include "api/record/recording.c"
+
+#include "api/save/agent_save.c"
+#include "api/save/losses.c"
+#include "api/save/methods.c"
+#include "api/save/table_reader.c"
+#include "api/save/table_writer.c"
+#include "api/save/world_reload.c"
+#include "api/save/world_rewind.c"
+#include "api/save/world_save.c"
+
+#include "api/source/file_reader.c"
+#include "api/source/sources.c"
 
 #include "host.c"
 #include "module.c"

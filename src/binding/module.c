@@ -2,6 +2,7 @@
 #include "../lodestate_lua.h"
 #include "api/machine/machines.h"
 #include "api/methods.h"
+#include "api/record/recording.h"
 #include "api/source/sources.h"
 #include "call/lua_loop.h"
 #include "util/addresses.h"
@@ -19,5 +20,6 @@ int luaopen_lodestate_core(lua_State *L)
     open_sources(L);
     open_lua_loop(L);
     open_worlds(L);
+    put_recording_functions(L);
     return 1;
 }

@@ -10,8 +10,6 @@
 #include "schedule.h"
 #include "tick.h"
 
-#include "../public/pull.h"
-
 /* The values of the world's `pull_step`. */
 enum {
     NOT_PULLING, /* also while the engine runs handlers itself */

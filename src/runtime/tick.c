@@ -255,7 +255,3 @@ lode_status lode_agent_tick(lode_agent handle, double dt, void *context)
     }
     return end_call(world, outer);
 }
-
-#ifdef LODE_ONE_UNIT
-#include "pull.c"
-#endif

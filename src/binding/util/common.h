@@ -8,8 +8,6 @@
 #include "../../lodestate.h"
 #include "../compat.h"
 
-#include "../../public/pull.h"
-
 #include <string.h>
 
 #ifdef LODE_ONE_UNIT

@@ -74,8 +74,7 @@ static lode_answer call_lua_follows(lua_State *L, world_box *box, const void *su
 static lode_answer call_lua_locate(lua_State *L, world_box *box, const void *subject)
 {
     const recorder_call *call = (const recorder_call *)subject;
-    lode_machine_info about;
-    lode_machine_about(call->machine, &about);
+    lode_machine_info about = lode_machine_about(call->machine);
     if (!is_in_use(box, call->machine) || !push_recording(L, call->user))
         return LODE_NO;
     int recording = lua_gettop(L);

@@ -1,5 +1,0 @@
-#include "memory.c"
-#include "names.c"
-#include "number.c"
-#include "pool.c"
-#include "text.c"

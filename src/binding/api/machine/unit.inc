@@ -1,7 +1,0 @@
-#include "agent_why.c"
-#include "build.c"
-#include "describe.c"
-#include "findings.c"
-#include "machine.c"
-#include "plan_entries.c"
-#include "plan_fields.c"

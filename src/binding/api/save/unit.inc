@@ -1,8 +1,0 @@
-#include "agent_save.c"
-#include "losses.c"
-#include "methods.c"
-#include "table_reader.c"
-#include "table_writer.c"
-#include "world_reload.c"
-#include "world_rewind.c"
-#include "world_save.c"

@@ -1,2 +1,0 @@
-#include "file_reader.c"
-#include "sources.c"

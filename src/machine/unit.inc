@@ -1,5 +1,0 @@
-#include "expressions.c"
-#include "layers.c"
-#include "reading.c"
-#include "subsets.c"
-#include "wording.c"
