@@ -99,7 +99,8 @@ static lode_answer call_for_recorder(protected_job job, const recorder_call *cal
 
 static lode_answer on_trace_write(void *user, const char *bytes, size_t size, void *context)
 {
-    recorder_call call = ZEROED;
+    recorder_call call;
+    memset(&call, 0, sizeof call);
     call.user = user;
     call.bytes = bytes;
     call.size = size;
@@ -109,7 +110,8 @@ static lode_answer on_trace_write(void *user, const char *bytes, size_t size, vo
 static lode_answer on_trace_follows(void *user, lode_agent handle, void *context)
 {
     bool is_followed = false;
-    recorder_call call = ZEROED;
+    recorder_call call;
+    memset(&call, 0, sizeof call);
     call.user = user;
     call.about = handle;
     call.is_followed = &is_followed;
@@ -122,7 +124,8 @@ static lode_answer on_trace_locate(void *user, const lode_machine *machine, lode
                                    void *context)
 {
     lode_place found = *place;
-    recorder_call call = ZEROED;
+    recorder_call call;
+    memset(&call, 0, sizeof call);
     call.user = user;
     call.machine = machine;
     call.place = &found;
