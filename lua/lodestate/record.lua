@@ -58,6 +58,9 @@ function Recording:write(text)
 end
 
 function Recording:stop()
+  if self.is_quiet then -- It has stopped, or `write` calls this while it takes the last line.
+    return
+  end
   local was_open = self.is_open
   self.is_quiet = true
   self.stop_engine()

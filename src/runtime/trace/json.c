@@ -169,27 +169,55 @@ static const char *read_time_mark(const char *mark, flicks *time)
     return first + count + 1;
 }
 
-void json_words(text *out, const char *words)
+/* A running time in a text. */
+typedef struct time_mark {
+    const char *start, *end;
+    flicks time;
+} time_mark;
+
+static bool find_time_mark(const char *words, time_mark *mark)
 {
-    const char *rest = words;
-    for (const char *mark = strchr(words, '\1'); mark; mark = strchr(mark + 1, '\1')) {
-        flicks time = 0;
-        const char *after = read_time_mark(mark, &time);
-        if (!after)
-            continue;
-        if (rest == words)
-            json_open(out, '[');
-        if (mark > rest)
-            json_bytes(out, rest, (size_t)(mark - rest));
-        json_open(out, '{');
-        json_key(out, mark[1] == '+' ? "since" : "until");
-        json_seconds(out, time);
-        JSON_LITERAL(out, "}");
-        rest = after;
+    for (mark->start = strchr(words, '\1'); mark->start;
+         mark->start = strchr(mark->start + 1, '\1')) {
+        mark->end = read_time_mark(mark->start, &mark->time);
+        if (mark->end)
+            return true;
     }
-    json_string(out, rest);
-    if (rest != words)
-        JSON_LITERAL(out, "]");
+    return false;
+}
+
+static void json_timed_words(text *out, const char *words)
+{
+    json_open(out, '[');
+    for (time_mark mark; find_time_mark(words, &mark); words = mark.end) {
+        if (mark.start > words)
+            json_bytes(out, words, (size_t)(mark.start - words));
+        json_open(out, '{');
+        json_key(out, mark.start[1] == '+' ? "since" : "until");
+        json_seconds(out, mark.time);
+        JSON_LITERAL(out, "}");
+    }
+    json_string(out, words);
+    JSON_LITERAL(out, "]");
+}
+
+void json_words_field(text *out, const char *key, const char *words)
+{
+    if (!words)
+        return;
+    const char *rest = words;
+    json_key(out, key);
+    json_open(out, '"');
+    for (time_mark mark; find_time_mark(rest, &mark); rest = mark.end) {
+        json_characters(out, rest, (size_t)(mark.start - rest));
+        JSON_LITERAL(out, "...");
+    }
+    json_characters(out, rest, strlen(rest));
+    JSON_LITERAL(out, "\"");
+    if (rest != words) {
+        json_key(out, "timed");
+        json_timed_words(out, words);
+    }
 }
 
 void json_string_field(text *out, const char *key, const char *string)

@@ -17,14 +17,14 @@ INTERNAL void json_number(text *out, double value);
 INTERNAL void json_boolean(text *out, bool value);
 /* With nine decimals at most, which tell every two flicks apart. */
 INTERNAL void json_seconds(text *out, flicks time);
-/* A string, or a list of strings and times if the words have make_why's marks in them. */
-INTERNAL void json_words(text *out, const char *words);
 
 /* These write a key and its value, or nothing if the value is NULL, 0 or false. */
 INTERNAL void json_string_field(text *out, const char *key, const char *string);
 INTERNAL void json_integer_field(text *out, const char *key, int64_t value);
 INTERNAL void json_seconds_field(text *out, const char *key, flicks time);
 INTERNAL void json_flag_field(text *out, const char *key, bool value);
+/* If the words have make_why's marks of running times in them, the field "timed" follows. */
+INTERNAL void json_words_field(text *out, const char *key, const char *words);
 
 /* The inside of a string, without its quotes. */
 INTERNAL void json_characters(text *out, const char *bytes, size_t size);

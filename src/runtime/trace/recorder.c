@@ -138,6 +138,7 @@ static void write_beginning(recorder *rec)
 
 static void write_ending(recorder *rec)
 {
+    rec->is_ending = true;
     begin_line(rec, "end");
     end_line(rec);
     hand_over_lines(rec);
@@ -179,7 +180,7 @@ lode_status lode_world_record(lode_world *world, const lode_record_def *def, voi
 lode_status lode_world_stop_recording(lode_world *world, const void *user, void *context)
 {
     recorder *rec = find_recorder(world, user);
-    return rec ? work_as_observer(rec, write_ending, context) : LODE_OK;
+    return rec && !rec->is_ending ? work_as_observer(rec, write_ending, context) : LODE_OK;
 }
 
 void lode_world_note_error(lode_world *world, lode_agent handle, const char *message)

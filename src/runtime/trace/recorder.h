@@ -54,6 +54,7 @@ typedef struct recorder {
     bool in_tick;
     bool needs_host_line;
     bool has_failed; /* a function of the host's has, during this event */
+    bool is_ending;  /* its last line is being handed over */
     bool is_stopped;
     unsigned busy; /* how many calls are using it, so that a stop must not free it */
 } recorder;

@@ -19,8 +19,7 @@ static uint64_t define_reason(recorder *rec, const lode_machine *machine, const 
     json_integer_field(out, "priority", reason->priority);
     json_string_field(out, "verdict", lode_verdict_name(reason->verdict));
     json_string_field(out, "by", reason->by);
-    json_key(out, "text");
-    json_words(out, reason->text);
+    json_words_field(out, "text", reason->text);
     JSON_LITERAL(out, "}");
     return define_once(rec, DEFINES_REASON, out);
 }
@@ -54,10 +53,7 @@ static uint64_t define_new_why(recorder *rec, const agent *a, const lode_why *wh
     json_flag_field(&json, "paused", why->paused);
     if (why->length > 0)
         json_seconds_field(&json, "length", flicks_from(why->length));
-    if (why->waiting) {
-        json_key(&json, "waiting");
-        json_words(&json, why->waiting);
-    }
+    json_words_field(&json, "waiting", why->waiting);
     write_reasons_field(rec, &json, "candidates", a, why->candidates, why->candidate_count);
     write_reasons_field(rec, &json, "messages", a, why->messages, why->message_count);
     JSON_LITERAL(&json, "}");

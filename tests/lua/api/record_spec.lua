@@ -25,13 +25,49 @@ describe("world:record", function()
   end
 
   it("writes the same bytes for the same calls, on every Lua", function()
-    traced.story(path)
+    traced.action(path)
     -- The kept trace is never rewritten, so places and the engine's wording may come to differ.
     local function essence(text)
-      return (text:gsub(',"file":"[^"]*"', ""):gsub(',"line":%d+', ""):gsub(',"text":"[^"]*"', ""))
+      text = text:gsub(',"file":"[^"]*"', ""):gsub(',"line":%d+', ""):gsub(',"timed":%b[]', "")
+      return (text:gsub(',"text":"[^"]*"', ""):gsub(',"waiting":"[^"]*"', ""))
     end
-    local kept = transcript.read("tests/lua/fixtures/format-1.jsonl")
+    local kept = transcript.read("tests/lua/fixtures/format-2.jsonl")
     assert.equal(essence(kept), essence(transcript.read(path)))
+  end)
+
+  it("tells a program that reads format 1 the same story", function()
+    local json = require "cjson"
+    local TOLD = { tick = 3, agent = 5, request = 4, ended = 4, message = 4, removed = 2 }
+    local function story_in(file)
+      local story, reasons, whys = { lost = {} }, {}, {}
+      for source in io.lines(file) do
+        local line = json.decode(source)
+        local kind, told = line[1], {}
+        if kind == "reason" then
+          local reason = line[3]
+          reasons[line[2]] =
+            { reason.cause, reason.name, reason.to, reason.verdict, type(reason.text) }
+        elseif kind == "why" then
+          whys[line[2]] = {}
+          for i, number in ipairs(line[3].candidates or {}) do
+            whys[line[2]][i] = reasons[number]
+          end
+        elseif kind == "move" then
+          told = { kind, line[2], line[3], whys[line[4]], line[5], line[6] }
+        elseif kind == "lost" then
+          table.insert(story.lost, { line[2], reasons[line[3]], line[4] })
+        end
+        for i = 1, TOLD[kind] or 0 do
+          told[i] = line[i]
+        end
+        story[#story + 1] = told[1] and told
+      end
+      return story
+    end
+    traced.story(path)
+    local kept = story_in("tests/lua/fixtures/format-1.jsonl")
+    assert.is_true(#kept > 40)
+    assert.same(kept, story_in(path))
   end)
 
   it("writes the trace that the manual shows", function()
@@ -305,24 +341,23 @@ describe("world:record", function()
     end, "the path must be a string")
   end)
 
-  -- The recorder as a host with this `io`, and no os, debug or package, would load it.
-  local function record_with(io_library)
-    local globals = { io = io_library, string = string, table = table }
-    for name in ("assert error ipairs pairs select setmetatable tostring type"):gmatch("%S+") do
-      globals[name] = _G[name]
-    end
-    function globals.require(name)
-      local source = transcript.read("lua/" .. name:gsub("%.", "/") .. ".lua")
-      return transcript.compile(source, name, globals)()
-    end
-    return globals.require("lodestate.record")
+  -- Gives the recorder this `io`, as a host might.
+  local function record_with(io_library, ...)
+    local real = io
+    rawset(_G, "io", io_library)
+    local ok, result = pcall(world.record, world, ...)
+    rawset(_G, "io", real)
+    return ok and result or error(result, 0)
   end
 
-  it("loads without io, and then says what it lacks", function()
-    local record = record_with(nil)
+  it("says what it lacks in a host without io, and still writes to an object", function()
     assert.error_matches(function()
-      record(world, path)
+      record_with(nil, path)
     end, "needs Lua's io library")
+    local file = assert(io.open(path, "wb"))
+    record_with(nil, file)()
+    file:close()
+    assert.equal(1, count('["end"]'))
   end)
 
   it("tells of a full disk once, and the game goes on", function()
@@ -337,11 +372,10 @@ describe("world:record", function()
       end,
     }
     local agent = world:spawn(traced.sentry(), {})
-    local stop = record_with {
-      open = function()
-        return file
-      end,
-    }(world, "full.jsonl")
+    local function open()
+      return file
+    end
+    local stop = record_with({ open = open }, "full.jsonl")
     agent:request("down")
     file.full = true
     run(5)

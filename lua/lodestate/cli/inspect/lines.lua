@@ -146,7 +146,7 @@ local machine = object({
 }, "states")
 
 local since, till = object({ since = number }, "since"), object({ ["until"] = number }, "until")
-local words = any_of("a string", text, list_of(any_of("a piece", text, since, till)))
+local timed = list_of(any_of("a string or a time", text, since, till))
 local reason = object({
   cause = text,
   name = text,
@@ -156,14 +156,16 @@ local reason = object({
   priority = number,
   verdict = text,
   by = text,
-  text = words,
+  text = text,
+  timed = timed,
 }, "cause")
 local why = object {
   subset = text,
   length = number,
   finished = flag,
   paused = flag,
-  waiting = words,
+  waiting = text,
+  timed = timed,
   candidates = reasons,
   messages = reasons,
 }

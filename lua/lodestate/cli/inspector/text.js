@@ -37,14 +37,14 @@ const hundredths = (time) => (Math.round(time / (FLICKS_PER_SECOND / 100)) / 100
 const seconds = (time) => `${hundredths(time)} s`;
 const exactSeconds = (time) => `${Number((time / FLICKS_PER_SECOND).toFixed(4))} s`;
 
-// The engine's words, with their running times worked out for this much time in the state.
-function wordsAt(text, spent) {
+// The words of a reason or of a wait, with running times worked out for this much time in the state.
+function wordsAt({ timed, text, waiting }, spent) {
   const fillIn = (piece) => {
     if (typeof piece === "string") return piece;
     const time = "since" in piece ? spent - flicksOf(piece.since) : flicksOf(piece.until) - spent;
     return hundredths(Math.max(0, time));
   };
-  return [text ?? ""].flat().map(fillIn).join("");
+  return timed?.map(fillIn).join("") ?? text ?? waiting ?? "";
 }
 
 const faint = (...children) => element("span.faint", ...children);

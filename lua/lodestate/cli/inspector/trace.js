@@ -318,7 +318,7 @@ class Trace {
       const { name, verdict } = reason;
       const change = this.item(track, { kind: "refused", name, verdict, span });
       if (REFUSALS.has(verdict)) {
-        change.text = wordsAt(reason.text, Track.spent(track.clocks.at(-1), event.time));
+        change.text = wordsAt(reason, Track.spent(track.clocks.at(-1), event.time));
       }
       if (event.kind === "move") change.step = event.step;
       if (change.text !== undefined && !span.verdicts.some((each) => each.verdict === verdict)) {

@@ -14,7 +14,7 @@ function reasonRow(reason, spent, { priority, hasBadge = true, note }) {
   const verdict = element("span.verdict", verdictWords(reason.verdict ?? ""));
   verdict.dataset.verdict = reason.verdict;
   // The engine's words begin with the verdict, which the badge has said.
-  const text = wordsAt(reason.text, spent);
+  const text = wordsAt(reason, spent);
   const said = text.startsWith(verdict.textContent) ? verdict.textContent.length : 0;
   return element(
     "tr",
@@ -101,7 +101,7 @@ function timeFacts(trace, why, spent) {
   const length = why.length && !why.finished ? ` of ${seconds(flicksOf(why.length))}` : "";
   return [
     element("span.spent", length ? hundredths(spent) : seconds(spent), length),
-    element("span.waiting", why.finished ? "finished" : wordsAt(why.waiting, spent)),
+    element("span.waiting", why.finished ? "finished" : wordsAt(why, spent)),
   ];
 }
 
