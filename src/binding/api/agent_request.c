@@ -116,7 +116,10 @@ static int l_agent_route(lua_State *L)
     const agent_ref *ref = check_agent(L);
     lua_settop(L, 2);
     held *result = push_held(L, lode_free);
-    check_id(L, 2, check_alive(L, ref), LODE_REQUESTS); /* It refuses a dotted name. */
+    /* This refuses a dotted name. It gets a copy, since reading a name can respell it. */
+    lua_pushvalue(L, 2);
+    check_id(L, -1, check_alive(L, ref), LODE_REQUESTS);
+    lua_pop(L, 1);
     lode_agent holder;
     lode_id id = check_request(L, ref, &holder);
     push_names_of(L, check_alive(L, ref), LODE_STATES);

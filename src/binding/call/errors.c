@@ -2,6 +2,7 @@
 #include "errors.h"
 #include "../refs/agent_refs.h"
 #include "../refs/world_box.h"
+#include "../util/module_state.h"
 #include "../util/values.h"
 #include "frame.h"
 #include "protected_call.h"
@@ -112,6 +113,7 @@ void drop_error(const session *s)
 
 lode_answer lose_error(session *s)
 {
+    count_deep_error(s->box->module);
     drop_error(s);
     s->box->lost_error = "not enough memory or stack";
     return LODE_ERROR;
@@ -139,6 +141,7 @@ lode_answer keep_engine_error(session *s, lode_agent about, const char *message)
 
 lode_answer keep_error(session *s, const error_source *who)
 {
+    count_deep_error(s->box->module);
     take_traceback(s->L, s->self);
     return call_protected(s, keep_error_job, who, 2) == LODE_ERROR ? lose_error(s) : LODE_ERROR;
 }

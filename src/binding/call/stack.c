@@ -53,13 +53,26 @@ static lode_answer register_spawn_job(lua_State *L, world_box *box, const void *
     return LODE_NO;
 }
 
+static bool may_nest(world_box *box)
+{
+    module_state *module = box->module;
+    if (module->nested_calls <= SHALLOW_NESTING) {
+        module->deep_errors = 0;
+        return true;
+    }
+    bool is_runaway = module->deep_errors >= MOST_DEEP_ERRORS;
+    if (!is_runaway && module->nested_calls <= MOST_NESTED_CALLS)
+        return true;
+    count_deep_error(module);
+    box->lost_error = is_runaway ? RUNAWAY : TOO_DEEP;
+    return false;
+}
+
 bool prepare_stack(session *s)
 {
     lua_State *L = s->L;
-    if (s->box->module->nested_calls > MOST_NESTED_CALLS) {
-        s->box->lost_error = TOO_DEEP;
+    if (!may_nest(s->box))
         return false;
-    }
     if (!s->base) {
         push_anchors(L, s->self);
         s->base = lua_gettop(L);

@@ -8,6 +8,11 @@
 enum { MOST_NESTED_CALLS = 200 };
 #define TOO_DEEP "stack overflow: handlers nest more than 200 deep"
 
+/* An error does not stop a tick. So a recursion that branches would reach the limit of depth along
+ * each of its 2^200 paths. After this many deep errors, handlers fail at once until it has unwound. */
+enum { MOST_DEEP_ERRORS = 200, DEEP_NESTING = 32, SHALLOW_NESTING = 2 };
+#define RUNAWAY "stack overflow: handlers keep failing more than 32 deep"
+
 /* Where the Lua loop finds a handler and its arguments. Its chunk declares the same struct. */
 typedef struct pulled_call {
     double machine;
@@ -21,10 +26,17 @@ typedef struct module_state {
     const void *pass;  /* the block of lode.pass */
     /* LuaJIT does not guard the C stack, so all that can recurse is counted, across worlds. */
     int nested_calls, nested_runs, nested_on_error;
+    int deep_errors;
     bool has_on_error_overflowed; /* until the outermost on_error returns */
     bool has_lua_loop;
     struct pulled_call pulled_call;
 } module_state;
+
+static inline void count_deep_error(module_state *module)
+{
+    if (module->nested_calls > DEEP_NESTING && module->deep_errors < MOST_DEEP_ERRORS)
+        module->deep_errors++;
+}
 
 /* Makes the state if it is not there yet, and sets `pass` in the module's table at the top. */
 BINDING void open_module_state(lua_State *L);

@@ -16,7 +16,7 @@ local function read_classes()
       local owner, method = line:match("^function (%a+):([%w_]+)")
       local field = line:match("^%-%-%-@field ([%w_]+)")
       if class then
-        fields = {}
+        fields = classes[class] or {} -- One class can be spread over several files.
         classes[class] = fields
         for inherited in pairs(classes[base] or {}) do
           fields[inherited] = true

@@ -232,7 +232,7 @@ describe("with the collector stressed,", function()
 
   it("a layer's name, and a name in a layer, must be known", function()
     local hero = lode.world():spawn(stage.Hero, stage.extra)
-    refuses("a layer's name must be a string, not nil", hero.layer, hero)
+    refuses("a layer's name must be a string, not nil", hero.layer, hero, nil)
     refuses('actor: unknown layer "arn" (did you mean "arm"?)', hero.layer, hero, "arn")
     refuses('unknown layer "xxx', hero.layer, hero, ("x"):rep(100000))
     for _, method in ipairs { "has", "request", "cancel" } do
@@ -437,7 +437,7 @@ describe("with the collector stressed,", function()
       local agent, world = full_agent()
       for _, case in ipairs {
         { { "format" }, NIL, "it has no format" },
-        { { "format" }, 2, "the save has format 2" },
+        { { "format" }, 99, "the save has format 99" },
         { { "state" }, 1, "state must be a name" },
         { { "state" }, "p", 'cannot rest in the parent "p"' },
         { { "clock" }, 1, "clock must be a time" },

@@ -15,16 +15,32 @@ local function contains(text, part)
   assert(type(text) == "string" and text:find(part, 1, true), tostring(text) .. "\nlacks " .. part)
 end
 
-local function refusal_of(method, place)
-  if method == "tick" or method == "settle" or method == "restore" or method == "reload" then
-    return "cannot " .. method .. " from inside a handler"
+local BUSY = {
+  [stage.agent_calls] = { tick = "tick", settle = "settle", restore = "restore" },
+  [stage.world_calls] = {
+    tick = "tick",
+    reload = "reload",
+    close = "close the world",
+    hash = "hash the world",
+    save = "save the world",
+    restore = "restore the world",
+    snapshot = "take a snapshot",
+    rewind = "rewind",
+  },
+}
+-- In these places the agent is on its way out of a state.
+local LEAVING = { exit = true, ["layer's exit"] = true, ["layer_stopped observer"] = true }
+
+local function refusal_of(calls, method, place)
+  if BUSY[calls][method] then
+    return "cannot " .. BUSY[calls][method] .. " from inside a handler"
+  elseif method == "save" and LEAVING[place] then
+    return "cannot save while it leaves a state"
   elseif method == "layer" and not stage.is_heros[place] then
     return 'unknown layer "arm"'
-  elseif method == "close" then
-    return "cannot close the world from inside a handler"
   elseif method:find("^wait") and place ~= "run" then
     return "only an agent's own `run` can wait"
-  elseif method == "route" and place:find("when") then
+  elseif method == "route" and (place == "rule's when" or place == "state's when") then
     return "cannot plan a route from inside a `when` function"
   end
 end
@@ -32,9 +48,9 @@ end
 local function check_call(place, calls, method)
   local failures, _, steps = stage.play(place, function(agent, world)
     local self = calls == stage.agent_calls and agent or world
-    self[method](self, unpack(calls[method]))
+    self[method](self, unpack(stage.arguments(calls, method)))
   end)
-  local refusal = refusal_of(method, place)
+  local refusal = refusal_of(calls, method, place)
   assert(
     #failures == (refusal and 1 or 0),
     method .. ": " .. (failures[1] or { message = "no error" }).message
@@ -169,9 +185,10 @@ describe("with the collector stressed,", function()
             is_told = true
             local self = calls == stage.agent_calls and agent or world
             agent:pause()
-            self[method](self, unpack(calls[method]))
+            self[method](self, unpack(stage.arguments(calls, method)))
           end,
         }
+        stage.remember(world)
         agent = world:spawn(stage.Actor, {
           visit = function(place)
             assert(place ~= "update" or is_told)
@@ -179,7 +196,9 @@ describe("with the collector stressed,", function()
         })
         local succeeded, message = pcall(world.tick, world, 0.1)
         assert.is_true(is_told)
-        assert(succeeded == not (method:find("^wait") or method == "layer"), message)
+        local needs_empty_world = method == "restore" and calls == stage.world_calls
+        local is_refused = method:find("^wait") or method == "layer" or needs_empty_world
+        assert(succeeded == not is_refused, message)
       end
     end
   end)

@@ -5,6 +5,8 @@ local stage = require "support.stage"
 
 local unpack = rawget(table, "unpack") or unpack
 
+local STILL_WORK = { alive = true, running = true, world = true }
+
 local function refuses_all(self, calls, words, exceptions)
   for method, arguments in pairs(calls) do
     local succeeded, message = pcall(self[method], self, unpack(arguments))
@@ -15,7 +17,7 @@ end
 
 local function is_closed(world, agent)
   refuses_all(world, stage.world_calls, "the world is closed", { close = true })
-  refuses_all(agent, stage.agent_calls, "the world is closed", { alive = true, world = true })
+  refuses_all(agent, stage.agent_calls, "the world is closed", STILL_WORK)
   assert.same({ "closed world", "removed agent" }, { tostring(world), tostring(agent) })
 end
 
@@ -52,7 +54,7 @@ describe("with the collector stressed,", function()
     agent:remove()
     local heir = world:spawn(stage.Actor, stage.extra)
     local before = heir:save()
-    refuses_all(agent, stage.agent_calls, "has been removed", { alive = true, world = true })
+    refuses_all(agent, stage.agent_calls, "has been removed", STILL_WORK)
     assert.same(before, heir:save())
     assert.is_false(agent:alive())
   end)

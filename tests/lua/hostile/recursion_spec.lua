@@ -78,6 +78,45 @@ describe("recursion without end is an error", function()
     end
   end)
 
+  it("through a call that calls twice, though on_error lets each return", function()
+    local calls, told = 0, {}
+    local function twice(_, agent)
+      calls = calls + 1
+      agent:call("twice")
+      agent:call("twice")
+    end
+    local world, agent = one_state({ on = { twice = twice } }, {
+      on_error = function(message)
+        table.insert(told, message)
+      end,
+    })
+    local updates = 0
+    world:spawn(machine_with {
+      update = function()
+        updates = updates + 1
+      end,
+    })
+    agent:send("twice")
+    world:tick(1)
+    assert.equal(1, updates)
+    assert.is_true(calls < 2000)
+    assert.matches("nest more than 64 deep", told[1])
+  end)
+
+  it("through new worlds that each have two agents, in a time that does not double", function()
+    local ticks = 0
+    local function again(_, agent)
+      local inner = lode.world()
+      inner:spawn(agent:machine())
+      inner:spawn(agent:machine())
+      ticks = ticks + 1
+      inner:tick(1)
+    end
+    local world = one_state { update = again }
+    overflows(world.tick, world, 1)
+    assert.is_true(ticks < 2000)
+  end)
+
   it("through wait_until's function", function()
     local function waits(_, agent)
       agent:wait_until(waits)

@@ -42,6 +42,10 @@ local CLEAR_ERRORS = {
   "this table is not a Lodestate save",
   "the clock cannot run",
   "did not settle",
+  "cannot save while it leaves a state",
+  "the snapshot belongs to another world",
+  "only a world that has no agents",
+  "the snapshot is from before a reload",
 }
 
 local function is_clear(message)
@@ -78,6 +82,7 @@ function Storm:open_world()
   end
   local world = lode.world { on_error = self.random:chance(0.7) and on_error or nil }
   self.stop = world:observe(stage.observing(self.owner.visit))
+  self.snapshots[world] = world:snapshot()
   table.insert(self.worlds, world)
   return world
 end
@@ -106,6 +111,12 @@ function Storm:call(target, method, arguments)
   local result = target[method](target, unpack(arguments))
   if method == "save" and not result.agents then
     self.save = result
+  elseif method == "save" then
+    self.saved_world = result
+  elseif method == "snapshot" then
+    self.snapshots[target] = result
+  elseif method == "hash" then
+    self:note(result)
   elseif method == "layer" then
     table.insert(self.agents, result)
   end
@@ -116,12 +127,25 @@ function Storm:call_agent(agent)
   self:call(agent, method, method == "restore" and { self.save } or stage.agent_calls[method])
 end
 
+function Storm:restore_world(world)
+  local function owner()
+    self:strike()
+    return self.owner
+  end
+  local options = { machines = { self.random:pick(MACHINES) }, owner = owner }
+  self:call(world, "restore", { self.saved_world, options })
+end
+
 function Storm:call_world(world)
   local method = self.random:pick(WORLD_METHODS)
   if method == "reload" then
     self:call(world, method, { self.random:pick(MACHINES), self.random:pick(MACHINES) })
   elseif method == "spawn" then
     world:spawn(self.random:pick(MACHINES), self.owner, { state = self.random:pick(JUNK) })
+  elseif method == "rewind" or method == "snapshot" then
+    self:call(world, method, { self.snapshots[self.random:chance(0.9) and world or self.worlds[1]] })
+  elseif method == "restore" then
+    self:restore_world(self.random:chance(0.8) and self:open_world() or world)
   elseif method ~= "close" or self.random:chance(0.1) then
     self:call(world, method, stage.world_calls[method])
   end
@@ -200,6 +224,8 @@ local function rage(seed)
     agents = {},
     threads = {},
     save = stage.agent_calls.restore[1],
+    saved_world = stage.world_calls.restore[1],
+    snapshots = {},
     strikes_left = 400,
     nested = 0,
   }, Storm)

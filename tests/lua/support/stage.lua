@@ -196,6 +196,17 @@ local function perform(world, agent)
   does("remove")
 end
 
+local snapshot
+
+-- Takes the snapshot that stage.arguments gives to `rewind`.
+function stage.remember(world)
+  snapshot = world:snapshot()
+end
+
+function stage.arguments(calls, method)
+  return method == "rewind" and { snapshot } or calls[method]
+end
+
 -- Calls `action(agent, world)` on first reaching that place, and plays on to the end.
 -- Returns the failures that on_error was told, the world, and how many ticks a bystander had.
 function stage.play(place, action)
@@ -205,6 +216,7 @@ function stage.play(place, action)
       table.insert(failures, { message = message, agent = agent, details = details })
     end,
   }
+  stage.remember(world)
   local lead
   local function visitor(here, agent)
     agent = agent and agent:alive() and agent:agent() or agent
