@@ -73,7 +73,7 @@ local function dead_rules(checked)
     if finding.code == "shadowed" or finding.code == "never-true" then
       local owner, number =
         finding.message:match('^state "(%a+)"'), finding.message:match("rule (%d)")
-      dead[number .. (owner or "")] = finding.message
+      dead[number .. (owner or "")] = finding
     end
   end
   return dead
@@ -86,12 +86,16 @@ describe("check", function()
       local checked, world = machine(), lode.world()
       local dead, fired = dead_rules(checked), nil
       claims = claims + (next(dead) and 1 or 0)
+      local last_tick
       world:observe {
         moved = function(event)
           local text = event.agent:why().last_move.text
-          moves, fired =
-            moves + 1,
-            fired or dead[text:match("rule (%d)") .. (text:match("rule %d of (%a+) ") or "")]
+          local finding = dead[text:match("rule (%d)") .. (text:match("rule %d of (%a+) ") or "")]
+          -- With exact timing, the rule that shadows another is held back once it has fired.
+          if finding and not (finding.code == "shadowed" and event.tick == last_tick) then
+            fired = fired or finding.message
+          end
+          moves, last_tick = moves + 1, event.tick
         end,
       }
       for _, name in ipairs(next(dead) and NAMES or {}) do

@@ -44,6 +44,10 @@ local CLEAR_ERRORS = {
   "did not settle",
   "cannot save while it leaves a state",
   "the snapshot belongs to another world",
+  "cannot [%a ]+ through a layer",
+  "two different machines are called",
+  "the layer %S+ does not run in the saved state",
+  "expected the name of a state or a number",
   "only a world that has no agents",
   "the snapshot is from before a reload",
 }

@@ -30,7 +30,6 @@ local function is(value, expected)
   assert(value == expected, "wrong data")
 end
 
--- Each may have a second function, to be run before the ambush is laid.
 local methods = {
   function(scene)
     local owner = { visit = stage.extra.visit }
@@ -94,6 +93,28 @@ local methods = {
     scene.agent:layers()
     scene.agent:has("arm.far")
   end,
+  function(scene)
+    local saved, copy = scene.world:save(), lode.world()
+    scene.world:hash()
+    scene.world = copy
+    copy:restore(saved, {
+      machines = { stage.Actor, scene.plain },
+      owner = function()
+        return scene.owner
+      end,
+    })
+  end,
+  function(scene)
+    local snapshot = scene.world:snapshot()
+    scene.agent:memory().mark = true
+    scene.world:snapshot(snapshot)
+    scene.agent:remove()
+    scene.world:spawn(stage.Hero, scene.owner)
+    for _, agent in ipairs(scene.world:rewind(snapshot).revived) do
+      is(agent:owner(), scene.owner)
+    end
+    snapshot:close()
+  end,
 }
 
 local upsets = {
@@ -118,6 +139,8 @@ local fair_errors = {
   "unknown state",
   "unknown request",
   "the save is of",
+  "from before a reload",
+  "only a world that has no agents",
 }
 
 local function check(succeeded, message)
