@@ -126,7 +126,7 @@ local function play()
   local mech = scene.mech:owner()
   local function log(who, text)
     local line = "%4.2f  %6.1f  %7.0f  %6d  %-6s  %s"
-    print(line:format(world:time(), mech.distance, mech.bearing, mech.shells, who, text))
+    print(line:format(world:moment(), mech.distance, mech.bearing, mech.shells, who, text))
   end
   world:observe {
     moved = function(event)

@@ -9,6 +9,9 @@ examples.list = {
   { name = "west_world", about = "Bob and Elsa: messages, delayed and direct" },
   { name = "platformer", about = "parent states, coyote time, a buffered jump and a combo" },
   { name = "boss", about = "phases written as coroutines" },
+  { name = "brawler", about = "two fighters: a combo, cancel windows, armour and hit stop" },
+  { name = "mech", about = "legs, a torso, a gun and a status effect, as layers" },
+  { name = "netplay", about = "rollback: two copies of the brawler predict and rewind" },
 }
 
 ---Where examples may be: in a checkout, then installed as `lodestate/examples` on the search path.

@@ -40,6 +40,11 @@ function World:tick(dt) end
 ---@return number seconds the sum of all ticks
 function World:time() end
 
+---As `time`, but in the turn of an agent with exact timing it is the time that this agent has
+---reached, which can lie inside the tick.
+---@return number seconds
+function World:moment() end
+
 ---@return integer count
 function World:ticks() end
 

@@ -28,6 +28,12 @@ static int l_world_time(lua_State *L)
     return 1;
 }
 
+static int l_world_moment(lua_State *L)
+{
+    lua_pushnumber(L, (lua_Number)lode_world_moment(check_world(L)->world));
+    return 1;
+}
+
 static int l_world_ticks(lua_State *L)
 {
     compat_push_number(L, (double)lode_world_ticks(check_world(L)->world));
@@ -70,9 +76,8 @@ static int l_world_broadcast(lua_State *L)
 void put_world_methods(lua_State *L)
 {
     static const luaL_Reg methods[] = {
-        {"spawn", l_world_spawn},     {"tick", l_world_tick},
-        {"time", l_world_time},       {"ticks", l_world_ticks},
-        {"agents", l_world_agents},   {"broadcast", l_world_broadcast},
-        {"observe", l_world_observe}, {NULL, NULL}};
+        {"spawn", l_world_spawn},         {"tick", l_world_tick},       {"time", l_world_time},
+        {"moment", l_world_moment},       {"ticks", l_world_ticks},     {"agents", l_world_agents},
+        {"broadcast", l_world_broadcast}, {"observe", l_world_observe}, {NULL, NULL}};
     put_functions(L, methods);
 }

@@ -66,14 +66,14 @@ local function machine()
   }
 end
 
--- The rules that `check` calls dead, by the words with which `why` names a rule.
+-- The rules that `check` calls dead, by their number and their state.
 local function dead_rules(checked)
   local dead = {}
   for _, finding in ipairs(checked:check()) do
     if finding.code == "shadowed" or finding.code == "never-true" then
       local owner, number =
         finding.message:match('^state "(%a+)"'), finding.message:match("rule (%d)")
-      dead[number .. (owner or "")] = finding
+      dead[number .. (owner or "")] = finding.message
     end
   end
   return dead
@@ -84,18 +84,16 @@ describe("check", function()
     local claims, moves = 0, 0
     for _ = 1, tonumber(os.getenv("MACHINES")) or 150 do
       local checked, world = machine(), lode.world()
-      local dead, fired = dead_rules(checked), nil
+      local dead, fired, last_move = dead_rules(checked), nil, nil
       claims = claims + (next(dead) and 1 or 0)
-      local last_tick
       world:observe {
         moved = function(event)
-          local text = event.agent:why().last_move.text
-          local finding = dead[text:match("rule (%d)") .. (text:match("rule %d of (%a+) ") or "")]
+          local claim, now = dead[event.rule .. (event.state or "")], world:moment()
           -- With exact timing, the rule that shadows another is held back once it has fired.
-          if finding and not (finding.code == "shadowed" and event.tick == last_tick) then
-            fired = fired or finding.message
+          if claim and not (now == last_move and claim:find("unless the agent comes back")) then
+            fired = claim
           end
-          moves, last_tick = moves + 1, event.tick
+          moves, last_move = moves + 1, now
         end,
       }
       for _, name in ipairs(next(dead) and NAMES or {}) do

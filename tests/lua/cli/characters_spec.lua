@@ -137,8 +137,8 @@ describe("the prompt", function()
       "idle %-> jab",
       "cue at 0.25 s of jab",
       "jab %-> idle",
+      "layer swing, starts in up", -- a move is reported when it is complete
       "idle %-> axe",
-      "layer swing, starts in up",
       "layer swing, up %-> down",
       "layer swing, stops in down",
       "axe %-> idle",
