@@ -93,18 +93,18 @@ static bool ends_the_agent(const checker *check, const state *s)
 int64_t entering_priority(const checker *check, const state *leaf, lode_id to, int32_t own)
 {
     const state *states = check->machine->states, *target = &states[to];
-    int64_t priority = own;
+    int64_t priority = own, lift = 0;
     for (size_t level = 0; (target->path_has & PATH_HAS_PRIORITY) && level <= target->depth;
          level++) {
         const state *s = &states[target->path[level]];
         if (s != target && leaf && encloses(s, leaf))
             continue;
         if (ends_the_agent(check, s))
-            return FINAL_PRIORITY + own;
+            lift = FINAL_PRIORITY;
         if (s->priority > 0 && s->priority > priority)
             priority = s->priority;
     }
-    return priority;
+    return lift + priority;
 }
 
 /* Whether an active state's priority refuses a candidate that `owner` declares. */

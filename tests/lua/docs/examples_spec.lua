@@ -184,7 +184,7 @@ describe("the platformer", function()
     hero:set("on_ground", false)
   end)
 
-  for late, state in pairs { [6] = "jumping", [7] = "falling" } do
+  for late, state in pairs { [5] = "jumping", [6] = "falling" } do
     it(("is %s after a press %d frames past a ledge"):format(state, late), function()
       frames(late)
       hero:set("jump", true)
