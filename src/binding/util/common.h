@@ -26,14 +26,6 @@
 #define NEVER_INLINE
 #endif
 
-/* clang-format off */
-#if !defined(ZEROED) && defined(__cplusplus)
-#define ZEROED {}
-#elif !defined(ZEROED)
-#define ZEROED {0}
-#endif
-/* clang-format on */
-
 #if !defined(ASSERT) && defined(LODE_DEBUG)
 #include <assert.h>
 #define ASSERT(condition) assert(condition)
