@@ -100,10 +100,10 @@ int l_world_spawn(lua_State *L)
     drop_data(box, def.data);
     if (saved_at)
         drop_saved_data(L, box, saved_at);
-    if (box->pending_spawn.world)
-        (void)prepare_stack(&s);
-    else
+    if (!box->pending_spawn.world)
         clear_pending_spawn(L, 1, box);
+    else if (!prepare_stack(&s))
+        identify_pending_spawn(L, 1, box); /* It is registered when it is next used. */
     /* The call is about to raise, so the caller would have no handle to the agent. */
     if (status == LODE_FAILED && !has_on_error(L, 1))
         (void)lode_agent_remove(handle_in(to_agent(L, agent_at_index)), true, context);

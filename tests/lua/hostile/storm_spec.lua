@@ -45,6 +45,7 @@ local CLEAR_ERRORS = {
   "cannot save while it leaves a state",
   "the snapshot belongs to another world",
   "cannot [%a ]+ through a layer",
+  "restore needs the option",
   "two different machines are called",
   "the layer %S+ does not run in the saved state",
   "expected the name of a state or a number",
