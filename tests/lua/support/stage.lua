@@ -302,6 +302,7 @@ stage.agent_calls = {
 stage.world_calls = {
   agent = { 1 },
   hash = {},
+  moment = {},
   restore = { lode.world():save(), { machines = { stage.Actor } } },
   rewind = { lode.world():snapshot() },
   save = {},
