@@ -29,6 +29,12 @@ function Recording:call(method, ...)
   return nil
 end
 
+-- Where compiled code sees `flush` fail, LuaJIT calls it again, and the second call succeeds.
+local jit = rawget(_G, "jit")
+if jit then
+  jit.off(Recording.call)
+end
+
 ---@param problem string?
 function Recording:close(problem)
   if not self.is_open then

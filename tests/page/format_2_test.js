@@ -36,12 +36,16 @@ it("follows a message from its sender, past its sleeping receiver, and back", as
 
 it("follows the stew from Elsa to Bob", async () => {
   await openExample("west_world", "#agent=2");
-  await user.enter("#find", "stew");
-  await user.click("#event-rows > div", "sends stew");
-  assert.match(await user.place(), /#2 /);
-  await user.click("#events .now a[href*='agent=1']", "delivered");
-  assert.match(await user.place(), /#1 /);
-  assert.match(await user.text("#events .now"), /message stew\w* from \w+ #2, sent/);
+  await user.enter("#find", "stew_done");
+  assert.match(await user.text("#events .now"), /message stew_done on its way from itself/);
+  assert.match(await user.text("#why .messages"), /stew_done.*due in/);
+  await user.click("#events .now a", "delivered");
+  assert.match(await user.text("#events .now"), /message stew_done from itself, sent/);
+  await user.enter("#find", "dinner");
+  assert.match(await user.text("#events .now"), /sends dinner to bob #1/);
+  await user.click("#events .now a", "delivered");
+  assert.match(await user.place(), /bob #1 /);
+  assert.match(await user.text("#events .now"), /message dinner from elsa #2, sent/);
 });
 
 it("shows a request as a candidate on its own event", async () => {
@@ -55,7 +59,7 @@ it("shows a request as a candidate on its own event", async () => {
 it("steps through several moves of one tick, each with its exact time", async () => {
   await user.openTrace(FORMAT_2, "#agent=1&tick=2");
   assert.deepEqual(await user.texts("#why .moves a"), ["windup 0.25 s", "jab 0.3 s"]);
-  assert.equal(await user.place(), "2: fighter #1 moves windup → jab");
+  assert.equal(await user.place(), "2: fighter #1 is in jab");
   await user.click("#why .moves a", "windup");
   assert.equal(await user.place(), "2: fighter #1 moves idle → windup");
   assert.equal(await user.text("#time"), "0.25 s");

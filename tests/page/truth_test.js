@@ -39,6 +39,17 @@ function readEveryTick(count) {
   return JSON.stringify(ticks);
 }
 
+// Runs in the page. Laying out the other views takes most of the time, so they draw only now and then.
+function thinOtherViews() {
+  for (const view of [Timeline, Graph, EventList]) {
+    const { render } = view.prototype;
+    let calls = 0;
+    view.prototype.render = function (...values) {
+      if (calls++ % 41 === 0) render.apply(this, values);
+    };
+  }
+}
+
 // Lua's JSON cannot tell an empty list from an empty object.
 const listOf = (value) => Object.values(value);
 
@@ -71,6 +82,7 @@ function assertAgrees(shown, why, place) {
 async function compareWorld({ trace, ticks }) {
   let compared = 0;
   await user.openTrace(trace);
+  await user.page.evaluate(thinOtherViews);
   for (const id of new Set(ticks.flatMap(({ agents }) => Object.keys(agents)))) {
     await user.page.evaluate((hash) => {
       location.hash = hash;
@@ -102,7 +114,7 @@ for (const script of [
   ...examples.map((name) => `examples/${name}`),
   "tests/page/support/brawl.lua",
 ]) {
-  it(`agrees with why at every tick of ${script}`, async () => {
+  it(`agrees with why at every tick of ${script}`, async (test) => {
     const prefix = user.path(path.basename(script, ".lua"));
     user.run("LUA", "tests/page/support/whys.lua", script, prefix);
     let compared = 0;
@@ -110,5 +122,6 @@ for (const script of [
       compared += await compareWorld({ trace, ticks: listOf(ticks) });
     }
     assert.ok(compared >= 10, `only ${compared} whys were compared`);
+    test.diagnostic(`${compared} whys were compared`);
   });
 }
