@@ -66,18 +66,22 @@ bool leaf_runs_handlers(const lode_machine *machine, const state *leaf)
     return leaf->updates || leaf->run.fn || machine->moved.fn || (leaf->path_has & PATH_HAS_CUES);
 }
 
-bool finishes_by_other_means(const lode_machine *machine, const state *leaf)
+bool finishes_by_other_means(const state *leaf)
 {
     bool is_animated = leaf->split_count > 0 || leaf->place.lenient;
-    return is_animated || leaf->run.fn || (leaf->path_has & PATH_HAS_LAYERS) ||
-           machine->own_layers.count > 0;
+    return is_animated || leaf->run.fn || leaf->layers.count > 0;
 }
 
-/* A handler may make it busy. */
+bool leaf_runs_layers(const lode_machine *machine, const state *leaf)
+{
+    return (leaf->path_has & PATH_HAS_LAYERS) || machine->own_layers.count > 0;
+}
+
+/* A handler, or a layer's handler, may make it busy. */
 bool finishes_on_entry(const lode_machine *machine, const state *leaf)
 {
-    return leaf->seconds == 0 && !finishes_by_other_means(machine, leaf) &&
-           !leaf_runs_handlers(machine, leaf);
+    return leaf->seconds == 0 && !finishes_by_other_means(leaf) &&
+           !leaf_runs_handlers(machine, leaf) && !leaf_runs_layers(machine, leaf);
 }
 
 /* ---- The priorities of states ---- */

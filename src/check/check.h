@@ -81,8 +81,10 @@ INTERNAL bool has_window_for(const lode_machine *machine, const state *leaf, lod
 INTERNAL bool is_final_leaf(const lode_machine *machine, const state *leaf);
 /* Whether a handler runs on entering the leaf, in each of its ticks, or at a cue. */
 INTERNAL bool leaf_runs_handlers(const lode_machine *machine, const state *leaf);
-/* Whether the host's animation, a `run` or a layer decides when the leaf has finished. */
-INTERNAL bool finishes_by_other_means(const lode_machine *machine, const state *leaf);
+/* Whether the host's animation, a `run` or one of its layers decides when the leaf has finished. */
+INTERNAL bool finishes_by_other_means(const state *leaf);
+/* Whether the leaf, an ancestor or the machine has layers. */
+INTERNAL bool leaf_runs_layers(const lode_machine *machine, const state *leaf);
 INTERNAL bool finishes_on_entry(const lode_machine *machine, const state *leaf);
 /* A candidate's priority, raised by the priorities of the states that it enters. */
 INTERNAL int64_t entering_priority(const checker *check, const state *leaf, lode_id to,

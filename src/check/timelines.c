@@ -5,12 +5,12 @@
  * is taken at its word. In one without, a handler may well set the length with `busy`. */
 static flicks finishing_time(const lode_machine *machine, const state *leaf)
 {
-    bool may_be_busy = leaf->updates || machine->moved.fn;
+    bool may_be_busy = leaf->updates || machine->moved.fn || leaf_runs_layers(machine, leaf);
     for (size_t level = 0; level <= leaf->depth; level++) {
         const state *s = &machine->states[leaf->path[level]];
         may_be_busy |= s->enter.fn || (s->cue_count > 0 && s->cues[0].time == 0);
     }
-    bool is_unknown = finishes_by_other_means(machine, leaf) || (leaf->seconds == 0 && may_be_busy);
+    bool is_unknown = finishes_by_other_means(leaf) || (leaf->seconds == 0 && may_be_busy);
     return is_unknown ? LODE_NEVER : leaf->seconds;
 }
 

@@ -71,11 +71,15 @@ end
 ---@return integer? states nil if the file does not load
 local function examine(name, args)
   local ok, opened = pcall(source.open_machines, name, args)
-  local findings, states = {}, 0
+  local findings, states, seen = {}, 0, {}
   local function add(list)
     for _, finding in ipairs(list) do
       finding.file = finding.file or ok and opened.path or name
-      findings[#findings + 1] = not is_silenced(finding, args.allow) and finding or nil
+      -- A function that makes several machines has the same mistake in each.
+      local key = table.concat({ finding.file, finding.line or 0, finding.message }, "\n")
+      if (seen[key] or list) == list and not is_silenced(finding, args.allow) then
+        findings[#findings + 1], seen[key] = finding, list
+      end
     end
   end
   if not ok then

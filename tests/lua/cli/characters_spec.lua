@@ -54,6 +54,19 @@ describe("check", function()
     local alone = command.write("legs.lua", FIGHTER:match("^.-\n}\n"))
     expect(run({ "check", alone }).err, "legs.lua:5: warning: ", "[open-name:parent.jab]")
   end)
+
+  it("finds a window that opens too late, although the machine has layers", function()
+    local late = command.write("late.lua", (FIGHTER:gsub("{ 0.375 }", "{ 0.75 }")))
+    expect(run({ "check", late }).err, "opens at 0.75 s, but the state is left at 0.5 s")
+  end)
+
+  it("tells once of a mistake that several machines share", function()
+    local text = [[
+      for _ = 1, 3 do
+        require("lodestate").machine { start = "a", states = { a = { transit = "b" }, b = {} } }
+      end]]
+    expect(run({ "check", command.write("three.lua", text) }).out, "6 states, 1 warning")
+  end)
 end)
 
 describe("graph", function()
@@ -115,10 +128,10 @@ end)
 
 describe("the prompt", function()
   it("lists each running layer under its agent", function()
-    local out = repl('agent:send("axe")\n:tick')
+    local out = repl('dt = 0.2\nagent:send("axe")\n:tick')
     expect(
       out,
-      "agent  fighter #1  in axe for 0.12 s\n" .. "         legs      in stand for 0.12 s\n" .. "         swing     in up for 0.12 s\n"
+      "agent  fighter #1  in axe for 0.20 s\n" .. "         legs      in stand for 0.20 s\n" .. "         swing     in up for 0.20 s\n"
     )
     refute(repl(":agents"), "swing")
   end)
@@ -144,6 +157,12 @@ describe("the prompt", function()
       "axe %-> idle",
     }
     assert.matches(table.concat(lines, ".*tick 1: fighter #1,? "), out)
+  end)
+
+  it("watches a change that a state's priority refuses, and tells of it once", function()
+    local out = repl(':watch\nagent:set("hp", 0)\n:tick\nagent:change("idle")\n:tick 3')
+    local _, count = out:gsub("tick 1: fighter #1 change to idle was dropped, protected: ", "")
+    assert.equal(1, count, out)
   end)
 
   it("says why for a layer, and knows the messages that only a layer takes", function()

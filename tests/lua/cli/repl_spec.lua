@@ -223,7 +223,7 @@ describe("the piped prompt", function()
 
   it("loads every example by name, with its agents", function()
     local listed = repl(":examples").out
-    assert.equal(7, select(2, listed:gsub("\n", "")))
+    assert.equal(#require("lodestate.cli.examples").list, select(2, listed:gsub("\n", "")))
     for name in listed:gmatch("(%S+)[^\n]*") do
       local result = repl(":tick 100\n:why\n:reload\n:tick", name)
       assert.equal(0, result.status, result.err)

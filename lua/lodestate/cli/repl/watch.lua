@@ -8,6 +8,7 @@ local show = require "lodestate.cli.repl.show"
 ---@field agents table<any, boolean>
 ---@field expressions { text: string, read: function, shown: string }[]
 ---@field warned table<any, table<string, boolean>>
+---@field refusals table<any, string> the last that was printed for each agent or layer
 ---@field stop fun()?
 local Watch = {}
 Watch.__index = Watch
@@ -21,6 +22,7 @@ end
 
 function Watch:clear()
   self.everyone, self.agents, self.expressions, self.warned = false, {}, {}, {}
+  self.refusals = setmetatable({}, { __mode = "k" })
 end
 
 ---@param read function
@@ -76,7 +78,8 @@ end
 local function decision_words(event)
   local why, words = layers.handle_of(event):why(), {}
   for _, reason in ipairs(why.candidates) do
-    if (reason.cause == "change" or reason.cause == "message") and reason.verdict ~= "moves" then
+    local is_change = reason.cause == "change" or reason.cause == "message"
+    if is_change and reason.verdict ~= "moves" and reason.verdict ~= "protected" then
       words[#words + 1] = ("change to %s was dropped, %s"):format(reason.to, reason.text)
     end
   end
@@ -168,6 +171,42 @@ local function warn(event, text)
   output.diagnose { level = "warning", message = message }
 end
 
+---@param event table
+---@param text string
+local function tell(event, text)
+  local who = output.paint(io.stdout, "name", output.visible(subject_of(event)))
+  say(event.tick, who .. " " .. output.visible(text))
+end
+
+---A change that a state's priority refuses is dropped at once, with no event, so only `why` has it.
+---@param agent any
+---@param why table the agent's, or a layer's
+---@param since integer an older refusal is not told
+function Watch:tell_refusals(agent, why, since)
+  local handle = why.layer and agent:layer(why.layer) or agent
+  for _, loss in ipairs(why.lost) do
+    local is_watched = loss.verdict == "protected" and loss.to and loss.tick >= since
+    if is_watched and self.refusals[handle] ~= loss.tick .. loss.to then
+      self.refusals[handle] = loss.tick .. loss.to
+      local text = ("change to %s was dropped, %s"):format(loss.to, loss.text)
+      tell({ tick = loss.tick, agent = agent, layer = why.layer }, text)
+    end
+  end
+end
+
+---@param world any
+function Watch:look_for_refusals(world)
+  for _, agent in ipairs(world:agents()) do
+    if (self.everyone or self.agents[agent]) and agent:alive() then
+      local why = agent:why()
+      self:tell_refusals(agent, why, world:ticks() - 1)
+      for _, inner in ipairs(why.layers or {}) do
+        self:tell_refusals(agent, inner, world:ticks() - 1)
+      end
+    end
+  end
+end
+
 ---Three faults are told without being asked for: an oscillation, messages that pile up, and a
 ---message that looks misspelt.
 ---@return table<string, fun(event: table)>
@@ -216,11 +255,17 @@ function Watch:attach(world)
     observers[kind] = function(event)
       local text = (self.everyone or self.agents[event.agent]) and words(event)
       if text then
-        local who = output.paint(io.stdout, "name", output.visible(subject_of(event)))
-        say(event.tick, who .. " " .. output.visible(text))
+        tell(event, text)
       elseif standing then
         standing(event)
       end
+    end
+  end
+  if self.everyone or next(self.agents) then
+    local standing = observers.ticked
+    function observers.ticked(event)
+      self:look_for_refusals(world)
+      standing(event)
     end
   end
   local stop = world:observe(observers)
