@@ -3,10 +3,12 @@
 -- Each player's input reaches the other a few frames late. Until it does, the other game predicts
 -- that the player still holds the same button. When a prediction turns out wrong, that game rewinds
 -- to the frame of the mistake and plays forward again. Both games end with the same hash.
+--
+--   lodestate run examples/netplay.lua
 local lode = require "lodestate"
 
 local folder = debug.getinfo(1, "S").source:match("^@(.-)[^/\\]*$")
-local _, populate = assert(loadfile(folder .. "brawler.lua"))("as a module")
+local Fighter, populate = assert(loadfile(folder .. "brawler.lua"))("as a module")
 
 local FRAMES, CHECK_EVERY = 360, 60
 local RING = 10 -- more frames than any input can be late
@@ -87,26 +89,35 @@ function Game:send(link, frame, delay)
   link[#link + 1] = { frame = frame, button = button, arrives = frame + delay }
 end
 
-local left, right = new_game("left"), new_game("right")
-local to_left, to_right = {}, {}
-for frame = 1, FRAMES do
-  left:send(to_right, frame, 3 + frame % 2)
-  right:send(to_left, frame, 5 + frame % 3)
-  left:receive(to_left, frame)
-  right:receive(to_right, frame)
-  left:play(frame)
-  right:play(frame)
-end
-left:receive(to_left, math.huge)
-right:receive(to_right, math.huge)
+local function play()
+  local left, right = new_game("left"), new_game("right")
+  local to_left, to_right = {}, {}
+  for frame = 1, FRAMES do
+    left:send(to_right, frame, 3 + frame % 2)
+    right:send(to_left, frame, 5 + frame % 3)
+    left:receive(to_left, frame)
+    right:receive(to_right, frame)
+    left:play(frame)
+    right:play(frame)
+  end
+  left:receive(to_left, math.huge)
+  right:receive(to_right, math.huge)
 
-print("frame  left's hash       right's hash")
-for frame = CHECK_EVERY, FRAMES, CHECK_EVERY do
-  local one, other = left.hashes[frame], right.hashes[frame]
-  print(("%5d  %s  %s  %s"):format(frame, one, other, one == other and "equal" or "DESYNC"))
+  print("frame  left's hash       right's hash")
+  for frame = CHECK_EVERY, FRAMES, CHECK_EVERY do
+    local one, other = left.hashes[frame], right.hashes[frame]
+    print(("%5d  %s  %s  %s"):format(frame, one, other, one == other and "equal" or "DESYNC"))
+  end
+  for _, game in ipairs { left, right } do
+    local line = "%s's game rewound %d times and replayed %d frames. It ends with %s against %s."
+    local scene = game.scene
+    print(
+      line:format(game.side, game.rewinds, game.replayed, scene.left:state(), scene.right:state())
+    )
+  end
 end
-for _, game in ipairs { left, right } do
-  local line = "%s's game rewound %d times and replayed %d frames. It ends with %s against %s."
-  local scene = game.scene
-  print(line:format(game.side, game.rewinds, game.replayed, scene.left:state(), scene.right:state()))
+
+if arg then
+  play()
 end
+return Fighter, populate

@@ -131,14 +131,17 @@ describe("the prompt", function()
     local out = repl('dt = 0.2\nagent:send("axe")\n:tick')
     expect(
       out,
-      "agent  fighter #1  in axe for 0.20 s\n" .. "         legs      in stand for 0.20 s\n" .. "         swing     in up for 0.20 s\n"
+      "agent  fighter #1  in axe for 0.20 s\n"
+        .. "         legs      in stand for 0.20 s\n"
+        .. "         swing     in up for 0.20 s\n"
     )
     refute(repl(":agents"), "swing")
   end)
 
   it("lists open windows, triggers that are set, the speed and a timed pause", function()
     local out = repl(
-      'agent:set("attack", true)\n:tick\n' .. 'agent:set("attack", true); agent:set_speed(0.5)\nagent:pause_for(2)\n:tick'
+      'agent:set("attack", true)\n:tick\n'
+        .. 'agent:set("attack", true); agent:set_speed(0.5)\nagent:pause_for(2)\n:tick'
     )
     assert.matches("paused for [%d.]+ s more, speed 0.5, windows armoured, triggers attack\n", out)
   end)
@@ -180,7 +183,8 @@ describe("the prompt", function()
 
   it("rewinds the world and the owners' fields", function()
     local out = repl(
-      "agent:owner().gold = 1\n:snapshot\n:tick 3\n:snapshot late\n" .. "agent:owner().gold = 2; agent:remove()\n"
+      "agent:owner().gold = 1\n:snapshot\n:tick 3\n:snapshot late\n"
+        .. "agent:owner().gold = 2; agent:remove()\n"
         .. ":rewind\nagent:owner().gold, world:ticks()\n:rewind late\nworld:ticks()"
     )
     assert.matches("tick 0, .*\n1\t0\ntick 3, .*\n3\n$", out)
