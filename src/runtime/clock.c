@@ -18,29 +18,41 @@ flicks scale_time(flicks time, double speed)
     return ((flicks)(scaled * 2) + 1) / 2;
 }
 
-flicks time_of_clock(const agent *a, flicks clock)
+flicks unscale_time(flicks time, double speed)
 {
-    if (!(a->flags & EXTENDED))
-        return clock + a->epoch;
-    const agent_details *details = a->details;
-    flicks ahead = later(clock - a->epoch, 0);
-    if (details->speed == 1 || ahead == 0)
-        return ahead > LATEST_CLOCK ? LODE_NEVER : details->since + ahead;
-    if (scale_time(LATEST_CLOCK, details->speed) < ahead)
+    if (speed == 1 || time == 0)
+        return time > LATEST_CLOCK ? LODE_NEVER : time;
+    if (scale_time(LATEST_CLOCK, speed) < time)
         return LODE_NEVER;
     /* Division comes within a few parts in 2^52 of the answer, and halving finds it exactly. */
-    flicks guess = (flicks)(((double)ahead - 0.5) / details->speed);
+    flicks guess = (flicks)(((double)time - 0.5) / speed);
     flicks margin = (guess >> 48) + 2;
     flicks low = later(guess - margin, 0);
     flicks high = guess + margin;
     while (low < high) {
         flicks middle = low + (high - low) / 2;
-        if (scale_time(middle, details->speed) >= ahead)
+        if (scale_time(middle, speed) >= time)
             high = middle;
         else
             low = middle + 1;
     }
-    return details->since + low;
+    return low;
+}
+
+flicks time_of_clock(const agent *a, flicks clock)
+{
+    if (!(a->flags & EXTENDED))
+        return clock + a->epoch;
+    flicks needed = unscale_time(later(clock - a->epoch, 0), a->details->speed);
+    return needed == LODE_NEVER ? LODE_NEVER : a->details->since + needed;
+}
+
+void plan_turn_by_hand(turn_state *turn, flicks length, double speed)
+{
+    turn->by_hand.clock = turn->clock;
+    turn->by_hand.length = length;
+    turn->by_hand.used = 0;
+    turn->end = turn->clock + earlier(scale_time(length, speed), LATEST_CLOCK - turn->clock);
 }
 
 /* An exact agent's clock moves in its own turn, so until then it is at the start of the tick. */
@@ -83,6 +95,9 @@ static void apply_speed(lode_world *world, agent *a)
         return;
     rebase_clock(world, a);
     a->details->speed = a->details->next_speed;
+    turn_state *turn = &world->turn;
+    if (is_in_exact_turn(world, a) && turn->end != LODE_NEVER)
+        plan_turn_by_hand(turn, turn->by_hand.length - turn->by_hand.used, a->details->speed);
     note_clock_change(world, a);
 }
 

@@ -8,6 +8,10 @@
 INTERNAL flicks special_clock(const lode_world *world, const agent *a);
 /* What passes on a clock of that speed in so much of the world's time. */
 INTERNAL flicks scale_time(flicks time, double speed);
+/* The least of the world's time in which so much passes at that speed, or LODE_NEVER. */
+INTERNAL flicks unscale_time(flicks time, double speed);
+/* Sets where the turn ends, if so much time is left to pass at that speed. */
+INTERNAL void plan_turn_by_hand(turn_state *turn, flicks length, double speed);
 /* The earliest time of the world at which the agent's clock reads that much, or LODE_NEVER. */
 INTERNAL flicks time_of_clock(const agent *a, flicks clock);
 /* Makes the clock read that much now. The speed stays, and a timed pause ends. */

@@ -133,6 +133,19 @@ static void set_turn_clock(lode_world *world, agent *a, flicks clock)
         a->epoch = clock; /* by hand, the clock does not follow the world's */
 }
 
+/* Uses up the turn's time until the clock reads `stop`. LODE_NEVER uses up all of it. */
+static void spend_time(lode_world *world, const agent *a, flicks stop)
+{
+    turn_state *turn = &world->turn;
+    hand_span *span = &turn->by_hand;
+    if (turn->end == LODE_NEVER)
+        turn->time = stop == LODE_NEVER ? world->now : later(turn->time, time_of_clock(a, stop));
+    else if (stop == LODE_NEVER)
+        span->used = span->length;
+    else
+        span->used = later(span->used, unscale_time(stop - span->clock, a->details->speed));
+}
+
 /* Moves the clock to the next stop, or to the end of the turn. False if the turn is over. */
 static bool advance_clock(lode_world *world, agent *a)
 {
@@ -155,8 +168,7 @@ static bool advance_clock(lode_world *world, agent *a)
     flicks reached = earlier(stop, end);
     if (stop <= end)
         flag_all_dirty(a);
-    if (turn->end == LODE_NEVER)
-        turn->time = stop <= end ? later(turn->time, time_of_clock(a, stop)) : world->now;
+    spend_time(world, a, stop <= end ? stop : LODE_NEVER);
     if (reached > turn->clock)
         begin_moment(world);
     else if (is_overdue)

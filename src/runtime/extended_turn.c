@@ -177,13 +177,11 @@ static void pass_time(lode_world *world, agent *a, flicks dt)
 
 static void begin_turn_by_hand(lode_world *world, agent *a, flicks dt)
 {
-    if (a->flags & EXTENDED)
-        dt = scale_time(dt, a->details->speed);
-    dt = earlier(dt, LATEST_CLOCK - world->turn.clock);
-    world->turn.end = world->turn.clock + dt;
+    plan_turn_by_hand(&world->turn, dt, a->flags & EXTENDED ? a->details->speed : 1);
     if (!is_exact(a)) {
-        a->epoch += dt;
-        pass_time(world, a, dt);
+        flicks passed = world->turn.end - world->turn.clock;
+        a->epoch += passed;
+        pass_time(world, a, passed);
     }
 }
 
@@ -193,7 +191,7 @@ void take_extended_turn(lode_world *world, agent *a, flicks by_hand)
     if (by_hand == LODE_NEVER && is_extended && a->details->since > world->tick_start &&
         a->details->since >= world->now) {
         put_to_sleep(world, a);
-        set_world_alarm(world, a, a->details->since + 1);
+        set_world_alarm(world, a, a->details->since);
         return;
     }
     begin_turn(world, a);

@@ -128,7 +128,7 @@ static void audit_sleep(audit *check, const agent *a)
     if (bits_has(world->awake[0], a->position) || a->flags & PAUSED)
         return;
     flicks alarm = a->alarm ? world->alarms.items[a->alarm - 1].at : LODE_NEVER;
-    if (a->flags & EXTENDED && alarm <= a->details->since + 1)
+    if (a->flags & EXTENDED && alarm <= a->details->since)
         return; /* it sleeps through a timed pause */
     flicks next = a->messages ? a->messages->due : LODE_NEVER;
     for (size_t i = 0; i < running_count(a); i++) {

@@ -75,7 +75,8 @@ void start_layer(lode_world *world, agent *layer, lode_data data)
     begin_state(layer, resolve_leaf(layer, &machine->states[machine->start]), 0,
                 clock_of(world, layer));
     note_cause(world, layer, LODE_BY_SPAWN, LODE_NONE, 0);
-    notes_of(layer)->started_in = world->turn.a == layer->outer ? world->turn.number : 0;
+    if (world->turn.a == layer->outer) /* the notes belong to the agent whose turn it is */
+        notes_of(layer)->started_in = world->turn.number;
     list_running_layers(layer->outer);
     mark_dependents_dirty(world, layer);
 

@@ -58,6 +58,12 @@ typedef struct move_log {
     size_t count;
 } move_log;
 
+/* The part of a turn by hand that comes after the last change of speed. */
+typedef struct hand_span {
+    flicks clock;        /* at its start */
+    flicks length, used; /* before the speed is applied */
+} hand_span;
+
 /* The turn of an EXTENDED agent, or any agent's settle. It is not on the stack, so that it can go
  * on after an `update` has unwound the tick. */
 typedef struct turn_state {
@@ -67,6 +73,7 @@ typedef struct turn_state {
     flicks clock;    /* with exact timing, the agent's */
     flicks time;     /* with exact timing, the world's time at that clock */
     flicks end;      /* the clock at which a turn by hand ends, or LODE_NEVER in the world's tick */
+    hand_span by_hand;
     lode_data awaited;  /* the data of the message that a `wait_for` has taken */
     uint64_t own_from;  /* messages after this serial were sent at this moment of the turn */
     unsigned steps;     /* at this moment, since the last message from outside */

@@ -55,13 +55,13 @@ end
 
 -- Spends a span of world time in a timed pause. Gives what is left after the pause, or nil.
 function clock.sit_out(outer, span)
-  local frozen_for = outer.frozen_for
-  if frozen_for and span <= frozen_for then
+  local frozen_for = outer.frozen_for or 0
+  if frozen_for > 0 and span <= frozen_for then
     outer.frozen_for = frozen_for - span
     return nil
   end
   outer.frozen_for = nil
-  return span - (frozen_for or 0)
+  return span - frozen_for
 end
 
 return clock

@@ -2,6 +2,7 @@
 local clock = require "model.clock"
 local facts = require "model.facts"
 local graph = require "model.graph"
+local handlers = require "model.handlers"
 local messages = require "model.messages"
 local moves = require "model.moves"
 local requests = require "model.requests"
@@ -110,6 +111,11 @@ local function for_each_machine(outer, work, argument)
   end
 end
 
+-- The endings in all the agent's machines are one batch.
+local function end_requests(outer, ending)
+  handlers.as_one_step(outer.home, for_each_machine, outer, requests.end_all, ending)
+end
+
 -- Goes to the next stop, or through all of the world time that is `left`. Gives what is left then.
 local function advance(outer, left)
   local before, stop = outer.clock, next_stop(outer)
@@ -123,7 +129,7 @@ local function advance(outer, left)
   outer.at_end_of_tick, outer.steps = outer.clock == last, outer.clock > before and 0 or outer.steps
   count_step(outer)
   for_each_machine(outer, turn.update, outer.clock - before)
-  for_each_machine(outer, requests.end_all, requests.by_timeout)
+  end_requests(outer, requests.by_timeout)
   triggers.expire(outer)
   come_to_rest(outer)
   return left
@@ -136,8 +142,7 @@ end
 function exact.play(outer)
   local left, has_updated = outer.time_to_live, false
   outer.paused_itself, outer.steps = false, 0
-  runs.restart(outer)
-  for_each_machine(outer, requests.end_all, requests.by_missed_ticks)
+  end_requests(outer, requests.by_missed_ticks)
   come_to_rest(outer)
   clock.freeze(outer, outer.starting_pause)
   outer.starting_pause = nil
@@ -156,7 +161,6 @@ end
 
 function exact.settle(outer)
   outer.home.round, outer.steps = outer.home.round + 1, 0
-  runs.restart(outer)
   come_to_rest(outer)
   assert(not outer.home.gave_up, "it does not settle")
 end

@@ -71,7 +71,11 @@ local function offer_to_table(agent, item, data)
   local def, answers = item.def, {}
   local takes, question = arbiter.table_takes(agent, item, answers)
   while question do
-    handlers.ask(agent, question, answers, question == item and data or nil)
+    if question == item then
+      handlers.ask(agent, question, answers, data)
+    else
+      handlers.ask(agent, question, answers)
+    end
     if agent.outer.leaving then
       return true
     end

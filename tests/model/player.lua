@@ -80,9 +80,13 @@ function Player:agent(index)
   return agents[1] and agents[index % #agents + 1]
 end
 
+-- A layer's `ended` can run after it has stopped. Other actions then go to the outer machine.
+local WORKS_WHEN_STOPPED =
+  { request = 1, cancel = 1, change = 1, busy = 1, send = 1, set = 1, get = 1, test = 1, call = 1 }
+
 function Player:target(agent, action)
   agent = action.agent and self:agent(action.agent) or agent
-  if action.layer or not self:is_running(agent) then
+  if action.layer or not (self:is_running(agent) or WORKS_WHEN_STOPPED[action.op]) then
     local handles = self:machines(agent)
     return handles[(action.layer or 0) % #handles + 1]
   end

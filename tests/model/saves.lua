@@ -80,7 +80,7 @@ end
 
 function saves.restore(outer, save)
   for _, layer in pairs(outer.handles) do
-    layer.is_running = false
+    layer.is_running, layer.coroutine, layer.waiting = false, nil, nil
   end
   restore_machine(copy_fields(OF_AGENT, save, outer), save)
 end

@@ -111,7 +111,7 @@ describe("determinism:", function()
   local function checksum(implementation)
     local sum = 0
     for seed = 1, 50 do
-      local case = generate(seed, 40, { "settles" })
+      local case = generate(seed, 40, { settles = 0 })
       local player = Player.new(implementation, case.machine)
       for _, input in ipairs(case.inputs) do
         player:play(input)
@@ -124,7 +124,7 @@ describe("determinism:", function()
   end
 
   it("the same calls give the same moves, on every platform and in every run", function()
-    assert.equal(13686930, checksum(lode)) -- what checksum(require "model.reference") gives
+    assert.equal(11527813, checksum(lode)) -- what checksum(require "model.reference") gives
   end)
 
   it("a map of states is in the order of its names' bytes, not of pairs or the locale", function()

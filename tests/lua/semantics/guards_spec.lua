@@ -129,7 +129,7 @@ describe("the items of an `on` entry:", function()
 
   it("a function that fails takes the message", function()
     local s = guarded(h.fails, {}, {}, { name = "failing" })
-    assert.same({ "", "a.on" }, { outcome(s), s.errors() })
+    assert.same({ "", "a.on.m" }, { outcome(s), s.errors() })
   end)
 
   it("a list may mix tables, names and functions, which are tried in order", function()
@@ -148,7 +148,7 @@ describe("the items of an `on` entry:", function()
   it("a message that is not taken goes to the next item, the parent, then the machine", function()
     local s = family()
     assert.equal("leaf parent machine", outcome(s))
-    assert.equal("unhandled", s.agent:why().lost[1].verdict)
+    assert.equal("false", s.agent:why().lost[1].verdict) -- why the first table did not take it
   end)
 
   it("`call` follows lode.pass too, so parent and child can both draw", function()

@@ -415,6 +415,17 @@ describe("the order of layers' turns:", function()
     assert.equal("legs legs:run", s.calls())
   end)
 
+  it("a layer that has just started has none, even if it spawns an agent of its kind", function()
+    local s
+    local function spawn(_, layer)
+      return layer:agent() == s.agent and s.world:spawn(s.machine, s.owner, { state = "b" })
+    end
+    local Legs = part("legs", { enter = spawn, update = h.notes("legs") })
+    s = scene { states = { a = { transit = "b" }, b = { layers = { Legs } } } }
+    s.tick()
+    assert.equal("-a +b +b", s.calls())
+  end)
+
   it("with exact timing, cues, `run` and a decision are tried for each in turn", function()
     local a = busy("a")
     a.layers = { part("legs", busy("legs", "y")), part("arm", busy("arm")) }

@@ -37,6 +37,43 @@ describe("the engine and the reference model agree that", function()
     }
   end)
 
+  it("with exact timing, a pending change comes before a restored `run` starts again", function()
+    local states = { { name = "s1", run = { { op = "wait_for", name = "m1" } } }, { name = "s2" } }
+    agree {
+      machine = { start = "s1", timing = "exact", states = states },
+      inputs = {
+        { op = "spawn" },
+        { op = "tick", dt = 0.1 },
+        { op = "change", name = "s2" },
+        { op = "save" },
+        { op = "restore" },
+        { op = "tick", dt = 0.1 },
+      },
+    }
+  end)
+
+  it("with exact timing, the jobs of all layers age before any `ended` is called", function()
+    local requests = { t1 = { kind = "job" } }
+    agree {
+      machine = {
+        name = "outer",
+        start = "s1",
+        timing = "exact",
+        requests = requests,
+        ended = { { op = "request", name = "t1", layer = 1 } },
+        parts = { { name = "arm", start = "s1", requests = requests, states = { { name = "s1" } } } },
+        states = { { name = "s1", layers = { { part = "arm" } } } },
+      },
+      inputs = {
+        { op = "spawn" },
+        { op = "request", name = "t1" },
+        { op = "tick", dt = 0.1 },
+        { op = "tick", dt = 0.1 },
+        { op = "tick", dt = 0.1 },
+      },
+    }
+  end)
+
   it("a call that fails returns nothing", function()
     agree {
       machine = { start = "s1", states = { { name = "s1", on = { m1 = { { op = "fail" } } } } } },

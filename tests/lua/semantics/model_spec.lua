@@ -46,7 +46,7 @@ end)
 
 describe("the comparison", function()
   it("catches an engine that ignores interrupt, and shrinks the case to a small test", function()
-    local faulty = { world = lode.world }
+    local faulty = setmetatable({}, { __index = lode })
     function faulty.machine(definition)
       for _, request in pairs(definition.requests or {}) do
         request.interrupt = nil

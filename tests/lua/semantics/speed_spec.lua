@@ -107,6 +107,16 @@ for _, timing in ipairs { "tick", "exact" } do
       assert.equal(timing == "exact" and 0.1 or 0.2, time_after(s, 5))
     end)
 
+    it("once it is over, even a tick of no length gives the agent a turn", function()
+      local s = with { update = notes_dt }
+      s.agent:pause_for(0.2)
+      s.tick(1, 0)
+      s.tick(2)
+      s.calls()
+      s.tick(1, 0)
+      assert.same({ false, "0" }, { s.agent:paused(), s.calls() })
+    end)
+
     it("it never shortens a pause", function()
       local s = with()
       s.agent:pause_for(1)
@@ -143,6 +153,16 @@ describe("with exact timing,", function()
 
   it("a change of speed that the agent asks for takes effect at the moment of the call", function()
     assert.equal(1.75, after_one_second(h.does("set_speed", 2)))
+  end)
+
+  it("it does so in a tick by hand too", function()
+    for rate, time in pairs { [0] = 0.25, [0.5] = 0.6875, [4] = 3.75 } do
+      local a = { timeline = { { 0.25, h.does("set_speed", rate) } } }
+      local agent = scene({ timing = "exact", states = { a = a } }, { paused = true }).agent
+      agent:set_speed(2)
+      agent:tick(1)
+      assert.equal(time, agent:time())
+    end
   end)
 
   it("a timed pause begins and ends at its exact moments, even inside one tick", function()
