@@ -42,6 +42,7 @@ it("follows the stew from Elsa to Bob", async () => {
   await user.click("#events .now a", "delivered");
   assert.match(await user.text("#events .now"), /message stew_done from itself, sent/);
   await user.enter("#find", "dinner");
+  await user.click("#events .now a", "elsa #2");
   assert.match(await user.text("#events .now"), /sends dinner to bob #1/);
   await user.click("#events .now a", "delivered");
   assert.match(await user.place(), /bob #1 /);
