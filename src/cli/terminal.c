@@ -98,11 +98,24 @@ static void hook(lua_State *L, lua_Debug *frame)
     }
 }
 
+/* A message handler that is interrupted loses the error that it was handling. */
+static int handle_error_undisturbed(lua_State *L)
+{
+    bool was_armed = watch.armed;
+    watch.armed = false;
+    lua_pushvalue(L, lua_upvalueindex(1));
+    lua_insert(L, 1);
+    lua_call(L, lua_gettop(L) - 1, 1);
+    watch.armed = was_armed;
+    return 1;
+}
+
 static void prepare_call(lua_State *L)
 {
     luaL_checktype(L, 1, LUA_TFUNCTION);
     luaL_checktype(L, 2, LUA_TFUNCTION);
     lua_settop(L, 2);
+    lua_pushcclosure(L, handle_error_undisturbed, 1);
     lua_insert(L, 1);
     memset(&watch, 0, sizeof watch);
     presses = 0;

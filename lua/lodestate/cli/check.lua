@@ -176,6 +176,9 @@ end
 ---@param args table
 ---@return integer status
 function check.run(args)
+  if args.json then
+    output.need("cjson", "lua-cjson", "--json")
+  end
   local failed, objects = false, {}
   for _, name in ipairs(args.file) do
     local findings, states = examine(name, args)

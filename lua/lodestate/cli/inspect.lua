@@ -41,16 +41,6 @@ function inspect.configure(command)
   command:option("--port", "The port for --follow. By default, any that is free."):convert(to_port)
 end
 
----The other commands work without these libraries, so they are loaded only here.
----@param module string
----@param rock string
----@param user string
-local function need(module, rock, user)
-  if not pcall(require, module) then
-    error(("%s needs %s: install it with `luarocks install %s`"):format(user, rock, rock), 0)
-  end
-end
-
 ---@param trace_path string
 ---@param path string
 local function write_page(trace_path, path)
@@ -78,9 +68,9 @@ end
 ---@param args { trace: string, output: string?, follow: boolean?, port: integer? }
 ---@return integer status
 function inspect.run(args)
-  need("cjson", "lua-cjson", "inspect")
+  output.need("cjson", "lua-cjson", "inspect")
   if args.follow then
-    need("socket", "luasocket", "--follow")
+    output.need("socket", "luasocket", "--follow")
     require("lodestate.cli.inspect.follow")(args.trace, args.port or 0)
   elseif args.port then
     error("--port goes with --follow", 0)

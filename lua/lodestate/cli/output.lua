@@ -175,4 +175,14 @@ function output.failure(failure)
   end
 end
 
+---Raises an error that says how to install a library, which only some commands need.
+---@param module string
+---@param rock string
+---@param user string the command or option that needs it
+function output.need(module, rock, user)
+  if not pcall(require, module) then
+    error(("%s needs %s: install it with `luarocks install %s`"):format(user, rock, rock), 0)
+  end
+end
+
 return output

@@ -48,6 +48,16 @@ local function warn_of_mod_folders(args)
   end
 end
 
+---`check` lists this with its other findings. Any other command would show the base game silently.
+---@param machine lodestate.Machine
+local function warn_of_unused_overlays(machine)
+  for _, finding in ipairs(machine:check()) do
+    if finding.code == "unused-overlay" then
+      output.diagnose(finding)
+    end
+  end
+end
+
 ---@param path string
 ---@return boolean
 local function is_script(path)
@@ -164,16 +174,24 @@ local function open_script(path)
 end
 
 ---@param name string
----@param args { root: string?, overlay: string[], mod: string[]?, fsm: string? }
+---@param args { command: string, root: string?, overlay: string[], mod: string[]?, fsm: string? }
 ---@return lodestate.cli.Source
 function source.open(name, args)
   local path = script.locate(name)
   if is_script(path) then
+    if args.overlay[1] then
+      local text = "--overlay does nothing for a Lua script; give `overlays` to its lode.load"
+      output.diagnose { level = "warning", file = path, message = text }
+    end
     return open_script(path)
   end
   warn_of_mod_folders(args)
   local extra = { root = args.root, overlays = args.overlay, mods = args.mod, fsm = args.fsm }
-  return { path = path, machines = { require("lodestate").load(path, extra) } }
+  local machine = require("lodestate").load(path, extra)
+  if args.overlay[1] and args.command ~= "check" then
+    warn_of_unused_overlays(machine)
+  end
+  return { path = path, machines = { machine } }
 end
 
 ---As `open`, for a command that needs a machine and keeps stdout for its result.

@@ -65,4 +65,13 @@ describe("Ctrl-C", function()
       assert.matches("game.lua:%d+: error: [^\n]*interrupted", result.err)
     end
   end)
+
+  it("is reported with its place, also where LuaJIT's compiler is on", function()
+    local game = GAME:gsub("if jit then jit.off%(%) end", "")
+    local slow = "while world:ticks() >= 3 do io.write() end"
+    local path = write("game.lua", game:format(slow, "while true do world:tick(1) end"))
+    local result = run { "run", path, before = "timeout -s KILL 60" }
+    assert.equal(1, result.status)
+    assert.matches("game.lua:%d+: error: [^\n]*interrupted", result.err)
+  end)
 end)

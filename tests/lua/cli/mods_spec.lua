@@ -31,6 +31,21 @@ describe("--overlay", function()
     expect(run({ "check", path("game/man.ext"), "--mod", path("mod") }).err, "use --overlay mod")
   end)
 
+  it("says in every command when the mod was not read", function()
+    local game, wrong = path("game/man.ext"), path("empty")
+    command.shell("mkdir -p " .. command.quote(wrong))
+    for _, words in ipairs {
+      { "check", game, "--overlay", wrong },
+      { "graph", game, "--overlay", wrong },
+      { "repl", game, "--overlay", wrong },
+      { "route", game, "up", "lie", "--overlay", wrong },
+    } do
+      assert.matches("^[^\n]*warning: [^\n]*overlay[^\n]*\n$", run(words).err)
+    end
+    assert.equal("", run({ "graph", game, "--overlay", path("mod") }).err)
+    expect(run({ "graph", "soldier", "--overlay", wrong }).err, "does nothing for a Lua script")
+  end)
+
   local file = "../shared/gem/mod/request.inc"
   if not command.read(file) then
     pending("a real mod: ../shared is absent")

@@ -47,5 +47,7 @@ describe("the command", function()
       local result = command.run(words)
       assert.equal(0, result.status, result.err)
     end
+    local refused = command.run { "check", "--json", "guard", before = before }
+    command.expect(refused.err, "--json needs lua-cjson: install it with")
   end)
 end)
