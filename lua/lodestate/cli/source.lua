@@ -53,7 +53,7 @@ end
 local function warn_of_unused_overlays(machine)
   for _, finding in ipairs(machine:check()) do
     if finding.code == "unused-overlay" then
-      output.diagnose(finding)
+      output.diagnose { level = "warning", file = finding.file, message = finding.message }
     end
   end
 end
