@@ -26,9 +26,12 @@ build = {
     bin = { lodestate = "bin/lodestate" },
     lua = {
       ["lodestate.examples.boss"] = "examples/boss.lua",
+      ["lodestate.examples.brawler"] = "examples/brawler.lua",
       ["lodestate.examples.ghost"] = "examples/ghost.lua",
       ["lodestate.examples.guard"] = "examples/guard.lua",
+      ["lodestate.examples.mech"] = "examples/mech.lua",
       ["lodestate.examples.miner"] = "examples/miner.lua",
+      ["lodestate.examples.netplay"] = "examples/netplay.lua",
       ["lodestate.examples.platformer"] = "examples/platformer.lua",
       ["lodestate.examples.soldier"] = "examples/soldier.lua",
       ["lodestate.examples.soldier_gem"] = "examples/soldier.ext",

@@ -162,6 +162,13 @@ describe("examples", function()
     assert.equal(command.shell("cd examples && LC_ALL=C ls *.lua"), table.concat(listed))
   end)
 
+  it("are all installed by the rock", function()
+    local rockspec = command.shell("cat *.rockspec")
+    for _, example in ipairs(require("lodestate.cli.examples").list) do
+      expect(rockspec, ('["lodestate.examples.%s"]'):format(example.name))
+    end
+  end)
+
   it("load by name from any folder", function()
     local result = run { "run", "miner", "3", before = "cd " .. command.path("") .. " &&" }
     expect(result.out, "After 3 ticks")
