@@ -50,6 +50,13 @@ for _, timing in ipairs { "tick", "exact" } do
       assert.equal("-arm -a +b +arm", go(s, "b"))
     end)
 
+    it("two that can run together must have different names", function()
+      local Arm = part("arm")
+      assert.error_matches(function()
+        with({ layers = { Arm } }, {}, { layers = { { part("legs"), name = "arm" } } })
+      end, 'two layers called "arm"')
+    end)
+
     it("layers can have layers", function()
       local s = with { layers = { part("legs", { layers = { part("foot") } }), part("arm") } }
       assert.equal("+a +legs +foot +arm", s.spawning)
@@ -149,6 +156,22 @@ for _, timing in ipairs { "tick", "exact" } do
       local Legs = part("legs", {}, { params = { speed = 1 } })
       local s = with({ layers = { Legs } }, {}, { params = { speed = 5 } })
       assert.equal(5, s.agent:layer("legs"):get("speed"))
+    end)
+
+    it("otherwise defaults must agree, and types always must", function()
+      local Legs = part("legs", {}, { params = { speed = 1 } })
+      assert.error_matches(function()
+        with { layers = { Legs, part("arm", {}, { params = { speed = 2 } }) } }
+      end, '"speed" has another default')
+      assert.error_matches(function()
+        with({ layers = { Legs } }, {}, { params = { speed = true } })
+      end, '"speed" is a number here, but a boolean')
+    end)
+
+    it("a layer can ask for exact timing only under a machine that has it", function()
+      local ok, message = pcall(with, { layers = { part("legs", {}, { timing = "exact" }) } })
+      assert.equal(timing == "exact", ok)
+      assert(ok or message:find("needs exact timing"), message)
     end)
 
     it("the first rule to use a trigger clears it", function()
@@ -372,6 +395,24 @@ for _, timing in ipairs { "tick", "exact" } do
     it("the layers of its ancestors and of the machine do not count", function()
       local Arm = part("arm", {}, { states = { y = { final = true } } })
       assert.equal("b", with({ transit = "b" }, {}, { layers = { Arm } }).tick())
+    end)
+  end)
+
+  describe(topic("reloading"), function()
+    it("the outer machine's layers are matched by name", function()
+      local s = with { layers = { part("legs"), part("arm") } }
+      s.agent:layer("legs"):change("y")
+      s.tick()
+      s.world:reload(s.machine, with({ layers = { part("arm"), part("legs") } }).machine)
+      assert.same({ "y", "x" }, { s.agent:layer("legs"):state(), s.agent:layer("arm"):state() })
+    end)
+
+    it("a machine that runs only as a layer cannot be reloaded, and the error says so", function()
+      local Legs = part("legs")
+      local s = with { layers = { Legs } }
+      assert.error_matches(function()
+        s.world:reload(Legs, part("legs"))
+      end, "runs only as a layer")
     end)
   end)
 
