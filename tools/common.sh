@@ -106,6 +106,17 @@ need_npm() {
   export NODE_PATH=$folder/node_modules${NODE_PATH:+:$NODE_PATH}
 }
 
+# Some tests need a locale with a decimal comma, and one with Turkish letter case.
+use_test_locales() {
+  local name folder=$cache/locales
+  has localedef && [[ -d /usr/share/i18n/locales ]] || return 0
+  mkdir -p "$folder"
+  for name in de_DE tr_TR; do
+    [[ -e $folder/$name.UTF-8/LC_NUMERIC ]] || localedef -i $name -f UTF-8 "$folder/$name.UTF-8"
+  done
+  export LOCPATH=$folder:/usr/lib/locale
+}
+
 # quietly COMMAND...: shows the command's output only if it fails.
 quietly() {
   local output
@@ -168,5 +179,6 @@ run_tests() {
       -e 's|^ *Test *#[0-9]*: .*|lodestate_module|p' | tr / _ | sort -u)
   ((${#targets[@]})) || die "no test matches '$pattern'"
   build "$folder" "${targets[@]}"
+  use_test_locales
   ctest --test-dir "$root/$folder" -j "$jobs" --output-on-failure --no-tests=error -R "$pattern" "$@"
 }
