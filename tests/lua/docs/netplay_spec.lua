@@ -5,6 +5,7 @@ local PATH = "examples/netplay.lua"
 
 local function output_of(source)
   local globals, take_output = transcript.environment()
+  globals.arg = {}
   transcript.compile(source, PATH, globals)()
   return take_output()
 end
