@@ -624,7 +624,8 @@ typedef struct lode_keeper {
 } lode_keeper;
 
 /* Told of each error that the engine finds during a call, such as an agent that never comes to
- * rest. It may do what a handler may. The call goes on, and then returns LODE_FAILED. */
+ * rest. `agent` is zeroed if the error is no agent's. It may do what a handler may. The call goes
+ * on, and then returns LODE_FAILED. */
 typedef struct lode_error_listener {
     void (*fn)(void *user, lode_agent agent, const char *message, void *context);
     void *user;
@@ -1075,7 +1076,8 @@ typedef struct lode_record_def {
 } lode_record_def;
 
 /* Starts a trace for `lodestate inspect`, with the agents that exist. docs/inspector.md has the
- * format. After any status but LODE_OK there is no recording. */
+ * format. After any status but LODE_OK there is no recording. If memory runs out later, the
+ * recording ends, and the world's error listener is told. */
 LODE_API lode_status lode_world_record(lode_world *world, const lode_record_def *def,
                                        void *context);
 /* Writes the end of the trace that has this `user`, if there is one. Its functions are not called

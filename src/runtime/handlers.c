@@ -70,7 +70,8 @@ NEVER_INLINE void report_error(lode_world *world, agent *a)
     frame f = ZEROED;
     f.outer = world->running;
     world->running = &f;
-    world->error_listener.fn(world->error_listener.user, handle_of(world, a), message,
+    lode_agent nobody = ZEROED;
+    world->error_listener.fn(world->error_listener.user, a ? handle_of(world, a) : nobody, message,
                              world->context);
     world->running = f.outer;
 }

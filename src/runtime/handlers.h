@@ -15,7 +15,8 @@ INTERNAL outer_call begin_call(lode_world *world, void *context);
 INTERNAL lode_status end_call(lode_world *world, outer_call outer);
 
 INTERNAL void note_failure(lode_world *world, const frame *failed);
-/* Hands the world's error text to the host as a failure of this agent. The call goes on. */
+/* Hands the world's error text to the host as a failure of this agent, or of none if `a` is NULL.
+ * The call goes on. */
 INTERNAL void report_error(lode_world *world, agent *a);
 
 ALWAYS_INLINE void prepare_frame(frame *f, lode_world *world, agent *a, lode_hook hook, lode_id of)

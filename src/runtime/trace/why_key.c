@@ -9,6 +9,7 @@
 typedef struct key_maker {
     uint64_t key;
     flicks clock, entered;
+    const lode_world *world;
 } key_maker;
 
 static void key_add(key_maker *maker, uint64_t value)
@@ -28,16 +29,19 @@ static void key_add_moment(key_maker *maker, flicks moment)
     key_add(maker, 2 * offset + (maker->clock >= moment));
 }
 
+/* Without the lengths of its lists, an item could hash as whatever follows a shorter list. */
 static void key_add_candidates(key_maker *maker, const agent *a)
 {
-    for (const pending_request *r = a->requests; r; r = r->next) {
+    int32_t requests = 0, changes = 0;
+    for (const pending_request *r = a->requests; r; r = r->next, requests++) {
         int32_t traits = r->kind << 2 | r->interrupt << 1 | (int)r->brought;
         key_add_pair(maker, traits << 20 | r->id, r->priority);
     }
-    for (const pending_change *change = a->changes; change; change = change->next) {
+    for (const pending_change *change = a->changes; change; change = change->next, changes++) {
         key_add_pair(maker, ~change->target, change->priority);
         key_add_pair(maker, change->message, change->asked_in << 8 | change->traits);
     }
+    key_add_pair(maker, requests, changes);
 }
 
 static void key_add_rules(key_maker *maker, const agent *a, const state *leaf)
@@ -82,24 +86,44 @@ static void key_add_extras(key_maker *maker, const agent *a, const state *leaf)
         key_add_moment(maker, next_window_edge(a, maker->clock));
 }
 
+/* With exact timing, a rule or a transit that has just fired is held back. */
+static void key_add_firings(key_maker *maker, const agent *a, const state *leaf)
+{
+    if (is_in_exact_turn(maker->world, outer_of(a))) {
+        const lode_machine *machine = machine_of(a);
+        const uint64_t *fired_in = notes_of(a)->fired_in;
+        uint64_t span = maker->world->turn.span;
+        for (uint32_t i = 0; i < leaf->rule_count; i++)
+            if (fired_in[leaf->rules[i] - machine->rules] == span)
+                key_add(maker, i);
+        if (fired_in[machine->rule_count + a->state] == span)
+            key_add(maker, leaf->rule_count);
+    } else if (a->entered == maker->clock) {
+        key_add_pair(maker, ~(a->moved_cause << 1 | (a->previous == a->state)), a->moved_name);
+    }
+}
+
 static void key_add_record(key_maker *maker, const agent *a)
 {
     const state *leaf = leaf_of(a);
     maker->entered = a->entered;
     key_add(maker, a->population->number);
-    key_add_pair(maker, a->subset << 16 | a->state, a->flags & (PAUSED | GONE | RUN_FLAGS));
+    key_add_pair(maker, a->subset << 16 | a->state,
+                 a->flags & (PAUSED | GONE | RUN_FLAGS | ANSWERED));
     key_add_moment(maker, timed_end(a, leaf));
     key_add_candidates(maker, a);
     key_add_rules(maker, a, leaf);
     if (a->extras || leaf->path_has)
         key_add_extras(maker, a, leaf);
+    if (is_exact(a))
+        key_add_firings(maker, a, leaf);
 }
 
 /* The heap shows its messages in no fixed order, so their hashes are summed. */
 static void key_add_message(void *user, const pending_message *message)
 {
     key_maker *sum = (key_maker *)user;
-    key_maker one = {hash_in(WHY_SEED, message->sent), sum->clock, sum->entered};
+    key_maker one = {hash_in(WHY_SEED, message->sent), sum->clock, sum->entered, sum->world};
     key_add_pair(&one, message->id, message->scope);
     key_add_moment(&one, message->due);
     sum->key += one.key;
@@ -107,7 +131,7 @@ static void key_add_message(void *user, const pending_message *message)
 
 uint64_t key_of_whys(const lode_world *world, const agent *outer)
 {
-    key_maker maker = {WHY_SEED, clock_of(world, outer), 0};
+    key_maker maker = {WHY_SEED, clock_of(world, outer), 0, world};
     key_add_record(&maker, outer);
     if (outer->messages)
         visit_messages(outer->messages, key_add_message, &maker);
@@ -124,12 +148,14 @@ uint64_t key_of_whys(const lode_world *world, const agent *outer)
 
 uint64_t key_of_losses(agent *a)
 {
-    key_maker maker = {0, 0, 0};
+    key_maker maker = {0, 0, 0, NULL};
     for (const lost_item *lost = *lost_of(a); lost; lost = lost->next) {
         key_add(&maker, ~lost->tick);
         key_add_pair(&maker, lost->id,
                      lost->from << 8 | (int)lost->last.verdict << 4 | lost->cause);
         key_add_pair(&maker, lost->priority, lost->other_id);
+        key_add_pair(&maker, lost->other_state << 8 | lost->other_cause, lost->other_priority);
+        key_add_pair(&maker, lost->leaf, (int32_t)lost->last.by);
     }
     return maker.key;
 }

@@ -94,6 +94,7 @@ void write_losses(recorder *rec, agent *a)
         const char *name = lost->name ? lost->name : lost->to ? lost->to : "";
         uint64_t loss = hash_in(hash_in(words, lost->tick),
                                 hash_bytes((const unsigned char *)name, strlen(name)));
+        loss = hash_in(loss, (uint32_t)lost->priority);
         if (loss == t->losses[kind_of_loss(lost)])
             continue;
         t->losses[kind_of_loss(lost)] = loss;

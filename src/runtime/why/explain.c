@@ -320,7 +320,7 @@ static bool was_held_back(const decision *d, const candidate *c)
 static void explain_move(inquiry *q, const candidate *c)
 {
     text_add(&q->words, "to %s%s", c->is_twin ? "the twin " : "", state_name(&q->d, c->leaf->id));
-    if (!q->marks_times && was_held_back(&q->d, c))
+    if (was_held_back(&q->d, c))
         text_add(&q->words, " (it has just fired, and is held back until the next turn)");
 }
 
