@@ -76,7 +76,9 @@ end
 
 lode = {
   version = core.version,
-  world = core.world,
+  world = core.world_maker(function(world)
+    tools.emit("world", world)
+  end),
   trigger = trigger.new,
   pass = core.pass,
   reader = file_reader.set,

@@ -3,7 +3,7 @@ local core = require "lodestate.core"
 
 local tools = {}
 
-local EVENTS = { "built", "refused" }
+local IS_EVENT = { built = true, refused = true, world = true }
 
 ---The list is replaced at each change, so an observer may be stopped during a call.
 ---@type lodestate.DefinitionObservers[]
@@ -41,14 +41,14 @@ function tools.observe(given)
     error("lode.observe takes a table of functions, not " .. type(given), 2)
   end
   for event, observer in pairs(given) do
-    if event ~= EVENTS[1] and event ~= EVENTS[2] then
-      local text = "lode.observe: unknown event %q (the events are %s)"
-      error(text:format(tostring(event), table.concat(EVENTS, " and ")), 2)
+    if not IS_EVENT[event] then
+      local text = "lode.observe: unknown event %q (the events are built, refused and world)"
+      error(text:format(tostring(event)), 2)
     elseif type(observer) ~= "function" then
       error(("lode.observe: %s must be a function, not %s"):format(event, type(observer)), 2)
     end
   end
-  local added = { built = given.built, refused = given.refused }
+  local added = { built = given.built, refused = given.refused, world = given.world }
   observers = copy_observers()
   observers[#observers + 1] = added
   return function()
@@ -56,7 +56,7 @@ function tools.observe(given)
   end
 end
 
----@param event "built"|"refused"
+---@param event "built"|"refused"|"world"
 ---@param ... any
 function tools.emit(event, ...)
   for _, each in ipairs(observers) do

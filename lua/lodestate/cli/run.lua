@@ -2,7 +2,6 @@
 local files = require "lodestate.cli.files"
 local output = require "lodestate.cli.output"
 local script = require "lodestate.cli.script"
-local source = require "lodestate.cli.source"
 
 local unpack = rawget(table, "unpack") or rawget(_G, "unpack")
 
@@ -60,11 +59,12 @@ end
 ---@return fun() finish
 local function record_worlds(path)
   local stops = {}
-  local stop_watching = source.on_world(function(world)
+  local function record(world)
     -- Through pcall, so that a failure does not name this line as its place.
     local ok, stop = pcall(world.record, world, numbered(path, #stops + 1))
     stops[#stops + 1] = ok and stop or error(stop, 0)
-  end)
+  end
+  local stop_watching = require("lodestate").observe { world = record }
   return function()
     stop_watching()
     for _, stop in ipairs(stops) do

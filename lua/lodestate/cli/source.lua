@@ -89,38 +89,18 @@ function source.aside(action, is_muted)
   end
 end
 
----Calls `notice` with each world that is made, until the returned function is called.
----@param notice fun(world: any)
----@return fun() stop
-function source.on_world(notice)
-  local lode = require "lodestate"
-  local make_world = lode.world
-  lode.world = function(...)
-    local world = make_world(...)
-    notice(world)
-    return world
-  end
-  return function()
-    lode.world = make_world
-  end
-end
-
 ---Notes the machines and worlds that are made until the returned function is called.
 ---@param made lodestate.cli.Source
 ---@return fun() stop
 local function collect(made)
-  local stop_machines = require("lodestate").observe {
+  return require("lodestate").observe {
     built = function(machine)
       table.insert(made.machines, machine)
     end,
+    world = function(world)
+      made.world = world
+    end,
   }
-  local stop_worlds = source.on_world(function(world)
-    made.world = world
-  end)
-  return function()
-    stop_machines()
-    stop_worlds()
-  end
 end
 
 ---Forgets the modules that a script required, so that loading it again reads them again.

@@ -32,6 +32,7 @@
 ---@field built? fun(machine: lodestate.Machine)
 ---It gets the errors and warnings, and the message that is about to be raised.
 ---@field refused? fun(findings: lodestate.Finding[], message: string)
+---@field world? fun(world: lodestate.World)
 
 ---An immutable graph of states, shared by any number of agents and worlds.
 ---@class lodestate.Machine

@@ -102,6 +102,18 @@ static int new_world(lua_State *L)
     if (!box->world)
         return luaL_error(L, "not enough memory");
     remember(L, box->world);
+    lua_pushvalue(L, lua_upvalueindex(1));
+    lua_pushvalue(L, -2);
+    lua_call(L, 1, 0);
+    return 1;
+}
+
+/* core.world_maker(announce) gives lode.world, which calls `announce` with each new world. A
+ * wrapper in Lua could do that too, but errors would then name its line and not the caller's. */
+static int l_world_maker(lua_State *L)
+{
+    lua_settop(L, 1);
+    lua_pushcclosure(L, new_world, 1);
     return 1;
 }
 
@@ -158,8 +170,8 @@ void open_worlds(lua_State *L)
     lua_setfield(L, -2, "agent_methods");
     put_boolean(L, "uses_ffi", uses_ffi);
 
-    lua_pushcfunction(L, new_world);
-    lua_setfield(L, -2, "world");
+    lua_pushcfunction(L, l_world_maker);
+    lua_setfield(L, -2, "world_maker");
     lua_pushcfunction(L, l_check_world);
     lua_setfield(L, -2, "check_world");
 }

@@ -31,6 +31,23 @@ describe("lode.observe", function()
     assert.equal(failure, refused[1][2])
   end)
 
+  it("is told of each world, whose errors still name the caller's line", function()
+    local seen = {}
+    local stop = lode.observe {
+      world = function(world)
+        seen[#seen + 1] = world
+      end,
+    }
+    local world = lode.world()
+    local _, failure = pcall(function()
+      local _ = lode.world { on_eror = print }
+    end)
+    stop()
+    lode.world()
+    assert.same({ world }, seen)
+    assert.matches("tools_spec.lua:%d+:", failure)
+  end)
+
   it("lets an observer stop itself without another being skipped", function()
     local calls, stops = 0, {}
     for index = 1, 2 do
@@ -50,7 +67,7 @@ describe("lode.observe", function()
   it("refuses an unknown event and what is no function", function()
     assert.error_matches(function()
       lode.observe { made = print }
-    end, "the events are built and refused")
+    end, "the events are built, refused and world")
     assert.error_matches(function()
       lode.observe { built = true }
     end, "built must be a function")

@@ -1,15 +1,7 @@
 -- Snapshots and rewinds.
+local collect = require("support.collector").collect_all
 local lode = require "lodestate"
 local scene = require "support.scene"
-
-local function collect()
-  if jit then
-    jit.flush()
-  end
-  for _ = 1, 4 do
-    collectgarbage()
-  end
-end
 
 local function ids(agents)
   local words = {}
