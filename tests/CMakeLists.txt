@@ -54,6 +54,8 @@ function(add_check_tests folder)
     string(REGEX REPLACE "(.*)_test$" "${folder}/\\1" name ${program})
     string(REPLACE / _ target ${folder}_${program})
     target_link_libraries(${target} PRIVATE check_library ${ARGN})
+    # The libraries are what is tested. To optimise the tests too would take longer than to run them.
+    target_compile_options(${target} PRIVATE $<$<C_COMPILER_ID:GNU,Clang,AppleClang>:-O0>)
     # Only a hang is a failure of time, and CTest watches for that.
     add_program_test(${name} CK_TIMEOUT_MULTIPLIER=0 ${CMAKE_CROSSCOMPILING_EMULATOR}
                      $<TARGET_FILE:${target}>)

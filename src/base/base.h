@@ -56,7 +56,7 @@
 #include <assert.h>
 #define ASSERT(condition) assert(condition)
 #else
-#define ASSERT(condition) ((void)sizeof((condition) ? 1 : 0))
+#define ASSERT(condition) ((void)(0 && (condition)))
 #endif
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

@@ -20,6 +20,8 @@ test_one_file() {
   clang -std=c11 "${strict[@]}" -DLODE_NO_LUA -I. "$examples/engine/main.c" lodestate.c -lm -o turret
   runs_examples
   runs_sandbox
+  links_games lodestate.o gcc -Wl,--no-as-needed $(pkg-config --libs lua5.4)
+  plays_the_same
 }
 
 test_one_file_cxx() {

@@ -30,7 +30,7 @@
 #include <assert.h>
 #define ASSERT(condition) assert(condition)
 #elif !defined(ASSERT)
-#define ASSERT(condition) ((void)sizeof((condition) ? 1 : 0))
+#define ASSERT(condition) ((void)(0 && (condition)))
 #endif
 
 #if !defined(STATIC_ASSERT) && defined(__cplusplus)

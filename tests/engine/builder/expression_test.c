@@ -153,7 +153,7 @@ START_TEST(an_expression_may_be_long_but_nests_at_most_64_deep)
                      "over the limit of 64 levels of nesting at column 65 of the expression\n");
     ck_assert(holds(repeated("1 + ", 50000, "0 == 50000", "")));
     char deepest[1024];
-    (void)snprintf(deepest, sizeof deepest, "%s == 66",
+    (void)snprintf(deepest, sizeof deepest, "%.1000s == 66",
                    repeated("1 + 1 * (", 64, "1 + 1 * 1", ")"));
     ck_assert(holds(deepest));
     ck_assert(strstr(mistake_in(repeated("- ", 65, "x > 0", ""), LODE_LIMIT), "64 levels"));

@@ -1,7 +1,8 @@
 /* lode_world_check must be able to fail, so these damage a world from the inside. */
-#include "runtime/world.h"
-
 #include "support.h"
+
+/* It comes second, since its types have the names of parameters in support.h. */
+#include "runtime/world.h"
 
 static agent *spawn_sleeper(void)
 {
