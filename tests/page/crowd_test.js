@@ -83,6 +83,12 @@ it("opens on a list of likely problems, each a link to its place", async () => {
   assert.deepEqual(await user.texts("#problems:not([hidden])"), []);
 });
 
+it("flags an error in red, over the flag of the message that caused it", async () => {
+  await user.open("crowd");
+  await user.type("#filter", "#77");
+  assert.ok((await user.colours(3, 0.4, 0.6)).includes("rgb(196, 48, 43)"));
+});
+
 it("lists a backlog among the problems", async () => {
   await user.open("backlog");
   await user.click("#problems a", "messages pile up");

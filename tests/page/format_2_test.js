@@ -116,6 +116,22 @@ it("gives each layer a row under its agent", async () => {
   assert.equal(await user.place(), "3: fighter #1 › glow is in dim");
 });
 
+it("starts and stops a layer in the step of its agent's spawn or move", async () => {
+  await user.openTrace(FORMAT_2, "#agent=1&tick=0");
+  assert.equal(await user.text("#why h2"), "fighter #1 is in idle|fighter #1 › legs is in still");
+  await user.press("n", "n");
+  assert.equal(await user.place(), "2: fighter #1 moves windup → jab");
+  await user.press("ArrowDown", "ArrowDown");
+  assert.equal(await user.text("#events .now"), "in 2layer starts in bright · 0.3 s");
+});
+
+it("draws a move by an outer state's rule as a declared way", async () => {
+  await openExample("brawler");
+  await user.enter("#find", "jab");
+  assert.match(await user.text(".node.in"), /standing\d*×? ?punch/);
+  assert.deepEqual(await user.texts("#graph .undeclared"), []);
+});
+
 it("shows each play of the ticks that a rewind repeats", async () => {
   await user.openTrace(FORMAT_2, "#agent=2&tick=12");
   assert.match(await user.text("#summary"), /15 ticks · 1 rewind$/);

@@ -16,6 +16,7 @@ const run = (program, ...words) =>
 const errors = [];
 let browser;
 let folder;
+let visits = 0;
 
 const session = {
   commandLine,
@@ -36,9 +37,11 @@ const session = {
 
   checkForErrors: () => assert.deepEqual(errors.splice(0), []),
 
-  async visit(url) {
-    await session.page.goto("about:blank");
-    await session.page.goto(url);
+  // A browser does not load a file again if only the fragment differs, so each visit has a query.
+  async visit(address) {
+    const url = new URL(address);
+    if (url.protocol === "file:") url.search = `visit=${++visits}`;
+    await session.page.goto(url.href);
   },
 
   async openTrace(trace, fragment = "") {

@@ -25,7 +25,7 @@ function declaredEdges(machine, source) {
     ...(source.to ?? []).map((name) => [name, null]),
   ];
   return edges
-    .map(([name, text]) => ({ state: leafOf(machine, name), text }))
+    .map(([name, text]) => ({ state: leafOf(machine, name), target: machine.states.get(name), text }))
     .filter((e) => e.state);
 }
 
@@ -51,6 +51,15 @@ function edgesOutOf(state) {
     .filter((edge) => edge.state !== state || edge.source === state);
 }
 
+// The edges behind a move that the agent made. They can belong to an outer state, or lead to one.
+function edgesBetween(from, to) {
+  const { machine } = from;
+  const targets = [to, ...ancestorsOf(to)];
+  return [from, ...ancestorsOf(from), machine]
+    .flatMap((source) => declaredEdges(machine, source))
+    .filter(({ state, target }) => state === to || targets.includes(target));
+}
+
 // The graph's own labels tell of rules and transits, but not of these.
 const isAsked = (visit) => visit.cause !== "rule" && visit.cause !== "transit";
 
@@ -74,7 +83,7 @@ function travelsOf(track) {
 }
 
 // One entry for each neighbour, the most telling first.
-function rankNeighbours(edges, travels, taken, wanted) {
+function rankNeighbours(edges, travels, taken, wanted, edgesWith) {
   const found = new Map();
   const entry = (state) => {
     if (!found.has(state)) found.set(state, { state, texts: [], times: 0, declared: false });
@@ -87,7 +96,10 @@ function rankNeighbours(edges, travels, taken, wanted) {
   for (const [state, { times, causes }] of travels ?? []) {
     const each = Object.assign(entry(state), { times, taken: state === taken?.state });
     const first = each.taken && isAsked(taken.visit) ? [causeOf(taken.visit)] : [];
-    each.texts = [...new Set([...first, ...each.texts, ...causes])];
+    const behind = edgesWith(state);
+    const texts = behind.map(({ text }) => text).filter(Boolean);
+    each.declared ||= behind.length > 0;
+    each.texts = [...new Set([...first, ...each.texts, ...texts, ...causes])];
   }
   for (const each of found.values()) {
     each.wanted = wanted.find((reason) => reason.to === each.state.name);
@@ -125,8 +137,8 @@ class Graph {
     const { from, to } = travelsOf(track);
     const came = current && { state: visit.from, visit };
     const goes = current && next?.from && { state: next.state, visit: next };
-    const ins = rankNeighbours(edgesInto(state), to.get(state), came, []);
-    const outs = rankNeighbours(edgesOutOf(state), from.get(state), goes, wanted);
+    const ins = rankNeighbours(edgesInto(state), to.get(state), came, [], (other) => edgesBetween(other, state));
+    const outs = rankNeighbours(edgesOutOf(state), from.get(state), goes, wanted, (other) => edgesBetween(state, other));
 
     const most = Math.max(ins.length, outs.length);
     const room = Math.max(3, Math.floor((panel.clientHeight - 90) / NODE_PITCH));

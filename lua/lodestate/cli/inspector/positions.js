@@ -32,15 +32,18 @@ class Steps {
     Object.assign(this, { whole, isBetween, items: [], count: 0, movers: new Set() });
   }
 
-  add(item, isVisit) {
+  // A layer starts or stops as part of a move, which is told after it. So it takes that move's step.
+  add(item, isVisit, isPartOfMove) {
     if (isVisit) {
       this.isCrowded ||= this.movers.has(item.track);
       this.movers.add(item.track);
+      this.isInMove = isPartOfMove;
     }
+    const takesStep = isVisit && !isPartOfMove;
     // The host's calls come before the move that they cause, and a tick's events share its step.
-    if (isVisit && this.isBetween) this.count++;
-    item.step = this.count;
-    if (isVisit && !this.isBetween) this.count++;
+    if (takesStep && this.isBetween) this.count++;
+    item.step = this.count + (this.isInMove && this.isBetween ? 1 : 0);
+    if (takesStep && !this.isBetween) this.count++;
     this.items.push(item);
   }
 

@@ -5,8 +5,6 @@ const LANE_HEIGHT = 16;
 const ROW_PADDING = 7;
 const BARE_ROW_HEIGHT = STATE_HEIGHT + 2 * ROW_PADDING;
 
-const FAULTS = new Set(["oscillated", "backlog", "error", "lost"]);
-
 // Stripes tell a refused request from the others without the help of colour.
 function stripes(context, paper, ink) {
   const tile = Object.assign(document.createElement("canvas"), { width: 6, height: 6 });
@@ -57,17 +55,12 @@ class RowPainter {
 
   paintMarks(track, top) {
     const { scale, inks } = this;
-    scale.sample(track.marks, this.trace.end, (event, left) => {
-      if (event.at < scale.from) return;
-      const isFault = FAULTS.has(event.kind) || event.handled === false;
-      const isCue = event.kind === "cue";
-      this.box(
-        isFault ? inks.bad : isCue ? inks.accent : inks.text,
-        left - 1,
-        top + 2,
-        3,
-        isCue ? 9 : 5,
-      );
+    scale.sample(track.marks, this.trace.end, ({ at, kind }, left) => {
+      const [ink, height] = kind === "cue" ? [inks.accent, 9] : [inks.text, 5];
+      if (at >= scale.from) this.box(ink, left - 1, top + 2, 3, height);
+    });
+    scale.sample(track.faults, this.trace.end, ({ at }, left) => {
+      if (at >= scale.from) this.box(inks.bad, left - 3, top + 1, 7, 6);
     });
   }
 

@@ -81,9 +81,10 @@ class Timeline {
     const index = Math.floor((y - row.at - ROW_PADDING - STATE_HEIGHT) / LANE_HEIGHT);
     const series = row.series[index - row.lanes.length];
     const span = row.lanes[index] && itemAt(row.lanes[index], at + slack);
-    const mark = y - row.at <= ROW_PADDING + 2 && itemAt(track.marks, at + slack);
+    const flags = y - row.at <= ROW_PADDING + 2 ? [track.faults, track.marks] : [];
+    const mark = flags.map((list) => itemAt(list, at + slack)).find((f) => f?.at >= at - slack);
     if (series) return { track, at, slack, series };
-    if (mark?.at >= at - slack) return { track, at, slack, mark };
+    if (mark) return { track, at, slack, mark };
     if (!row.lanes[index]) return { track, at, slack, visit: itemAt(track.visits, at) };
     return { track, at, slack, span: at <= (span?.end?.at ?? trace.end) + slack && span };
   }

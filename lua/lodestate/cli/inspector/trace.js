@@ -1,7 +1,8 @@
 // Turns a trace's lines into tracks. A running game's lines can be added as they come.
 
 // The kinds of event that the timeline flags above the states.
-const MARKED = new Set("message sends cue oscillated backlog error lost agent".split(" "));
+const MARKED = new Set(["message", "sends", "cue", "agent"]);
+const FAULTS = new Set(["oscillated", "backlog", "error", "lost"]);
 
 function readMachine(description, colours) {
   const machine = { ...description, name: description.name ?? "agent", states: new Map() };
@@ -23,6 +24,7 @@ const EVENT_READERS = {
       ? `${track.agent.label} › ${track.name}`
       : `${track.machine.name} #${track.id}`;
     Object.assign(event, { state: track.machine.states.get(state), cause, lost: [] });
+    event.phase = trace.phase;
     trace.endStay(event);
     track.losses.push(event);
     track.clocks.push(trace.item(track, { spent: 0, rate: 1, withVisit: event }));
@@ -170,6 +172,7 @@ class Trace {
     this.colours = new Map();
     this.strayErrors = []; // those of no recorded agent
     this.steps = new Map(); // by agent, for the tick or the gap between ticks that is being read
+    this.phase = 0; // counts those ticks and gaps
     this.moves = 0;
     this.version = 0; // for the views' caches
   }
@@ -201,6 +204,7 @@ class Trace {
   beginPhase(isBetween) {
     for (const steps of this.steps.values()) steps.spread();
     this.steps.clear();
+    this.phase++;
     this.isBetween = isBetween;
     this.time = this.tick.time;
     this.arriving = null;
@@ -229,11 +233,17 @@ class Trace {
     } else if (kind !== "end") {
       const track = this.tracks.get(id) ?? this.addTrack(id);
       if (kind === "agent") this.arriving = track;
-      // A layer that was restored with its agent arrives in the same step.
-      const isRestored = kind === "agent" && track.isLayer && line[4] !== "start";
-      const event = isRestored ? { kind, withVisit: track.agent.visits.at(-1) } : { kind };
+      const event = { kind };
+      if (kind === "agent" && track.isLayer) event.withVisit = this.arrivalWith(track, line[4]);
       EVENT_READERS[kind](this, this.item(track, event), line);
     }
+  }
+
+  // A layer that was spawned or restored with its agent arrives in the same step.
+  arrivalWith(layer, cause) {
+    const visit = layer.agent.visits.at(-1);
+    const isJustSpawned = visit.cause === "spawn" && visit.phase === this.phase;
+    return cause !== "start" || isJustSpawned ? visit : undefined;
   }
 
   addTrack(id) {
@@ -250,21 +260,23 @@ class Trace {
     item.tick = this.tick;
     item.at = this.tick.at;
     item.time = this.time;
-    // An agent that is spawned between ticks shows at the tick before, or the page would open empty.
+    // An agent that is spawned before the first tick shows from the start, which would else be empty.
     const isFirst = track.visits.length <= (item.kind === "agent" ? 0 : 1);
-    if (this.arriving === track && isFirst && !track.isLayer) return item;
+    const isAtStart = this.ticks.list.length === 1 && track.agent.visits.length <= 1;
+    if (this.arriving === track && isFirst && isAtStart) return item;
     const steps = this.steps.get(track.agent) ?? new Steps(this.tick.at, this.isBetween);
     this.steps.set(track.agent, steps);
     const { kind } = item;
     const isVisit = kind === "move" || kind === "agent" || kind === "removed";
-    steps.add(item, isVisit && !item.withVisit);
+    steps.add(item, isVisit && !item.withVisit, track.isLayer && kind !== "move");
     if (item.withVisit) item.step = item.withVisit.step ?? item.step;
     return item;
   }
 
   addEvent(event) {
-    const { events, marks } = event.track;
+    const { events, marks, faults } = event.track;
     if (events.length > 0 && MARKED.has(event.kind)) marks.push(event);
+    if (FAULTS.has(event.kind) || event.handled === false) faults.push(event);
     events.push(event);
   }
 

@@ -62,6 +62,7 @@ class Track {
     this.losses = []; // each with all that the agent's why listed as lost from then on
     this.events = [];
     this.marks = []; // the events that the timeline flags
+    this.faults = []; // those that it flags in red, over the others
     this.inbox = []; // each message that was sent to it
     this.letters = new Map(); // those that are on their way, by number
     this.lanes = []; // of request spans, which never overlap within a lane

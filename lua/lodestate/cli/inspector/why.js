@@ -105,6 +105,12 @@ function timeFacts(trace, why, spent) {
   ];
 }
 
+function entryWords(visit, trace) {
+  const when = trace.ticks.when(visit.at);
+  if (visit.kind === "move") return `entered ${when} by ${causeOf(visit)}`;
+  return `${ARRIVALS.get(visit.cause) ?? visit.cause} it ${when}`;
+}
+
 function standingSection(track, visit, at, actions) {
   const { trace } = actions;
   const latest = itemAt(track.whys, at);
@@ -121,7 +127,7 @@ function standingSection(track, visit, at, actions) {
     factList(
       isMove && element("span", "now in ", chip(visit.state)),
       noted && timeFacts(trace, why, spent),
-      visit.at !== at && `entered ${trace.ticks.when(visit.at)} by ${causeOf(visit)}`,
+      visit.at !== at && entryWords(visit, trace),
       (why.subset ?? "default") !== "default" && element("span.subset", `subset ${why.subset}`),
       why.paused && element("span.paused", "paused"),
     ),
@@ -173,8 +179,8 @@ function decisionSection(move) {
 
 function errorList(track, at) {
   const errors = [];
-  for (let i = indexAt(track.marks, at); track.marks[i]?.at === at; i--) {
-    if (track.marks[i].kind === "error") errors.unshift(track.marks[i]);
+  for (let i = indexAt(track.faults, at); track.faults[i]?.at === at; i--) {
+    if (track.faults[i].kind === "error") errors.unshift(track.faults[i]);
   }
   return errors.map(errorBox);
 }
