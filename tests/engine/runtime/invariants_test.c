@@ -1,8 +1,9 @@
 /* lode_world_check must be able to fail, so these damage a world from the inside. */
-#include "support.h"
-
-/* It comes second, since its types have the names of parameters in support.h. */
 #include "runtime/world.h"
+
+/* The engine's private types have the names of parameters in support.h. */
+#pragma GCC diagnostic ignored "-Wshadow"
+#include "support.h"
 
 static agent *spawn_sleeper(void)
 {
