@@ -3,6 +3,7 @@
 --   build/bin/lua tests/model/long.lua [AGENT_TICKS [FIRST_SEED]]
 --
 -- It prints each difference as a small test, and fails if there was any.
+local choices = require "model.choices"
 local compare = require "model.compare"
 local frame_rates = require "model.frame_rates"
 local generate = require "model.generate"
@@ -12,6 +13,7 @@ local soldier = require "model.soldier"
 
 local TICKS = 400
 local STORM_EVERY = 100 -- seeds
+local CHARACTER_EVERY = 3 -- seeds
 local FRAME_RATES_EVERY = 4 -- seeds
 local MOST_DIFFERENCES = 5
 
@@ -51,7 +53,7 @@ local function run_seed()
     soldier_ticks = soldier_ticks + model.agent_ticks
     return difference and ("the soldier, seed %d: %s"):format(seed, difference), model
   end
-  local case = generate(seed, TICKS)
+  local case = generate(seed, TICKS, seed % CHARACTER_EVERY == 0 and choices.CHARACTER or nil)
   local difference, _, model = compare.case(lode, case)
   exact_ticks = exact_ticks + (case.machine.timing and model.agent_ticks or 0)
   layered_ticks = layered_ticks + (case.machine.parts and model.agent_ticks or 0)

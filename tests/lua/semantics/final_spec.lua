@@ -109,6 +109,15 @@ describe("a top-level final state", function()
     assert.is_false(dead({}, { layers = { Legs } }).agent:layer("legs"):running())
   end)
 
+  it("stops no layer of a machine that runs as a layer", function()
+    local Foot = lode.machine { name = "foot", start = "x", states = { x = {} } }
+    local states = { x = { transit = "done" }, done = { final = true } }
+    local Legs = lode.machine { name = "legs", start = "x", layers = { Foot }, states = states }
+    local s = scene { layers = { Legs }, states = { a = {} } }
+    s.tick()
+    assert.same({ true, true }, { s.agent:is("legs.done"), s.agent:is("foot.x") })
+  end)
+
   it("only marks the end in a machine that runs as a layer", function()
     local states = { x = {}, y = {}, done = { final = true } }
     local s = scene {

@@ -1,5 +1,6 @@
 -- The engine against the reference model in tests/model. `tests/model/long.lua` runs more.
 local Player = require "model.player"
+local choices = require "model.choices"
 local compare = require "model.compare"
 local generate = require "model.generate"
 local lode = require "lodestate"
@@ -32,6 +33,10 @@ describe("the engine and the reference model", function()
 
   it("do so on layered machines", function()
     assert.is_true(agree(301, 350, { layers = 1 }) > 2000)
+  end)
+
+  it("do so when all the features are mixed, with saves and reloads", function()
+    assert.is_true(agree(401, 440, choices.CHARACTER) > 2000)
   end)
 
   local with_soldier = soldier.is_present() and it or pending

@@ -42,6 +42,11 @@ describe("entering a state with a priority:", function()
     assert.equal("stun", contested({ rules = { { to = "stun" } } }).tick())
   end)
 
+  it("so such a rule outranks one that is written before it", function()
+    local a = { rules = { { to = "b", priority = 4 }, { to = "stun" } } }
+    assert.equal("stun", scene({ states = { a = a, b = {}, stun = { priority = 5 } } }).tick())
+  end)
+
   it("so has an `on` entry of any form", function()
     for _, entry in ipairs { "stun", h.returns("stun"), { to = "stun" } } do
       local s = contested { on = { hit = entry } }
@@ -266,6 +271,25 @@ describe("leaving a state with a priority:", function()
     assert.equal("stun", s.tick(2))
     s = stunned({ transit = "b" }, { moved = h.does("change", "a") })
     assert.equal("a", s.tick(2))
+  end)
+
+  it("so a state that is being left does not refuse one from an `exit`", function()
+    local function exit(_, handle)
+      handle:agent():change("c")
+    end
+    local Legs = lode.machine { name = "legs", start = "x", states = { x = { exit = exit } } }
+    for _, a in ipairs { { exit = exit }, { layers = { Legs } } } do
+      a.start, a.states = "stun", { stun = { priority = 5, transit = "b" } }
+      assert.equal("c", scene({ states = { a = a, b = {}, c = {} } }).tick(2))
+    end
+  end)
+
+  it("a change is tested again at the decision", function()
+    local s = scene { start = "stun", states = { a = {}, stun = {} } }
+    s.agent:change("a")
+    s.world:reload(s.machine, stunned().machine)
+    assert.equal("stun", s.tick())
+    assert.equal("protected", verdicts(s.agent:why().lost))
   end)
 
   it("a refused change does not hold up the messages behind it", function()

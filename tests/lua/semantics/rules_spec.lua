@@ -83,6 +83,17 @@ describe("rules:", function()
     end
   )
 
+  it("a decision that a change wins still finds when false, and resets steady", function()
+    local s = ruled(nil, { rules = { { to = "c", when = "on", steady = 0.3 } } })
+    s.agent:set("on", true)
+    s.tick(3)
+    s.agent:set("on", false)
+    s.agent:change("b")
+    s.tick()
+    s.agent:set("on", true)
+    assert.same({ "b", "c" }, { s.tick(3), s.tick() })
+  end)
+
   it("steady does not see what happens between two decisions", function()
     local s = ruled { { to = "b", when = "on", steady = 0.3 } }
     s.agent:set("on", true)
