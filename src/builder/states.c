@@ -141,10 +141,25 @@ static uint8_t own_path_bits(const state *s)
                      (s->has_final_child ? PATH_HAS_FINAL_CHILD : 0));
 }
 
+static void find_sole_update(const lode_machine *machine, state *s, const state *parent)
+{
+    bool inherits = parent ? parent->updates : machine->update.fn != NULL;
+    if (s->run.fn || (s->update.fn && inherits))
+        return;
+    if (s->update.fn) {
+        s->sole_update = s->update;
+        s->sole_update_of = s->id;
+    } else {
+        s->sole_update = parent ? parent->sole_update : machine->update;
+        s->sole_update_of = parent ? parent->sole_update_of : LODE_NONE;
+    }
+}
+
 static void inherit_state_flags(assembly *work, state *s)
 {
     const state *parent = s->parent == LODE_NONE ? NULL : &work->states[s->parent];
     s->updates = s->update.fn || (parent ? parent->updates : work->machine->update.fn != NULL);
+    find_sole_update(work->machine, s, parent);
     s->gated = s->conditional || guard_exists(&s->when) || (parent && parent->gated);
     s->path_has = (uint8_t)(own_path_bits(s) | (parent ? parent->path_has : 0));
     s->nearest_meta = s->meta == 0 && parent ? parent->nearest_meta : s->meta;

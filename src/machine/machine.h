@@ -142,8 +142,12 @@ typedef struct state {
     flicks seconds;
     uint64_t tag_bits;   /* bit_of each of `tags` */
     uint64_t param_bits; /* bit_of each parameter in `rules` or in any state's `when` */
-    const lode_id *tags; /* ascending, with its ancestors' and the hidden ones */
+    /* If it has no `run`, and it, its ancestors and the machine have one `update` between them:
+     * that one, and the state that has it or LODE_NONE. Otherwise the handler is zeroed. */
+    lode_handler sole_update;
+    lode_id sole_update_of;
     uint32_t tag_count;
+    const lode_id *tags; /* ascending, with its ancestors' and the hidden ones */
     uint32_t edge_count;
     const edge *edges;   /* a leaf's, earliest first; at most one to each leaf */
     const lode_id *path; /* its ancestors from the top, then itself: depth + 1 states */
@@ -165,7 +169,7 @@ typedef struct state {
     lode_place place;
 } state;
 
-STATIC_ASSERT(offsetof(state, tags) <= 160, "the fields that a tick reads stay at the front");
+STATIC_ASSERT(offsetof(state, tags) <= 168, "the fields that a tick reads stay at the front");
 
 typedef struct request {
     lode_id tag; /* LODE_NONE if no state has it */

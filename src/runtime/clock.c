@@ -56,15 +56,18 @@ void plan_turn_by_hand(turn_state *turn, flicks length, double speed)
 }
 
 /* An exact agent's clock moves in its own turn, so until then it is at the start of the tick. */
-NEVER_INLINE flicks special_clock(const lode_world *world, const agent *a)
+static NEVER_INLINE flicks clock_outside_turn(const lode_world *world, const agent *a)
 {
-    a = outer_of(a);
-    if (is_in_exact_turn(world, a))
-        return world->turn.clock;
     if (a->flags & PAUSED)
         return a->epoch;
     bool is_behind = a->details->is_exact && is_ahead_in_tick(world, a);
     return clock_at(a, is_behind ? world->tick_start : world->now);
+}
+
+NEVER_INLINE flicks special_clock(const lode_world *world, const agent *a)
+{
+    a = outer_of(a);
+    return is_in_exact_turn(world, a) ? world->turn.clock : clock_outside_turn(world, a);
 }
 
 void set_clock(const lode_world *world, agent *a, flicks clock)

@@ -191,8 +191,8 @@ ALWAYS_INLINE bool handle_message(lode_world *world, agent *a)
     pending_message message = take_message(world, a);
     lode_id holder = a->state;
     const on_entry *entry = find_on(a, message.id, &holder);
-    uint64_t before = world->serial;
     bool is_taken = true;
+    bool asks = true;
     if (entry && entry->to != LODE_NONE && !machine_of(a)->has_priority) {
         /* The change takes over the message's node and its data. */
         pending_change *own =
@@ -201,6 +201,7 @@ ALWAYS_INLINE bool handle_message(lode_world *world, agent *a)
         own->message = message.id;
         a->flags |= NEEDS_DECISION;
     } else {
+        uint64_t before = world->serial;
         bool has_handler = entry && entry->handler.fn;
         if (!has_handler || (run_on_handler(world, a, LODE_ON, holder, message.id, message.data,
                                             &entry->handler) == LODE_PASS &&
@@ -213,8 +214,8 @@ ALWAYS_INLINE bool handle_message(lode_world *world, agent *a)
                 note_unhandled(world, a, message.id);
         }
         release_data(world, message.data);
+        asks = has_change_after(a, before);
     }
-    bool asks = has_change_after(a, before);
     if (is_observed(world, LODE_EVENT_MESSAGE)) {
         pending_message emitted = message;
         emit_message(world, a, &emitted, is_taken);

@@ -3,6 +3,7 @@
  * It follows the plain turn of tick.c for as long as no other handler or observer could run. Such a
  * stretch of a turn is called quiet. The rest is left to take_turn and resume_turn. */
 #include "arbiter/arbiter.h"
+#include "calm_turn.h"
 #include "errors.h"
 #include "handlers.h"
 #include "messages.h"
@@ -14,8 +15,11 @@
 enum {
     NOT_PULLING, /* also while the engine runs handlers itself */
     BEFORE_TURN, /* of the first awake agent from the cursor on */
-    IN_CALL,     /* the outermost call has been handed out */
-    AFTER_CALL   /* that call is over, and the rest of the turn is not quiet */
+    AFTER_CALL,  /* the last call is over, and the rest of its turn is not quiet */
+    /* From here on, the outermost call has been handed out. */
+    IN_CALL,
+    IN_SOLE_UPDATE, /* of a plain turn */
+    IN_CALM_TURN
 };
 
 static bool can_move_quietly(const lode_world *world, const agent *a)
@@ -75,14 +79,9 @@ static bool pull_exits(lode_world *world, agent *a, unsigned levels)
     return pull_enters(world, a, world->kept);
 }
 
-static bool pull_updates(lode_world *world, agent *a, unsigned depth)
+static bool pull_decision(lode_world *world, agent *a)
 {
     const state *leaf = leaf_of(a);
-    for (; depth <= leaf->depth; depth++) {
-        const state *active = level_of(a, leaf, depth);
-        if (hand_out(world, a, LODE_UPDATE, active->id, &active->update))
-            return true;
-    }
     if (a->flags & NEEDS_DECISION && decide(world, a)) {
         begin_move(world, a);
         return pull_exits(world, a, leaf->depth + 1U);
@@ -91,10 +90,35 @@ static bool pull_updates(lode_world *world, agent *a, unsigned depth)
     return false;
 }
 
+static bool pull_updates(lode_world *world, agent *a, unsigned depth)
+{
+    const state *leaf = leaf_of(a);
+    for (; depth <= leaf->depth; depth++) {
+        const state *active = level_of(a, leaf, depth);
+        if (hand_out(world, a, LODE_UPDATE, active->id, &active->update))
+            return true;
+    }
+    return pull_decision(world, a);
+}
+
+static void hand_out_sole_update(lode_world *world, agent *a, unsigned step)
+{
+    const state *leaf = leaf_of(a);
+    prepare_outermost(world, a, LODE_UPDATE, leaf->sole_update_of, &leaf->sole_update);
+    world->pull_step = step;
+}
+
 static bool pull_turn(lode_world *world, agent *a)
 {
     if (a->messages)
         (void)deliver_messages(world, a);
+    const state *leaf = leaf_of(a);
+    if (!leaf->updates)
+        return pull_decision(world, a);
+    if (leaf->sole_update.fn) {
+        hand_out_sole_update(world, a, IN_SOLE_UPDATE);
+        return true;
+    }
     return hand_out(world, a, LODE_UPDATE, LODE_NONE, &machine_of(a)->update) ||
            pull_updates(world, a, 0);
 }
@@ -122,7 +146,9 @@ static void end_pulled_call(lode_world *world)
 {
     const frame *last = &world->outermost;
     world->running = NULL;
-    if (!is_quiet(world, last->a) || (last->call.hook != LODE_UPDATE && world->observed))
+    if (world->pull_step == IN_CALM_TURN && end_calm_turn(world, last->a))
+        end_pulled_turn(world);
+    else if (!is_quiet(world, last->a) || (last->call.hook != LODE_UPDATE && world->observed))
         world->pull_step = AFTER_CALL;
     else if (!pull_rest_of_turn(world, last->a, &last->call))
         end_pulled_turn(world);
@@ -138,20 +164,32 @@ static agent *next_awake_agent(lode_world *world)
     return position < world->end ? agent_at(world, world->order.items[position]) : NULL;
 }
 
-/* Gives the agent whose turn is not quiet from its start, if that is where it stops. */
-static FLATTEN NEVER_INLINE agent *pull_quietly(lode_world *world)
+/* Both ends, since `update` may read the agent's clock. This one is a few turns ahead. */
+static inline void prefetch_after(const agent *a)
 {
-    if (world->pull_step == IN_CALL)
+    prefetch_block((const void *)((uintptr_t)a + 4 * sizeof *a), sizeof *a);
+}
+
+/* Gives the next call, or NULL where the engine has to run handlers itself or the tick is over. */
+static FLATTEN NEVER_INLINE const lode_call *pull_quietly(lode_world *world)
+{
+    if (world->pull_step >= IN_CALL)
         end_pulled_call(world);
     while (world->pull_step == BEFORE_TURN) {
         agent *a = next_awake_agent(world);
-        if (!a || !is_quiet(world, a) || (a->messages && !can_deliver_quietly(world, a)))
-            return a;
-        PREFETCH((uintptr_t)a + 4 * sizeof *a);
-        if (!pull_turn(world, a))
-            end_pulled_turn(world);
+        if (!a)
+            return NULL;
+        prefetch_after(a);
+        if (is_quiet(world, a) && (!a->messages || can_deliver_quietly(world, a))) {
+            if (!pull_turn(world, a))
+                end_pulled_turn(world);
+        } else if (begin_calm_turn(world, a)) {
+            hand_out_sole_update(world, a, IN_CALM_TURN);
+        } else {
+            return NULL;
+        }
     }
-    return NULL;
+    return world->pull_step >= IN_CALL ? &world->outermost.call : NULL;
 }
 
 /* Without an agent, it is the rest of the turn after the last call. */
@@ -175,56 +213,79 @@ lode_status lode_world_begin_tick(lode_world *world, double dt, void *context)
     return status;
 }
 
-static NEVER_INLINE const lode_call *pull_next_call(lode_world *world, bool may_run_handlers)
+static NEVER_INLINE const lode_call *pull_loudly(lode_world *world)
 {
-    for (;;) {
-        agent *a = pull_quietly(world);
-        if (world->pull_step == IN_CALL)
-            return &world->outermost.call;
-        if (!may_run_handlers || (!a && world->pull_step != AFTER_CALL))
-            return NULL;
+    const lode_call *call;
+    while (!(call = pull_quietly(world)) && world->pull_step != NOT_PULLING) {
+        agent *a = world->pull_step == BEFORE_TURN ? next_awake_agent(world) : NULL;
+        if (!a && world->pull_step == BEFORE_TURN)
+            break;
         take_loud_turn(world, a);
     }
+    return call;
 }
+
+/* ---- The commonest step: from one agent's sole `update` to the next agent's ---- */
 
 static inline bool has_nothing_to_decide(const agent *a)
 {
     return !(a->flags & (SPECIAL_TURN | LEAVING | NEEDS_DECISION)) && !a->requests;
 }
 
-/* The commonest step: one agent's `update` has asked for nothing, and the next agent's turn begins
- * with the `update` of its leaf. */
-static inline bool pull_next_update(lode_world *world)
+/* The agent at the next position, if it is awake. */
+static inline agent *awake_neighbour(const lode_world *world)
 {
-    const frame *last = &world->outermost;
     size_t position = world->cursor + 1;
-    if (world->pull_step != IN_CALL || last->call.hook != LODE_UPDATE ||
-        last->call.state != last->a->state || !has_nothing_to_decide(last->a) ||
-        world->deferred.first || position >= world->end || !bits_has(world->awake[0], position))
-        return false;
-    agent *a = agent_at(world, world->order.items[position]);
-    const state *leaf = leaf_of(a);
-    if (!has_nothing_to_decide(a) || a->messages || !leaf->update.fn || leaf->run.fn ||
-        leaf->depth > 0 || machine_of(a)->update.fn)
-        return false;
-    PREFETCH((uintptr_t)a + 4 * sizeof *a);
-    world->cursor = position;
+    if (position >= world->end || !bits_has(world->awake[0], position))
+        return NULL;
+    return agent_at(world, world->order.items[position]);
+}
+
+static inline const lode_call *step_to_neighbour(lode_world *world, agent *a, unsigned step)
+{
+    prefetch_after(a);
+    world->cursor++;
     world->running = NULL;
-    prepare_outermost(world, a, LODE_UPDATE, leaf->id, &leaf->update);
-    return true;
+    hand_out_sole_update(world, a, step);
+    return &world->outermost.call;
+}
+
+static inline const lode_call *pull_after_sole_update(lode_world *world)
+{
+    if (!has_nothing_to_decide(world->outermost.a) || world->deferred.first)
+        return pull_quietly(world);
+    agent *a = awake_neighbour(world);
+    if (!a || !has_nothing_to_decide(a) || a->messages || !leaf_of(a)->sole_update.fn)
+        return pull_quietly(world);
+    return step_to_neighbour(world, a, IN_SOLE_UPDATE);
+}
+
+static FLATTEN NEVER_INLINE const lode_call *pull_after_calm_turn(lode_world *world)
+{
+    if (!end_calm_turn(world, world->outermost.a))
+        return pull_quietly(world);
+    agent *a = awake_neighbour(world);
+    if (a && begin_calm_turn(world, a))
+        return step_to_neighbour(world, a, IN_CALM_TURN);
+    world->running = NULL;
+    end_pulled_turn(world);
+    return pull_quietly(world);
 }
 
 const lode_call *lode_world_next_call(lode_world *world, bool may_run_handlers)
 {
-    return pull_next_update(world) ? &world->outermost.call
-                                   : pull_next_call(world, may_run_handlers);
+    if (may_run_handlers)
+        return pull_loudly(world);
+    if (world->pull_step == IN_SOLE_UPDATE)
+        return pull_after_sole_update(world);
+    return world->pull_step == IN_CALM_TURN ? pull_after_calm_turn(world) : pull_quietly(world);
 }
 
 lode_status lode_world_end_tick(lode_world *world, lode_answer last)
 {
     if (world->pull_step == NOT_PULLING)
         return refuse(world, LODE_INVALID, "end_tick: lode_world_begin_tick has not begun a tick");
-    if (world->pull_step == IN_CALL) {
+    if (world->pull_step >= IN_CALL) {
         world->running = NULL;
         if (last == LODE_ERROR)
             note_failure(world, &world->outermost);

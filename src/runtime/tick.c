@@ -2,6 +2,7 @@
 #include "tick.h"
 
 #include "arbiter/arbiter.h"
+#include "calm_turn.h"
 #include "deferred.h"
 #include "errors.h"
 #include "handlers.h"
@@ -126,6 +127,13 @@ void resume_turn(lode_world *world, agent *a, const lode_call *last)
 
 static NEVER_INLINE void take_special_turn(lode_world *world, agent *a)
 {
+    if (begin_calm_turn(world, a)) {
+        const state *leaf = leaf_of(a);
+        invoke_outermost(world, a, LODE_UPDATE, leaf->sole_update_of, &leaf->sole_update);
+        if (!end_calm_turn(world, a))
+            resume_extended_turn(world, a, &world->outermost.call);
+        return;
+    }
     bool skips_turn = (a->flags & (PAUSED | JOINING)) != 0;
     if (a->flags & PAUSED)
         put_to_sleep(world, a);

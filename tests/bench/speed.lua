@@ -39,7 +39,8 @@ end
 
 function ways.ticked_by_c()
   return timing.compare(both_sides(function(world)
-    local tick = hold_in_c(world)
+    local with_lode_lua_tick, with_lode_world_tick = hold_in_c(world)
+    local tick = row.is_bare and with_lode_world_tick or with_lode_lua_tick
     return function()
       tick(inputs.DT)
     end
