@@ -1226,7 +1226,8 @@ typedef enum lode_loss_kind {
     LODE_LOST_SUBSET,
     LODE_LOST_REQUEST,
     LODE_LOST_CHANGE,
-    LODE_LOST_LAYER
+    LODE_LOST_LAYER,
+    LODE_LOST_PARENT /* the agent has kept its leaf, which is no longer in this state */
 } lode_loss_kind;
 
 /* The word for it, such as "param". NULL if there is no such kind. */

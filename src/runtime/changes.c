@@ -57,6 +57,8 @@ static void note_lost_change(lode_world *world, agent *a, const pending_change *
                              const candidate *winner)
 {
     lost_item *noted = note_lost(world, a, LODE_BY_CHANGE, lost->target, lost->priority, last);
+    if (noted && last.verdict == LODE_PROTECTED)
+        noted->other_id = lost->message;
     if (!noted || !winner)
         return;
     noted->other_cause = winner->cause;

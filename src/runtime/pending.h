@@ -103,7 +103,8 @@ typedef struct lost_item {
     lode_id leaf; /* where a change, or a table of an `on` entry, would have ended */
     /* For a change that was outranked or replaced, these describe the winner: its request, rule or
      * message, its priority, its target and its cause. For a message that a table did not take,
-     * `other_id` is the table's index in the entry, and `other_state` the state with the entry. */
+     * `other_id` is the table's index in the entry, and `other_state` the state with the entry.
+     * For a change that a state was protected from, `other_id` is the message that asked for it. */
     lode_id other_id;
     int32_t other_priority;
     uint16_t other_state; /* or NO_STATE */

@@ -88,7 +88,7 @@ function World:close() end
 ---@class lodestate.Loss
 ---@field agent lodestate.Agent
 ---@field layer? string
----@field what "state"|"previous"|"history"|"steady"|"param"|"subset"|"request"|"change"|"layer"
+---@field what "state"|"parent"|"previous"|"history"|"steady"|"param"|"subset"|"request"|"change"|"layer"
 ---@field name string
 
 ---@alias lodestate.Cause "request"|"change"|"rule"|"transit"|"message"|"spawn"|"restore"|"reload"

@@ -36,6 +36,23 @@ static NEVER_INLINE int refuse_name(lua_State *L, const lode_machine *machine, l
     return lua_error(L);
 }
 
+/* A layer sees only the parameters that it declares, which surprises those who have read that it
+ * shares its agent's. */
+static NEVER_INLINE void refuse_outer_param(lua_State *L, lode_agent layer, const char *name)
+{
+    const lode_machine *outer = lode_agent_machine(lode_agent_outer(layer));
+    if (lode_machine_find(outer, LODE_PARAMS, name) == LODE_NONE)
+        return;
+    char copy[LONGEST_ERROR];
+    (void)snprintf(copy, sizeof copy,
+                   "%s: unknown parameter \"%s\": to share the one that %s has, declare it in "
+                   "the layer's `params` too",
+                   lode_machine_about(lode_agent_machine(layer)).name, name,
+                   lode_machine_about(outer).name);
+    push_placed(L, copy);
+    lua_error(L);
+}
+
 NEVER_INLINE lode_id find_id(lua_State *L, int index, script_machine *shared, lode_space space)
 {
     check_is_name(L, index, space);
@@ -44,6 +61,8 @@ NEVER_INLINE lode_id find_id(lua_State *L, int index, script_machine *shared, lo
     const agent_ref *ref = to_agent(L, 1);
     const lode_machine *machine = (ref ? check_alive(L, ref) : shared)->machine;
     lode_id id = lode_machine_find(machine, space, name);
+    if (id == LODE_NONE && ref && space == LODE_PARAMS)
+        refuse_outer_param(L, handle_in(ref), name);
     return id != LODE_NONE ? id : refuse_name(L, machine, space, name, name);
 }
 

@@ -36,9 +36,12 @@ static void take_ancestor(transfer *t, const void *item)
 {
     const lode_saved_state *saved = (const lode_saved_state *)item;
     const state *active = find_active(t, saved->name);
-    if (require(t, is_past(t, saved->entered), "a bad time of entering", saved->name) && active &&
-        !is_leaf(active))
+    if (!require(t, is_past(t, saved->entered), "a bad time of entering", saved->name))
+        return;
+    if (active && !is_leaf(active))
         entries_of(t->record.a)[active->depth] = saved->entered;
+    else if (t->record.keeps_state)
+        lose(t, LODE_LOST_PARENT, saved->name);
 }
 
 /* An ancestor that the save lacks is new. A strict restore runs no `enter` for it. */

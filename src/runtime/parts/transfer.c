@@ -60,8 +60,8 @@ void lose(transfer *t, lode_loss_kind kind, const char *name)
 const char *lode_loss_name(lode_loss_kind kind)
 {
     static const char *const words[] = {"state",  "previous", "history", "steady", "param",
-                                        "subset", "request",  "change",  "layer"};
-    STATIC_ASSERT(COUNT_OF(words) == LODE_LOST_LAYER + 1, "each kind of loss has a word");
+                                        "subset", "request",  "change",  "layer",  "parent"};
+    STATIC_ASSERT(COUNT_OF(words) == LODE_LOST_PARENT + 1, "each kind of loss has a word");
     return (size_t)kind < COUNT_OF(words) ? words[kind] : NULL;
 }
 

@@ -432,4 +432,7 @@ void explain_lost_item(inquiry *q, const lost_item *lost)
         text_add(out, "%s: ", verdict_words(why));
         explain_loss(d, lost, out);
     }
+    if (lost->cause == LODE_BY_CHANGE && why.verdict == LODE_PROTECTED &&
+        lost->other_id != LODE_NONE)
+        text_add(out, " (on message %s)", lode_world_message_name(d->world, lost->other_id));
 }

@@ -71,7 +71,7 @@ describe("why, of a fighter,", function()
       params = { hp = 10, attack = lode.trigger(0.25) },
       requests = { walk = { kind = "state" } },
       rules = { { to = "dead", when = "hp <= 0" } },
-      on = { hit = { to = "hurt", unless = "armoured" } },
+      on = { hit = { to = "hurt", unless = "armoured" }, push = "a" },
       states = {
         a = { to = "walking", rules = { { to = "jab", when = "attack" } } },
         walking = { tags = "walk" },
@@ -134,6 +134,9 @@ describe("why, of a fighter,", function()
     assert.equal("dead", s.tick())
     assert.equal("hit:protected", verdicts(s.agent:why().lost))
     assert_says(s.agent, "dead is final, so only its own transitions or `force` can leave it")
+    s.agent:send("push")
+    s.tick()
+    assert_says(s.agent, "change -> a was dropped, protected", "can leave it (on message push)")
   end)
 
   it("shows the speed and what is left of a timed pause", function()

@@ -152,6 +152,14 @@ for _, timing in ipairs { "tick", "exact" } do
       assert.equal(3, s.agent:get("speed"))
     end)
 
+    it("a layer that uses a parameter of its agent is told to declare it", function()
+      local s = with({ layers = { part("legs", {}) } }, {}, { params = { speed = 5 } })
+      local legs = s.agent:layer("legs")
+      assert.error_matches(function()
+        legs:get("speed")
+      end, 'legs: unknown parameter "speed": to share the one that scene has, declare it')
+    end)
+
     it("the outer machine's own default wins", function()
       local Legs = part("legs", {}, { params = { speed = 1 } })
       local s = with({ layers = { Legs } }, {}, { params = { speed = 5 } })

@@ -139,6 +139,13 @@ for name, load in pairs(WAYS) do
       assert.equal("+town +idle +yawn", s.calls())
     end)
 
+    it("a parent that has another name now is reported, since its time is lost", function()
+      local s, lost = after(function(d)
+        d.states.city, d.states.town = d.states.town, nil
+      end)
+      assert.same({ "parent:town", "+city" }, { lost:match("parent:%a+"), s.calls() })
+    end)
+
     it("a new parent gets its enter", function()
       local s, lost = after(function(d)
         d.states.land, d.states.town = { start = "town", states = { town = d.states.town } }, nil
