@@ -74,6 +74,9 @@ test_windows() {
 }
 
 test_windows_luajit() {
+  # A player's computer has only these.
+  llvm-objdump -p "$dist/love/lodestate/native/windows-x64.dll" | sed -n 's/.*DLL Name: //p' |
+    LC_ALL=C sort | diff - <(printf '%s\n' KERNEL32.dll lua51.dll msvcrt.dll)
   start_wine
   cp -R "$debian/luajit" .
   make -C luajit/src HOST_CC=gcc "CC=$mingw" TARGET_SYS=Windows CCOPT=-O0 TARGET_STRIP=true \
