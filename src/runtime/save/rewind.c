@@ -35,7 +35,8 @@ static bool world_has_runs(const lode_world *world)
 /* A `run` that is kept loses its flag meanwhile, so that nothing can close it. */
 static void close_runs_that_went_on(lode_world *world, const lode_snapshot *s)
 {
-    for (waiting_run *run = s->runs.items; run != s->runs.items + s->runs.count; run++) {
+    for (size_t i = 0; i < s->runs.count; i++) {
+        waiting_run *run = &s->runs.items[i];
         agent *a = run->a;
         run->is_kept = is_alive(a) && a->flags & RUN_WAITING && wait_of(a)->stamp == run->stamp;
         if (run->is_kept)

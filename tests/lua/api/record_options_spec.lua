@@ -142,7 +142,7 @@ describe("world:record", function()
       print(failed_in)
     ]]
     file:close()
-    local line = "(trap '' XFSZ; ulimit -f 32; %s %s %s) | cat"
+    local line = "(" .. transcript.fill_disk_after(32) .. "%s %s %s) | cat"
     local failed_in = tonumber((transcript.shell(line:format(os.getenv("LUA"), script, path))))
     local last_tick = tonumber(transcript.read(path):match('.*%["tick",(%d+),'))
     os.remove(path)

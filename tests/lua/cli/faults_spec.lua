@@ -18,7 +18,7 @@ describe("on a full disk", function()
       "graph --help",
     }
     for _, line in ipairs(lines) do
-      local shell = "trap '' XFSZ; ulimit -f 0; echo :why | %s %s 2>&1 >%s; echo status $?"
+      local shell = transcript.fill_disk_after(0) .. "echo :why | %s %s 2>&1 >%s; echo status $?"
       local said = command.shell(shell:format(command.program, line, quote(command.path("out"))))
       if line:find("json") and not pcall(require, "cjson") then
         expect(said, "status 1")

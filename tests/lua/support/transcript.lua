@@ -20,6 +20,13 @@ function transcript.quote(word)
   return "'" .. word:gsub("'", [['\'']]) .. "'"
 end
 
+-- Shell commands after which no file can grow beyond that many blocks. A build for coverage would
+-- leave its counts half written, so it writes none.
+function transcript.fill_disk_after(blocks)
+  local no_counts = "export GCOV_PREFIX=/dev/null GCOV_ERROR_FILE=/dev/null; "
+  return no_counts .. "trap '' XFSZ; ulimit -f " .. blocks .. "; "
+end
+
 -- Returns both output streams as one text, and the exit status.
 function transcript.shell(command)
   local pipe = assert(io.popen("(" .. command .. '\n) 2>&1 </dev/null; echo ":$?"'))
