@@ -130,6 +130,15 @@ describe("coming to rest:", function()
     assert.equal("-a +b", s.calls())
   end)
 
+  it("once a change has been used up with no move, cues come before messages again", function()
+    local a = { timeline = { { 0, h.notes("cue") } }, on = { m = h.notes("message") } }
+    local s = exact { a = a, b = { when = "false" } }
+    s.agent:change("b")
+    s.agent:send("m")
+    s.tick()
+    assert.equal("cue message", s.calls())
+  end)
+
   it("a `wait_for` does not time out while its message is due", function()
     local s = exact {
       a = {
@@ -282,7 +291,7 @@ describe("coming to rest:", function()
       agent:pause()
       return "b"
     end
-    local s = exact { a = { timeline = { { 0.25, pause } } } }
-    assert.same({ "b", 0 }, { s.tick(2, 1), s.agent:time() })
+    local s = exact { a = { timeline = { { 0.25, pause } } }, b = { update = notes_dt } }
+    assert.same({ "b", 0, "-a +b" }, { s.tick(2, 1), s.agent:time(), s.calls() })
   end)
 end)

@@ -283,7 +283,7 @@ for _, timing in ipairs { "tick", "exact" } do
 
     it("layers have no id and are not in `world:agents()`", function()
       local s = with { layers = { part("legs") } }
-      assert.equal(1, #s.world:agents())
+      assert.same({ 1, s.agent:id() }, { #s.world:agents(), s.agent:layer("legs"):id() })
       assert.equal(2, s.world:spawn(s.machine, s.owner):id())
     end)
 
