@@ -1,39 +1,47 @@
-/* The commonest turn with exact timing: the agent is at rest, and it meets no stop before the tick
- * is over. Such a turn is called calm. It is one call of `update`, with the world's `dt`. */
+/* The commonest turn of an EXTENDED agent: it has nothing to decide, and it meets no stop before
+ * the tick is over. Such a turn is called calm. With either timing, it is one call of `update` for
+ * the agent and for each layer that has one, with the world's `dt`. */
 #ifndef LODE_RUNTIME_CALM_TURN_H
 #define LODE_RUNTIME_CALM_TURN_H
 
+#include "layers.h"
+#include "params.h"
 #include "stops.h"
 
-/* Whether nothing has happened that the agent would have to come to rest after. */
-static inline bool is_undisturbed(const lode_world *world, const agent *a)
+/* For the agent's own machine, or for one layer. */
+static inline bool is_machine_calm(const agent *a)
 {
-    return (a->flags & (EXTENDED | PAUSED | JOINING | RUN_RESTARTS | LEAVING | NEEDS_DECISION)) ==
-               EXTENDED &&
-           !a->requests && !a->messages && !world->deferred.first;
+    return !(a->flags & (NEEDS_DECISION | RUN_RESTARTS | LEAVING)) && !a->requests;
 }
 
-static inline bool keeps_pace_with_world(const lode_world *world, const agent_details *details)
+/* For the messages and the clock, which an agent shares with its layers. */
+static inline bool is_agent_calm(const agent *outer)
 {
-    return details->speed == 1 && details->since <= world->tick_start && details->pause_due == 0;
+    return (outer->flags & (EXTENDED | PAUSED | JOINING)) == EXTENDED && !outer->messages &&
+           outer->details->pause_due == 0;
 }
 
-/* If the agent's turn in the world's tick is calm, this leaves the world's `turn` as exact_turn.c
- * has it at the call of `update`. So resume_turn can take over after that call. */
-static inline bool begin_calm_turn(lode_world *world, agent *a)
+static inline bool has_set_trigger(const agent *outer)
 {
-    if (!is_undisturbed(world, a) || !leaf_of(a)->sole_update.fn || !a->details->is_exact ||
-        !keeps_pace_with_world(world, a->details) || machine_of(a)->layer_count > 0 ||
-        machine_of(a)->trigger_count > 0)
-        return false;
-    flicks end = a->epoch + (world->now - a->details->since);
-    flicks start = end - (world->now - world->tick_start);
-    if (end > LATEST_CLOCK || meets_stop(a, start, end))
-        return false;
+    for (lode_id slot = 0; UNLIKELY(slot < machine_of(outer)->trigger_count); slot++)
+        if (is_triggered(outer, slot))
+            return true;
+    return false;
+}
 
+static inline bool stays_calm(const agent *a, flicks start, flicks end)
+{
+    const state *leaf = leaf_of(a);
+    return is_machine_calm(a) && (leaf->sole_update.fn || (!leaf->updates && !leaf->run.fn)) &&
+           !meets_stop(a, leaf, start, end);
+}
+
+/* It leaves the world's `turn` as a full turn has it at the first call of `update`. */
+static inline void open_calm_turn(lode_world *world, agent *outer, flicks end, size_t first)
+{
     turn_state *turn = &world->turn;
     ASSERT(!turn->a && !turn->awaited && world->outermost.call.may_unwind);
-    turn->a = a;
+    turn->a = outer;
     turn->number++;
     turn->clock = end;
     turn->time = world->now;
@@ -42,17 +50,59 @@ static inline bool begin_calm_turn(lode_world *world, agent *a)
     turn->steps = turn->last_move = 0;
     turn->may_unwind = turn->has_advanced = turn->is_at_end = true;
     turn->is_stuck = false;
+    turn->updating = first;
     turn->moves.count = 0;
-    return true;
 }
 
-/* False if the `update` has left more to do. Then the turn goes on with resume_turn. */
-static inline bool end_calm_turn(lode_world *world, const agent *a)
+/* Gives the agent or layer whose sole `update` comes first, or NULL if the turn is not calm. */
+static inline agent *begin_calm_turn(lode_world *world, agent *outer)
 {
-    if (!is_undisturbed(world, a))
-        return false;
-    world->turn.a = NULL;
-    return true;
+    if (!is_agent_calm(outer) || outer->details->speed != 1 ||
+        outer->details->since > world->tick_start || has_set_trigger(outer) ||
+        world->deferred.first)
+        return NULL;
+    flicks end = outer->epoch + (world->now - outer->details->since);
+    flicks start = end - (world->now - world->tick_start);
+    if (end > LATEST_CLOCK || !stays_calm(outer, start, end))
+        return NULL;
+    size_t first = leaf_of(outer)->sole_update.fn ? 0 : SIZE_MAX;
+    for (size_t i = 1; i <= outer->details->running_count; i++) {
+        const agent *layer = running_at(outer, i);
+        if (!stays_calm(layer, start, end))
+            return NULL;
+        if (first == SIZE_MAX && leaf_of(layer)->sole_update.fn)
+            first = i;
+    }
+    if (first == SIZE_MAX)
+        return NULL;
+    open_calm_turn(world, outer, end, first);
+    return running_at(outer, first);
+}
+
+/* After a call of `update`, gives the layer whose `update` comes next. Otherwise it gives NULL, and
+ * ends the turn if that is still calm. If the turn has not ended, it goes on with resume_turn. */
+static inline agent *continue_calm_turn(lode_world *world)
+{
+    turn_state *turn = &world->turn;
+    const agent *outer = turn->a;
+    if (world->deferred.first || !is_machine_calm(world->outermost.a) || has_set_trigger(outer))
+        return NULL;
+    size_t layer_count = outer->details->running_count;
+    for (size_t i = turn->updating + 1; i <= layer_count; i++) {
+        agent *layer = running_at(outer, i);
+        if (leaf_of(layer)->sole_update.fn) {
+            turn->updating = i;
+            return layer;
+        }
+        if (!is_machine_calm(layer))
+            return NULL;
+    }
+    for (size_t i = 0; i < turn->updating; i++)
+        if (!is_machine_calm(running_at(outer, i)))
+            return NULL;
+    if (is_agent_calm(outer))
+        turn->a = NULL;
+    return NULL;
 }
 
 #endif

@@ -56,7 +56,7 @@ void plan_turn_by_hand(turn_state *turn, flicks length, double speed)
 }
 
 /* An exact agent's clock moves in its own turn, so until then it is at the start of the tick. */
-static NEVER_INLINE flicks clock_outside_turn(const lode_world *world, const agent *a)
+static FLATTEN NEVER_INLINE flicks clock_outside_turn(const lode_world *world, const agent *a)
 {
     if (a->flags & PAUSED)
         return a->epoch;

@@ -242,7 +242,23 @@ bool deliver_messages(lode_world *world, agent *a)
 
 /* ---- An agent and its layers ---- */
 
-NEVER_INLINE bool deliver_first_to_all(lode_world *world, agent *outer)
+/* What ask_change does for a state's name, where no state has a priority. False if it did nothing.
+ */
+static inline bool ask_plainly(lode_world *world, agent *a, lode_id target,
+                               const pending_message *message)
+{
+    void *node = machine_of(a)->has_priority ? NULL : pool_take(&world->nodes);
+    if (!node)
+        return false;
+    retain_data(world, message->data);
+    pending_change *own = add_change(world, a, node, ++world->serial, message->data);
+    own->target = target;
+    own->message = message->id;
+    mark_dirty(world, a);
+    return true;
+}
+
+FLATTEN NEVER_INLINE bool deliver_first_to_all(lode_world *world, agent *outer)
 {
     pending_message message = take_message(world, outer);
     uint64_t before = world->serial;
@@ -259,7 +275,9 @@ NEVER_INLINE bool deliver_first_to_all(lode_world *world, agent *outer)
             continue;
         }
         const on_entry *entry = find_on(a, message.id, &holder);
-        if (entry)
+        if (entry && entry->to != LODE_NONE && ask_plainly(world, a, entry->to, &message))
+            is_taken = true;
+        else if (entry)
             is_taken |= offer_message(world, a, &message, entry, holder, &is_noted);
     }
     release_data(world, message.data);

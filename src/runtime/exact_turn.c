@@ -194,8 +194,8 @@ static bool age_all(lode_world *world, agent *outer)
 
 static bool update_all(lode_world *world, agent *outer, const lode_call *last)
 {
-    for (size_t i = 0; i < running_count(outer); i++)
-        if (!run_turn_updates(world, running_at(outer, i), last))
+    for (size_t i = last ? world->turn.updating : 0; i < running_count(outer); i++, last = NULL)
+        if (!run_turn_updates(world, i, last))
             return false;
     return true;
 }

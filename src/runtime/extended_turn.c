@@ -34,11 +34,11 @@ void end_turn(lode_world *world, agent *a)
         sleep_until_stop(world, a);
 }
 
-bool run_turn_updates(lode_world *world, agent *a, const lode_call *last)
+bool run_turn_updates(lode_world *world, size_t place, const lode_call *last)
 {
-    world->outermost.call.may_unwind =
-        world->turn.may_unwind && machine_of(world->turn.a)->layer_count == 0;
-    bool stays = run_updates(world, a, last);
+    world->turn.updating = place;
+    world->outermost.call.may_unwind = world->turn.may_unwind;
+    bool stays = run_updates(world, running_at(world->turn.a, place), last);
     world->outermost.call.may_unwind = false;
     return stays;
 }
@@ -86,7 +86,8 @@ static bool resume_unless_restarted(lode_world *world, agent *a, bool is_tick)
 /* The steps that follow `update`, for the agent or one layer. True if it moved. */
 static bool step_after_updates(lode_world *world, agent *a, bool is_tick)
 {
-    if (!fire_cues(world, a) || !resume_unless_restarted(world, a, is_tick))
+    if ((leaf_of(a)->path_has & PATH_HAS_CUES && !fire_cues(world, a)) ||
+        !resume_unless_restarted(world, a, is_tick))
         return false;
     if (is_tick && a->requests)
         age_requests(world, a);
@@ -100,14 +101,16 @@ static bool step_after_updates(lode_world *world, agent *a, bool is_tick)
 }
 
 /* A move changes the list only behind the one that moves, so an index stays good. */
-static bool step_all_machines(lode_world *world, agent *outer, bool is_tick, const lode_call *last)
+static FLATTEN NEVER_INLINE bool step_all_machines(lode_world *world, agent *outer, bool is_tick,
+                                                   const lode_call *last)
 {
     bool has_moved = false;
-    for (size_t i = 0; !(outer->flags & LEAVING) && i < running_count(outer); i++) {
+    size_t i = last ? world->turn.updating : 0;
+    for (; !(outer->flags & LEAVING) && i < running_count(outer); i++, last = NULL) {
         agent *a = running_at(outer, i);
         if (i > 0 && notes_of(a)->started_in == world->turn.number)
             continue;
-        if (!is_tick || run_turn_updates(world, a, last))
+        if (!is_tick || !leaf_of(a)->updates || run_turn_updates(world, i, last))
             has_moved |= step_after_updates(world, a, is_tick);
     }
     if (!(outer->flags & LEAVING) && machine_of(outer)->trigger_count > 0) {
@@ -123,8 +126,8 @@ static bool deliver_after_preparing(lode_world *world, agent *a)
 {
     if (machine_of(a)->trigger_count > 0)
         expire_triggers(world, a);
-    return flush_deferred(world, a) && restart_runs(world, a) && a->messages &&
-           deliver_to_all(world, a);
+    return flush_deferred(world, a) && (!a->population->has_runs || restart_runs(world, a)) &&
+           a->messages && deliver_to_all(world, a);
 }
 
 bool settle_round(lode_world *world, agent *a)
@@ -160,10 +163,10 @@ static void finish_extended_turn(lode_world *world, agent *a, const lode_call *l
     world->outermost.call.dt = seconds_from(world->now - world->tick_start);
 }
 
-void resume_extended_turn(lode_world *world, agent *a, const lode_call *last)
+void resume_extended_turn(lode_world *world, const lode_call *last)
 {
     world->outermost.call.may_unwind = false;
-    finish_extended_turn(world, a, last);
+    finish_extended_turn(world, world->turn.a, last);
 }
 
 /* Sets the `dt` of a turn with default timing. */

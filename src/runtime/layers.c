@@ -140,6 +140,8 @@ void mark_dependents_dirty(lode_world *world, agent *a)
 {
     agent *outer = outer_of(a);
     mark_dirty(world, a);
+    if (!outer->population->has_dependents)
+        return;
     for (size_t i = 0; i < running_count(outer); i++) {
         agent *other = running_at(outer, i);
         if (machine_of(other)->asks || leaf_of(other)->layers.count > 0)

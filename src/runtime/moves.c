@@ -145,7 +145,7 @@ void end_stay(lode_world *world, agent *a)
 }
 
 /* A twin takes over the time in the state and the busyness. */
-static NEVER_INLINE void begin_state_in_full(lode_world *world, agent *a)
+static FLATTEN NEVER_INLINE void begin_state_in_full(lode_world *world, agent *a)
 {
     const candidate *move = &world->move;
     flicks entered = a->entered;
@@ -189,7 +189,8 @@ static NEVER_INLINE void run_moved(lode_world *world, agent *a)
 
 IN_PLAIN_TURN void complete_move(lode_world *world, agent *a)
 {
-    if (UNLIKELY(a->flags & EXTENDED) && machine_of(a)->layer_count > 0)
+    if (UNLIKELY(a->flags & EXTENDED) && machine_of(a)->layer_count > 0 &&
+        outer_of(a)->details->running_count < machine_of(outer_of(a))->layer_count)
         start_layers(world, a, world->kept, runs_own_layers(a, leaf_of(a)));
     if (machine_of(a)->moved.fn)
         run_moved(world, a);
@@ -212,7 +213,8 @@ static NEVER_INLINE void prepare_to_exit(lode_world *world, agent *a)
     world->departing = a;
     if (machine_of(outer_of(a))->trigger_count > 0)
         clear_used_triggers(world, a);
-    if (machine_of(a)->layer_count > 0)
+    if (machine_of(a)->layer_count > 0 &&
+        (leaf_of(a)->path_has & PATH_HAS_LAYERS || machine_of(a)->has_top_final))
         stop_layers(world, a, world->kept, !runs_own_layers(a, world->move.leaf));
     close_run(world, a);
     world->departing = NULL;

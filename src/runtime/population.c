@@ -122,6 +122,10 @@ static population *population_create(lode_world *world, const lode_machine *mach
     group->has_runs = has_runs(machine);
     lay_out_extras(group);
     group->extras = pool_make(&world->allocator, group->extras_size);
+    group->has_dependents =
+        machine->asks || machine->own_layers.count < (size_t)machine->layer_count;
+    for (lode_id index = 0; index < machine->layer_count; index++)
+        group->has_dependents |= machine->layers[index].machine->asks;
     group->layer_lists =
         pool_make(&world->allocator, 2 * (size_t)machine->layer_count * sizeof(agent *));
     *status = finder_create(group) && rank_rules(group) && make_turn_notes(group)

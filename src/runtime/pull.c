@@ -146,9 +146,7 @@ static void end_pulled_call(lode_world *world)
 {
     const frame *last = &world->outermost;
     world->running = NULL;
-    if (world->pull_step == IN_CALM_TURN && end_calm_turn(world, last->a))
-        end_pulled_turn(world);
-    else if (!is_quiet(world, last->a) || (last->call.hook != LODE_UPDATE && world->observed))
+    if (!is_quiet(world, last->a) || (last->call.hook != LODE_UPDATE && world->observed))
         world->pull_step = AFTER_CALL;
     else if (!pull_rest_of_turn(world, last->a, &last->call))
         end_pulled_turn(world);
@@ -173,6 +171,7 @@ static inline void prefetch_after(const agent *a)
 /* Gives the next call, or NULL where the engine has to run handlers itself or the tick is over. */
 static FLATTEN NEVER_INLINE const lode_call *pull_quietly(lode_world *world)
 {
+    ASSERT(world->pull_step != IN_CALM_TURN);
     if (world->pull_step >= IN_CALL)
         end_pulled_call(world);
     while (world->pull_step == BEFORE_TURN) {
@@ -183,7 +182,7 @@ static FLATTEN NEVER_INLINE const lode_call *pull_quietly(lode_world *world)
         if (is_quiet(world, a) && (!a->messages || can_deliver_quietly(world, a))) {
             if (!pull_turn(world, a))
                 end_pulled_turn(world);
-        } else if (begin_calm_turn(world, a)) {
+        } else if ((a = begin_calm_turn(world, a)) != NULL) {
             hand_out_sole_update(world, a, IN_CALM_TURN);
         } else {
             return NULL;
@@ -213,18 +212,6 @@ lode_status lode_world_begin_tick(lode_world *world, double dt, void *context)
     return status;
 }
 
-static NEVER_INLINE const lode_call *pull_loudly(lode_world *world)
-{
-    const lode_call *call;
-    while (!(call = pull_quietly(world)) && world->pull_step != NOT_PULLING) {
-        agent *a = world->pull_step == BEFORE_TURN ? next_awake_agent(world) : NULL;
-        if (!a && world->pull_step == BEFORE_TURN)
-            break;
-        take_loud_turn(world, a);
-    }
-    return call;
-}
-
 /* ---- The commonest step: from one agent's sole `update` to the next agent's ---- */
 
 static inline bool has_nothing_to_decide(const agent *a)
@@ -241,15 +228,6 @@ static inline agent *awake_neighbour(const lode_world *world)
     return agent_at(world, world->order.items[position]);
 }
 
-static inline const lode_call *step_to_neighbour(lode_world *world, agent *a, unsigned step)
-{
-    prefetch_after(a);
-    world->cursor++;
-    world->running = NULL;
-    hand_out_sole_update(world, a, step);
-    return &world->outermost.call;
-}
-
 static inline const lode_call *pull_after_sole_update(lode_world *world)
 {
     if (!has_nothing_to_decide(world->outermost.a) || world->deferred.first)
@@ -257,28 +235,54 @@ static inline const lode_call *pull_after_sole_update(lode_world *world)
     agent *a = awake_neighbour(world);
     if (!a || !has_nothing_to_decide(a) || a->messages || !leaf_of(a)->sole_update.fn)
         return pull_quietly(world);
-    return step_to_neighbour(world, a, IN_SOLE_UPDATE);
+    prefetch_after(a);
+    world->cursor++;
+    world->running = NULL;
+    hand_out_sole_update(world, a, IN_SOLE_UPDATE);
+    return &world->outermost.call;
 }
 
-static FLATTEN NEVER_INLINE const lode_call *pull_after_calm_turn(lode_world *world)
+static FLATTEN NEVER_INLINE const lode_call *pull_after_calm_update(lode_world *world)
 {
-    if (!end_calm_turn(world, world->outermost.a))
-        return pull_quietly(world);
-    agent *a = awake_neighbour(world);
-    if (a && begin_calm_turn(world, a))
-        return step_to_neighbour(world, a, IN_CALM_TURN);
     world->running = NULL;
-    end_pulled_turn(world);
-    return pull_quietly(world);
+    agent *a = continue_calm_turn(world);
+    if (!a && world->turn.a) {
+        world->pull_step = AFTER_CALL;
+        return NULL;
+    }
+    if (!a) {
+        agent *neighbour = awake_neighbour(world);
+        end_pulled_turn(world);
+        if (!neighbour || (a = begin_calm_turn(world, neighbour)) == NULL)
+            return pull_quietly(world);
+        prefetch_after(neighbour);
+    }
+    hand_out_sole_update(world, a, IN_CALM_TURN);
+    return &world->outermost.call;
+}
+
+static inline const lode_call *pull_without_handlers(lode_world *world)
+{
+    if (world->pull_step == IN_SOLE_UPDATE)
+        return pull_after_sole_update(world);
+    return world->pull_step == IN_CALM_TURN ? pull_after_calm_update(world) : pull_quietly(world);
+}
+
+static NEVER_INLINE const lode_call *pull_with_handlers(lode_world *world)
+{
+    const lode_call *call;
+    while (!(call = pull_without_handlers(world)) && world->pull_step != NOT_PULLING) {
+        agent *a = world->pull_step == BEFORE_TURN ? next_awake_agent(world) : NULL;
+        if (!a && world->pull_step == BEFORE_TURN)
+            break;
+        take_loud_turn(world, a);
+    }
+    return call;
 }
 
 const lode_call *lode_world_next_call(lode_world *world, bool may_run_handlers)
 {
-    if (may_run_handlers)
-        return pull_loudly(world);
-    if (world->pull_step == IN_SOLE_UPDATE)
-        return pull_after_sole_update(world);
-    return world->pull_step == IN_CALM_TURN ? pull_after_calm_turn(world) : pull_quietly(world);
+    return may_run_handlers ? pull_with_handlers(world) : pull_without_handlers(world);
 }
 
 lode_status lode_world_end_tick(lode_world *world, lode_answer last)

@@ -66,6 +66,13 @@ flicks next_stop(const agent *outer, flicks after)
     return search.first;
 }
 
+NEVER_INLINE bool meets_stop_in_full(const agent *a, flicks start, flicks end)
+{
+    stop_search search = {start, LODE_NEVER};
+    offer_machine_stops(&search, a);
+    return search.first <= end || has_due_cue(a, end);
+}
+
 /* An `update` that sets a trigger would set it again at such a stop, and so for ever. */
 bool has_overdue_stop(const agent *outer, flicks clock)
 {

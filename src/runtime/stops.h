@@ -11,12 +11,17 @@ INTERNAL bool has_overdue_stop(const agent *outer, flicks clock);
 /* Puts the agent to sleep until its next stop, unless the next tick has work for it. */
 INTERNAL void sleep_until_stop(lode_world *world, agent *outer);
 
-/* Whether an agent that has no layers and no messages has a stop after `start`, up to `end`. */
-static inline bool meets_stop(const agent *a, flicks start, flicks end)
+/* Whether a rule or a window has a stop after `start` and up to `end`, or a cue is due by `end`. */
+INTERNAL bool meets_stop_in_full(const agent *a, flicks start, flicks end);
+
+/* The same for any stop of one machine, which has no request and no `run`. */
+static inline bool meets_stop(const agent *a, const state *leaf, flicks start, flicks end)
 {
-    if (machine_of(a)->timed)
-        return next_stop(a, start) <= end;
-    return a->busy_until > start && a->busy_until <= end;
+    flicks over = a->entered + leaf->seconds;
+    if ((over > start && over <= end) || (a->busy_until > start && a->busy_until <= end))
+        return true;
+    return (leaf->rule_count > 0 || leaf->path_has & (PATH_HAS_CUES | PATH_HAS_WINDOWS)) &&
+           machine_of(a)->timed && meets_stop_in_full(a, start, end);
 }
 
 #endif

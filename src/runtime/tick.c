@@ -115,7 +115,7 @@ ALWAYS_INLINE void step_agent(lode_world *world, agent *a, const lode_call *last
 void resume_turn(lode_world *world, agent *a, const lode_call *last)
 {
     if (world->turn.a) {
-        resume_extended_turn(world, a, last);
+        resume_extended_turn(world, last);
     } else if (last->hook == LODE_UPDATE) {
         step_agent(world, a, last);
     } else {
@@ -125,15 +125,25 @@ void resume_turn(lode_world *world, agent *a, const lode_call *last)
     }
 }
 
-static NEVER_INLINE void take_special_turn(lode_world *world, agent *a)
+/* False if the turn is not calm, and then it has not begun. */
+static inline bool take_calm_turn(lode_world *world, agent *outer)
 {
-    if (begin_calm_turn(world, a)) {
+    agent *a = begin_calm_turn(world, outer);
+    if (!a)
+        return false;
+    do {
         const state *leaf = leaf_of(a);
         invoke_outermost(world, a, LODE_UPDATE, leaf->sole_update_of, &leaf->sole_update);
-        if (!end_calm_turn(world, a))
-            resume_extended_turn(world, a, &world->outermost.call);
+    } while ((a = continue_calm_turn(world)) != NULL);
+    if (world->turn.a)
+        resume_extended_turn(world, &world->outermost.call);
+    return true;
+}
+
+static NEVER_INLINE void take_special_turn(lode_world *world, agent *a)
+{
+    if (take_calm_turn(world, a))
         return;
-    }
     bool skips_turn = (a->flags & (PAUSED | JOINING)) != 0;
     if (a->flags & PAUSED)
         put_to_sleep(world, a);

@@ -29,9 +29,9 @@ INTERNAL void end_turn(lode_world *world, agent *a);
 /* `by_hand` is the `dt` of lode_agent_tick, or LODE_NEVER in the world's tick. */
 INTERNAL void take_extended_turn(lode_world *world, agent *a, flicks by_hand);
 /* The rest of that turn, after an `update` has unwound it. */
-INTERNAL void resume_extended_turn(lode_world *world, agent *a, const lode_call *last);
-/* run_updates, which may unwind if the agent has no layers. */
-INTERNAL bool run_turn_updates(lode_world *world, agent *a, const lode_call *last);
+INTERNAL void resume_extended_turn(lode_world *world, const lode_call *last);
+/* run_updates, which may unwind, for the agent or layer at that place among the running. */
+INTERNAL bool run_turn_updates(lode_world *world, size_t place, const lode_call *last);
 /* One round of `settle` with default timing. True if it moved or cut delivery short. */
 INTERNAL bool settle_round(lode_world *world, agent *a);
 

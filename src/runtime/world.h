@@ -78,6 +78,7 @@ typedef struct turn_state {
     uint64_t own_from;  /* messages after this serial were sent at this moment of the turn */
     unsigned steps;     /* at this moment, since the last message from outside */
     unsigned last_move; /* the step that made it */
+    size_t updating;    /* the place, among the running, of the one that has `update` called */
     bool may_unwind;    /* in an `update` */
     bool has_advanced, is_at_end, spent_change, is_stuck;
     move_log moves;

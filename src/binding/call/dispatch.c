@@ -147,6 +147,21 @@ static inline lode_answer call_kept(session *s, const lode_call *call)
     return take_any_change(s, call);
 }
 
+/* An `enter` or `exit` of an agent with layers or exact timing cannot unwind the tick. It is kept
+ * all the same, so that the session need not change its machine for each layer. */
+static inline lode_answer call_kept_protected(session *s, const lode_call *call)
+{
+    const lua_handler *handler = (const lua_handler *)call->user;
+    lua_pushvalue(s->L, handler->kept_at);
+    int count = push_subjects(s, call, handler->arity);
+    return lua_pcall(s->L, count, 0, s->base + SESSION_TRACER) == 0 ? LODE_NO : fail_call(s, call);
+}
+
+static inline bool is_enter_or_exit(const lode_call *call)
+{
+    return call->hook == LODE_ENTER || call->hook == LODE_EXIT;
+}
+
 static lode_answer dispatch(session *s, const void *subject)
 {
     const lode_call *call = (const lode_call *)subject;
@@ -154,9 +169,9 @@ static lode_answer dispatch(session *s, const void *subject)
                        is_registered(s->box, call->agent.slot);
     if (!is_prepared && !prepare_stack_for(s, call))
         return LODE_ERROR;
-    if (call->may_unwind &&
+    if ((call->may_unwind || is_enter_or_exit(call)) &&
         (((const lua_handler *)call->user)->kept_by == call->context || keep_handler(s, call)))
-        return call_kept(s, call);
+        return call->may_unwind ? call_kept(s, call) : call_kept_protected(s, call);
     if (call->hook == LODE_RUN) {
         lode_answer answer = call_protected(s, drive_run, call, 0);
         return answer == LODE_ERROR ? fail_call(s, call) : answer;
@@ -181,6 +196,9 @@ static lode_answer dispatch(session *s, const void *subject)
 static NEVER_INLINE lode_answer dispatch_for_anyone(const lode_call *call)
 {
     session *s = session_in(call->context);
+    if (s && ((const lua_handler *)call->user)->kept_by == call->context &&
+        is_enter_or_exit(call) && is_registered(s->box, call->agent.slot))
+        return call_kept_protected(s, call);
     return s ? dispatch(s, call) : work_for_host(call->context, call->agent.world, dispatch, call);
 }
 

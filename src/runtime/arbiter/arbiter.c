@@ -470,13 +470,19 @@ static inline bool is_uncontested(const lode_world *world, const agent *a, const
            target->is_open && !machine_of(a)->has_priority;
 }
 
+/* With default timing, a turn in progress holds no rule back, and finds its own next stop. */
+static inline bool is_plain_in_turn(const lode_world *world, const agent *a)
+{
+    return !(a->flags & (ANSWERED | PAUSED)) && world->turn.a && !is_exact(a);
+}
+
 /* The commonest decision that makes no move: only rules and a transit are candidates, and each is
  * kept back by its time or by a plain expression. It sets the alarm that a walk would set. */
 ALWAYS_INLINE bool stays_without_walk(lode_world *world, agent *a)
 {
     const state *leaf = leaf_of(a);
-    if (a->requests || a->flags & (ANSWERED | PAUSED | EXTENDED) || leaf->has_steady ||
-        is_observed(world, LODE_EVENT_DECIDED))
+    if (a->requests || leaf->has_steady || is_observed(world, LODE_EVENT_DECIDED) ||
+        (a->flags & (ANSWERED | PAUSED | EXTENDED) && !is_plain_in_turn(world, a)))
         return false;
     flicks clock = clock_of(world, a);
     flicks next = leaf->transit == LODE_NONE ? LODE_NEVER : finish_time(a, leaf);
@@ -492,7 +498,7 @@ ALWAYS_INLINE bool stays_without_walk(lode_world *world, agent *a)
             return false;
     }
     a->flags &= (uint16_t)~NEEDS_DECISION;
-    if (next != LODE_NEVER)
+    if (next != LODE_NEVER && !(a->flags & EXTENDED))
         set_alarm(world, a, next);
     return true;
 }
@@ -519,7 +525,7 @@ IN_PLAIN_TURN bool decide_and_move(lode_world *world, agent *a)
     return true;
 }
 
-NEVER_INLINE bool decide_in_turn(lode_world *world, agent *a)
+FLATTEN NEVER_INLINE bool decide_in_turn(lode_world *world, agent *a)
 {
     if (!decide(world, a))
         return false;
