@@ -46,6 +46,8 @@ bool run_turn_updates(lode_world *world, size_t place, const lode_call *last)
 /* After a cue has asked for a change, later cues wait for the decision. */
 static bool fire_cues(lode_world *world, agent *a)
 {
+    if (!(leaf_of(a)->path_has & PATH_HAS_CUES))
+        return true;
     for (uint64_t before = world->serial; fire_cue(world, a); before = world->serial) {
         bool has_asked = has_change_after(a, before);
         if (!flush_deferred(world, a))
@@ -86,8 +88,7 @@ static bool resume_unless_restarted(lode_world *world, agent *a, bool is_tick)
 /* The steps that follow `update`, for the agent or one layer. True if it moved. */
 static bool step_after_updates(lode_world *world, agent *a, bool is_tick)
 {
-    if ((leaf_of(a)->path_has & PATH_HAS_CUES && !fire_cues(world, a)) ||
-        !resume_unless_restarted(world, a, is_tick))
+    if (!fire_cues(world, a) || !resume_unless_restarted(world, a, is_tick))
         return false;
     if (is_tick && a->requests)
         age_requests(world, a);
