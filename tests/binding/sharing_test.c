@@ -125,8 +125,10 @@ START_TEST(a_sandbox_gains_no_ffi_and_a_host_without_one_works)
                       "assert(require('ffi').sizeof('int32_t') == 4)"
                       "local machine = lode.machine { start = 'a', states = { a = {} } }"
                       "assert(lode.world():spawn(machine):is('a'))");
-    check_opening("package.preload.ffi = nil", "assert(not package.loaded['lodestate.core'].uses_ffi)");
-    check_opening("if jit then jit.off() end", "assert(not package.loaded['lodestate.core'].uses_ffi)");
+    check_opening("package.preload.ffi = nil",
+                  "assert(not package.loaded['lodestate.core'].uses_ffi)");
+    check_opening("if jit then jit.off() end",
+                  "assert(not package.loaded['lodestate.core'].uses_ffi)");
 }
 END_TEST
 

@@ -1,7 +1,7 @@
 /* Running out of memory. A story is played once for each allocation that it makes, with that one
  * failing. A call that is refused must have changed nothing, and is made again. */
-#include "support.h"
 #include "../sentry.h"
+#include "support.h"
 
 enum { MOST_AGENTS = 70, MOST_STEPS = 400 };
 

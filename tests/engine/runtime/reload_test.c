@@ -1,6 +1,6 @@
 /* Moving live agents to a new machine. */
-#include "support.h"
 #include "../sentry.h"
+#include "support.h"
 
 static lode_machine *old_machine;
 
