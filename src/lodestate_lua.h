@@ -16,8 +16,8 @@ struct lua_State;
 
 /* ---- Opening the module ---- */
 
-/* Pushes the whole module, with its Lua inside: luaL_requiref(L, "lodestate", luaopen_lodestate, 0).
- */
+/* Pushes the whole module, with its Lua inside:
+ * luaL_requiref(L, "lodestate", luaopen_lodestate, 0). */
 LODE_LUA_API int luaopen_lodestate(struct lua_State *L);
 
 /* Pushes the C half alone, for a host that ships the library's Lua as files. */

@@ -114,6 +114,7 @@ void *arena_take(arena *from, size_t count, size_t item_size)
     char *block = from->next;
     from->next += size;
     from->left -= size;
+    /* NOLINTNEXTLINE(*NonNullParamChecker): An arena that has room has a chunk. */
     return memset(block, 0, size);
 }
 

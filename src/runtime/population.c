@@ -97,6 +97,7 @@ static bool reserve_population(lode_world *world)
     world->populations = buckets;
     world->population_buckets = size;
     for (size_t i = 0; i < old_size; i++) {
+        /* NOLINTNEXTLINE(*NullDereference): Without buckets their count is 0. */
         for (population *group = old_buckets[i], *next; group; group = next) {
             next = group->next;
             link_population(world, group);

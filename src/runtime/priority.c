@@ -13,6 +13,7 @@ NEVER_INLINE uint8_t raise_priority(const lode_machine *machine, bool in_layer, 
                                     const state *target, int32_t *priority)
 {
     unsigned traits = 0;
+    /* NOLINTNEXTLINE(*NullDereference): Only a lost request is recalled with no target. */
     for (unsigned depth = kept_levels(leaf, target); depth <= target->depth; depth++) {
         const state *entered = &machine->states[target->path[depth]];
         if (entered->priority > 0) {

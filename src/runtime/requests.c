@@ -154,6 +154,7 @@ NEVER_INLINE void end_request(lode_world *world, agent *a, pending_request **lin
                               lode_ending ending)
 {
     pending_request *node = *link;
+    /* NOLINTNEXTLINE(*NullDereference): Callers pass the link to a request. */
     pending_request ended = *node;
     unlink_request(a, link);
     bool is_reached = serves(machine_of(a), leaf_of(a), ended.id);

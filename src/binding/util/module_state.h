@@ -9,7 +9,7 @@ enum { MOST_NESTED_CALLS = 200 };
 #define TOO_DEEP "stack overflow: handlers nest more than 200 deep"
 
 /* An error does not stop a tick. So a recursion that branches would reach the limit of depth along
- * each of its 2^200 paths. After this many deep errors, handlers fail at once until it has unwound. */
+ * each of its 2^200 paths. After this many deep errors, handlers fail at once until it unwinds. */
 enum { MOST_DEEP_ERRORS = 200, DEEP_NESTING = 32, SHALLOW_NESTING = 2 };
 #define RUNAWAY "stack overflow: handlers keep failing more than 32 deep"
 

@@ -47,7 +47,7 @@ static agent *find_listed_layer(const transfer *t, lode_id first)
         const agent *parent = layer_at(outer, holder);
         if (!(parent->flags & STOPPED) &&
             lists_layer(machine_of(parent), parent == outer, leaf_of(parent),
-                        !bits_has(t->has_moved, (size_t)(holder + 1)), id - holder - 1))
+                        !bits_has(t->has_moved, (uint32_t)(holder + 1)), id - holder - 1))
             return layer_at(outer, id);
     }
     return NULL;

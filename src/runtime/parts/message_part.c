@@ -35,7 +35,7 @@ static agent *find_scope(transfer *t, const char *name)
         return NULL;
     for (lode_id id = found; id != LODE_NONE; id = entries[id].next_namesake)
         found = layer_at(outer, id)->flags & STOPPED ? found : id;
-    return bits_has(t->has_moved, (size_t)(found + 1)) ? NULL : layer_at(outer, found);
+    return bits_has(t->has_moved, (uint32_t)(found + 1)) ? NULL : layer_at(outer, found);
 }
 
 static void reserve_saved_messages(transfer *t)

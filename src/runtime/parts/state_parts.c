@@ -31,7 +31,7 @@ static void take_state(transfer *t)
     r->target = successor_of(machine_of(r->a), r->save->state, &r->keeps_state);
     if (require_leaf(t, r->keeps_state, r->save->state) && !r->keeps_state) {
         lose(t, LODE_LOST_STATE, r->save->state);
-        bits_add(t->has_moved, (size_t)(layer_index(r->a) + 1));
+        bits_add(t->has_moved, (uint32_t)(layer_index(r->a) + 1));
     }
     lode_id previous =
         r->save->previous ? find_saved(t, LODE_STATES, r->save->previous) : LODE_NONE;
@@ -171,6 +171,7 @@ static void take_token_and_memory(transfer *t)
     if (!(r->save->memory || r->save->token || tokens) ||
         !require_memory(t, need_details(t->world, r->a) != NULL))
         return;
+    /* NOLINTNEXTLINE(*NullDereference): need_details has made them. */
     r->a->details->tokens = tokens;
     if (!r->keeps_state)
         return;

@@ -44,6 +44,7 @@ static void give_steady(item_sink *sink, agent *a)
 static int compare_steady_keys(const void *one, const void *other)
 {
     const steady_key *a = (const steady_key *)one, *b = (const steady_key *)other;
+    /* NOLINTNEXTLINE(*NullDereference): Without keys their count is 0. */
     if (a->state != b->state)
         return a->state < b->state ? -1 : 1;
     if (a->to != b->to)

@@ -84,6 +84,7 @@ static uint64_t read_word(byte_reader *in, uint64_t most)
         return 0;
     uint64_t value = 0;
     for (int i = 0; i < WORD_SIZE; i++)
+        /* NOLINTNEXTLINE(*NullDereference): Without bytes, none are left. */
         value |= (uint64_t)*in->next++ << 8 * i;
     in->left -= WORD_SIZE;
     in->is_damaged = value > most;

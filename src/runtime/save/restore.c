@@ -66,7 +66,7 @@ agent *create_restored(restoring *r, const lode_machine *machine, const lode_sav
         t->status = check_saved_machine(t->world, machine, save);
     if (t->status == LODE_OK)
         t->status = create_agent(t->world, machine, &a);
-    if (t->status != LODE_OK)
+    if (t->status != LODE_OK || !a)
         return NULL;
     bool is_spawn = !r->agent.world;
     if (is_spawn) {

@@ -77,6 +77,7 @@ static lode_status check_machine_names(lode_world *world)
         if (id == LODE_NONE ||
             ((size_t)id == machines.count && !ARRAY_PUSH(&world->allocator, machines, last)))
             status = refuse_memory(world);
+        /* NOLINTNEXTLINE(*NullDereference): Each name so far has its item. */
         else if (machines.items[id] != last)
             status = refuse_namesake(world, "save", last->name);
     }

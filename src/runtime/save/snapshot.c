@@ -21,6 +21,7 @@ static void empty_snapshot(lode_snapshot *s)
             release_agent_slot(world, agent_at(world, slot));
     }
     s->data.count = s->order.count = s->runs.count = 0;
+    /* NOLINTNEXTLINE(*NullDereference): A detached snapshot has left its list. */
     if (world->depth == 0 && world->destroyed_slots != NO_SLOT)
         free_destroyed(world);
 }

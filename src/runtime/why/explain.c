@@ -350,6 +350,7 @@ void explain_candidate(inquiry *q, const candidate *c, const candidate *winner)
                       (c->cause == LODE_BY_RULE && d->machine->rules[c->id].finished);
         explain_protection(d, &d->machine->states[why.by], lapses, out);
     } else if (why.obstacle == ALREADY_ACTIVE) {
+        /* NOLINTNEXTLINE(*NullDereference): Only a named target can be active already. */
         text_add(out, "%s is active already", state_name(d, c->target->id));
     } else {
         explain_hindrance(d, why, c->leaf ? c->leaf->id : LODE_NONE, true, out);
