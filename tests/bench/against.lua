@@ -9,7 +9,8 @@ local soldier_file = require "bench.soldier_file"
 local function count(host, row, tree, modules)
   local profile = ("%s/%s.callgrind"):format(modules, row.name)
   local paths = ("%s/lua/?.lua;%s/lua/?/init.lua %s/?.so"):format(tree, tree, modules)
-  local bytes = programs.run({ host, "metered", "tests/bench/counted.lua", "bytes", row.name }, paths)
+  local bytes =
+    programs.run({ host, "metered", "tests/bench/counted.lua", "bytes", row.name }, paths)
   local ticks = programs.run({
     "valgrind",
     "--quiet",

@@ -14,7 +14,12 @@ add("w5-held", "W5 in a world that C holds", "characters", { rate = 0.01, way = 
 add("w1", "W1: each runs an `update`", "miners")
 add("w1-held", "W1 in a world that C holds", "miners", { way = "held" })
 add("w1-from-c", "W1, ticked by `lode_lua_tick`", "miners", { way = "ticked_by_c" })
-add("w1-bare-c", "W1, ticked by `lode_world_tick`", "miners", { way = "ticked_by_c", is_bare = true })
+add(
+  "w1-bare-c",
+  "W1, ticked by `lode_world_tick`",
+  "miners",
+  { way = "ticked_by_c", is_bare = true }
+)
 add("w2", "W2: rules, 1% written", "guards", { rate = 0.01 })
 add("w2-cold", "W2, 1% written, cold cache", "guards", { rate = 0.01, way = "cold" })
 add("w2-all", "W2, all written", "guards", { rate = 1 })

@@ -113,8 +113,8 @@ end
 ---@param mermaid_text string?
 local function advise(drawing, args, mermaid_text)
   local advice
-  local too_large =
-    "Mermaid refuses more than %d %s, and this has %d; " .. "try --around, --tag, --subset or --format svg"
+  local too_large = "Mermaid refuses more than %d %s, and this has %d; "
+    .. "try --around, --tag, --subset or --format svg"
   if mermaid_text and #drawing.lines > MERMAID_EDGES then
     advice = too_large:format(MERMAID_EDGES, "edges", #drawing.lines)
   elseif mermaid_text and #mermaid_text > MERMAID_BYTES then

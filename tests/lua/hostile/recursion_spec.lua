@@ -58,25 +58,31 @@ describe("recursion without end is an error", function()
         agent:call("reset")
       end,
     })
-    assert.matches("on_error nests more than 64 deep.*on.reset.*boom", overflows(world.tick, world, 1))
+    assert.matches(
+      "on_error nests more than 64 deep.*on.reset.*boom",
+      overflows(world.tick, world, 1)
+    )
   end)
 
-  it("through an on_error that causes two errors each time, in a time that does not double", function()
-    for _, catches in ipairs { false, true } do
-      local told, world = 0, nil
-      world = one_state({ update = fails }, {
-        on_error = function()
-          told = told + 1
-          for _ = 1, 2 do
-            assert(pcall(world.tick, world, 0) or catches, "stack overflow")
-          end
-        end,
-      })
-      world:spawn(world:agents()[1]:machine())
-      assert.equal(catches, (pcall(world.tick, world, 1)))
-      assert.equal(2 * 64, told)
+  it(
+    "through an on_error that causes two errors each time, in a time that does not double",
+    function()
+      for _, catches in ipairs { false, true } do
+        local told, world = 0, nil
+        world = one_state({ update = fails }, {
+          on_error = function()
+            told = told + 1
+            for _ = 1, 2 do
+              assert(pcall(world.tick, world, 0) or catches, "stack overflow")
+            end
+          end,
+        })
+        world:spawn(world:agents()[1]:machine())
+        assert.equal(catches, (pcall(world.tick, world, 1)))
+        assert.equal(2 * 64, told)
+      end
     end
-  end)
+  )
 
   it("through a call that calls twice, though on_error lets each return", function()
     local calls, told = 0, {}

@@ -148,7 +148,11 @@ function Storm:call_world(world)
   elseif method == "spawn" then
     world:spawn(self.random:pick(MACHINES), self.owner, { state = self.random:pick(JUNK) })
   elseif method == "rewind" or method == "snapshot" then
-    self:call(world, method, { self.snapshots[self.random:chance(0.9) and world or self.worlds[1]] })
+    self:call(
+      world,
+      method,
+      { self.snapshots[self.random:chance(0.9) and world or self.worlds[1]] }
+    )
   elseif method == "restore" then
     self:restore_world(self.random:chance(0.8) and self:open_world() or world)
   elseif method ~= "close" or self.random:chance(0.1) then

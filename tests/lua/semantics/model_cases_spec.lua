@@ -61,7 +61,9 @@ describe("the engine and the reference model agree that", function()
         timing = "exact",
         requests = requests,
         ended = { { op = "request", name = "t1", layer = 1 } },
-        parts = { { name = "arm", start = "s1", requests = requests, states = { { name = "s1" } } } },
+        parts = {
+          { name = "arm", start = "s1", requests = requests, states = { { name = "s1" } } },
+        },
         states = { { name = "s1", layers = { { part = "arm" } } } },
       },
       inputs = {
