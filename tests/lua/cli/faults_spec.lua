@@ -1,5 +1,6 @@
 -- The command on a full disk, with few open files, and at Ctrl-C.
 local command = require "support.command"
+local transcript = require "support.transcript"
 local run, expect, write, quote = command.run, command.expect, command.write, command.quote
 
 teardown(command.clean)
