@@ -34,7 +34,6 @@ static void add_to_index(request_index *index, pending_request *r)
     added->request = r;
     index_node **link = &index->root;
     while (*link && weight_of(*link) >= weight_of(added))
-        /* NOLINTNEXTLINE(*NullDereference): The tree holds it, so the walk ends there. */
         link = &(*link)->child[ranks_before((*link)->request, r)];
 
     /* What hangs there is split into those before the new node and those after it. */
@@ -56,6 +55,7 @@ static void remove_from_index(request_index *index, const pending_request *r)
     index_node *removed = &index->nodes[r->id];
     index_node **link = &index->root;
     while (*link != removed)
+        /* NOLINTNEXTLINE(*NullDereference): The tree holds it, so the walk ends there. */
         link = &(*link)->child[ranks_before((*link)->request, r)];
 
     index_node *sides[2] = {removed->child[0], removed->child[1]};

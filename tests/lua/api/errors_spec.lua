@@ -141,7 +141,8 @@ it("lode.pass is an error from any handler but `on`", function()
   local function passes()
     return lode.pass
   end
-  for _, state in ipairs { { update = passes }, { run = passes }, { timeline = { { 0, passes } } } } do
+  local states = { { update = passes }, { run = passes }, { timeline = { { 0, passes } } } }
+  for _, state in ipairs(states) do
     local world, failures = recording_world()
     world:spawn(lode.machine { start = "a", states = { a = state } })
     world:tick(1)
