@@ -163,7 +163,7 @@ static agent *next_awake_agent(lode_world *world)
 }
 
 /* Both ends, since `update` may read the agent's clock. This one is a few turns ahead. */
-static inline void prefetch_after(const agent *a)
+ALWAYS_INLINE void prefetch_after(const agent *a)
 {
     prefetch_block((const void *)((uintptr_t)a + 4 * sizeof *a), sizeof *a);
 }

@@ -21,8 +21,9 @@ INTERNAL void set_alarm(lode_world *world, agent *a, flicks clock);
 INTERNAL void set_world_alarm(lode_world *world, agent *a, flicks time);
 INTERNAL void ring_alarms(lode_world *world);
 
-/* Both ends, since the block may straddle two cache lines. It may be NULL. */
-static inline void prefetch_block(const void *block, size_t size)
+/* Both ends, since the block may straddle two cache lines. It may be NULL.
+ * gcc drops a call that only prefetches, unless the function is always inlined. */
+ALWAYS_INLINE void prefetch_block(const void *block, size_t size)
 {
     PREFETCH(block);
     PREFETCH((uintptr_t)block + size - 1);
@@ -30,9 +31,9 @@ static inline void prefetch_block(const void *block, size_t size)
 
 /* Ticks, and most games, go through agents in about the order of their slots. In a crowd that
  * outgrows the cache, this fetches ahead: an agent, then its first request, then its second. */
-static inline void prefetch_requests(const lode_world *world, const agent *a)
+ALWAYS_INLINE void prefetch_requests(const lode_world *world, const agent *a)
 {
-    enum { STAGE = 6, CACHED_AGENTS = 1 << 14 };
+    enum { STAGE = 12, CACHED_AGENTS = 1 << 14 };
     if (world->slot_count <= CACHED_AGENTS || a->slot + 3 * STAGE >= world->slot_count)
         return;
     const pending_request *fetched = agent_at(world, a->slot + STAGE)->requests;

@@ -161,7 +161,7 @@ void take_turn(lode_world *world, agent *a)
 }
 
 /* Agents that were spawned together lie together. This one is a few turns ahead. */
-static void prefetch_neighbour(const agent *a)
+ALWAYS_INLINE void prefetch_neighbour(const agent *a)
 {
     prefetch_block((const void *)((uintptr_t)a + 4 * sizeof *a), sizeof *a);
 }

@@ -108,7 +108,7 @@ static void measure_refusals(void)
     for (int i = 0; i < 60000; i++)
         add("{State s%d {tag t} {fromTagged t}}\n", i);
     add("}");
-    measure("60,000 states that all say fromTagged", NULL, 3);
+    measure("60,000 states that all say `fromTagged`", NULL, 3);
 }
 
 int main(void)

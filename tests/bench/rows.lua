@@ -27,6 +27,18 @@ add("w3", "W3: a message and a move each", "players")
 add("w4", "W4: real soldiers", "soldiers", { way = "soldiers" })
 add("w4-c", "W4 through the C interface alone", "soldiers", { way = "soldiers_in_c" })
 
+-- The ratios that the project aims for.
+for name, targets in pairs {
+  w5 = { 1.2, 2.5 },
+  ["w5-exact"] = { 1.8, 5 },
+  w1 = { 1, 2 },
+  w2 = { 0.05, 0.12 },
+  ["w2-all"] = { 1.1, 1.3 },
+  w3 = { 1.3, 10 },
+} do
+  rows[name].targets = { ["lua5.4"] = targets[1], luajit = targets[2] }
+end
+
 function rows.workload(row)
   local workload = require("bench.workloads." .. row.workload)
   return row.variant and workload[row.variant] or workload

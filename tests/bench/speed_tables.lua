@@ -49,10 +49,17 @@ local function can_run(row)
   return row.workload ~= "soldiers" or soldier_file.is_there_for(row.title)
 end
 
+local function judged(ratio, target)
+  local excess = math.floor((ratio / target - 1) * 100 + 0.5)
+  return ("%g: %s"):format(target, excess > 0 and ("missed by %d%%"):format(excess) or "met")
+end
+
 function speed_tables.speed(options)
+  local target_headings, target_lines = { "workload" }, {}
   local headings, short_headings, lines, short_lines = { "workload" }, { "agents that" }, {}, {}
   for _, lua in ipairs(options.luas) do
     short_headings[#short_headings + 1] = LUA_TITLES[lua]
+    target_headings[#target_headings + 1] = "target on " .. LUA_TITLES[lua]
     for _, heading in ipairs { LUA_TITLES[lua] .. ": ratio", "ns", "ns by hand" } do
       headings[#headings + 1] = heading
     end
@@ -60,16 +67,22 @@ function speed_tables.speed(options)
   for _, row in ipairs(options.rows or rows) do
     if can_run(row) then
       local cells, short_cells = { row.title }, { HEADLINES[row.name] }
+      local target_cells = row.targets and { row.title }
       for _, lua in ipairs(options.luas) do
         local result = measure(lua, row, options.agents, options.runs)
         append_figures(cells, result.ratio, result.ours, result.theirs)
         append_figures(short_cells, result.ratio)
+        if target_cells then
+          target_cells[#target_cells + 1] = judged(result.ratio, row.targets[lua])
+        end
       end
+      target_lines[#target_lines + 1] = target_cells
       lines[#lines + 1] = cells
       short_lines[#short_lines + 1] = HEADLINES[row.name] and short_cells
     end
   end
   local text = report.format("speed", headings, lines)
+    .. report.format("targets", target_headings, target_lines)
   return options.rows and text or text .. report.format("headline", short_headings, short_lines)
 end
 
