@@ -160,6 +160,16 @@ for _, timing in ipairs { "tick", "exact" } do
       end, 'legs: unknown parameter "speed": to share the one that scene has, declare it')
     end)
 
+    it("a layer that starts later has the values of that moment", function()
+      local rules = { { to = "y", when = "speed > 1" } }
+      local Legs = part("legs", { rules = rules }, { params = { speed = 1 } })
+      local s = with({}, { layers = { Legs } })
+      s.agent:set("speed", 2)
+      go(s, "b")
+      s.tick()
+      assert.equal("y", s.agent:layer("legs"):state())
+    end)
+
     it("the outer machine's own default wins", function()
       local Legs = part("legs", {}, { params = { speed = 1 } })
       local s = with({ layers = { Legs } }, {}, { params = { speed = 5 } })
@@ -222,7 +232,8 @@ for _, timing in ipairs { "tick", "exact" } do
 
     it("it is unhandled only if none takes it", function()
       for result, is_handled in pairs { [false] = true, [lode.pass] = false } do
-        local s, events = with { layers = { listener("legs", result), part("arm") } }, {}
+        local layers = { listener("legs", result), listener("arm", lode.pass), part("tail") }
+        local s, events = with { layers = layers }, {}
         s.world:observe {
           message = function(event)
             events[#events + 1] = event.handled
@@ -369,6 +380,13 @@ for _, timing in ipairs { "tick", "exact" } do
       assert.error_matches(function()
         lode.world():spawn(Arm, {})
       end, "parent.stunned")
+    end)
+
+    it("if the layer is not running, an expression's questions are false", function()
+      local b = { rules = { { to = "a", when = "is('legs.x')" } } }
+      local s = with({ layers = { part("legs") } }, b)
+      go(s, "b")
+      assert.equal("b", s.tick(2))
     end)
 
     it("if the layer is not running, questions are false and requests are dropped", function()

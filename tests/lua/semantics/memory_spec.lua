@@ -1,4 +1,5 @@
 local h = require "support.handlers"
+local lode = require "lodestate"
 local scene = require "support.scene"
 
 describe("`memory`", function()
@@ -115,6 +116,22 @@ describe("a scoped message", function()
     s.agent:change("a")
     s.tick(5)
     assert.equal("-a +a plain", s.calls())
+  end)
+
+  it("is dropped by a move even while it waits for the end of the tick", function()
+    local on = { m = h.notes_argument }
+    local s = scene { timing = "exact", on = on, states = { a = {}, b = {} } }
+    local function run()
+      s.agent:send("m", "scoped", SCOPED)
+      s.agent:send("m", "plain")
+      s.agent:change("b")
+    end
+    s.agent:remove()
+    s.world:spawn(lode.machine { start = "a", states = { a = { run = run } } }, {})
+    s.agent = s.world:spawn(s.machine, s.owner) -- so its turn comes after the sender's
+    s.calls()
+    s.tick(5)
+    assert.equal("-a +b plain", s.calls())
   end)
 
   it("belongs to the new state if it is sent in `enter`, and to the old one in `exit`", function()
