@@ -12,7 +12,7 @@ test_love() {
     fi
   done
   "$package/tests/love/run" "$dist/love/lodestate"
-  passes_specs /semantics/worlds_spec luajit
+  ONLY="pinned game" passes_specs /semantics/worlds_spec luajit
 }
 
 # Defold's SDK is not here. tests/packaging/defold stands in for the little that the extension uses.

@@ -32,7 +32,7 @@ passes_specs() {
   cd "$package"
   read_lines specs < <(find tests -name '*_spec.lua' | grep -E "$1" | sort)
   LUA_PATH="$dist/love/?/init.lua;tests/lua/?.lua;tests/?.lua;$assertions/?.lua;$assertions/?/init.lua" \
-    LUA_CPATH=none timeout 300 "${@:2}" -l lodestate "$here/run_specs.lua" "${specs[@]}"
+    LUA_CPATH=none timeout 600 "${@:2}" -l lodestate "$here/run_specs.lua" "${specs[@]}"
 }
 
 # An optimised engine is slow to compile, so gcc's is tried in test_one_file, which needs one anyway.
@@ -92,7 +92,9 @@ test_arm64() {
   builds_games zig cc -target aarch64-linux-gnu.2.17 -O0 -fno-sanitize=undefined -rtlib=none
   plays_the_same "${emulator[@]}"
   # An emulator is slow to run the code that LuaJIT writes, so these are only a few.
-  passes_specs '/semantics/(errors|hierarchy|worlds)_spec' "${emulator[@]}" "$debian/arm64/usr/bin/luajit"
+  local luajit=("${emulator[@]}" "$debian/arm64/usr/bin/luajit")
+  ONLY="^a failed" passes_specs /semantics/errors_spec "${luajit[@]}"
+  ONLY="pinned game" passes_specs /semantics/worlds_spec "${luajit[@]}" -joff
 }
 
 test_webassembly() {

@@ -1,5 +1,6 @@
 -- Runs spec files on a Lua that has no busted, with busted's own assertions.
 -- A spec that needs a C module which this Lua lacks is skipped, and says so.
+-- With ONLY set to a pattern, it runs just the tests whose names match.
 local counts = { passed = 0, failed = 0, skipped = 0 }
 local PENDING = {}
 local LACKING = { cjson = true, ["cjson.safe"] = true, lfs = true, readline = true, socket = true }
@@ -85,7 +86,9 @@ function api.describe(name, fn)
 end
 
 function api.it(name, fn)
-  table.insert(block.children, { run = run_test, name = name, fn = fn })
+  if name:find(os.getenv("ONLY") or "") then
+    table.insert(block.children, { run = run_test, name = name, fn = fn })
+  end
 end
 
 function api.pending(name)

@@ -90,11 +90,8 @@ static void run_frame(lua_State *L, game *play)
         if (play->trap_is_set && play->wolves[i]->x >= trap_at)
             spring_trap(L, play, play->wolves[i]);
 
-    lode_status status = lode_world_tick(play->world, frame_time, L);
-    if (!lode_lua_flush(L, play->world))
-        lua_error(L); /* a handler's error, with its traceback */
-    if (status != LODE_OK)
-        luaL_error(L, "%s", lode_world_error(play->world));
+    if (!lode_lua_tick(L, play->world, frame_time))
+        lua_error(L); /* such as a handler's error, with its traceback */
 }
 
 static int run_game(lua_State *L)
