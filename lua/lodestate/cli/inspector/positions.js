@@ -29,14 +29,19 @@ const wholeOf = (at) => Math.ceil(at - 0.5);
 // move takes a step of its own, so that it can be chosen.
 class Steps {
   constructor(whole, isBetween) {
-    Object.assign(this, { whole, isBetween, items: [], count: 0, movers: new Set() });
+    this.whole = whole;
+    this.isBetween = isBetween;
+    this.items = [];
+    this.movers = [];
+    this.count = 0;
+    this.isCrowded = this.isInMove = false;
   }
 
   // A layer starts or stops as part of a move, which is told after it. So it takes that move's step.
   add(item, isVisit, isPartOfMove) {
     if (isVisit) {
-      this.isCrowded ||= this.movers.has(item.track);
-      this.movers.add(item.track);
+      if (this.movers.includes(item.track)) this.isCrowded = true;
+      else this.movers.push(item.track);
       this.isInMove = isPartOfMove;
     }
     const takesStep = isVisit && !isPartOfMove;

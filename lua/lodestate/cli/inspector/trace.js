@@ -42,12 +42,15 @@ const EVENT_READERS = {
     const clock = track.clocks.at(-1);
     event.from = track.state;
     event.state = track.machine.states.get(to);
-    event.spent = Track.spent(clock, event.time);
+    event.stayed = Track.spent(clock, event.time);
     event.cause = cause;
     event.name = name;
     trace.setWhy(event, why);
     track.visits.push(event);
-    track.clocks.push(trace.item(track, { spent: 0, rate: clock.rate, withVisit: event }));
+    // The move serves as the new state's clock, which saves an item.
+    event.spent = 0;
+    event.rate = clock.rate;
+    track.clocks.push(event);
     trace.addEvent(event);
     trace.moves++;
   },
@@ -159,6 +162,15 @@ const EVENT_READERS = {
   },
 };
 
+// Something that happened. A trace has millions, so they begin alike, which browsers store best.
+class Item {
+  constructor(kind) {
+    this.kind = kind;
+    this.track = this.tick = this.at = this.time = this.step = undefined;
+    this.name = this.why = this.withVisit = undefined;
+  }
+}
+
 // The value that a series has while nothing has set it.
 const RESTING = { window: false, paused: false, speed: 1 };
 
@@ -233,7 +245,7 @@ class Trace {
     } else if (kind !== "end") {
       const track = this.tracks.get(id) ?? this.addTrack(id);
       if (kind === "agent") this.arriving = track;
-      const event = { kind };
+      const event = new Item(kind);
       if (kind === "agent" && track.isLayer) event.withVisit = this.arrivalWith(track, line[4]);
       EVENT_READERS[kind](this, this.item(track, event), line);
     }
@@ -264,8 +276,11 @@ class Trace {
     const isFirst = track.visits.length <= (item.kind === "agent" ? 0 : 1);
     const isAtStart = this.ticks.list.length === 1 && track.agent.visits.length <= 1;
     if (this.arriving === track && isFirst && isAtStart) return item;
-    const steps = this.steps.get(track.agent) ?? new Steps(this.tick.at, this.isBetween);
-    this.steps.set(track.agent, steps);
+    let steps = this.steps.get(track.agent);
+    if (!steps) {
+      steps = new Steps(this.tick.at, this.isBetween);
+      this.steps.set(track.agent, steps);
+    }
     const { kind } = item;
     const isVisit = kind === "move" || kind === "agent" || kind === "removed";
     steps.add(item, isVisit && !item.withVisit, track.isLayer && kind !== "move");
@@ -328,7 +343,10 @@ class Trace {
       const reason = why.requests.get(span.event.name);
       if (!reason || reason.verdict === span.verdicts.at(-1)?.verdict) continue;
       const { name, verdict } = reason;
-      const change = this.item(track, { kind: "refused", name, verdict, span });
+      const change = this.item(track, new Item("refused"));
+      change.name = name;
+      change.verdict = verdict;
+      change.span = span;
       if (REFUSALS.has(verdict)) {
         change.text = wordsAt(reason, Track.spent(track.clocks.at(-1), event.time));
       }

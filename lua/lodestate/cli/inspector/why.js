@@ -166,7 +166,7 @@ function moveList(track, at, actions) {
 }
 
 function decisionSection(move) {
-  const rows = candidateRows(move.why.candidates, move.spent);
+  const rows = candidateRows(move.why.candidates, move.stayed);
   return element(
     "div.decision",
     factList(
