@@ -362,6 +362,7 @@ for _, timing in ipairs { "tick", "exact" } do
       local s = with { layers = { part("legs", {}, { layers = { Foot } }) }, tags = "fast" }
       s.tick(3)
       assert.equal("x", s.agent:layer("foot"):state())
+      assert.is_false(s.agent:layer("foot"):has("parent.fast"))
       s.agent:layer("legs"):change("y")
       s.tick()
       assert.equal("y", s.agent:layer("foot"):state())
