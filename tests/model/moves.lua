@@ -45,7 +45,8 @@ end
 
 -- A layer's handle lasts as long as its agent. `key` names it in any agent of the same machine.
 function moves.layer_handle(parent, listed)
-  local outer, key = parent.outer, ("%s/%s %s"):format(parent.key, listed.name, listed.graph)
+  local outer = parent.outer
+  local key = ("%s/%s %s"):format(tostring(parent.key), listed.name, tostring(listed.graph))
   outer.handles[key] = outer.handles[key]
     or setmetatable({
       home = parent.home,

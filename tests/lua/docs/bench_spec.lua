@@ -30,6 +30,10 @@ describe("the benchmark", function()
     local title, file = name .. " has the checksum of the reference workload", io.open(REFERENCE)
     if file then
       file:close()
+    end
+    if _VERSION ~= "Lua 5.4" then
+      pending(title .. ": " .. REFERENCE .. " is run on Lua 5.4 only")
+    elseif file then
       it(title, function()
         local command = ("CHECK=1 N=200 %s %s %s"):format(os.getenv("LUA"), REFERENCE, name)
         local expected = tonumber(transcript.shell(command):match("^%d+"))
