@@ -98,6 +98,35 @@ describe("the collector", function()
   end)
 end)
 
+it("a world keeps hundreds of machines apart, and lets go of those that have no agents", function()
+  local world, agents, machines = lode.world(), {}, setmetatable({}, { __mode = "v" })
+  -- In a coroutine, so that no stale slot of the stack keeps a machine alive.
+  coroutine.wrap(function()
+    for number = 1, 300 do
+      local function update(owner, agent)
+        owner.seen = number + agent:data("work").extra
+      end
+      local machine = lode.machine {
+        start = "a",
+        requests = { work = { kind = "state" } },
+        states = { a = { tags = "work", update = update } },
+      }
+      machines[number], agents[number] = machine, world:spawn(machine, {})
+      agents[number]:request("work", { extra = number })
+    end
+    for number = 1, 300, 2 do
+      agents[number]:remove()
+    end
+    world:tick(1)
+  end)()
+  collector.collect_all()
+  for number = 2, 300, 2 do
+    assert.equal(2 * number, agents[number]:owner().seen)
+    assert.equal(machines[number], agents[number]:machine())
+    assert.is_nil(machines[number - 1])
+  end
+end)
+
 describe("the FFI", function()
   it("is used exactly where LuaJIT's compiler is on", function()
     assert.equal(jit ~= nil and jit.status(), core.uses_ffi)
