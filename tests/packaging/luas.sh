@@ -8,11 +8,15 @@ drops_into() {
   runs_sandbox
 }
 
+# These play long random games, most of whose time goes to the reference model. `./dev test` runs
+# them on 5.4, and test_windows_luajit runs the model on LuaJIT.
+long_specs='(semantics/model|api/record_truth)'
+
 # passes_on LUA-PACKAGE CMAKE-OPTION...
 passes_on() {
   configure_package "-DLODESTATE_LUA_PACKAGE=$1" "$without_browser" "${@:2}"
   cmake --build build --target lodestate_module binding_programs
-  ctest --test-dir build --output-on-failure --no-tests=error -E ^engine/
+  ctest --test-dir build --output-on-failure --no-tests=error -E "^engine/|$long_specs$"
   drops_into $(pkg-config --cflags --libs "$1")
 }
 
@@ -23,11 +27,11 @@ test_lua53() { passes_on lua5.3; }
 test_luajit() {
   passes_on luajit -DCMAKE_BUILD_TYPE=Debug
   LUA_OPTIONS=-joff ctest --test-dir build --output-on-failure --no-tests=error \
-    -R '^lua/(api|hostile|semantics)/'
+    -R '^lua/(api|hostile|semantics)/' -E "$long_specs$"
 }
 
 # Busted, cjson and readline have no build for 5.5 yet. So the specs have a runner of their own,
-# and the command that they call runs on 5.4.
+# and the command that the manual's examples call runs on 5.4.
 test_lua55() {
   configure_package
   cmake --build build --target lodestate_module
@@ -38,7 +42,7 @@ test_lua55() {
 
   local built=$PWD specs
   cd "$package"
-  read_lines specs < <(find tests -name '*_spec.lua' | sort)
+  read_lines specs < <(find tests -name '*_spec.lua' | grep -Ev "/cli/|${long_specs}_spec" | sort)
   LUA="$built/build/bin/lua" LODESTATE="$built/build/bin/lua $package/bin/lodestate" \
     LUA_PATH_5_5="lua/?.lua;lua/?/init.lua;tests/lua/?.lua;tests/?.lua;/usr/share/lua/5.4/?.lua;/usr/share/lua/5.4/?/init.lua;;" \
     LUA_CPATH_5_5="$built/5.5/?.so" "$lua55/bin/lua" "$here/run_specs.lua" "${specs[@]}"
