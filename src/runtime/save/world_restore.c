@@ -112,7 +112,8 @@ static size_t find_owners(transfer *t, const lode_restore_def *def)
 {
     lode_world *world = t->world;
     size_t position = 0;
-    for (; def->find_owner && t->status == LODE_OK && position < world->order.count; position++) {
+    size_t end = world->order.count; /* `find_owner` may spawn, and those are not of the save */
+    for (; def->find_owner && t->status == LODE_OK && position < end; position++) {
         agent *a = agent_in_order(world, position);
         void *owner = NULL;
         if (a && !def->find_owner(def->user, handle_of(world, a), &owner)) {
