@@ -18,7 +18,9 @@ local function overflows(...)
   assert(
     message:find("stack overflow")
       or message:find("nest more than 64 deep")
-      or message:find("not enough memory or stack"),
+      or message:find("not enough memory or stack")
+      -- At some depths, LuaJIT on Windows has no stack left in which to make the traceback.
+      or rawget(_G, "jit") and jit.os == "Windows" and message:find("error in error handling"),
     message
   )
   -- The counts are back at zero, so the next world runs as usual.
