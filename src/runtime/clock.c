@@ -85,6 +85,14 @@ static void rebase_clock(const lode_world *world, agent *a)
     a->details->since = later(a->details->since, moment_of(world, a));
 }
 
+/* In a turn by hand, the time that is left then counts from this moment. */
+static void rebase_turn_by_hand(lode_world *world, const agent *a)
+{
+    turn_state *turn = &world->turn;
+    if (is_in_exact_turn(world, a) && turn->end != LODE_NEVER)
+        plan_turn_by_hand(turn, turn->by_hand.length - turn->by_hand.used, a->details->speed);
+}
+
 /* Its alarm may now come too late, so the agent must set another. */
 static void note_clock_change(lode_world *world, agent *a)
 {
@@ -98,9 +106,7 @@ static void apply_speed(lode_world *world, agent *a)
         return;
     rebase_clock(world, a);
     a->details->speed = a->details->next_speed;
-    turn_state *turn = &world->turn;
-    if (is_in_exact_turn(world, a) && turn->end != LODE_NEVER)
-        plan_turn_by_hand(turn, turn->by_hand.length - turn->by_hand.used, a->details->speed);
+    rebase_turn_by_hand(world, a);
     note_clock_change(world, a);
 }
 
@@ -222,6 +228,7 @@ static lode_status set_paused(lode_agent handle, bool paused)
     flicks clock = clock_of(world, a);
     a->flags = (uint16_t)(paused ? a->flags | PAUSED : a->flags & ~PAUSED);
     set_clock(world, a, clock);
+    rebase_turn_by_hand(world, a);
     if (!paused && is_ahead_in_tick(world, a))
         a->flags |= JOINING;
     if (!paused) {

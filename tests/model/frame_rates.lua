@@ -14,8 +14,13 @@ local INPUT_EVERY = 0.5 -- seconds, which is a whole number of frames at each ra
 -- All that the promise excepts is left out. `update` stays, but only adds up its times.
 local FIXED = { exact = 1, questions = 0, tick_waits = 0, jobs = 0, lives = 0, others = 0 }
 
+-- The promise is about one agent: how the calls of two interleave depends on the frames.
 function frame_rates.generate(seed, inputs)
-  return generate(seed, inputs, FIXED, INPUT_EVERY)
+  local case = generate(seed, inputs, FIXED, INPUT_EVERY)
+  for _, input in ipairs(case.inputs) do
+    input.op = input.op == "clone" and "restore" or input.op
+  end
+  return case
 end
 
 local function even(rate)

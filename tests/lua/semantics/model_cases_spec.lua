@@ -76,6 +76,22 @@ describe("the engine and the reference model agree that", function()
     }
   end)
 
+  it("a slowed clock is rounded afresh after a resume in a tick by hand", function()
+    local timeline = { { at = 0.1, { op = "resume" } } }
+    agree {
+      machine = {
+        start = "s1",
+        timing = "exact",
+        states = { { name = "s1", timeline = timeline } },
+      },
+      inputs = {
+        { op = "spawn", paused = true },
+        { op = "set_speed", value = 0.5 },
+        { op = "step", dt = 0.5 },
+      },
+    }
+  end)
+
   it("a call that fails returns nothing", function()
     agree {
       machine = { start = "s1", states = { { name = "s1", on = { m1 = { { op = "fail" } } } } } },
