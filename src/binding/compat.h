@@ -95,8 +95,10 @@ static inline int compat_arity(lua_State *L, int most)
 
 /* As lua_checkstack, which in 5.1 and LuaJIT raises when memory runs out. */
 #if LUA_VERSION_NUM >= 502
+#define COMPAT_CHECKSTACK_MAY_RAISE false
 #define compat_try_stack(L, room) (lua_checkstack(L, room) != 0)
 #else
+#define COMPAT_CHECKSTACK_MAY_RAISE true
 static inline int compat_grow_stack(lua_State *L)
 {
     luaL_checkstack(L, *(const int *)lua_touserdata(L, 1), NULL);

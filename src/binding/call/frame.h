@@ -55,7 +55,4 @@ enum { SESSION_ANCHORS, SESSION_TRACER, SESSION_OWNERS, SESSION_AGENTS, SESSION_
  * pushed no more than the rest of LUA_MINSTACK need not ask for it, which could fail. */
 enum { SESSION_STACK = 12, FEW_RESULTS = 4 };
 
-/* A protected tick begins with this much room, for the handlers that it keeps. */
-enum { TICK_STACK = 100 };
-
 #endif

@@ -33,7 +33,7 @@ static lode_answer run_protected_tick(lua_State *L, world_box *box, const void *
     session *s = box->session;
     s->base = 0;
     s->machine = NULL;
-    s->is_protected_tick = lua_checkstack(L, TICK_STACK) != 0;
+    s->is_protected_tick = true;
     if (can_use_lua_loop(L, box) && prepare_stack(s))
         run_pulled_tick(s, tick);
     else

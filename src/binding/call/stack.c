@@ -18,14 +18,12 @@ bool keep_handler(session *s, const lode_call *call)
     lua_handler *handler = (lua_handler *)call->user;
     if (!s->is_protected_tick || handler->kept_by || s->top > MOST_KEPT)
         return false;
-    /* Growing the stack can raise, as in 5.1, and then it is this handler's error. */
-    if (s->top + 1 + SESSION_STACK > TICK_STACK) {
-        if (!call->may_unwind)
-            return false;
-        s->bare = call;
-        if (!lua_checkstack(s->L, 1 + SESSION_STACK))
-            return false;
-    }
+    if (call->may_unwind)
+        s->bare = call; /* should growing the stack raise, it is this handler's error */
+    else if (COMPAT_CHECKSTACK_MAY_RAISE)
+        return false;
+    if (!lua_checkstack(s->L, 1 + SESSION_STACK))
+        return false;
     lua_rawgeti(s->L, s->base + SESSION_MACHINE, handler->index);
     handler->kept_by = call->context;
     handler->kept_at = ++s->top;
