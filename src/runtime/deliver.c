@@ -8,6 +8,7 @@
 #include "observers.h"
 #include "population.h"
 #include "records.h"
+#include "schedule.h"
 
 /* ---- Finding entries ---- */
 
