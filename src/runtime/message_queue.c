@@ -97,6 +97,12 @@ lode_status reserve_messages(lode_world *world, size_t count)
 
 /* ---- Adding and taking ---- */
 
+/* Most agents have one message at a time, so this stays out of their path. */
+static NEVER_INLINE pending_message *merge_several(pending_message *one, pending_message *other)
+{
+    return merge_messages(one, other);
+}
+
 pending_message *post_message(lode_world *world, agent *a, lode_id id, lode_data data, flicks due)
 {
     ASSERT(world->nodes.spare > 0 && !(a->flags & IS_LAYER));
@@ -108,7 +114,7 @@ pending_message *post_message(lode_world *world, agent *a, lode_id id, lode_data
     posted->id = id;
     posted->scope = NO_SCOPE;
     retain_data(world, data);
-    a->messages = merge_messages(a->messages, posted);
+    a->messages = a->messages ? merge_several(a->messages, posted) : posted;
     world->message_count++;
     return posted;
 }
@@ -117,7 +123,7 @@ pending_message take_message(lode_world *world, agent *a)
 {
     pending_message first = *a->messages;
     pool_give(&world->nodes, a->messages);
-    a->messages = merge_messages(first.left, first.right);
+    a->messages = first.left ? merge_several(first.left, first.right) : first.right;
     world->message_count--;
     return first;
 }

@@ -47,13 +47,10 @@ static NEVER_INLINE void push_listed_name(const session *s, const lode_call *cal
     lua_pop(s->L, 1);
 }
 
-/* Those after the owner and the agent. Returns how many. */
-static inline int push_further_arguments(const session *s, const lode_call *call)
+/* Those after the owner and the agent, for any handler but `update`. Returns how many. */
+static NEVER_INLINE int push_further_arguments(const session *s, const lode_call *call)
 {
     switch (call->hook) {
-    case LODE_UPDATE:
-        lua_pushnumber(s->L, (lua_Number)call->dt);
-        return 1;
     case LODE_EXIT:
         push_listed_name(s, call, LODE_STATES, call->to);
         return 1;
@@ -82,7 +79,12 @@ static inline int push_subjects(const session *s, const lode_call *call, int ari
     if (arity < 2)
         return 1;
     lua_rawgeti(s->L, s->base + SESSION_AGENTS, key_of_slot(call->agent.slot));
-    return arity < 3 ? 2 : 2 + push_further_arguments(s, call);
+    if (arity < 3)
+        return 2;
+    if (call->hook != LODE_UPDATE)
+        return 2 + push_further_arguments(s, call);
+    lua_pushnumber(s->L, (lua_Number)call->dt);
+    return 3;
 }
 
 static int push_handler(const session *s, const lode_call *call, int arity)

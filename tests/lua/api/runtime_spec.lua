@@ -85,7 +85,7 @@ describe("the collector", function()
   it("sees the C memory of dropped worlds", function()
     collector.collect_all()
     -- A world with one agent has over 16 KB in C, and under 3 KB in Lua. A collector that saw
-    -- only the latter would let over 5 times as many pile up. Lua 5.3 reaches 3.5, and the rest less.
+    -- only the latter would let over 5 times as many pile up. Lua 5.3 reaches 3.5.
     local heap_in_worlds = collectgarbage("count") / 16
     assert.is_true(drop_worlds(math.floor(8 * heap_in_worlds)) < 4.5 * heap_in_worlds)
   end)
