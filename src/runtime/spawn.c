@@ -17,6 +17,8 @@ lode_status check_spawn(lode_world *world, const lode_machine *machine)
 {
     if (world->is_closed)
         return refuse_closed(world);
+    if (world->is_restoring)
+        return refuse(world, LODE_BUSY, "spawn: the world is being restored");
     if (!machine)
         return refuse(world, LODE_INVALID, "spawn: there is no machine");
     if (machine->spawn_error)

@@ -124,6 +124,7 @@ struct lode_world {
     deferred_queue after_tick; /* what other agents did to EXTENDED ones during this tick */
     bool refuses_deferred;     /* deferred work has reached its limit, and must come to an end */
     bool is_closed;
+    bool is_restoring; /* a restore is asking for owners, and may still be undone */
     bool has_wide_gap; /* the next schedule_compact closes the gaps, however few they are */
     bool has_stopped_observers;
     unsigned emitting; /* how many events are going round the observers */

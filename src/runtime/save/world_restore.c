@@ -112,8 +112,7 @@ static size_t find_owners(transfer *t, const lode_restore_def *def)
 {
     lode_world *world = t->world;
     size_t position = 0;
-    size_t end = world->order.count; /* `find_owner` may spawn, and those are not of the save */
-    for (; def->find_owner && t->status == LODE_OK && position < end; position++) {
+    for (; def->find_owner && t->status == LODE_OK && position < world->order.count; position++) {
         agent *a = agent_in_order(world, position);
         void *owner = NULL;
         if (a && !def->find_owner(def->user, handle_of(world, a), &owner)) {
@@ -171,7 +170,9 @@ lode_status lode_world_restore(lode_world *world, const lode_saved_world *save,
     (void)begin_restoring(&r, world, LENIENT_RESTORE, lost);
     add_saved_agents(&r, save, def);
     outer_call outer = begin_call(world, context);
+    world->is_restoring = true;
     size_t owned_end = find_owners(&r.t, def);
+    world->is_restoring = false;
     if (r.t.status != LODE_OK || def->check_only) {
         drop_owed(&r.t);
         take_agents_out(world, owned_end);

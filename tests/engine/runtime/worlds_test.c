@@ -209,6 +209,30 @@ START_TEST(a_restore_that_is_undone_gives_back_each_owner_that_it_took)
 }
 END_TEST
 
+static bool try_to_spawn(void *status, lode_agent who, void **owner)
+{
+    lode_spawn_def def = {known[0]};
+    lode_agent spawned;
+    *owner = NULL;
+    *(lode_status *)status = lode_world_spawn(who.world, &def, &spawned, NULL);
+    return true;
+}
+
+START_TEST(nothing_is_spawned_while_a_restore_can_still_be_undone)
+{
+    const lode_saved_world *save;
+    SPAWN_OF(known[0], .data = 1);
+    OK(lode_world_save(world, &save));
+    start_again();
+    lode_status of_spawn = LODE_OK;
+    lode_restore_def def = {known, 2, try_to_spawn, &of_spawn};
+    OK(lode_world_restore(world, save, &def, NULL, NULL));
+    ck_assert(of_spawn == LODE_BUSY && lode_world_agents(world, NULL, 0) == 1);
+    SPAWN_OF(known[0], .data = 1);
+    lode_free(save);
+}
+END_TEST
+
 START_TEST(a_lenient_restore_lists_what_was_lost)
 {
     const lode_save *save;
@@ -419,6 +443,7 @@ int main(void)
     tcase_add_test(tests, the_bytes_of_an_agent_and_of_a_world_are_told_apart);
     tcase_add_test(tests, damage_behind_a_good_checksum_is_refused_or_gives_a_world_that_works);
     tcase_add_test(tests, a_restore_that_is_undone_gives_back_each_owner_that_it_took);
+    tcase_add_test(tests, nothing_is_spawned_while_a_restore_can_still_be_undone);
     tcase_add_test(tests, a_lenient_restore_lists_what_was_lost);
     tcase_add_test(tests, a_snapshot_holds_the_slots_the_data_and_the_machines_of_its_agents);
     tcase_add_test(tests, a_reload_ends_every_snapshot_so_that_the_old_machine_can_go);
