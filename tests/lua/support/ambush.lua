@@ -141,6 +141,7 @@ local fair_errors = {
   "the save is of",
   "from before a reload",
   "only a world that has no agents",
+  "the world is being restored",
 }
 
 local function check(succeeded, message)
