@@ -139,11 +139,12 @@ describe("world:record", function()
       world:record(arg[1])
       world:spawn(M, {})
       for _ = 1, 2000 do world:tick(1) end
-      print(failed_in)
+      print("failed in", failed_in)
     ]]
     file:close()
     local line = "(" .. transcript.fill_disk_after(32) .. "%s %s %s) | cat"
-    local failed_in = tonumber((transcript.shell(line:format(os.getenv("LUA"), script, path))))
+    local output = transcript.shell(line:format(os.getenv("LUA"), script, path))
+    local failed_in = assert(tonumber(output:match("failed in\t(%d+)") or ""), output)
     local last_tick = tonumber(transcript.read(path):match('.*%["tick",(%d+),'))
     os.remove(path)
     os.remove(script)
