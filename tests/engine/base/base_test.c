@@ -5,6 +5,8 @@
 #include "base/pool.c"
 #include "base/text.c"
 
+#include "../run_case.h"
+
 #include <check.h>
 #include <float.h>
 
@@ -112,7 +114,6 @@ END_TEST
 
 int main(void)
 {
-    Suite *suite = suite_create("base");
     TCase *tests = tcase_create("base");
     tcase_add_test(tests, a_size_that_would_overflow_is_refused_before_the_allocator_sees_it);
     tcase_add_test(tests, a_block_of_no_bytes_is_still_a_block);
@@ -121,10 +122,5 @@ int main(void)
     tcase_add_test(tests, only_a_whole_numeral_of_up_to_200_bytes_is_a_number);
     tcase_add_test(tests, the_nearest_name_forgives_case_separators_and_a_few_slips);
     tcase_add_test(tests, a_frame_at_each_common_rate_is_a_whole_number_of_flicks);
-    suite_add_tcase(suite, tests);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_ENV);
-    int failed = srunner_ntests_failed(runner);
-    srunner_free(runner);
-    return failed > 0;
+    return run_case("base", tests);
 }

@@ -5,6 +5,8 @@
 
 #include "lodestate.h"
 
+#include "../run_case.h"
+
 #include <check.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -137,17 +139,6 @@ static inline TCase *builder_case(void)
     tcase_add_checked_fixture(tests, open_builder, close_builder);
     tcase_set_timeout(tests, 0);
     return tests;
-}
-
-static inline int run_case(const char *name, TCase *tests)
-{
-    Suite *suite = suite_create(name);
-    suite_add_tcase(suite, tests);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_ENV);
-    int failed = srunner_ntests_failed(runner);
-    srunner_free(runner);
-    return failed > 0;
 }
 
 #endif

@@ -1,4 +1,6 @@
 /* The C example that docs/c.md quotes prints what the page shows. */
+#include "../run_case.h"
+
 #include <check.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -36,13 +38,7 @@ END_TEST
 
 int main(void)
 {
-    Suite *suite = suite_create("knight");
     TCase *cases = tcase_create("knight");
     tcase_add_test(cases, the_knight_prints_what_it_always_has);
-    suite_add_tcase(suite, cases);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_ENV);
-    int failed = srunner_ntests_failed(runner);
-    srunner_free(runner);
-    return failed > 0;
+    return run_case("knight", cases);
 }

@@ -3,8 +3,18 @@
 local lode = require "lodestate"
 local transcript = require "support.transcript"
 
-local NAMES =
-  { "miner", "guard", "ghost", "soldier", "west_world", "platformer", "boss", "brawler", "mech" }
+local NAMES = {
+  "miner",
+  "guard",
+  "ghost",
+  "soldier",
+  "west_world",
+  "platformer",
+  "boss",
+  "brawler",
+  "mech",
+  "netplay",
+}
 local REAL_SOLDIER = "../shared/gem/as2/human_fsm.ext"
 
 local function compile(name)
@@ -227,5 +237,21 @@ describe("the boss", function()
       "hammer stunned hammer summon stunned summon meltdown defeated",
       table.concat(scene.moves[scene.golem], " ")
     )
+  end)
+end)
+
+describe("netplay", function()
+  it("keeps both games in step", function()
+    assert.not_matches("DESYNC", output_of("netplay"))
+  end)
+
+  it("goes out of step if it does not rewind", function()
+    local path = "examples/netplay.lua"
+    local source, count = transcript.read(path):gsub("if first_wrong then", "if false then")
+    assert.equal(1, count)
+    local globals, take_output = transcript.environment()
+    globals.arg = {}
+    transcript.compile(source, path, globals)()
+    assert.matches("DESYNC", take_output())
   end)
 end)
