@@ -42,6 +42,11 @@ const session = {
     const url = new URL(address);
     if (url.protocol === "file:") url.search = `visit=${++visits}`;
     await session.page.goto(url.href);
+    // With Firefox, goto can return before the new page's script has run.
+    await session.eventually(async () => {
+      const loaded = await session.page.evaluate(() => [location.search, document.readyState]);
+      assert.deepEqual(loaded, [url.search, "complete"]);
+    });
   },
 
   async openTrace(trace, fragment = "") {
