@@ -184,7 +184,7 @@ lode_status lode_agent_token(lode_agent handle, uint32_t *token)
     if (!a)
         return refuse_stale(handle);
     agent_details *details = need_details(handle.world, a);
-    if (!details)
+    if (!details || !need_details(handle.world, outer_of(a)))
         return refuse_memory(handle.world);
     while (details->token == 0)
         details->token = ++outer_of(a)->details->tokens;

@@ -22,7 +22,7 @@ enum {
     RUN_RESTARTS = 1 << 11,   /* it was waiting before a restore, so it starts before delivery */
     HAS_DETAILS = 1 << 12,
     /* It has exact timing, layers, cues, windows, triggers, a speed or a timed pause. Its turn is
-     * in extended_turn.c or exact_turn.c, and unless it is a layer it has details. */
+     * in extended_turn.c or exact_turn.c. */
     EXTENDED = 1 << 13,
     IS_LAYER = 1 << 14, /* with EXTENDED */
     STOPPED = 1 << 15,  /* with GONE: a layer that is not running */
@@ -37,7 +37,8 @@ typedef struct backlog_watch {
     uint32_t growth; /* how many samples in a row have been larger than the one before */
 } backlog_watch;
 
-/* What few agents need, so that the rest stay small. It is made at first use. */
+/* What few agents need, so that the rest stay small. It is made at first use, or at once for an
+ * agent with exact timing. */
 typedef struct agent_details {
     lost_item *lost;
     /* An EXTENDED agent's clock reads `epoch` until the world's time `since`, and then runs at
@@ -47,16 +48,12 @@ typedef struct agent_details {
     double next_speed;  /* it becomes `speed` at the end of this tick */
     flicks pause_asked; /* it becomes `pause_due` at the end of this tick */
     flicks pause_due;   /* the length of a timed pause that begins in the next turn */
-    /* The records of all the machine's layers, then those that run, in the order of their turns. */
-    struct agent **layers;
     struct request_index *request_index; /* only while it has very many requests */
     lode_data memory;
     uint32_t token;  /* for this stay in the leaf, or 0 if none was asked for */
     uint32_t tokens; /* how many it has given out */
     uint32_t stay;   /* counts moves; only whether it has changed matters */
     backlog_watch backlog;
-    uint16_t running_count;
-    bool is_exact;
     bool has_scoped; /* a pending message may have this record as its scope */
 } agent_details;
 
@@ -80,7 +77,9 @@ typedef struct agent {
     uint16_t state, flags;
 
     union {
-        flicks epoch; /* the world's time when the clock read 0; if PAUSED or EXTENDED, a reading */
+        /* The world's time when the clock read 0. If PAUSED or EXTENDED, it is a reading: see
+         * `since`, which is 0 without details. */
+        flicks epoch;
         struct agent *outer; /* if IS_LAYER */
     };
     flicks entered, busy_until;
@@ -105,6 +104,7 @@ STATIC_ASSERT(sizeof(agent) <= 128, "an agent fills two cache lines");
 STATIC_ASSERT(CAUSE_COUNT <= 1 << 3, "`moved_cause` is full: one more cause needs another bit");
 STATIC_ASSERT(LODE_MAX_INHERITED < 1 << 25 && LODE_MAX_MESSAGE_NAMES < 1 << 25,
               "a rule or a message fits in `moved_name`");
+STATIC_ASSERT(LODE_MAX_LAYERS <= UINT16_MAX, "a layer fits in 16 bits");
 STATIC_ASSERT(LODE_MAX_SUBSETS <= UINT16_MAX, "a subset fits in 16 bits");
 
 /* What a `run` waits for, besides a message or a LODE_WAIT_ value. */
@@ -154,13 +154,13 @@ typedef struct population {
     size_t members;
     uint64_t number; /* no other in this world has had it, though a machine's address can recur */
     /* Each member's `extras` holds its parameters, then these, as far as the machine needs them. */
-    size_t entries_at, steady_at, wait_at, triggers_at, cues_at, history_at, answers_at,
-        extras_size;
+    size_t entries_at, steady_at, wait_at, triggers_at, cues_at, history_at, answers_at, layers_at,
+        running_at, extras_size;
     pool extras;
-    pool layer_lists;
     message_entry *messages; /* a hash table of the messages in the machine's `on` entries */
     uint32_t message_mask;
-    bool has_runs;       /* in the machine or in a layer */
+    bool is_exact, has_layers; /* copies, which are one step nearer than the machine's */
+    bool has_runs;             /* in the machine or in a layer */
     bool has_dependents; /* a decision of the agent or a layer can depend on another's state */
     struct route_finder *finder; /* NULL without requests */
     /* If states have priorities: each leaf's rules in rank order, in an agent and in a layer. */
@@ -199,7 +199,14 @@ static inline lode_id layer_index(const agent *a)
 
 static inline bool is_exact(const agent *a)
 {
-    return a->flags & EXTENDED && outer_of(a)->details->is_exact;
+    return a->flags & EXTENDED && outer_of(a)->population->is_exact;
+}
+
+/* The agent's details, or else what new ones would hold. */
+static inline const agent_details *details_of(const agent *a)
+{
+    static const agent_details unchanged = {NULL, 0, 1, 1, 0, 0, NULL, 0, 0, 0, 0, ZEROED, false};
+    return a->flags & HAS_DETAILS ? a->details : &unchanged;
 }
 
 /* Odd generations are never handed out, so no handle matches a record that is not in use. */
@@ -256,6 +263,18 @@ static inline uint16_t *history_of(const agent *a)
 static inline uint8_t *answers_of(const agent *a)
 {
     return (uint8_t *)(a->extras + a->population->answers_at);
+}
+
+/* The records of all the agent's layers, by their index in its machine's table. */
+static inline agent **layers_of(const agent *outer)
+{
+    return (agent **)(void *)(outer->extras + outer->population->layers_at);
+}
+
+/* How many layers run, and then the index of each, in the order of their turns. */
+static inline uint16_t *running_of(const agent *outer)
+{
+    return (uint16_t *)(void *)(outer->extras + outer->population->running_at);
 }
 
 /* Only if the outer machine has exact timing, triggers or layers. */

@@ -18,7 +18,7 @@ static inline bool is_machine_calm(const agent *a)
 static inline bool is_agent_calm(const agent *outer)
 {
     return (outer->flags & (EXTENDED | PAUSED | JOINING)) == EXTENDED && !outer->messages &&
-           outer->details->pause_due == 0;
+           details_of(outer)->pause_due == 0;
 }
 
 static inline bool has_set_trigger(const agent *outer)
@@ -57,16 +57,16 @@ static inline void open_calm_turn(lode_world *world, agent *outer, flicks end, s
 /* Gives the agent or layer whose sole `update` comes first, or NULL if the turn is not calm. */
 static inline agent *begin_calm_turn(lode_world *world, agent *outer)
 {
-    if (!is_agent_calm(outer) || outer->details->speed != 1 ||
-        outer->details->since > world->tick_start || has_set_trigger(outer) ||
+    if (!is_agent_calm(outer) || details_of(outer)->speed != 1 ||
+        details_of(outer)->since > world->tick_start || has_set_trigger(outer) ||
         world->deferred.first)
         return NULL;
-    flicks end = outer->epoch + (world->now - outer->details->since);
+    flicks end = outer->epoch + (world->now - details_of(outer)->since);
     flicks start = end - (world->now - world->tick_start);
     if (end > LATEST_CLOCK || !stays_calm(outer, start, end))
         return NULL;
     size_t first = leaf_of(outer)->sole_update.fn ? 0 : SIZE_MAX;
-    for (size_t i = 1; i <= outer->details->running_count; i++) {
+    for (size_t i = 1; i < running_count(outer); i++) {
         const agent *layer = running_at(outer, i);
         if (!stays_calm(layer, start, end))
             return NULL;
@@ -87,8 +87,8 @@ static inline agent *continue_calm_turn(lode_world *world)
     const agent *outer = turn->a;
     if (world->deferred.first || !is_machine_calm(world->outermost.a) || has_set_trigger(outer))
         return NULL;
-    size_t layer_count = outer->details->running_count;
-    for (size_t i = turn->updating + 1; i <= layer_count; i++) {
+    size_t count = running_count(outer);
+    for (size_t i = turn->updating + 1; i < count; i++) {
         agent *layer = running_at(outer, i);
         if (leaf_of(layer)->sole_update.fn) {
             turn->updating = i;

@@ -43,8 +43,8 @@ flicks time_of_clock(const agent *a, flicks clock)
 {
     if (!(a->flags & EXTENDED))
         return clock + a->epoch;
-    flicks needed = unscale_time(later(clock - a->epoch, 0), a->details->speed);
-    return needed == LODE_NEVER ? LODE_NEVER : a->details->since + needed;
+    flicks needed = unscale_time(later(clock - a->epoch, 0), details_of(a)->speed);
+    return needed == LODE_NEVER ? LODE_NEVER : details_of(a)->since + needed;
 }
 
 void plan_turn_by_hand(turn_state *turn, flicks length, double speed)
@@ -60,7 +60,7 @@ static FLATTEN NEVER_INLINE flicks clock_outside_turn(const lode_world *world, c
 {
     if (a->flags & PAUSED)
         return a->epoch;
-    bool is_behind = a->details->is_exact && is_ahead_in_tick(world, a);
+    bool is_behind = is_exact(a) && is_ahead_in_tick(world, a);
     return clock_at(a, is_behind ? world->tick_start : world->now);
 }
 
@@ -74,8 +74,10 @@ void set_clock(const lode_world *world, agent *a, flicks clock)
 {
     ASSERT(!(a->flags & IS_LAYER));
     a->epoch = a->flags & (PAUSED | EXTENDED) ? clock : world->now - clock;
-    if (a->flags & EXTENDED)
+    if (a->flags & EXTENDED && a->flags & HAS_DETAILS)
         a->details->since = moment_of(world, a);
+    else if (a->flags & EXTENDED && !(a->flags & PAUSED))
+        a->epoch -= world->now;
 }
 
 /* Makes the present moment the clock's last change. A timed pause goes on. */
@@ -177,7 +179,7 @@ lode_status lode_agent_set_speed(lode_agent handle, double speed)
     if (!(speed >= 0 && speed <= LODE_MAX_SPEED))
         return refuse(handle.world, LODE_INVALID, "a speed must be from 0 to %d, not %s",
                       LODE_MAX_SPEED, number_format(speed).digits);
-    if (speed == 1 && !(a->flags & EXTENDED))
+    if (speed == 1 && !(a->flags & EXTENDED && a->flags & HAS_DETAILS))
         return LODE_OK;
     status = prepare_clock_change(handle.world, a, &waits);
     if (status != LODE_OK)
@@ -220,7 +222,7 @@ static lode_status set_paused(lode_agent handle, bool paused)
     lode_status status = whole_agent_of(handle, paused ? "pause" : "resume", &a);
     if (status != LODE_OK)
         return status;
-    if (a->flags & EXTENDED)
+    if (a->flags & HAS_DETAILS)
         a->details->pause_asked = a->details->pause_due = 0;
     if (paused ? a->flags & PAUSED : !lode_agent_paused(handle))
         return LODE_OK;
@@ -260,5 +262,5 @@ double lode_agent_speed(lode_agent handle)
     const agent *a = agent_of(handle);
     if (!a)
         return 0;
-    return a->flags & EXTENDED ? outer_of(a)->details->next_speed : 1;
+    return details_of(outer_of(a))->next_speed;
 }

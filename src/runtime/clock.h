@@ -30,6 +30,8 @@ static inline flicks clock_of(const lode_world *world, const agent *a)
 /* What the clock of an EXTENDED agent that is not PAUSED reads at that time of the world. */
 static inline flicks clock_at(const agent *a, flicks time)
 {
+    if (!(a->flags & HAS_DETAILS))
+        return earlier(a->epoch + time, LATEST_CLOCK);
     flicks passed = later(time - a->details->since, 0);
     if (a->details->speed != 1)
         passed = scale_time(passed, a->details->speed);
@@ -50,7 +52,7 @@ static inline flicks moment_of(const lode_world *world, const agent *a)
 /* How much of the world's time is left of the agent's timed pause. */
 static inline flicks pause_left(const lode_world *world, const agent *a)
 {
-    return a->flags & EXTENDED ? later(a->details->since - moment_of(world, a), 0) : 0;
+    return a->flags & EXTENDED ? later(details_of(a)->since - moment_of(world, a), 0) : 0;
 }
 
 #endif

@@ -112,7 +112,7 @@ static NEVER_INLINE bool step_until_rest(lode_world *world, agent *a)
 /* A cue that is due needs no test here, since whatever made it due has marked the agent dirty. */
 bool come_to_rest(lode_world *world, agent *a)
 {
-    bool is_at_rest = !(a->flags & NEEDS_DECISION) && a->details->running_count == 0 &&
+    bool is_at_rest = !(a->flags & NEEDS_DECISION) && running_count(a) == 1 &&
                       machine_of(a)->trigger_count == 0 && !has_due_message(world, a) &&
                       !run_is_pending(a, leaf_of(a));
     return is_at_rest || step_until_rest(world, a);
@@ -158,9 +158,8 @@ static bool advance_clock(lode_world *world, agent *a)
         turn->time = later(turn->time, since);
         end = clock_at(a, world->now);
     }
-    bool is_overdue =
-        (a->requests || a->details->running_count > 0 || machine_of(a)->trigger_count > 0) &&
-        has_overdue_stop(a, turn->clock);
+    bool is_overdue = (a->requests || running_count(a) > 1 || machine_of(a)->trigger_count > 0) &&
+                      has_overdue_stop(a, turn->clock);
     if (turn->has_advanced && !is_overdue && turn->clock >= end)
         return false;
 

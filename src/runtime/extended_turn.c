@@ -148,7 +148,7 @@ static void step_with_default_timing(lode_world *world, agent *a, const lode_cal
     if (!last)
         deliver_after_preparing(world, a);
     step_all_machines(world, a, true, last);
-    if (!(a->flags & LEAVING) && a->flags & EXTENDED)
+    if (!(a->flags & LEAVING) && details_of(a)->pause_due > 0)
         begin_due_pause(world, a);
     flush_deferred(world, a);
 }
@@ -181,7 +181,7 @@ static void pass_time(lode_world *world, agent *a, flicks dt)
 
 static void begin_turn_by_hand(lode_world *world, agent *a, flicks dt)
 {
-    plan_turn_by_hand(&world->turn, dt, a->flags & EXTENDED ? a->details->speed : 1);
+    plan_turn_by_hand(&world->turn, dt, details_of(a)->speed);
     if (!is_exact(a)) {
         flicks passed = world->turn.end - world->turn.clock;
         a->epoch += passed;
@@ -192,7 +192,7 @@ static void begin_turn_by_hand(lode_world *world, agent *a, flicks dt)
 void take_extended_turn(lode_world *world, agent *a, flicks by_hand)
 {
     bool is_extended = (a->flags & EXTENDED) != 0;
-    if (by_hand == LODE_NEVER && is_extended && a->details->since > world->tick_start &&
+    if (by_hand == LODE_NEVER && details_of(a)->since > world->tick_start &&
         a->details->since >= world->now) {
         put_to_sleep(world, a);
         set_world_alarm(world, a, a->details->since);
@@ -201,7 +201,7 @@ void take_extended_turn(lode_world *world, agent *a, flicks by_hand)
     begin_turn(world, a);
     if (by_hand != LODE_NEVER) {
         begin_turn_by_hand(world, a, by_hand);
-    } else if (is_extended && a->details->is_exact) {
+    } else if (is_exact(a)) {
         world->turn.time = later(world->tick_start, a->details->since);
         world->turn.clock = clock_at(a, world->tick_start);
     } else if (is_extended) {

@@ -128,7 +128,7 @@ static void audit_sleep(audit *check, const agent *a)
     if (bits_has(world->awake[0], a->position) || a->flags & PAUSED)
         return;
     flicks alarm = a->alarm ? world->alarms.items[a->alarm - 1].at : LODE_NEVER;
-    if (a->flags & EXTENDED && alarm <= a->details->since)
+    if (a->flags & EXTENDED && alarm <= details_of(a)->since)
         return; /* it sleeps through a timed pause */
     flicks next = a->messages ? a->messages->due : LODE_NEVER;
     for (size_t i = 0; i < running_count(a); i++) {
@@ -149,9 +149,8 @@ static void audit_agent(audit *check, agent *a, size_t position)
     check->a = a;
     expect(check, a->position == position && !(a->flags & IS_LAYER), "it is at its position");
     if (!expect(check,
-                a->flags & EXTENDED
-                    ? a->flags & HAS_DETAILS && a->details->is_exact == machine->exact
-                    : !needs_extension(machine),
+                a->flags & EXTENDED ? a->flags & HAS_DETAILS || !machine->exact
+                                    : !needs_extension(machine),
                 "it has the details that its machine needs"))
         return;
     audit_record(check, a);

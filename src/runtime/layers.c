@@ -32,7 +32,7 @@ bool runs_own_layers(const agent *a, const state *leaf)
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static void list_layers_below(agent *outer, const agent *a)
 {
-    agent_details *details = outer->details;
+    uint16_t *running = running_of(outer);
     const state *leaf = leaf_of(a);
     for (unsigned number = 0; machine_of(a)->layer_count > 0 && number <= leaf->depth + 1U;
          number++) {
@@ -41,10 +41,10 @@ static void list_layers_below(agent *outer, const agent *a)
             agent *layer = listed_layer(a, list, i);
             if (layer->flags & STOPPED)
                 continue;
-            ASSERT(details->running_count < machine_of(outer)->layer_count);
+            ASSERT(running[0] < machine_of(outer)->layer_count);
             layer->place.listed_by =
                 number == 0 ? (uint16_t)NO_STATE : (uint16_t)leaf->path[number - 1];
-            details->layers[machine_of(outer)->layer_count + details->running_count++] = layer;
+            running[++running[0]] = layer->place.index;
             list_layers_below(outer, layer);
         }
     }
@@ -54,7 +54,7 @@ void list_running_layers(agent *outer)
 {
     if (machine_of(outer)->layer_count == 0)
         return;
-    outer->details->running_count = 0;
+    running_of(outer)[0] = 0;
     list_layers_below(outer, outer);
 }
 

@@ -29,7 +29,7 @@ INTERNAL flicks finished_at(const lode_world *world, const agent *a);
 /* The agent's layer with that index; with LODE_NONE, the agent. */
 static inline agent *layer_at(const agent *outer, lode_id index)
 {
-    return index == LODE_NONE ? (agent *)outer : outer->details->layers[index];
+    return index == LODE_NONE ? (agent *)outer : layers_of(outer)[index];
 }
 
 /* The record whose machine lists this layer. */
@@ -41,14 +41,13 @@ static inline agent *parent_of(const agent *layer)
 /* Counts the agent and its running layers. */
 static inline size_t running_count(const agent *outer)
 {
-    return outer->flags & EXTENDED ? outer->details->running_count + 1U : 1;
+    return outer->flags & EXTENDED && outer->population->has_layers ? running_of(outer)[0] + 1U : 1;
 }
 
 /* The agent comes first, then its running layers in the order of their turns. */
 static inline agent *running_at(const agent *outer, size_t index)
 {
-    return index == 0 ? (agent *)outer
-                      : outer->details->layers[(size_t)machine_of(outer)->layer_count + index - 1];
+    return index == 0 ? (agent *)outer : layers_of(outer)[running_of(outer)[index]];
 }
 
 #endif

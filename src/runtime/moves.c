@@ -190,7 +190,7 @@ static NEVER_INLINE void run_moved(lode_world *world, agent *a)
 IN_PLAIN_TURN void complete_move(lode_world *world, agent *a)
 {
     if (UNLIKELY(a->flags & EXTENDED) && machine_of(a)->layer_count > 0 &&
-        outer_of(a)->details->running_count < machine_of(outer_of(a))->layer_count)
+        running_of(outer_of(a))[0] < machine_of(outer_of(a))->layer_count)
         start_layers(world, a, world->kept, runs_own_layers(a, leaf_of(a)));
     if (machine_of(a)->moved.fn)
         run_moved(world, a);

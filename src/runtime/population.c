@@ -65,7 +65,6 @@ static void population_free(population *group)
 {
     finder_free(group);
     arena_free(&group->extras.pages);
-    arena_free(&group->layer_lists.pages);
     arena storage = group->storage; /* the population lies in it */
     arena_free(&storage);
 }
@@ -120,6 +119,8 @@ static population *population_create(lode_world *world, const lode_machine *mach
     group->machine = machine;
     group->states = machine->states;
     group->number = ++world->populations_made;
+    group->is_exact = machine->exact;
+    group->has_layers = machine->layer_count > 0;
     group->has_runs = has_runs(machine);
     lay_out_extras(group);
     group->extras = pool_make(&world->allocator, group->extras_size);
@@ -127,8 +128,6 @@ static population *population_create(lode_world *world, const lode_machine *mach
         machine->asks || machine->own_layers.count < (size_t)machine->layer_count;
     for (lode_id index = 0; index < machine->layer_count; index++)
         group->has_dependents |= machine->layers[index].machine->asks;
-    group->layer_lists =
-        pool_make(&world->allocator, 2 * (size_t)machine->layer_count * sizeof(agent *));
     *status = finder_create(group) && rank_rules(group) && make_turn_notes(group)
                   ? map_messages(world, group)
                   : refuse_memory(world);

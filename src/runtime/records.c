@@ -70,9 +70,8 @@ NEVER_INLINE agent_details *need_details(lode_world *world, agent *a)
     agent_details *details = (agent_details *)pool_take(&world->details);
     if (!details)
         return NULL;
-    memset(details, 0, sizeof *details);
+    *details = *details_of(a);
     details->lost = a->lost;
-    details->speed = details->next_speed = 1;
     a->details = details;
     a->flags |= HAS_DETAILS;
     return details;
@@ -80,10 +79,10 @@ NEVER_INLINE agent_details *need_details(lode_world *world, agent *a)
 
 bool extend_agent(lode_world *world, agent *a)
 {
-    if (a->flags & EXTENDED)
-        return true;
     if (!need_details(world, a))
         return false;
+    if (a->flags & EXTENDED)
+        return true;
     /* A turn that is still to come in this tick takes its `dt` from the clock at the start. */
     flicks since = a->flags & PAUSED || world->end == 0 ? world->now : world->tick_start;
     a->epoch = clock_of(world, a) - (world->now - since);
@@ -123,11 +122,8 @@ static void clear_record(lode_world *world, agent *a)
     if (a->extras)
         pool_give(&a->population->extras, a->extras);
     a->extras = NULL;
-    if (!(a->flags & HAS_DETAILS))
-        return;
-    if (a->details->layers)
-        pool_give(&a->population->layer_lists, (void *)a->details->layers);
-    pool_give(&world->details, a->details);
+    if (a->flags & HAS_DETAILS)
+        pool_give(&world->details, a->details);
     a->lost = NULL;
     a->flags &= (uint16_t) ~(a->flags & IS_LAYER ? HAS_DETAILS : HAS_DETAILS | EXTENDED);
 }
@@ -153,24 +149,12 @@ void attach_layer(agent *outer, agent *layer, lode_id index)
     layer->owner = outer->owner;
     layer->number = outer->number;
     layer->position = outer->position;
-    outer->details->layers[index] = layer;
-}
-
-/* A layer that could not be made is NULL. */
-static lode_id made_layer_count(const agent *a)
-{
-    return a->flags & HAS_DETAILS && a->details->layers ? machine_of(a)->layer_count : 0;
+    layers_of(outer)[index] = layer;
 }
 
 static lode_status create_layers(lode_world *world, agent *a)
 {
     const lode_machine *machine = machine_of(a);
-    if (machine->layer_count == 0)
-        return LODE_OK;
-    a->details->layers = (agent **)pool_take(&a->population->layer_lists);
-    if (!a->details->layers)
-        return refuse_memory(world);
-    memset((void *)a->details->layers, 0, 2 * (size_t)machine->layer_count * sizeof(agent *));
     for (lode_id index = 0; index < machine->layer_count; index++) {
         agent *layer;
         lode_status status = take_record(world, machine->layers[index].machine, &layer);
@@ -187,9 +171,8 @@ lode_status create_agent(lode_world *world, const lode_machine *machine, agent *
     agent *a = *created;
     if (!a || !needs_extension(machine))
         return status;
-    if (need_details(world, a)) {
+    if (!machine->exact || need_details(world, a)) {
         a->flags |= EXTENDED;
-        a->details->is_exact = machine->exact;
         set_clock(world, a, 0);
         status = create_layers(world, a);
     } else {
@@ -202,9 +185,10 @@ lode_status create_agent(lode_world *world, const lode_machine *machine, agent *
     return status;
 }
 
+/* A layer that could not be made is NULL. */
 void discard_agent(lode_world *world, agent *a)
 {
-    for (lode_id index = made_layer_count(a); index-- > 0;)
+    for (lode_id index = machine_of(a)->layer_count; index-- > 0;)
         if (layer_at(a, index))
             give_record(world, layer_at(a, index));
     give_record(world, a);
@@ -213,7 +197,7 @@ void discard_agent(lode_world *world, agent *a)
 void admit_agent(lode_world *world, agent *a, void *owner)
 {
     world->spawned++;
-    for (lode_id index = LODE_NONE; index < made_layer_count(a); index++) {
+    for (lode_id index = LODE_NONE; index < machine_of(a)->layer_count; index++) {
         layer_at(a, index)->owner = owner;
         layer_at(a, index)->number = world->spawned;
     }
@@ -223,7 +207,7 @@ void admit_agent(lode_world *world, agent *a, void *owner)
 void retire_agent(lode_world *world, agent *a)
 {
     schedule_leave(world, a);
-    for (lode_id index = LODE_NONE; index < made_layer_count(a); index++) {
+    for (lode_id index = LODE_NONE; index < machine_of(a)->layer_count; index++) {
         ASSERT(is_alive(layer_at(a, index)));
         drop_pending(world, layer_at(a, index));
         layer_at(a, index)->generation++;
@@ -235,7 +219,8 @@ void release_agent_slot(lode_world *world, agent *a)
 {
     a->position = world->destroyed_slots;
     world->destroyed_slots = a->slot;
-    for (lode_id index = 0; world->keeper.release_layer && index < made_layer_count(a); index++)
+    for (lode_id index = 0; world->keeper.release_layer && index < machine_of(a)->layer_count;
+         index++)
         world->keeper.release_layer(world->keeper.user, layer_at(a, index)->slot);
     if (world->keeper.release_agent)
         world->keeper.release_agent(world->keeper.user, a->slot, a->owner);

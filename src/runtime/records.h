@@ -10,7 +10,7 @@ INTERNAL lode_status take_record(lode_world *world, const lode_machine *machine,
 INTERNAL void give_record(lode_world *world, agent *a);
 /* The record's details, which are made at first use. NULL without memory. */
 INTERNAL agent_details *need_details(lode_world *world, agent *a);
-/* Makes an agent EXTENDED, with the same clock. False without memory. */
+/* Makes an agent EXTENDED, with details and the same clock. False without memory. */
 INTERNAL bool extend_agent(lode_world *world, agent *a);
 /* Whether every agent of the machine is EXTENDED. */
 INTERNAL bool needs_extension(const lode_machine *machine);

@@ -105,8 +105,7 @@ static bool must_stay_awake(const agent *outer, flicks clock)
         if (is_triggered(outer, slot) && (timer->age != TRIGGER_SEEN || timer->expires <= clock))
             return true;
     }
-    return (outer->messages && outer->messages->due <= clock) ||
-           (outer->flags & EXTENDED && outer->details->pause_due > 0);
+    return (outer->messages && outer->messages->due <= clock) || details_of(outer)->pause_due > 0;
 }
 
 void sleep_until_stop(lode_world *world, agent *outer)

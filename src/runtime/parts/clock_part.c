@@ -4,7 +4,7 @@
 /* What other agents have asked for in this tick is saved as if the tick were over. */
 static void give_extended_clock(const lode_world *world, const agent *a, lode_save *save)
 {
-    const agent_details *details = a->details;
+    const agent_details *details = details_of(a);
     save->has_speed = details->next_speed != 1;
     save->speed = save->has_speed ? details->next_speed : 0;
     if (a->flags & PAUSED)

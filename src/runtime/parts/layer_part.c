@@ -92,15 +92,36 @@ static void list_restored_layers(transfer *t)
         list_running_layers(t->record.a);
 }
 
+static size_t count_layers(const lode_machine *machine)
+{
+    return (size_t)machine->layer_count;
+}
+
 const agent_part *layer_part(void)
 {
     static const agent_part part = {
         SHARED_PART,
-        NO_ROOM,
+        ROOM(layers_at, agent *, count_layers, NULL),
         SAVED_LIST(layers, layer_count, lode_saved_layer, 2, give_layers, take_layer),
         NULL,
         NULL,
         list_restored_layers,
         carry_as_it_is};
+    return &part;
+}
+
+static size_t count_running_room(const lode_machine *machine)
+{
+    return machine->layer_count > 0 ? count_layers(machine) + 1 : 0;
+}
+
+/* It follows from the records, so it is listed again and not saved. */
+const agent_part *running_part(void)
+{
+    static const agent_part part = {
+        SHARED_PART, ROOM(running_at, uint16_t, count_running_room, NULL),
+        NO_LIST,     NULL,
+        NULL,        NULL,
+        NULL};
     return &part;
 }

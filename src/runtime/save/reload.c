@@ -4,8 +4,7 @@
 /* An agent, with the memory that it needs in the new machine. */
 typedef struct migrant {
     agent *a;
-    char *extras;
-    agent **layers; /* a new list, with a new record for each layer */
+    char *extras; /* its table of layers has a new record for each */
 } migrant;
 
 /* What will stand in one place of the new machine: the agent, or one of its layers. */
@@ -165,7 +164,7 @@ static void carry_record(migration *m, planned_record *planned, agent *fresh)
     }
     if (a->flags & IS_LAYER) {
         a->place.index = (uint16_t)(planned - m->plan);
-        m->a->details->layers[a->place.index] = a;
+        layers_of(m->a)[a->place.index] = a;
         copy_params_to_layer(a);
     }
     carry_parts(&m->t, a, &was);
@@ -179,14 +178,13 @@ static void rescope_message(void *user, const pending_message *message)
             ((const migration *)user)->new_indexes[message->scope];
 }
 
-static void carry_layers(migration *m, agent **old_layers, agent **fresh_layers)
+/* `old` has the old machine's table of layers. */
+static void carry_layers(migration *m, const agent *old)
 {
     lode_world *world = m->t.world;
     agent *a = m->a;
-    a->details->layers = fresh_layers;
-    a->details->running_count = 0;
     for (lode_id index = 0; index < m->new_machine->layer_count; index++) {
-        agent *fresh = fresh_layers[index];
+        agent *fresh = layer_at(a, index);
         if (m->plan[index].old) {
             carry_record(m, &m->plan[index], fresh);
             give_record(world, fresh);
@@ -198,8 +196,8 @@ static void carry_layers(migration *m, agent **old_layers, agent **fresh_layers)
         if (m->new_indexes[index] != NO_SCOPE)
             continue;
         if (world->keeper.release_layer)
-            world->keeper.release_layer(world->keeper.user, old_layers[index]->slot);
-        give_record(world, old_layers[index]);
+            world->keeper.release_layer(world->keeper.user, layer_at(old, index)->slot);
+        give_record(world, layer_at(old, index));
     }
     list_running_layers(a);
     set_position(a, a->position);
@@ -214,19 +212,13 @@ static void move_over(migration *m, migrant *moving)
     agent fresh = ZEROED;
     fresh.population = population_join(world, m->new_machine, &status);
     fresh.extras = moving->extras;
-    agent **old_layers = a->flags & EXTENDED ? a->details->layers : NULL;
 
     report_stopped_layers(m);
     carry_record(m, &m->plan[LODE_NONE], &fresh);
-    if (a->flags & EXTENDED)
-        a->details->is_exact = m->new_machine->exact;
-    if (old_layers || moving->layers)
-        carry_layers(m, old_layers, moving->layers);
+    if (m->old_machine->layer_count > 0 || m->new_machine->layer_count > 0)
+        carry_layers(m, &fresh);
     moving->extras = NULL;
-    moving->layers = NULL;
 
-    if (old_layers)
-        pool_give(&fresh.population->layer_lists, (void *)old_layers);
     if (fresh.extras)
         pool_give(&fresh.population->extras, fresh.extras);
     population_leave(world, fresh.population);
@@ -252,15 +244,19 @@ static void migrate(migration *m, migrant *moving)
 
 /* ---- Memory ---- */
 
+static agent **fresh_layers_of(const migration *m, const migrant *moving)
+{
+    return (agent **)(void *)(moving->extras + m->new_population->layers_at);
+}
+
 static void unprepare_migrant(const migration *m, const migrant *moving)
 {
-    for (lode_id index = 0; moving->layers && index < m->new_machine->layer_count; index++)
-        if (moving->layers[index])
-            give_record(m->t.world, moving->layers[index]);
-    if (moving->layers)
-        pool_give(&m->new_population->layer_lists, (void *)moving->layers);
-    if (moving->extras)
-        pool_give(&m->new_population->extras, moving->extras);
+    if (!moving->extras)
+        return;
+    for (lode_id index = 0; index < m->new_machine->layer_count; index++)
+        if (fresh_layers_of(m, moving)[index])
+            give_record(m->t.world, fresh_layers_of(m, moving)[index]);
+    pool_give(&m->new_population->extras, moving->extras);
 }
 
 static lode_status prepare_migrant(const migration *m, migrant *moving)
@@ -272,17 +268,13 @@ static lode_status prepare_migrant(const migration *m, migrant *moving)
     if (!take_extras(&fresh))
         return refuse_memory(world);
     moving->extras = fresh.extras;
-    if (needs_extension(machine) && !extend_agent(world, moving->a))
+    bool lacks_extension = needs_extension(machine) && !(moving->a->flags & EXTENDED);
+    if ((machine->exact || lacks_extension) && !extend_agent(world, moving->a))
         return refuse_memory(world);
-    if (machine->layer_count == 0)
-        return LODE_OK;
-    moving->layers = (agent **)pool_take(&m->new_population->layer_lists);
-    if (!moving->layers)
-        return refuse_memory(world);
-    memset((void *)moving->layers, 0, (size_t)machine->layer_count * sizeof(agent *));
     lode_status status = LODE_OK;
     for (lode_id index = 0; index < machine->layer_count && status == LODE_OK; index++)
-        status = take_record(world, machine->layers[index].machine, &moving->layers[index]);
+        status =
+            take_record(world, machine->layers[index].machine, &fresh_layers_of(m, moving)[index]);
     return status;
 }
 
@@ -315,7 +307,7 @@ static lode_status prepare_migration(migration *m, arena *scratch)
         uint32_t slot = world->order.items[position];
         if (slot == NO_SLOT || machine_of(agent_at(world, slot)) != m->old_machine)
             continue;
-        migrant moving = {agent_at(world, slot), NULL, NULL};
+        migrant moving = {agent_at(world, slot), NULL};
         status = ARRAY_PUSH(&world->allocator, m->migrants, moving)
                      ? prepare_migrant(m, &m->migrants.items[m->migrants.count - 1])
                      : refuse_memory(world);

@@ -101,21 +101,23 @@ static void fill_record(agent *a, const agent *contents)
         a->alarm = identity.alarm;
 }
 
-/* Each agent keeps its own list of layers, since snapshots point to it. */
+static void swap_records(agent *one, agent *other)
+{
+    agent old = *one;
+    fill_record(one, other);
+    fill_record(other, &old);
+}
+
+/* The table of layers goes with the extras, but each agent keeps the records that it has. */
 static void swap_contents(agent *a, agent *staged)
 {
-    lode_id layer_count = machine_of(a)->layer_count;
-    for (lode_id index = layer_count - 1; index >= LODE_NONE; index--) {
-        agent *one = layer_at(a, index), *other = layer_at(staged, index);
-        agent old = *one;
-        fill_record(one, other);
-        fill_record(other, &old);
+    for (lode_id index = 0; index < machine_of(a)->layer_count; index++) {
+        agent *own = layer_at(a, index), *other = layer_at(staged, index);
+        swap_records(own, other);
+        layers_of(a)[index] = other;
+        layers_of(staged)[index] = own;
     }
-    if (layer_count == 0)
-        return;
-    agent **layers = a->details->layers;
-    a->details->layers = staged->details->layers;
-    staged->details->layers = layers;
+    swap_records(a, staged);
     list_running_layers(a);
 }
 

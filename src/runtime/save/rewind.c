@@ -149,11 +149,8 @@ static void read_agents(lode_world *world, const lode_snapshot *s)
         read_record_copy(world, a, &next);
         if (was_removed)
             lists->revived.items[lists->revived.count++] = handle_of(world, a);
-        if (!(a->flags & EXTENDED) || machine_of(a)->layer_count == 0)
-            continue;
-        for (lode_id index = 0; index < machine_of(a)->layer_count; index++)
+        for (lode_id index = 0; a->flags & EXTENDED && index < machine_of(a)->layer_count; index++)
             read_record_copy(world, layer_at(a, index), &next);
-        list_running_layers(a);
     }
 }
 

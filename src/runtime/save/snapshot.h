@@ -11,7 +11,7 @@ typedef struct waiting_run {
     bool is_kept; /* during a rewind */
 } waiting_run;
 
-/* Pointers to records, extras and lists of layers stay good, because the snapshot holds its agents.
+/* Pointers to records stay good, because the snapshot holds its agents.
  *
  * `records` has each agent in spawn order, followed by its layers. Each is its `agent`, its details
  * if it has any, its extras, and then copies of its requests, changes, lost items and messages. A

@@ -5,11 +5,6 @@
 #include "lines.h"
 #include "why_lines.h"
 
-static double speed_of_outer(const agent *outer)
-{
-    return outer->flags & EXTENDED ? outer->details->speed : 1;
-}
-
 static flicks pause_end_of(const lode_world *world, const agent *outer)
 {
     if (outer->flags & PAUSED)
@@ -24,7 +19,7 @@ void sample_clock(recorder *rec, const agent *a)
     track *t = &rec->tracks.items[a->slot];
     flicks spent = clock_of(rec->world, a) - a->entered;
     flicks passed = rec->moment - t->since;
-    double rate = pause_end_of(rec->world, outer_of(a)) != 0 ? 0 : speed_of_outer(outer_of(a));
+    double rate = pause_end_of(rec->world, outer_of(a)) != 0 ? 0 : details_of(outer_of(a))->speed;
     if (t->rate != 1)
         passed = (flicks)((double)passed * t->rate + 0.5);
     if (spent == t->spent + passed && rate == t->rate)
@@ -41,8 +36,8 @@ void sample_clock(recorder *rec, const agent *a)
 void sample_speed_and_pause(recorder *rec, const agent *outer)
 {
     track *t = &rec->tracks.items[outer->slot];
-    if (speed_of_outer(outer) != t->speed) {
-        t->speed = speed_of_outer(outer);
+    if (details_of(outer)->speed != t->speed) {
+        t->speed = details_of(outer)->speed;
         json_number(begin_event_line(rec, "speed", outer), t->speed);
         end_line(rec);
     }

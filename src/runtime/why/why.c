@@ -224,10 +224,9 @@ static void find_identity(inquiry *q)
     why->stopped = (a->flags & STOPPED) != 0;
     why->pause_left = outer->flags & PAUSED ? 0 : seconds_from(pause_left(q->d.world, outer));
     why->paused = outer->flags & PAUSED || why->pause_left > 0;
-    why->speed = outer->flags & EXTENDED ? outer->details->next_speed : 1;
-    if (outer->flags & EXTENDED)
-        why->pause_due =
-            seconds_from(later(outer->details->pause_due, outer->details->pause_asked));
+    const agent_details *details = details_of(outer);
+    why->speed = details->next_speed;
+    why->pause_due = seconds_from(later(details->pause_due, details->pause_asked));
 }
 
 /* ---- Windows, cues and triggers ---- */
