@@ -159,8 +159,9 @@ typedef struct population {
     pool extras;
     message_entry *messages; /* a hash table of the messages in the machine's `on` entries */
     uint32_t message_mask;
-    bool is_exact, has_layers; /* copies, which are one step nearer than the machine's */
-    bool has_runs;             /* in the machine or in a layer */
+    bool is_exact, has_layers,
+        has_triggers;    /* copies, which are one step nearer than the machine's */
+    bool has_runs;       /* in the machine or in a layer */
     bool has_dependents; /* a decision of the agent or a layer can depend on another's state */
     struct route_finder *finder; /* NULL without requests */
     /* If states have priorities: each leaf's rules in rank order, in an agent and in a layer. */

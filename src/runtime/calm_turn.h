@@ -1,12 +1,14 @@
 /* The commonest turn of an EXTENDED agent: it has nothing to decide, and it meets no stop before
  * the tick is over. Such a turn is called calm. With either timing, it is one call of `update` for
- * the agent and for each layer that has one, with the world's `dt`. */
+ * the agent and for each layer that has one, with the world's `dt`. A full turn with default timing
+ * is as quick, so only a tick that hands out its calls looks for calm turns with that timing. */
 #ifndef LODE_RUNTIME_CALM_TURN_H
 #define LODE_RUNTIME_CALM_TURN_H
 
 #include "layers.h"
 #include "params.h"
 #include "stops.h"
+#include "tick.h"
 
 /* For the agent's own machine, or for one layer. */
 static inline bool is_machine_calm(const agent *a)
@@ -23,7 +25,9 @@ static inline bool is_agent_calm(const agent *outer)
 
 static inline bool has_set_trigger(const agent *outer)
 {
-    for (lode_id slot = 0; UNLIKELY(slot < machine_of(outer)->trigger_count); slot++)
+    if (!UNLIKELY(outer->population->has_triggers))
+        return false;
+    for (lode_id slot = 0; slot < machine_of(outer)->trigger_count; slot++)
         if (is_triggered(outer, slot))
             return true;
     return false;
@@ -40,16 +44,11 @@ static inline bool stays_calm(const agent *a, flicks start, flicks end)
 static inline void open_calm_turn(lode_world *world, agent *outer, flicks end, size_t first)
 {
     turn_state *turn = &world->turn;
-    ASSERT(!turn->a && !turn->awaited && world->outermost.call.may_unwind);
-    turn->a = outer;
-    turn->number++;
-    turn->clock = end;
-    turn->time = world->now;
-    turn->end = LODE_NEVER;
+    ASSERT(world->outermost.call.may_unwind);
+    begin_turn(world, outer, end);
     turn->own_from = world->serial;
     turn->steps = turn->last_move = 0;
-    turn->may_unwind = turn->has_advanced = turn->is_at_end = true;
-    turn->is_stuck = false;
+    turn->has_advanced = turn->is_at_end = true;
     turn->updating = first;
     turn->moves.count = 0;
 }

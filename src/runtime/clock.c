@@ -56,18 +56,12 @@ void plan_turn_by_hand(turn_state *turn, flicks length, double speed)
 }
 
 /* An exact agent's clock moves in its own turn, so until then it is at the start of the tick. */
-static FLATTEN NEVER_INLINE flicks clock_outside_turn(const lode_world *world, const agent *a)
+FLATTEN NEVER_INLINE flicks clock_outside_turn(const lode_world *world, const agent *a)
 {
     if (a->flags & PAUSED)
         return a->epoch;
     bool is_behind = is_exact(a) && is_ahead_in_tick(world, a);
     return clock_at(a, is_behind ? world->tick_start : world->now);
-}
-
-NEVER_INLINE flicks special_clock(const lode_world *world, const agent *a)
-{
-    a = outer_of(a);
-    return is_in_exact_turn(world, a) ? world->turn.clock : clock_outside_turn(world, a);
 }
 
 void set_clock(const lode_world *world, agent *a, flicks clock)
@@ -98,7 +92,8 @@ static void rebase_turn_by_hand(lode_world *world, const agent *a)
 /* Its alarm may now come too late, so the agent must set another. */
 static void note_clock_change(lode_world *world, agent *a)
 {
-    mark_dirty(world, a);
+    flag_all_dirty(a);
+    wake(world, a);
     defer_event(world, a, LODE_EVENT_CLOCK_CHANGED, LODE_NONE);
 }
 

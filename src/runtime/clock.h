@@ -4,8 +4,8 @@
 
 #include "world.h"
 
-/* The clock of an agent that is PAUSED or EXTENDED. */
-INTERNAL flicks special_clock(const lode_world *world, const agent *a);
+/* The clock of an agent that is PAUSED or EXTENDED, and is not the one in the world's `turn`. */
+INTERNAL flicks clock_outside_turn(const lode_world *world, const agent *a);
 /* What passes on a clock of that speed in so much of the world's time. */
 INTERNAL flicks scale_time(flicks time, double speed);
 /* The least of the world's time in which so much passes at that speed, or LODE_NEVER. */
@@ -23,8 +23,11 @@ INTERNAL void apply_asked_clock(lode_world *world, agent *a);
 
 static inline flicks clock_of(const lode_world *world, const agent *a)
 {
-    return UNLIKELY(a->flags & (PAUSED | EXTENDED)) ? special_clock(world, a)
-                                                    : world->now - a->epoch;
+    if (!UNLIKELY(a->flags & (PAUSED | EXTENDED)))
+        return world->now - a->epoch;
+    a = outer_of(a);
+    ASSERT(world->turn.a != a || is_exact(a) || world->turn.clock == clock_outside_turn(world, a));
+    return world->turn.a == a ? world->turn.clock : clock_outside_turn(world, a);
 }
 
 /* What the clock of an EXTENDED agent that is not PAUSED reads at that time of the world. */

@@ -3,6 +3,7 @@
 
 #include "clock.h"
 #include "errors.h"
+#include "handlers.h"
 #include "messages.h"
 #include "observers.h"
 #include "requests.h"
@@ -64,8 +65,7 @@ NEVER_INLINE void run_deferred(lode_world *world)
 {
     enum { FREE_ROUNDS = 8 };
     ASSERT(!world->running);
-    bool may_unwind = world->outermost.call.may_unwind;
-    world->outermost.call.may_unwind = false;
+    bool may_unwind = forbid_unwinding(world);
     size_t counted = 0;
     for (size_t round = 0; world->deferred.first; round++) {
         const deferred_work *last = world->deferred.last;

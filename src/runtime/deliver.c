@@ -255,7 +255,7 @@ static inline bool ask_plainly(lode_world *world, agent *a, lode_id target,
     pending_change *own = add_change(world, a, node, ++world->serial, message->data);
     own->target = target;
     own->message = message->id;
-    mark_dirty(world, a);
+    a->flags |= NEEDS_DECISION;
     return true;
 }
 
@@ -277,15 +277,15 @@ FLATTEN NEVER_INLINE bool deliver_first_to_all(lode_world *world, agent *outer)
         }
         const on_entry *entry = find_on(a, message.id, &holder);
         if (entry && entry->to != LODE_NONE && ask_plainly(world, a, entry->to, &message))
-            is_taken = true;
+            is_taken = stops = true;
         else if (entry)
             is_taken |= offer_message(world, a, &message, entry, holder, &is_noted);
     }
     release_data(world, message.data);
     if (!is_taken && !is_noted)
         note_unhandled(world, outer, message.id);
-    for (size_t i = 0; i < running_count(outer); i++)
-        stops |= has_change_after(running_at(outer, i), before);
+    for (size_t i = 0; !stops && i < running_count(outer); i++)
+        stops = has_change_after(running_at(outer, i), before);
     if (is_observed(world, LODE_EVENT_MESSAGE))
         emit_message(world, outer, &message, is_taken);
     return stops;

@@ -193,10 +193,15 @@ static bool age_all(lode_world *world, agent *outer)
 
 static bool update_all(lode_world *world, agent *outer, const lode_call *last)
 {
-    for (size_t i = last ? world->turn.updating : 0; i < running_count(outer); i++, last = NULL)
-        if (!run_turn_updates(world, i, last))
-            return false;
-    return true;
+    bool stays = true;
+    world->outermost.call.may_unwind = world->turn.may_unwind;
+    for (size_t i = last ? world->turn.updating : 0; stays && i < running_count(outer);
+         i++, last = NULL) {
+        world->turn.updating = i;
+        stays = run_updates(world, running_at(outer, i), last);
+    }
+    (void)forbid_unwinding(world);
+    return stays;
 }
 
 static bool expire_all(lode_world *world, agent *outer)
@@ -231,10 +236,13 @@ static void play_turn(lode_world *world, agent *a, const lode_call *last)
 
 FLATTEN void step_exact(lode_world *world, agent *a, const lode_call *last)
 {
+    world->turn.may_unwind = forbid_unwinding(world);
     play_turn(world, a, last);
     if (UNLIKELY(world->turn.is_stuck)) {
         report_error(world, a);
         if (flush_deferred(world, a) && world->turn.end != LODE_NEVER)
             set_turn_clock(world, a, world->turn.end);
     }
+    world->outermost.call.may_unwind = world->turn.may_unwind;
+    end_turn(world, a);
 }

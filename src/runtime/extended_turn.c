@@ -3,6 +3,7 @@
 #include "tick.h"
 
 #include "arbiter/arbiter.h"
+#include "calm_turn.h"
 #include "deferred.h"
 #include "messages.h"
 #include "params.h"
@@ -10,37 +11,34 @@
 #include "schedule.h"
 #include "stops.h"
 
-void begin_turn(lode_world *world, agent *a)
+/* It sets only what a turn with default timing reads in the world's tick. */
+static inline void begin_default_turn(lode_world *world, agent *a, flicks clock)
 {
     turn_state *turn = &world->turn;
     ASSERT(!turn->a && !turn->awaited && !(a->flags & IS_LAYER));
-    turn->clock = clock_of(world, a);
     turn->a = a;
     turn->number++;
+    turn->clock = clock;
+    turn->has_decided = false;
+}
+
+void begin_turn(lode_world *world, agent *a, flicks clock)
+{
+    turn_state *turn = &world->turn;
+    begin_default_turn(world, a, clock);
     turn->time = world->now;
     turn->end = LODE_NEVER;
     turn->has_advanced = turn->is_at_end = turn->is_stuck = false;
-    turn->may_unwind = world->outermost.call.may_unwind;
-    world->outermost.call.may_unwind = false;
 }
 
 void end_turn(lode_world *world, agent *a)
 {
     turn_state *turn = &world->turn;
-    replace_data(world, &turn->awaited, 0);
+    if (UNLIKELY(turn->awaited))
+        replace_data(world, &turn->awaited, 0);
     turn->a = NULL;
-    world->outermost.call.may_unwind = turn->may_unwind;
-    if (!(a->flags & LEAVING))
-        sleep_until_stop(world, a);
-}
-
-bool run_turn_updates(lode_world *world, size_t place, const lode_call *last)
-{
-    world->turn.updating = place;
-    world->outermost.call.may_unwind = world->turn.may_unwind;
-    bool stays = run_updates(world, running_at(world->turn.a, place), last);
-    world->outermost.call.may_unwind = false;
-    return stays;
+    if (!(a->flags & LEAVING) && (turn->has_decided || !leaf_of(a)->updates))
+        await_next_stop(world, a, turn->has_decided);
 }
 
 /* After a cue has asked for a change, later cues wait for the decision. */
@@ -85,47 +83,75 @@ static bool resume_unless_restarted(lode_world *world, agent *a, bool is_tick)
     return flush_deferred(world, a);
 }
 
-/* The steps that follow `update`, for the agent or one layer. True if it moved. */
-static bool step_after_updates(lode_world *world, agent *a, bool is_tick)
+/* The steps between `update` and the decision, for the agent or one layer. True if it has one. */
+static inline bool prepare_decision(lode_world *world, agent *a, bool is_tick)
 {
-    if (!fire_cues(world, a) || !resume_unless_restarted(world, a, is_tick))
+    if (!flush_deferred(world, a) || !fire_cues(world, a) ||
+        !resume_unless_restarted(world, a, is_tick))
         return false;
-    if (is_tick && a->requests)
+    if (is_tick && a->requests) {
         age_requests(world, a);
-    if (!flush_deferred(world, a))
-        return false;
-    if (!(a->flags & IS_LAYER))
+        if (!flush_deferred(world, a))
+            return false;
+    }
+    if (!(a->flags & IS_LAYER) && a->population->has_triggers)
         age_triggers(a, TRIGGER_FRESH, TRIGGER_DECIDING);
-    bool has_moved = a->flags & NEEDS_DECISION && decide_in_turn(world, a);
-    flush_deferred(world, a);
-    return has_moved;
+    world->turn.has_decided |= (a->flags & NEEDS_DECISION) != 0;
+    return a->flags & NEEDS_DECISION;
 }
 
-/* A move changes the list only behind the one that moves, so an index stays good. */
-static FLATTEN NEVER_INLINE bool step_all_machines(lode_world *world, agent *outer, bool is_tick,
-                                                   const lode_call *last)
+static FLATTEN NEVER_INLINE void step_after_updates(lode_world *world, agent *a)
 {
-    bool has_moved = false;
-    size_t i = last ? world->turn.updating : 0;
-    for (; !(outer->flags & LEAVING) && i < running_count(outer); i++, last = NULL) {
-        agent *a = running_at(outer, i);
-        if (i > 0 && notes_of(a)->started_in == world->turn.number)
-            continue;
-        if (!is_tick || !leaf_of(a)->updates || run_turn_updates(world, i, last))
-            has_moved |= step_after_updates(world, a, is_tick);
+    if (prepare_decision(world, a, true)) {
+        decide_and_move(world, a);
+        flush_deferred(world, a);
     }
-    if (!(outer->flags & LEAVING) && machine_of(outer)->trigger_count > 0) {
-        age_triggers(outer, TRIGGER_DECIDING, TRIGGER_SEEN);
-        expire_triggers(world, outer);
-        flush_deferred(world, outer);
+}
+
+/* A layer has no step in the turn that starts it or removes its agent. Both make it dirty. */
+static inline bool misses_turn(const lode_world *world, const agent *outer, const agent *layer)
+{
+    return UNLIKELY(layer->flags & NEEDS_DECISION) &&
+           (outer->flags & LEAVING || notes_of(layer)->started_in == world->turn.number);
+}
+
+/* Runs the `update` handlers of the agent or one layer. False if no later step has work for it. */
+ALWAYS_INLINE bool update_machine(lode_world *world, agent *a)
+{
+    const state *leaf = leaf_of(a);
+    if (leaf->sole_update.fn)
+        invoke_outermost(world, a, LODE_UPDATE, leaf->sole_update_of, &leaf->sole_update);
+    else if ((leaf->updates && !run_updates(world, a, NULL)) || leaf->run.fn)
+        return true;
+    return world->deferred.first || !is_machine_calm(a) || leaf->path_has & PATH_HAS_CUES;
+}
+
+/* It begins at that place among the running. A move changes the list only behind the one that
+ * moves, so a place stays good. */
+ALWAYS_INLINE void step_layers(lode_world *world, agent *outer, size_t place)
+{
+    agent *const *layers = layers_of(outer);
+    for (const uint16_t *running = running_of(outer); place <= running[0]; place++) {
+        agent *a = layers[running[place]];
+        world->turn.updating = place;
+        if (!misses_turn(world, outer, a) && update_machine(world, a))
+            step_after_updates(world, a);
     }
-    return has_moved;
+}
+
+static inline void expire_seen_triggers(lode_world *world, agent *outer)
+{
+    if (!has_set_trigger(outer) || outer->flags & LEAVING)
+        return;
+    age_triggers(outer, TRIGGER_DECIDING, TRIGGER_SEEN);
+    expire_triggers(world, outer);
+    flush_deferred(world, outer);
 }
 
 /* True if delivery was cut short. */
-static bool deliver_after_preparing(lode_world *world, agent *a)
+static inline bool deliver_after_preparing(lode_world *world, agent *a)
 {
-    if (machine_of(a)->trigger_count > 0)
+    if (has_set_trigger(a))
         expire_triggers(world, a);
     return flush_deferred(world, a) && (!a->population->has_runs || restart_runs(world, a)) &&
            a->messages && deliver_to_all(world, a);
@@ -137,75 +163,117 @@ bool settle_round(lode_world *world, agent *a)
     world->turn.number++;
     flag_all_dirty(a);
     bool is_cut_short = deliver_after_preparing(world, a);
-    bool has_moved = step_all_machines(world, a, false, NULL);
+    bool has_moved = false;
+    for (size_t i = 0; !(a->flags & LEAVING) && i < running_count(a); i++) {
+        agent *each = running_at(a, i);
+        if ((i == 0 || !misses_turn(world, a, each)) && prepare_decision(world, each, false))
+            has_moved |= decide_in_turn(world, each);
+        flush_deferred(world, a);
+    }
+    expire_seen_triggers(world, a);
     for (size_t i = 0; !(a->flags & LEAVING) && i < running_count(a); i++)
         is_cut_short |= has_due_cue(running_at(a, i), clock_of(world, a));
     return has_moved || is_cut_short;
 }
 
-static void step_with_default_timing(lode_world *world, agent *a, const lode_call *last)
+/* The rest of a turn with default timing, from the layer at that place on. */
+ALWAYS_INLINE void finish_with_default_timing(lode_world *world, agent *a, size_t place)
 {
-    if (!last)
-        deliver_after_preparing(world, a);
-    step_all_machines(world, a, true, last);
-    if (!(a->flags & LEAVING) && details_of(a)->pause_due > 0)
+    if (a->population->has_layers)
+        step_layers(world, a, place);
+    expire_seen_triggers(world, a);
+    if (UNLIKELY(a->flags & HAS_DETAILS) && !(a->flags & LEAVING)) {
         begin_due_pause(world, a);
-    flush_deferred(world, a);
+        flush_deferred(world, a);
+    }
+    end_turn(world, a);
+}
+
+ALWAYS_INLINE void step_with_default_timing(lode_world *world, agent *a)
+{
+    deliver_after_preparing(world, a);
+    world->turn.updating = 0;
+    if (!(a->flags & LEAVING) && (update_machine(world, a) || has_set_trigger(a)))
+        step_after_updates(world, a);
+    finish_with_default_timing(world, a, 1);
+}
+
+FLATTEN NEVER_INLINE size_t take_turns_that_keep_pace(lode_world *world, agent *a)
+{
+    for (;; world->cursor++) {
+        begin_default_turn(world, a, a->epoch + world->now);
+        step_with_default_timing(world, a);
+        a = awake_neighbour(world);
+        if (!a || !keeps_pace(world, a))
+            return world->cursor;
+        prefetch_neighbour(a);
+    }
 }
 
 /* Each turn gives `update` its own `dt`, and the next plain turn counts on the world's. */
-static void finish_extended_turn(lode_world *world, agent *a, const lode_call *last)
+static void restore_dt(lode_world *world)
 {
-    if (is_exact(a))
-        step_exact(world, a, last);
-    else
-        step_with_default_timing(world, a, last);
-    end_turn(world, a);
     world->outermost.call.dt = seconds_from(world->now - world->tick_start);
 }
 
-void resume_extended_turn(lode_world *world, const lode_call *last)
+static void resume_with_default_timing(lode_world *world, agent *outer, const lode_call *last)
 {
-    world->outermost.call.may_unwind = false;
-    finish_extended_turn(world, world->turn.a, last);
-}
-
-/* Sets the `dt` of a turn with default timing. */
-static void pass_time(lode_world *world, agent *a, flicks dt)
-{
-    flicks clock = clock_of(world, a);
-    world->outermost.call.dt = seconds_from(dt);
-    if (a->flags & EXTENDED && next_stop(a, clock - dt) <= clock)
-        flag_all_dirty(a);
-}
-
-static void begin_turn_by_hand(lode_world *world, agent *a, flicks dt)
-{
-    plan_turn_by_hand(&world->turn, dt, details_of(a)->speed);
-    if (!is_exact(a)) {
-        flicks passed = world->turn.end - world->turn.clock;
-        a->epoch += passed;
-        pass_time(world, a, passed);
+    size_t place = world->turn.updating;
+    agent *a = running_at(outer, place);
+    if (last->hook != LODE_UPDATE) {
+        recover_move(world, a, last);
+        flush_deferred(world, a);
+    } else if (run_updates(world, a, last)) {
+        step_after_updates(world, a);
     }
+    finish_with_default_timing(world, outer, place + 1);
 }
 
-void take_extended_turn(lode_world *world, agent *a, flicks by_hand)
+NEVER_INLINE void resume_extended_turn(lode_world *world, const lode_call *last)
 {
-    bool is_extended = (a->flags & EXTENDED) != 0;
-    if (by_hand == LODE_NEVER && details_of(a)->since > world->tick_start &&
-        a->details->since >= world->now) {
+    agent *a = world->turn.a;
+    if (is_exact(a))
+        step_exact(world, a, last);
+    else
+        resume_with_default_timing(world, a, last);
+    restore_dt(world);
+}
+
+NEVER_INLINE void take_extended_turn(lode_world *world, agent *a)
+{
+    flicks since = details_of(a)->since;
+    if (since > world->tick_start && since >= world->now) {
         put_to_sleep(world, a);
-        set_world_alarm(world, a, a->details->since);
+        set_world_alarm(world, a, since);
         return;
     }
-    begin_turn(world, a);
-    if (by_hand != LODE_NEVER) {
-        begin_turn_by_hand(world, a, by_hand);
-    } else if (is_exact(a)) {
-        world->turn.time = later(world->tick_start, a->details->since);
-        world->turn.clock = clock_at(a, world->tick_start);
-    } else if (is_extended) {
-        pass_time(world, a, world->turn.clock - clock_at(a, world->tick_start));
+    if (is_exact(a)) {
+        begin_turn(world, a, clock_at(a, world->tick_start));
+        world->turn.time = later(world->tick_start, since);
+        step_exact(world, a, NULL);
+    } else {
+        begin_default_turn(world, a, clock_of(world, a));
+        if (a->flags & EXTENDED)
+            world->outermost.call.dt =
+                seconds_from(world->turn.clock - clock_at(a, world->tick_start));
+        step_with_default_timing(world, a);
     }
-    finish_extended_turn(world, a, NULL);
+    restore_dt(world);
+}
+
+void take_turn_by_hand(lode_world *world, agent *a, flicks dt)
+{
+    turn_state *turn = &world->turn;
+    begin_turn(world, a, clock_of(world, a));
+    plan_turn_by_hand(turn, dt, details_of(a)->speed);
+    if (is_exact(a)) {
+        step_exact(world, a, NULL);
+    } else {
+        flicks passed = turn->end - turn->clock;
+        a->epoch += passed;
+        turn->clock = turn->end;
+        world->outermost.call.dt = seconds_from(passed);
+        step_with_default_timing(world, a);
+    }
+    restore_dt(world);
 }

@@ -19,6 +19,14 @@ INTERNAL void note_failure(lode_world *world, const frame *failed);
  * The call goes on. */
 INTERNAL void report_error(lode_world *world, agent *a);
 
+/* For handlers after which lode_world_recover could not go on. It gives the value to put back. */
+static inline bool forbid_unwinding(lode_world *world)
+{
+    bool could_unwind = world->outermost.call.may_unwind;
+    world->outermost.call.may_unwind = false;
+    return could_unwind;
+}
+
 ALWAYS_INLINE void prepare_frame(frame *f, lode_world *world, agent *a, lode_hook hook, lode_id of)
 {
     f->a = a;

@@ -121,13 +121,18 @@ static void audit_layers(audit *check, const agent *outer)
            "just those layers run that an active state or machine lists");
 }
 
+static flicks alarm_of(const lode_world *world, const agent *a)
+{
+    return a->alarm ? world->alarms.items[a->alarm - 1].at : LODE_NEVER;
+}
+
 /* Sleep must never show: whatever an agent waits for, its alarm rings no later. */
 static void audit_sleep(audit *check, const agent *a)
 {
     const lode_world *world = check->world;
     if (bits_has(world->awake[0], a->position) || a->flags & PAUSED)
         return;
-    flicks alarm = a->alarm ? world->alarms.items[a->alarm - 1].at : LODE_NEVER;
+    flicks alarm = alarm_of(world, a);
     if (a->flags & EXTENDED && alarm <= details_of(a)->since)
         return; /* it sleeps through a timed pause */
     flicks next = a->messages ? a->messages->due : LODE_NEVER;
@@ -141,6 +146,21 @@ static void audit_sleep(audit *check, const agent *a)
     }
     expect(check, next == LODE_NEVER || alarm <= time_of_clock(a, next),
            "an agent that sleeps has an alarm for what it waits for");
+}
+
+/* With default timing, only the alarm tells an agent that stays awake that a time has come. */
+static void audit_timers(audit *check, const agent *a)
+{
+    const lode_world *world = check->world;
+    if ((a->flags & (EXTENDED | PAUSED)) != EXTENDED || is_exact(a))
+        return;
+    for (size_t i = 0; i < running_count(a); i++) {
+        const agent *each = running_at(a, i);
+        flicks end = timed_end(each, leaf_of(each));
+        if (!(each->flags & NEEDS_DECISION) && end > clock_of(world, a) && end != LODE_NEVER)
+            expect(check, alarm_of(world, a) <= time_of_clock(a, end),
+                   "an agent has an alarm for the end of its state");
+    }
 }
 
 static void audit_agent(audit *check, agent *a, size_t position)
@@ -159,8 +179,10 @@ static void audit_agent(audit *check, agent *a, size_t position)
         expect(check, is_triggered(a, slot) || triggers_of(a)[slot].age == TRIGGER_FRESH,
                "a trigger that is not set has no timer");
     audit_layers(check, a);
-    if (!check->broken)
-        audit_sleep(check, a);
+    if (check->broken)
+        return;
+    audit_sleep(check, a);
+    audit_timers(check, a);
 }
 
 static void audit_schedule(audit *check)

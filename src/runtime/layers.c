@@ -4,6 +4,7 @@
 
 #include "changes.h"
 #include "clock.h"
+#include "handlers.h"
 #include "moves.h"
 #include "observers.h"
 #include "params.h"
@@ -91,12 +92,14 @@ void start_layer(lode_world *world, agent *layer, lode_data data)
 /* NOLINTNEXTLINE(misc-no-recursion) */
 NEVER_INLINE void start_layers(lode_world *world, agent *a, unsigned kept, bool own_too)
 {
+    bool may_unwind = forbid_unwinding(world);
     for (unsigned number = 0; number <= leaf_of(a)->depth + 1U; number++) {
         const layer_list *list = list_at(a, number);
         for (uint32_t i = 0; (number == 0 ? own_too : number > kept) && i < list->count; i++)
             if (listed_layer(a, list, i)->flags & STOPPED)
                 start_layer(world, listed_layer(a, list, i), a->data);
     }
+    world->outermost.call.may_unwind = may_unwind;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
@@ -126,12 +129,14 @@ void stop_layer(lode_world *world, agent *layer)
 /* NOLINTNEXTLINE(misc-no-recursion) */
 NEVER_INLINE void stop_layers(lode_world *world, agent *a, unsigned kept, bool own_too)
 {
+    bool may_unwind = forbid_unwinding(world);
     for (unsigned number = leaf_of(a)->depth + 2U; number-- > 0;) {
         const layer_list *list = list_at(a, number);
         for (uint32_t i = list->count; (number == 0 ? own_too : number > kept) && i-- > 0;)
             if (!(listed_layer(a, list, i)->flags & STOPPED))
                 stop_layer(world, listed_layer(a, list, i));
     }
+    world->outermost.call.may_unwind = may_unwind;
 }
 
 /* ---- What the machines know of each other ---- */

@@ -189,7 +189,7 @@ static NEVER_INLINE void run_moved(lode_world *world, agent *a)
 
 IN_PLAIN_TURN void complete_move(lode_world *world, agent *a)
 {
-    if (UNLIKELY(a->flags & EXTENDED) && machine_of(a)->layer_count > 0 &&
+    if (UNLIKELY(a->flags & EXTENDED) && a->population->has_layers &&
         running_of(outer_of(a))[0] < machine_of(outer_of(a))->layer_count)
         start_layers(world, a, world->kept, runs_own_layers(a, leaf_of(a)));
     if (machine_of(a)->moved.fn)
@@ -207,14 +207,24 @@ ALWAYS_INLINE void arrive(lode_world *world, agent *a)
     complete_move(world, a);
 }
 
+static inline bool may_stop_layers(const agent *a)
+{
+    return a->population->has_layers &&
+           (leaf_of(a)->path_has & PATH_HAS_LAYERS || machine_of(a)->has_top_final);
+}
+
+static inline bool must_prepare_to_exit(const agent *a)
+{
+    return a->flags & RUN_WAITING || outer_of(a)->population->has_triggers || may_stop_layers(a);
+}
+
 /* Meanwhile a change that is asked for is tested against the states that come after the move. */
 static NEVER_INLINE void prepare_to_exit(lode_world *world, agent *a)
 {
     world->departing = a;
-    if (machine_of(outer_of(a))->trigger_count > 0)
+    if (outer_of(a)->population->has_triggers)
         clear_used_triggers(world, a);
-    if (machine_of(a)->layer_count > 0 &&
-        (leaf_of(a)->path_has & PATH_HAS_LAYERS || machine_of(a)->has_top_final))
+    if (may_stop_layers(a))
         stop_layers(world, a, world->kept, !runs_own_layers(a, world->move.leaf));
     close_run(world, a);
     world->departing = NULL;
@@ -229,7 +239,7 @@ IN_PLAIN_TURN void begin_move(lode_world *world, agent *a)
     if (a->requests)
         end_displaced_requests(world, a, move->leaf,
                                move->cause == LODE_BY_REQUEST ? move->id : LODE_NONE);
-    if (UNLIKELY(a->flags & (RUN_WAITING | EXTENDED)))
+    if (UNLIKELY(a->flags & (RUN_WAITING | EXTENDED)) && must_prepare_to_exit(a))
         prepare_to_exit(world, a);
 }
 

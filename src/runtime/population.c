@@ -121,6 +121,7 @@ static population *population_create(lode_world *world, const lode_machine *mach
     group->number = ++world->populations_made;
     group->is_exact = machine->exact;
     group->has_layers = machine->layer_count > 0;
+    group->has_triggers = machine->trigger_count > 0;
     group->has_runs = has_runs(machine);
     lay_out_extras(group);
     group->extras = pool_make(&world->allocator, group->extras_size);

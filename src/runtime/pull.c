@@ -162,12 +162,6 @@ static agent *next_awake_agent(lode_world *world)
     return position < world->end ? agent_at(world, world->order.items[position]) : NULL;
 }
 
-/* Both ends, since `update` may read the agent's clock. This one is a few turns ahead. */
-ALWAYS_INLINE void prefetch_after(const agent *a)
-{
-    prefetch_block((const void *)((uintptr_t)a + 4 * sizeof *a), sizeof *a);
-}
-
 /* Gives the next call, or NULL where the engine has to run handlers itself or the tick is over. */
 static FLATTEN NEVER_INLINE const lode_call *pull_quietly(lode_world *world)
 {
@@ -178,7 +172,7 @@ static FLATTEN NEVER_INLINE const lode_call *pull_quietly(lode_world *world)
         agent *a = next_awake_agent(world);
         if (!a)
             return NULL;
-        prefetch_after(a);
+        prefetch_neighbour(a);
         if (is_quiet(world, a) && (!a->messages || can_deliver_quietly(world, a))) {
             if (!pull_turn(world, a))
                 end_pulled_turn(world);
@@ -219,15 +213,6 @@ static inline bool has_nothing_to_decide(const agent *a)
     return !(a->flags & (SPECIAL_TURN | LEAVING | NEEDS_DECISION)) && !a->requests;
 }
 
-/* The agent at the next position, if it is awake. */
-static inline agent *awake_neighbour(const lode_world *world)
-{
-    size_t position = world->cursor + 1;
-    if (position >= world->end || !bits_has(world->awake[0], position))
-        return NULL;
-    return agent_at(world, world->order.items[position]);
-}
-
 static inline const lode_call *pull_after_sole_update(lode_world *world)
 {
     if (!has_nothing_to_decide(world->outermost.a) || world->deferred.first)
@@ -235,7 +220,7 @@ static inline const lode_call *pull_after_sole_update(lode_world *world)
     agent *a = awake_neighbour(world);
     if (!a || !has_nothing_to_decide(a) || a->messages || !leaf_of(a)->sole_update.fn)
         return pull_quietly(world);
-    prefetch_after(a);
+    prefetch_neighbour(a);
     world->cursor++;
     world->running = NULL;
     hand_out_sole_update(world, a, IN_SOLE_UPDATE);
@@ -255,7 +240,7 @@ static FLATTEN NEVER_INLINE const lode_call *pull_after_calm_update(lode_world *
         end_pulled_turn(world);
         if (!neighbour || (a = begin_calm_turn(world, neighbour)) == NULL)
             return pull_quietly(world);
-        prefetch_after(neighbour);
+        prefetch_neighbour(neighbour);
     }
     hand_out_sole_update(world, a, IN_CALM_TURN);
     return &world->outermost.call;

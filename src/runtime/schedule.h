@@ -29,6 +29,12 @@ ALWAYS_INLINE void prefetch_block(const void *block, size_t size)
     PREFETCH((uintptr_t)block + size - 1);
 }
 
+/* Records that were made together lie together. This one is a few steps ahead. */
+ALWAYS_INLINE void prefetch_neighbour(const agent *a)
+{
+    prefetch_block((const void *)((uintptr_t)a + 4 * sizeof *a), sizeof *a);
+}
+
 /* Ticks, and most games, go through agents in about the order of their slots. In a crowd that
  * outgrows the cache, this fetches ahead: an agent, then its first request, then its second. */
 ALWAYS_INLINE void prefetch_requests(const lode_world *world, const agent *a)
@@ -64,6 +70,15 @@ static inline void mark_dirty(lode_world *world, agent *a)
 {
     a->flags |= NEEDS_DECISION;
     wake(world, a);
+}
+
+/* The agent that comes after the tick's cursor, if it is awake. */
+static inline agent *awake_neighbour(const lode_world *world)
+{
+    size_t position = world->cursor + 1;
+    if (position >= world->end || !bits_has(world->awake[0], position))
+        return NULL;
+    return agent_at(world, world->order.items[position]);
 }
 
 /* Whether the tick in progress has still to reach the agent. */

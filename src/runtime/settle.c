@@ -1,6 +1,7 @@
 /* Letting an agent make all the moves that need no time. */
 #include "tick.h"
 
+#include "clock.h"
 #include "deferred.h"
 #include "errors.h"
 #include "handlers.h"
@@ -92,7 +93,7 @@ lode_status lode_agent_settle(lode_agent handle, void *context)
     outer_call outer = begin_call(world, context);
     if (flush_deferred(world, a)) {
         wake(world, a);
-        begin_turn(world, a);
+        begin_turn(world, a, clock_of(world, a));
         status = settle_agent(world, a);
         end_turn(world, a);
     }

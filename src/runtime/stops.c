@@ -108,13 +108,22 @@ static bool must_stay_awake(const agent *outer, flicks clock)
     return (outer->messages && outer->messages->due <= clock) || details_of(outer)->pause_due > 0;
 }
 
-void sleep_until_stop(lode_world *world, agent *outer)
+static bool is_all_dirty(const agent *outer)
 {
-    if (leaf_of(outer)->updates)
+    for (size_t i = 0; i < running_count(outer); i++)
+        if (!(running_at(outer, i)->flags & NEEDS_DECISION))
+            return false;
+    return true;
+}
+
+FLATTEN NEVER_INLINE void await_next_stop(lode_world *world, agent *outer, bool has_decided)
+{
+    if (is_all_dirty(outer))
         return;
     flicks clock = clock_of(world, outer);
-    if (must_stay_awake(outer, clock))
+    if (!must_stay_awake(outer, clock))
+        put_to_sleep(world, outer);
+    else if (!has_decided || !(outer->flags & EXTENDED))
         return;
-    put_to_sleep(world, outer);
     set_alarm(world, outer, next_stop(outer, clock));
 }

@@ -8,8 +8,9 @@
 INTERNAL flicks next_stop(const agent *outer, flicks after);
 /* Whether a timeout or a trigger's expiry is due already, which makes a stop of no length. */
 INTERNAL bool has_overdue_stop(const agent *outer, flicks clock);
-/* Puts the agent to sleep until its next stop, unless the next tick has work for it. */
-INTERNAL void sleep_until_stop(lode_world *world, agent *outer);
+/* Puts the agent to sleep until its next stop, unless the next tick has work for it. With default
+ * timing an agent that stays awake has that alarm too, which only a decision can have outdated. */
+INTERNAL void await_next_stop(lode_world *world, agent *outer, bool has_decided);
 
 /* Whether a rule or a window has a stop after `start` and up to `end`, or a cue is due by `end`. */
 INTERNAL bool meets_stop_in_full(const agent *a, flicks start, flicks end);

@@ -142,14 +142,14 @@ static inline bool take_calm_turn(lode_world *world, agent *outer)
 
 static NEVER_INLINE void take_special_turn(lode_world *world, agent *a)
 {
-    if (take_calm_turn(world, a))
+    if (is_exact(a) && take_calm_turn(world, a))
         return;
     bool skips_turn = (a->flags & (PAUSED | JOINING)) != 0;
     if (a->flags & PAUSED)
         put_to_sleep(world, a);
     a->flags &= (uint16_t)~JOINING;
     if (!skips_turn)
-        take_extended_turn(world, a, LODE_NEVER);
+        take_extended_turn(world, a);
 }
 
 void take_turn(lode_world *world, agent *a)
@@ -158,12 +158,6 @@ void take_turn(lode_world *world, agent *a)
         take_special_turn(world, a);
     else
         step_agent(world, a, NULL);
-}
-
-/* Agents that were spawned together lie together. This one is a few turns ahead. */
-ALWAYS_INLINE void prefetch_neighbour(const agent *a)
-{
-    prefetch_block((const void *)((uintptr_t)a + 4 * sizeof *a), sizeof *a);
 }
 
 /* The set is read anew for each agent, so that one woken ahead of the cursor is in this tick. */
@@ -178,7 +172,10 @@ static FLATTEN NEVER_INLINE void step_awake_agents(lode_world *world, size_t pos
         world->cursor = position;
         agent *a = agent_at(world, world->order.items[position]);
         prefetch_neighbour(a);
-        take_turn(world, a);
+        if (UNLIKELY(a->flags & SPECIAL_TURN) && keeps_pace(world, a))
+            position = take_turns_that_keep_pace(world, a);
+        else
+            take_turn(world, a);
     }
 }
 
@@ -269,7 +266,7 @@ lode_status lode_agent_tick(lode_agent handle, double dt, void *context)
         flag_all_dirty(a); /* a paused agent has no alarm */
         wake(world, a);
         world->barrier = world->serial;
-        take_extended_turn(world, a, flicks_from(dt));
+        take_turn_by_hand(world, a, flicks_from(dt));
     }
     return end_call(world, outer);
 }

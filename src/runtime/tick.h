@@ -21,22 +21,32 @@ INTERNAL bool run_updates(lode_world *world, agent *a, const lode_call *last);
 /* An agent with none of these flags has a plain turn. */
 enum { SPECIAL_TURN = PAUSED | JOINING | EXTENDED | RUN_RESTARTS };
 
+/* Whether the agent is EXTENDED, with default timing, and just the world's `dt` passes for it. */
+static inline bool keeps_pace(const lode_world *world, const agent *a)
+{
+    return (a->flags & (SPECIAL_TURN | HAS_DETAILS)) == EXTENDED &&
+           a->epoch + world->now <= LATEST_CLOCK;
+}
+
 /* ---- extended_turn.c ---- */
 
 /* These two bracket all use of the world's `turn`. */
-INTERNAL void begin_turn(lode_world *world, agent *a);
+INTERNAL void begin_turn(lode_world *world, agent *a, flicks clock);
 INTERNAL void end_turn(lode_world *world, agent *a);
-/* `by_hand` is the `dt` of lode_agent_tick, or LODE_NEVER in the world's tick. */
-INTERNAL void take_extended_turn(lode_world *world, agent *a, flicks by_hand);
-/* The rest of that turn, after an `update` has unwound it. */
+/* One is for the world's tick, and the other for lode_agent_tick. */
+INTERNAL void take_extended_turn(lode_world *world, agent *a);
+INTERNAL void take_turn_by_hand(lode_world *world, agent *a, flicks dt);
+/* A shorter way to the first, for the agent at the cursor and for as many after it as keep pace.
+ * It gives the position of the last. */
+INTERNAL size_t take_turns_that_keep_pace(lode_world *world, agent *a);
+/* The rest of a turn, after that call has unwound it. */
 INTERNAL void resume_extended_turn(lode_world *world, const lode_call *last);
-/* run_updates, which may unwind, for the agent or layer at that place among the running. */
-INTERNAL bool run_turn_updates(lode_world *world, size_t place, const lode_call *last);
 /* One round of `settle` with default timing. True if it moved or cut delivery short. */
 INTERNAL bool settle_round(lode_world *world, agent *a);
 
 /* ---- exact_turn.c ---- */
 
+/* All of a turn after begin_turn; or, if `last` is not NULL, after that call of `update`. */
 INTERNAL void step_exact(lode_world *world, agent *a, const lode_call *last);
 /* False if the agent was removed, or if it found no rest: then the world's error says so. */
 INTERNAL bool come_to_rest(lode_world *world, agent *a);

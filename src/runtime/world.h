@@ -65,12 +65,12 @@ typedef struct hand_span {
 } hand_span;
 
 /* The turn of an EXTENDED agent, or any agent's settle. It is not on the stack, so that it can go
- * on after an `update` has unwound the tick. */
+ * on after a handler has unwound the tick. */
 typedef struct turn_state {
     agent *a;        /* NULL outside such a turn */
     uint64_t number; /* differs for each turn */
     uint64_t span;   /* differs for each rest, and after each message in one */
-    flicks clock;    /* with exact timing, the agent's */
+    flicks clock;    /* the agent's, which moves in the turn only with exact timing */
     flicks time;     /* with exact timing, the world's time at that clock */
     flicks end;      /* the clock at which a turn by hand ends, or LODE_NEVER in the world's tick */
     hand_span by_hand;
@@ -78,8 +78,9 @@ typedef struct turn_state {
     uint64_t own_from;  /* messages after this serial were sent at this moment of the turn */
     unsigned steps;     /* at this moment, since the last message from outside */
     unsigned last_move; /* the step that made it */
-    size_t updating;    /* the place, among the running, of the one that has `update` called */
-    bool may_unwind;    /* in an `update` */
+    size_t updating;    /* the place, among the running, of the one whose step is in progress */
+    bool may_unwind;    /* with exact timing: an `update` may, and no other handler */
+    bool has_decided;   /* with default timing: the agent or a layer has */
     bool has_advanced, is_at_end, spent_change, is_stuck;
     move_log moves;
 } turn_state;

@@ -6,6 +6,8 @@ local report = require "bench.report"
 local timing = require "bench.timing"
 
 local COUNT, PARTS = 2500, { "body", "legs", "torso", "gun" }
+-- A sample is a whole half second, so that the best one cannot be one without moves.
+local TICKS, RUNS = math.floor(0.5 / inputs.DT + 0.5), 5
 
 local function count_work(owner)
   owner.work = owner.work + 1
@@ -58,12 +60,24 @@ local function crowd(kind, clock, is_layered)
     agents[i] = world:spawn(machines[(i - 1) % #machines + 1], owner)
   end
   local sampler = timing.sampler(function()
-    for i = 1, kind.message and #agents or 0 do
-      agents[i]:send(kind.message)
+    for _ = 1, TICKS do
+      for i = 1, kind.message and #agents or 0 do
+        agents[i]:send(kind.message)
+      end
+      world:tick(inputs.DT)
     end
-    world:tick(inputs.DT)
-  end, 64)
+  end, 2)
   return sampler, (footprint.in_use() - before) / COUNT, owner.work
+end
+
+-- Returns the nanoseconds of each for one character and tick, and their ratio: each a median.
+local function compare(layered, apart)
+  local ones, others, ratios = {}, {}, {}
+  for i = 1, RUNS do
+    ones[i], others[i], ratios[i] = timing.compare(layered, apart, 8)
+  end
+  local scale = 1e9 / (COUNT * TICKS)
+  return timing.median(ones) * scale, timing.median(others) * scale, timing.median(ratios)
 end
 
 local lines = {}
@@ -72,12 +86,12 @@ for _, clock in ipairs { "tick", "exact" } do
     local layered, layered_bytes, layered_work = crowd(kind, clock, true)
     local apart, apart_bytes, apart_work = crowd(kind, clock, false)
     assert(layered_work == apart_work, "the two sides did different work")
-    local layered_time, apart_time, ratio = timing.compare(layered, apart)
+    local layered_time, apart_time, ratio = compare(layered, apart)
     lines[#lines + 1] = {
       kind.title,
       clock,
-      report.figure(layered_time / COUNT * 1e9),
-      report.figure(apart_time / COUNT * 1e9),
+      report.figure(layered_time),
+      report.figure(apart_time),
       report.figure(ratio),
       report.whole(layered_bytes),
       report.whole(apart_bytes),

@@ -149,8 +149,9 @@ static inline lode_answer call_kept(session *s, const lode_call *call)
     return take_any_change(s, call);
 }
 
-/* An `enter` or `exit` of an agent with layers or exact timing cannot unwind the tick. It is kept
- * all the same, so that the session need not change its machine for each layer. */
+/* An `enter` or `exit` cannot unwind the tick with exact timing, or in a layer that starts or
+ * stops. It is kept all the same, so that the session need not change its machine for each layer.
+ */
 static inline lode_answer call_kept_protected(session *s, const lode_call *call)
 {
     const lua_handler *handler = (const lua_handler *)call->user;

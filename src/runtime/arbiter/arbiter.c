@@ -41,8 +41,9 @@ static inline bool has_come(decision *d, flicks time)
 
 static inline bool is_finished(decision *d)
 {
-    return has_come(d, UNLIKELY(d->a->flags & EXTENDED) ? finished_at(d->world, d->a)
-                                                        : finish_time(d->a, d->leaf));
+    bool waits_for_more = (d->leaf->path_has & (PATH_HAS_CUES | PATH_HAS_LAYERS)) != 0;
+    return has_come(d, UNLIKELY(waits_for_more) ? finished_at(d->world, d->a)
+                                                : finish_time(d->a, d->leaf));
 }
 
 static inline ruling waits_for(obstacle cause)

@@ -207,7 +207,6 @@ static void carry_layers(migration *m, const agent *old)
 static void move_over(migration *m, migrant *moving)
 {
     lode_world *world = m->t.world;
-    agent *a = m->a;
     lode_status status;
     agent fresh = ZEROED;
     fresh.population = population_join(world, m->new_machine, &status);
