@@ -51,7 +51,7 @@ static lode_machine *make(const char *name, lode_timing timing, lode_machine *co
     STATE("b", .enter = FN(act), .update = FN(act), .seconds = 0.35, .transit = "a");
     ON("a", "flip", .to = "b");
     for (; layers && *layers; layers++)
-        LAYER(NULL, *layers);
+        LAYER(layers[1] ? NULL : "b", *layers); /* the last starts and stops in moves */
     ck_assert_int_eq(lode_builder_finish(builder, &made), LODE_OK);
     lode_builder_destroy(builder);
     builder = outer;
@@ -111,7 +111,8 @@ START_TEST(each_way_to_tick_makes_the_same_calls)
 {
     static char expected[sizeof said];
     lode_machine *layers[] = {make("legs", LODE_TIMING_TICK, NULL),
-                              make("arms", LODE_TIMING_TICK, NULL), NULL};
+                              make("arms", LODE_TIMING_TICK, NULL),
+                              make("shield", LODE_TIMING_TICK, NULL), NULL};
     lode_machine *kinds[KINDS] = {
         make("plain", LODE_TIMING_TICK, NULL), make("exact", LODE_TIMING_EXACT, NULL),
         make("layered", LODE_TIMING_TICK, layers), make("both", LODE_TIMING_EXACT, layers)};
@@ -128,8 +129,8 @@ START_TEST(each_way_to_tick_makes_the_same_calls)
     ck_assert_int_gt(play.landings, SEEDS);
     for (int i = 0; i < KINDS; i++)
         lode_machine_destroy(kinds[i]);
-    lode_machine_destroy(layers[0]);
-    lode_machine_destroy(layers[1]);
+    for (int i = 0; layers[i]; i++)
+        lode_machine_destroy(layers[i]);
 }
 END_TEST
 

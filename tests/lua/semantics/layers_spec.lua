@@ -443,6 +443,89 @@ for _, timing in ipairs { "tick", "exact" } do
     end)
   end)
 
+  describe(topic("timers of an agent that stays awake"), function()
+    local function with_timer(seconds, ...)
+      local layers = { part("legs", { seconds = seconds, transit = "y" }), ... }
+      local s = with({ update = h.returns() }, {}, { layers = layers })
+      return s, s.agent:layer("legs")
+    end
+
+    it("a layer moves when its time has come, though another decides in every tick", function()
+      local s, legs =
+        with_timer(0.5, part("arm", {}, { rules = { { to = "y", when = h.returns() } } }))
+      s.tick(4)
+      assert.equal("x", legs:state())
+      s.tick()
+      assert.equal("y", legs:state())
+    end)
+
+    it("a new speed counts for a layer from the very next tick", function()
+      local s, legs = with_timer(1)
+      s.tick(2)
+      s.agent:set_speed(8)
+      s.tick()
+      assert.equal("y", legs:state())
+    end)
+
+    it("a pause puts a layer's time off by its length", function()
+      local s, legs = with_timer(0.5)
+      s.tick(2)
+      s.agent:pause()
+      s.tick(7)
+      s.agent:resume()
+      s.tick(2)
+      assert.equal("x", legs:state())
+      s.tick()
+      assert.equal("y", legs:state())
+    end)
+
+    it("a rewind takes back a speed that came after the snapshot", function()
+      local s, legs = with_timer(0.5)
+      s.tick(2)
+      local snapshot = s.world:snapshot()
+      s.agent:set_speed(0)
+      s.tick(7)
+      s.world:rewind(snapshot)
+      s.tick(2)
+      assert.equal("x", legs:state())
+      s.tick()
+      assert.equal("y", legs:state())
+    end)
+  end)
+
+  describe(topic("errors"), function()
+    local function moving(name, failing)
+      local x, y = { update = h.returns("y") }, { enter = h.notes(name .. ".y") }
+      x.exit = failing == "exit" and h.fails or nil
+      y.enter = failing == "enter" and h.fails or y.enter
+      return part(name, x, { states = { y = y }, moved = h.notes(name .. ":moved") })
+    end
+
+    for hook, calls in pairs { exit = "legs.y", enter = "-legs" } do
+      it(("a layer's move and the next layer go on after its `%s` fails"):format(hook), function()
+        local layers = { moving("legs", hook), moving("arm") }
+        local s = with({}, {}, { name = "failing", layers = layers })
+        s.tick()
+        assert.equal(calls .. " legs:moved -arm arm.y arm:moved", s.calls())
+        assert.matches("^%a%." .. hook .. "$", s.errors())
+      end)
+    end
+
+    it("the agent's move goes on after a layer fails as it stops or starts", function()
+      for _, hook in ipairs { "exit", "enter" } do
+        local a, b = { layers = { part("arm"), part("legs", { [hook] = h.fails }) } }, {}
+        b.layers = { a.layers[2], a.layers[1] }
+        local s = with(a, b, { name = "failing" })
+        s.errors()
+        assert.equal(
+          hook == "exit" and "-arm -a +b +legs +arm" or "-legs -arm -a +b +arm",
+          go(s, "b")
+        )
+        assert.equal("x." .. hook, s.errors())
+      end
+    end)
+  end)
+
   describe(topic("sleep"), function()
     it("an agent whose layers all have nothing due sleeps", function()
       local s, decisions = with { layers = { part("legs", { seconds = 5, transit = "y" }) } }, 0
