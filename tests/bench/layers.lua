@@ -22,6 +22,12 @@ local KINDS = {
     end,
   },
   {
+    title = "each part runs an `update`, and nothing else",
+    state = function()
+      return { update = count_work }
+    end,
+  },
+  {
     title = "a message moves each part in every tick",
     message = "flip",
     state = function(other)
@@ -74,7 +80,7 @@ end
 local function compare(layered, apart)
   local ones, others, ratios = {}, {}, {}
   for i = 1, RUNS do
-    ones[i], others[i], ratios[i] = timing.compare(layered, apart, 8)
+    ones[i], others[i], ratios[i] = timing.compare(layered, apart, 5)
   end
   local scale = 1e9 / (COUNT * TICKS)
   return timing.median(ones) * scale, timing.median(others) * scale, timing.median(ratios)

@@ -1,7 +1,6 @@
 /* A steady tick allocates nothing, in C or in Lua, in any workload of the benchmark. */
 #include "../bench/metered_lua.h"
-
-#include <check.h>
+#include "../engine/run_case.h"
 
 static const char *const script =
     "local name, rate = ...\n"
@@ -66,15 +65,9 @@ END_TEST
 
 int main(void)
 {
-    Suite *suite = suite_create("steady");
     TCase *cases = tcase_create("steady");
     tcase_add_loop_test(cases, a_steady_tick_allocates_nothing, 0,
                         sizeof workloads / sizeof *workloads);
     tcase_add_loop_test(cases, timelines_triggers_and_layers_allocate_nothing_either, 0, 2);
-    suite_add_tcase(suite, cases);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_ENV);
-    int failed = srunner_ntests_failed(runner);
-    srunner_free(runner);
-    return failed > 0;
+    return run_case("steady", cases);
 }
