@@ -63,9 +63,10 @@ local function thin_inputs(case, still_fails)
   end
 end
 
--- What kind of difference it is: "differs", or the words of an error.
+-- What kind of difference it is: "differs", or the words of an error after its file and line.
 local function kind_of(difference)
-  return difference and difference:match("^input %d+ %(.-%) ([%a ]*)")
+  local cause = difference and difference:match("^input %d+ %(.-%) ([^\n]*)")
+  return cause and cause:gsub("^.-:%d+: ", "", 1):match("^[%a :]*")
 end
 
 -- Changes the case in place. `check` is like compare.case, which it is by default.

@@ -69,6 +69,16 @@ describe("the comparison", function()
     assert.is_true(#case.inputs <= 6)
     assert.is_nil((compare.case(lode, case)))
   end)
+
+  it("shrinks a case that raises an error only to one that raises the same", function()
+    local function check(_, case)
+      local input = case.inputs[1]
+      local cause = input.seconds and "the world is damaged" or "the time must be a number"
+      return ("input 1 (%s) player.lua:1: %s"):format(input.op, cause), 1, {}
+    end
+    local case = { inputs = { { op = "pause_for", seconds = 1, roll = 2 } } }
+    assert.same({ { op = "pause_for", seconds = 1 } }, shrink.case(lode, case, check).inputs)
+  end)
 end)
 
 describe("rollback", function()
