@@ -92,6 +92,21 @@ describe("the engine and the reference model agree that", function()
     }
   end)
 
+  it("a first timed pause comes just after a move into a timed state", function()
+    agree {
+      machine = {
+        start = "s1",
+        states = { { name = "s1", rules = { { to = "s2" } } }, { name = "s2", seconds = 0.2 } },
+      },
+      inputs = {
+        { op = "spawn" },
+        { op = "tick", dt = 0.1 },
+        { op = "pause_for", seconds = 0.3 },
+        { op = "tick", dt = 0.5 },
+      },
+    }
+  end)
+
   it("a call that fails returns nothing", function()
     agree {
       machine = { start = "s1", states = { { name = "s1", on = { m1 = { { op = "fail" } } } } } },
