@@ -111,6 +111,7 @@ static void begin_pause(lode_world *world, agent *a, flicks length)
 {
     rebase_clock(world, a);
     a->details->since = later(a->details->since, moment_of(world, a) + length);
+    rebase_turn_by_hand(world, a);
     note_clock_change(world, a);
 }
 
