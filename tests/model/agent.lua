@@ -191,7 +191,9 @@ function Agent:tick(dt)
   self.home.round = self.home.round + 1
   clock.rebase(self)
   self:begin_tick(graph.flicks(dt))
+  self.by_hand = true
   self:play_turn()
+  self.by_hand = false
   clock.rebase(self)
 end
 

@@ -22,6 +22,11 @@ local function fire_or_run(agent)
   return cue ~= nil or runs.go_on(agent)
 end
 
+-- Steps are counted for each moment. A moment is a table only so that no two are equal.
+local function begin_moment(outer)
+  outer.moment, outer.steps = {}, 0
+end
+
 local function count_step(outer)
   outer.steps = outer.steps + 1
   outer.home.gave_up = outer.home.gave_up or outer.steps >= MOST_STEPS
@@ -40,7 +45,8 @@ local function take_step(outer)
   end
   local message = not outer.gone and messages.next_due(outer)
   if message then
-    outer.steps = message.round > 0 and 0 or outer.steps -- One from outside starts the count again.
+    -- One from outside, or from an earlier moment, starts the count again.
+    outer.steps = message.moment == outer.moment and outer.steps or 0
     outer.span = outer.span + 1
     messages.deliver(outer, message)
   end
@@ -126,7 +132,10 @@ local function advance(outer, left)
     clock.live(outer, left)
     left = 0
   end
-  outer.at_end_of_tick, outer.steps = outer.clock == last, outer.clock > before and 0 or outer.steps
+  outer.at_end_of_tick = outer.clock == last
+  if outer.clock > before then
+    begin_moment(outer)
+  end
   count_step(outer)
   for_each_machine(outer, turn.update, outer.clock - before)
   end_requests(outer, requests.by_timeout)
@@ -141,13 +150,16 @@ end
 
 function exact.play(outer)
   local left, has_updated = outer.time_to_live, false
-  outer.paused_itself, outer.steps = false, 0
+  outer.paused_itself = false
+  begin_moment(outer)
   end_requests(outer, requests.by_missed_ticks)
   come_to_rest(outer)
   clock.freeze(outer, outer.starting_pause)
   outer.starting_pause = nil
-  while left and not (outer.paused_itself or outer.gone or outer.home.gave_up) do
-    if outer.frozen_for then
+  while left and not (outer.gone or outer.home.gave_up) do
+    if outer.paused_itself and not outer.by_hand then
+      break
+    elseif outer.frozen_for and not outer.by_hand then
       left = clock.sit_out(outer, left)
     elseif not has_updated or has_more_to_do(outer, left) then
       left, has_updated = advance(outer, left), true
@@ -160,7 +172,8 @@ function exact.play(outer)
 end
 
 function exact.settle(outer)
-  outer.home.round, outer.steps = outer.home.round + 1, 0
+  outer.home.round = outer.home.round + 1
+  begin_moment(outer)
   come_to_rest(outer)
   assert(not outer.home.gave_up, "it does not settle")
 end

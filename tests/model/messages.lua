@@ -18,7 +18,7 @@ function messages.send(agent, name, data, delay, is_scoped)
   local message = { name = name, data = data, delay = graph.flicks(delay), round = world.round }
   message.scope = is_scoped and agent.key or nil
   if facts.is_exact(agent) and world.turn_of == outer then
-    message.round = 0
+    message.round, message.moment = 0, outer.moment
   elseif facts.is_exact(agent) and world.is_ticking then
     return table.insert(outer.held, message)
   end

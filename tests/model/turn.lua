@@ -25,12 +25,17 @@ function turn.fire(agent, cue)
   handlers.call(agent, cue.state, "cue", cue.handler)
 end
 
+-- True if the cue itself asks for a change. What it leaves to be done afterwards does not count.
+local function fire_due_cue(agent)
+  local changes = #agent.changes
+  turn.fire(agent, facts.due_cue(agent))
+  return #agent.changes > changes
+end
+
 -- True if a cue asked for a change, so that later ones wait for the decision.
 local function fire_cues(agent)
   while not agent.outer.gone and facts.due_cue(agent) do
-    local changes = #agent.changes
-    turn.fire(agent, facts.due_cue(agent))
-    if #agent.changes > changes then
+    if handlers.as_one_step(agent.home, fire_due_cue, agent) then
       return true
     end
   end

@@ -107,6 +107,55 @@ describe("the engine and the reference model agree that", function()
     }
   end)
 
+  for _, pause in ipairs { { op = "pause" }, { op = "pause_for", seconds = 0.3 } } do
+    it("a tick by hand uses all its time, in spite of " .. pause.op, function()
+      local timeline = { { at = 0.1, { op = "resume" }, pause } }
+      agree {
+        machine = {
+          start = "s1",
+          timing = "exact",
+          states = { { name = "s1", timeline = timeline } },
+        },
+        inputs = {
+          { op = "spawn", paused = true },
+          { op = "set_speed", value = 0.5 },
+          { op = "step", dt = 0.5 },
+          { op = "tick", dt = 0.25 },
+          { op = "tick", dt = 0.25 },
+        },
+      }
+    end)
+  end
+
+  it("a change that `ended` asks for after a cue holds back no later cue", function()
+    local timeline = { { at = 0.5, { op = "cancel", name = "t1" } }, { at = 0.5 } }
+    agree {
+      machine = {
+        start = "s1",
+        ended = { { op = "change", name = "s2" } },
+        requests = { t1 = { kind = "state" } },
+        states = { { name = "s1", tags = { "t1" }, timeline = timeline }, { name = "s2" } },
+      },
+      inputs = { { op = "spawn" }, { op = "request", name = "t1" }, { op = "tick", dt = 1 } },
+    }
+  end)
+
+  it("its own messages from an earlier moment are no cycle, however many", function()
+    local many = {}
+    for i = 1, 20 do
+      many[i] = { op = "send", name = "m1", seconds = 0.1 }
+    end
+    local inputs = { { op = "spawn" }, { op = "set_speed", value = 0 } }
+    for i = 3, 62 do
+      inputs[i] = { op = "tick", dt = 0.1 }
+    end
+    inputs[63], inputs[64] = { op = "set_speed", value = 1 }, { op = "tick", dt = 0.25 }
+    agree {
+      machine = { start = "s1", timing = "exact", states = { { name = "s1", update = many } } },
+      inputs = inputs,
+    }
+  end)
+
   it("a call that fails returns nothing", function()
     agree {
       machine = { start = "s1", states = { { name = "s1", on = { m1 = { { op = "fail" } } } } } },
