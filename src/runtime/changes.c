@@ -202,7 +202,7 @@ static const state *coming_leaf(const lode_world *world, const agent *a)
  */
 static uint16_t asking_state(const frame *f, const agent *a)
 {
-    if (!f || !f->a || f->call.hook == LODE_ON_WHEN)
+    if (!f || !f->a || f->call.hook == LODE_WHEN || f->call.hook == LODE_ON_WHEN)
         return NO_STATE;
     if (f->a == a)
         return f->call.state == LODE_NONE ? (uint16_t)NO_STATE : (uint16_t)f->call.state;

@@ -202,6 +202,18 @@ describe("leaving a state with a priority:", function()
     assert.equal("stun", stunned({}, { layers = { Legs } }).tick(2))
   end)
 
+  it("those of a `when` function in a layer inside it are not", function()
+    local asked = 0
+    local function when(_, layer)
+      asked = asked + 1
+      layer:agent():change("a")
+    end
+    local states = { x = { rules = { { to = "y", when = when } } }, y = {} }
+    local Legs = lode.machine { name = "legs", start = "x", states = states }
+    assert.equal("stun", stunned({ layers = { Legs } }).tick(2))
+    assert.equal(2, asked)
+  end)
+
   it("those of the machine, of its parent and of other agents are not", function()
     assert.equal("stun", stunned({}, { update = h.returns("a") }).tick())
     local states = { stun = { priority = 5 }, b = {} }
