@@ -52,17 +52,21 @@ function Agent:send(name, data, options)
   end
 end
 
-function Agent:call(name, ...)
-  for _, item in ipairs(self.is_running and messages.items_for(self, name) or NONE) do
-    if item.name or self.outer.gone then
+local function call_handlers(agent, name, ...)
+  for _, item in ipairs(agent.is_running and messages.items_for(agent, name) or NONE) do
+    if item.name or agent.outer.gone then
       return
     elseif item.handler then
-      local result = handlers.call(self, item.state, "call", item.handler, ...)
+      local result = handlers.call(agent, item.state, "call", item.handler, ...)
       if result ~= handlers.PASS then
         return result
       end
     end
   end
+end
+
+function Agent:call(name, ...)
+  return handlers.as_one_step(self.home, call_handlers, self, name, ...)
 end
 
 function Agent:set(name, value)

@@ -156,6 +156,14 @@ describe("the engine and the reference model agree that", function()
     }
   end)
 
+  it("a removal waits for all the handlers of a call", function()
+    local states = { { name = "s1", on = { m1 = { { op = "remove" }, { op = "pass" } } } } }
+    agree {
+      machine = { start = "s1", on = { m1 = {} }, states = states },
+      inputs = { { op = "spawn" }, { op = "call", name = "m1" } },
+    }
+  end)
+
   it("a call that fails returns nothing", function()
     agree {
       machine = { start = "s1", states = { { name = "s1", on = { m1 = { { op = "fail" } } } } } },
