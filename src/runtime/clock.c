@@ -107,8 +107,11 @@ static void apply_speed(lode_world *world, agent *a)
     note_clock_change(world, a);
 }
 
+/* A pause that was still to begin counts from this moment too. */
 static void begin_pause(lode_world *world, agent *a, flicks length)
 {
+    length = later(length, a->details->pause_due);
+    a->details->pause_due = 0;
     rebase_clock(world, a);
     a->details->since = later(a->details->since, moment_of(world, a) + length);
     rebase_turn_by_hand(world, a);
@@ -117,10 +120,8 @@ static void begin_pause(lode_world *world, agent *a, flicks length)
 
 void begin_due_pause(lode_world *world, agent *a)
 {
-    flicks length = a->details->pause_due;
-    a->details->pause_due = 0;
-    if (length > 0)
-        begin_pause(world, a, length);
+    if (a->details->pause_due > 0)
+        begin_pause(world, a, 0);
 }
 
 /* An agent in a timed pause has no turn in which to take messages, so its pause just grows. */

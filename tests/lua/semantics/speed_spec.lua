@@ -125,6 +125,19 @@ for _, timing in ipairs { "tick", "exact" } do
       assert.equal(1, time_after(s, 18))
     end)
 
+    it("one that is still to begin overlaps one that begins in `settle`", function()
+      local s = scene {
+        timing = timing,
+        states = { a = {}, b = { enter = h.does("pause_for", 0.25) } },
+      }
+      s.agent:pause_for(0.5)
+      s.agent:change("b")
+      s.agent:settle()
+      s.tick(3, 0.25)
+      assert.equal(0.25, s.agent:time())
+      assert.is_false(s.agent:paused())
+    end)
+
     it("it does nothing to an agent that `pause` stopped", function()
       local s = with()
       s.agent:pause()
