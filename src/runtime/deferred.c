@@ -37,7 +37,7 @@ static void run_first(lode_world *world, deferred_queue *queue)
         report_ending(world, &work);
         break;
     case DEFERRED_REMOVE:
-        leave_world(world, work.a);
+        leave_world(world, work.a, work.skips_exit);
         break;
     case DEFERRED_DESTROY:
         destroy_agent(world, work.a);

@@ -111,6 +111,7 @@ void stop_layer(lode_world *world, agent *layer)
     if (!(layer->outer->flags & NO_EXIT))
         run_exits(world, layer, 0, LODE_NONE);
     layer->flags |= GONE;
+    drop_exits_to_queue(world, layer);
     while (layer->requests)
         end_request(world, layer, &layer->requests, LODE_CANCELLED);
     while (layer->changes)

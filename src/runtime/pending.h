@@ -138,7 +138,11 @@ typedef struct deferred_work {
     uint32_t number; /* of an event; for a scoped message, its sender's `stay` */
     uint8_t kind;    /* deferred_kind */
     uint8_t detail;  /* a request's lode_ending, or a lode_event_kind */
-    bool queues_exit, is_scoped;
+    union {
+        bool queues_exit; /* of a job that has ended */
+        bool skips_exit;  /* of a removal */
+    };
+    bool is_scoped;
 } deferred_work;
 
 typedef union any_node {

@@ -191,6 +191,16 @@ static const pending_request *queue_exit(lode_world *world, const deferred_work 
     return add_request(world, a, id, priority, job->id);
 }
 
+/* A removal queues no exit anyway, and it may stand in a long line of others. */
+void drop_exits_to_queue(lode_world *world, const agent *layer)
+{
+    if (layer->flags & LEAVING || machine_of(layer)->request_count == 0)
+        return;
+    for (deferred_work *work = world->deferred.first; work; work = work->next)
+        if (work->a == layer && work->kind == DEFERRED_ENDED)
+            work->queues_exit = false;
+}
+
 void report_ending(lode_world *world, const deferred_work *ended)
 {
     agent *a = ended->a;

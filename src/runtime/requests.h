@@ -21,6 +21,8 @@ INTERNAL bool end_reached_requests(lode_world *world, agent *a);
 /* Before a move to that leaf. `mover` is the request that makes it, or LODE_NONE. */
 INTERNAL void end_displaced_requests(lode_world *world, agent *a, const state *to, lode_id mover);
 INTERNAL void emit_requested(lode_world *world, agent *a, lode_id id, int32_t priority);
+/* For a layer that stops. It may run again before the endings of its jobs are reported. */
+INTERNAL void drop_exits_to_queue(lode_world *world, const agent *layer);
 INTERNAL void report_ending(lode_world *world, const deferred_work *ended);
 /* When ageing next has work to do. */
 INTERNAL flicks next_ageing(const agent *a);

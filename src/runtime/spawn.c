@@ -104,18 +104,19 @@ lode_status lode_agent_remove(lode_agent handle, bool run_exit, void *context)
     void *node = pool_take(&handle.world->nodes);
     if (!node)
         return refuse_memory(handle.world);
-    a->flags |= run_exit ? 0 : NO_EXIT;
     for (lode_id index = LODE_NONE; index < machine_of(a)->layer_count; index++)
         layer_at(a, index)->flags |= LEAVING | NEEDS_DECISION;
     outer_call outer = begin_call(handle.world, context);
-    defer(handle.world, node, DEFERRED_REMOVE, a);
+    defer(handle.world, node, DEFERRED_REMOVE, a)->skips_exit = !run_exit;
     return end_call(handle.world, outer);
 }
 
 /* The agent is destroyed after the endings of its requests, so that `ended` still has it. */
-void leave_world(lode_world *world, agent *a)
+void leave_world(lode_world *world, agent *a, bool skips_exit)
 {
     void *node = pool_take(&world->nodes);
+    if (skips_exit)
+        a->flags |= NO_EXIT;
     if (machine_of(a)->layer_count > 0)
         stop_layers(world, a, 0, true);
     close_run(world, a);

@@ -14,7 +14,7 @@ INTERNAL lode_status finish_spawn(lode_world *world, agent *a, const lode_spawn_
 INTERNAL lode_status spawn_fresh(lode_world *world, const lode_spawn_def *def, lode_agent *spawned,
                                  void *context);
 INTERNAL void enter_spawned(lode_world *world, agent *a);
-INTERNAL void leave_world(lode_world *world, agent *a);
+INTERNAL void leave_world(lode_world *world, agent *a, bool skips_exit);
 INTERNAL void destroy_agent(lode_world *world, agent *a);
 
 #endif

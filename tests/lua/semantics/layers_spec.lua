@@ -115,6 +115,26 @@ for _, timing in ipairs { "tick", "exact" } do
       assert.equal("nil -a +b fast:cancelled", go(s, "b"))
     end)
 
+    it("a job that ends as its layer stops queues no exit when the layer starts again", function()
+      local requests = { dig = { kind = "job", exit = "fast" } }
+      local Arm = part("arm", { tags = "dig", exit = h.does("cancel", "dig") }, {
+        requests = requests,
+      })
+      local s = with { layers = { Arm } }
+      s.agent:request("arm.dig")
+      assert.equal("-a +a +arm", go(s, "a"))
+      assert.same({}, s.agent:layer("arm"):requests())
+    end)
+
+    it("a removal without `exit` leaves out none of a move that is in progress", function()
+      local function exit(_, layer)
+        layer:agent():remove { exit = false }
+      end
+      local s = with { layers = { part("legs"), part("arm", { exit = exit }) } }
+      assert.equal("-legs -a +b", go(s, "b"))
+      assert.is_false(s.agent:alive())
+    end)
+
     it("removing the agent stops its layers first", function()
       for exit, calls in pairs { [true] = "-arm -legs -a", [false] = "" } do
         local s = with({ layers = { part("arm") } }, {}, { layers = { part("legs") } })
