@@ -76,40 +76,13 @@ describe("the engine and the reference model agree that", function()
     }
   end)
 
-  it("a slowed clock is rounded afresh after a resume in a tick by hand", function()
-    local timeline = { { at = 0.1, { op = "resume" } } }
-    agree {
-      machine = {
-        start = "s1",
-        timing = "exact",
-        states = { { name = "s1", timeline = timeline } },
-      },
-      inputs = {
-        { op = "spawn", paused = true },
-        { op = "set_speed", value = 0.5 },
-        { op = "step", dt = 0.5 },
-      },
-    }
-  end)
-
-  it("a first timed pause comes just after a move into a timed state", function()
-    agree {
-      machine = {
-        start = "s1",
-        states = { { name = "s1", rules = { { to = "s2" } } }, { name = "s2", seconds = 0.2 } },
-      },
-      inputs = {
-        { op = "spawn" },
-        { op = "tick", dt = 0.1 },
-        { op = "pause_for", seconds = 0.3 },
-        { op = "tick", dt = 0.5 },
-      },
-    }
-  end)
-
-  for _, pause in ipairs { { op = "pause" }, { op = "pause_for", seconds = 0.3 } } do
-    it("a tick by hand uses all its time, in spite of " .. pause.op, function()
-      local timeline = { { at = 0.1, { op = "resume" }, pause } }
+  for title, pause in pairs {
+    ["a slowed clock is rounded afresh after a resume in a tick by hand"] = false,
+    ["a tick by hand uses all its time, in spite of a pause"] = { op = "pause" },
+    ["a timed pause begins after a tick by hand"] = { op = "pause_for", seconds = 0.3 },
+  } do
+    it(title, function()
+      local timeline = { { at = 0.1, { op = "resume" }, pause or nil } }
       agree {
         machine = {
           start = "s1",
@@ -126,6 +99,21 @@ describe("the engine and the reference model agree that", function()
       }
     end)
   end
+
+  it("a first timed pause comes just after a move into a timed state", function()
+    agree {
+      machine = {
+        start = "s1",
+        states = { { name = "s1", rules = { { to = "s2" } } }, { name = "s2", seconds = 0.2 } },
+      },
+      inputs = {
+        { op = "spawn" },
+        { op = "tick", dt = 0.1 },
+        { op = "pause_for", seconds = 0.3 },
+        { op = "tick", dt = 0.5 },
+      },
+    }
+  end)
 
   it("a change that `ended` asks for after a cue holds back no later cue", function()
     local timeline = { { at = 0.5, { op = "cancel", name = "t1" } }, { at = 0.5 } }
