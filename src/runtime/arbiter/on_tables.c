@@ -70,6 +70,13 @@ static ruling judge_table(decision *d, table_test *test, candidate *c)
     return d->invalidated ? direct : judge_guards_of_target(d, c);
 }
 
+/* A parameter that only a table reads marks nothing dirty when a function sets it. */
+static bool has_lost_guard(const decision *d, const on_item *item, const candidate *judged)
+{
+    return d->a->flags & ANSWERED && judged->ruling.verdict == LODE_MOVES && item->test &&
+           !test_holds(d, item->test);
+}
+
 /* A function that alters the agent makes the tests begin again, as in a decision. */
 bool table_takes(lode_world *world, agent *a, const on_item *item, lode_id holder,
                  const pending_message *message, candidate *judged)
@@ -81,7 +88,7 @@ bool table_takes(lode_world *world, agent *a, const on_item *item, lode_id holde
         decision d = begin_decision(world, a);
         d.may_ask = true;
         judged->ruling = judge_table(&d, &test, judged);
-        is_invalidated = d.invalidated;
+        is_invalidated = d.invalidated || has_lost_guard(&d, item, judged);
     }
     if (a->flags & ANSWERED)
         a->flags |= NEEDS_DECISION; /* so that the answers are forgotten */

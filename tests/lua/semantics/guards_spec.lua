@@ -18,6 +18,14 @@ local function outcome(s, data)
 end
 
 describe("an `on` table", function()
+  it("tests its expression again after the target's function has changed a parameter", function()
+    local function when(_, agent)
+      agent:set("open", true)
+      return true
+    end
+    assert.equal("passed", outcome(guarded({ to = "b", when = "not open" }, {}, { when = when })))
+  end)
+
   it("takes the message, moves the agent and passes the data on", function()
     local s = guarded({ to = "b" }, {}, { enter = h.notes_argument })
     assert.equal("-a +b 7", outcome(s, 7))
