@@ -154,8 +154,6 @@ static bool is_own_turn(const lode_world *world, const agent *a)
 static lode_status prepare_clock_change(lode_world *world, agent *a, bool *waits)
 {
     *waits = world->end > 0 && !is_own_turn(world, a);
-    if (!(a->flags & EXTENDED))
-        mark_dirty(world, a); /* its next decision sets the alarm that an EXTENDED agent has */
     if (!extend_agent(world, a))
         return refuse_memory(world);
     bool is_queued = a->details->pause_asked > 0 || a->details->next_speed != a->details->speed;

@@ -148,11 +148,12 @@ static void audit_sleep(audit *check, const agent *a)
            "an agent that sleeps has an alarm for what it waits for");
 }
 
-/* With default timing, only the alarm tells an agent that stays awake that a time has come. */
+/* With default timing, only the alarm tells an agent that stays awake that a time has come. One
+ * that was plain at its last decision has an alarm only if that decision waits for one. */
 static void audit_timers(audit *check, const agent *a)
 {
     const lode_world *world = check->world;
-    if ((a->flags & (EXTENDED | PAUSED)) != EXTENDED || is_exact(a))
+    if (!needs_extension(machine_of(a)) || a->flags & PAUSED || is_exact(a))
         return;
     for (size_t i = 0; i < running_count(a); i++) {
         const agent *each = running_at(a, i);

@@ -270,8 +270,6 @@ static lode_status prepare_migrant(const migration *m, migrant *moving)
     bool lacks_extension = needs_extension(machine) && !(moving->a->flags & EXTENDED);
     if ((machine->exact || lacks_extension) && !extend_agent(world, moving->a))
         return refuse_memory(world);
-    if (lacks_extension)
-        mark_dirty(world, moving->a); /* it stays EXTENDED even if the reload is refused */
     lode_status status = LODE_OK;
     for (lode_id index = 0; index < machine->layer_count && status == LODE_OK; index++)
         status =

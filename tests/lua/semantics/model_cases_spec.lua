@@ -100,6 +100,18 @@ describe("the engine and the reference model agree that", function()
     end)
   end
 
+  it("an agent that slows itself in a plain turn still leaves its state on time", function()
+    local slows = { { op = "set_speed", value = 0.5 } }
+    local inputs = { { op = "spawn" } }
+    for i = 2, 9 do
+      inputs[i] = { op = "tick", dt = 0.1 }
+    end
+    for _, transit in ipairs { false, "s2" } do
+      local s1 = { name = "s1", seconds = 0.3, run = slows, update = {}, transit = transit or nil }
+      agree { machine = { start = "s1", states = { s1, { name = "s2" } } }, inputs = inputs }
+    end
+  end)
+
   it("a first timed pause comes just after a move into a timed state", function()
     agree {
       machine = {
