@@ -1,8 +1,9 @@
 -- A long comparison of the engine with the reference model. From the root of the checkout:
 --
---   build/bin/lua tests/model/long.lua [AGENT_TICKS [FIRST_SEED]]
+--   build/bin/lua tests/model/long.lua [AGENT_TICKS [FIRST_SEED [TICKS_OF_A_CASE]]]
 --
--- It prints each difference as a small test, and fails if there was any.
+-- It prints each difference as a small test, and fails if there was any. Shorter cases try more
+-- machines in the same time.
 local choices = require "model.choices"
 local compare = require "model.compare"
 local frame_rates = require "model.frame_rates"
@@ -11,17 +12,17 @@ local lode = require "lodestate"
 local shrink = require "model.shrink"
 local soldier = require "model.soldier"
 
-local TICKS = 400
+local USAGE = "usage: long.lua [AGENT_TICKS [FIRST_SEED [TICKS_OF_A_CASE]]]"
 local STORM_EVERY = 100 -- seeds
 local CHARACTER_EVERY = 3 -- seeds
 local FRAME_RATES_EVERY = 4 -- seeds
 local MOST_DIFFERENCES = 5
 
 local function whole(text, default)
-  return math.floor(assert(tonumber(text or default), "usage: long.lua [AGENT_TICKS [FIRST_SEED]]"))
+  return math.floor(assert(tonumber(text or default), USAGE))
 end
 
-local goal, first_seed = whole(arg[1], 1e6), whole(arg[2], 1)
+local goal, first_seed, case_ticks = whole(arg[1], 1e6), whole(arg[2], 1), whole(arg[3], 400)
 local seed, agent_ticks, soldier_ticks, moves, differences = first_seed, 0, 0, 0, 0
 local exact_ticks, layered_ticks, promises = 0, 0, 0
 local has_soldier = soldier.is_present()
@@ -49,11 +50,11 @@ end
 
 local function run_seed()
   if has_soldier and seed % STORM_EVERY == 0 then
-    local difference, _, model = soldier.storm(lode, seed, TICKS)
+    local difference, _, model = soldier.storm(lode, seed, case_ticks)
     soldier_ticks = soldier_ticks + model.agent_ticks
     return difference and ("the soldier, seed %d: %s"):format(seed, difference), model
   end
-  local case = generate(seed, TICKS, seed % CHARACTER_EVERY == 0 and choices.CHARACTER or nil)
+  local case = generate(seed, case_ticks, seed % CHARACTER_EVERY == 0 and choices.CHARACTER or nil)
   local difference, _, model = compare.case(lode, case)
   exact_ticks = exact_ticks + (case.machine.timing and model.agent_ticks or 0)
   layered_ticks = layered_ticks + (case.machine.parts and model.agent_ticks or 0)
