@@ -26,12 +26,14 @@
 #ifdef __GNUC__
 #define FORMATS(text, first) __attribute__((format(__printf__, text, first)))
 #define NEVER_INLINE __attribute__((noinline))
-#define FLATTEN __attribute__((flatten)) /* inlines all that it calls, but for NEVER_INLINE */
+#define NEVER_NULL __attribute__((nonnull)) /* of each pointer that the function takes */
+#define FLATTEN __attribute__((flatten))    /* inlines all that it calls, but for NEVER_INLINE */
 #define UNLIKELY(condition) __builtin_expect((condition) != 0, 0)
 #define PREFETCH(address) __builtin_prefetch((const void *)(address))
 #else
 #define FORMATS(text, first)
 #define NEVER_INLINE
+#define NEVER_NULL
 #define FLATTEN
 #define UNLIKELY(condition) (condition)
 #define PREFETCH(address) ((void)(address))

@@ -68,7 +68,10 @@ typedef struct agent {
     struct population *population;
     void *owner;
     pending_request *requests;
-    pending_message *messages; /* a layer has none, since messages belong to its agent */
+    union {
+        pending_message *messages; /* read it with own_messages_of, if the record may be a layer */
+        struct agent *next_layer;  /* if IS_LAYER: the running one whose turn is next, or NULL */
+    };
     pending_change *changes;
     char *extras; /* the parts that only some machines need: see `population` */
     uint32_t slot, generation;
@@ -150,18 +153,20 @@ typedef struct message_entry {
 typedef struct population {
     const lode_machine *machine;
     const state *states;
+    const lode_world *world;
     struct population *next; /* in its bucket of the world's `populations` */
     size_t members;
     uint64_t number; /* no other in this world has had it, though a machine's address can recur */
     /* Each member's `extras` holds its parameters, then these, as far as the machine needs them. */
     size_t entries_at, steady_at, wait_at, triggers_at, cues_at, history_at, answers_at, layers_at,
-        running_at, extras_size;
+        extras_size;
     pool extras;
     message_entry *messages; /* a hash table of the messages in the machine's `on` entries */
     uint32_t message_mask;
     bool is_exact, has_layers,
         has_triggers;    /* copies, which are one step nearer than the machine's */
     bool has_runs;       /* in the machine or in a layer */
+    bool has_cues;       /* likewise */
     bool has_dependents; /* a decision of the agent or a layer can depend on another's state */
     struct route_finder *finder; /* NULL without requests */
     /* If states have priorities: each leaf's rules in rank order, in an agent and in a layer. */
@@ -216,6 +221,12 @@ static inline bool is_alive(const agent *a)
     return a->generation % 2 == 0;
 }
 
+/* A layer has none, since messages belong to its agent. */
+static inline pending_message *own_messages_of(const agent *a)
+{
+    return a->flags & IS_LAYER ? NULL : a->messages;
+}
+
 static inline lost_item **lost_of(agent *a)
 {
     return a->flags & HAS_DETAILS ? &a->details->lost : &a->lost;
@@ -266,17 +277,14 @@ static inline uint8_t *answers_of(const agent *a)
     return (uint8_t *)(a->extras + a->population->answers_at);
 }
 
-/* The records of all the agent's layers, by their index in its machine's table. */
-static inline agent **layers_of(const agent *outer)
+/* The slots of all the agent's layers, by their index in its machine's table. Before them, at
+ * FIRST_RUNNING, is the slot of the layer whose turn comes first. Any may be NO_SLOT. */
+static inline uint32_t *layer_slots_of(const agent *outer)
 {
-    return (agent **)(void *)(outer->extras + outer->population->layers_at);
+    return (uint32_t *)(void *)(outer->extras + outer->population->layers_at) + 1;
 }
 
-/* How many layers run, and then the index of each, in the order of their turns. */
-static inline uint16_t *running_of(const agent *outer)
-{
-    return (uint16_t *)(void *)(outer->extras + outer->population->running_at);
-}
+enum { FIRST_RUNNING = -1 };
 
 /* Only if the outer machine has exact timing, triggers or layers. */
 static inline turn_notes *notes_of(const agent *a)

@@ -41,7 +41,7 @@ static inline bool stays_calm(const agent *a, flicks start, flicks end)
 }
 
 /* It leaves the world's `turn` as a full turn has it at the first call of `update`. */
-static inline void open_calm_turn(lode_world *world, agent *outer, flicks end, size_t first)
+static inline void open_calm_turn(lode_world *world, agent *outer, flicks end)
 {
     turn_state *turn = &world->turn;
     ASSERT(world->outermost.call.may_unwind);
@@ -49,7 +49,6 @@ static inline void open_calm_turn(lode_world *world, agent *outer, flicks end, s
     turn->own_from = world->serial;
     turn->steps = turn->last_move = 0;
     turn->has_advanced = turn->is_at_end = true;
-    turn->updating = first;
     turn->moves.count = 0;
 }
 
@@ -64,18 +63,22 @@ static inline agent *begin_calm_turn(lode_world *world, agent *outer)
     flicks start = end - (world->now - world->tick_start);
     if (end > LATEST_CLOCK || !stays_calm(outer, start, end))
         return NULL;
-    size_t first = leaf_of(outer)->sole_update.fn ? 0 : SIZE_MAX;
-    for (size_t i = 1; i < running_count(outer); i++) {
-        const agent *layer = running_at(outer, i);
+    agent *first = leaf_of(outer)->sole_update.fn ? outer : NULL;
+    for (agent *layer = first_layer(outer); layer; layer = layer->next_layer) {
         if (!stays_calm(layer, start, end))
             return NULL;
-        if (first == SIZE_MAX && leaf_of(layer)->sole_update.fn)
-            first = i;
+        if (!first && leaf_of(layer)->sole_update.fn)
+            first = layer;
     }
-    if (first == SIZE_MAX)
-        return NULL;
-    open_calm_turn(world, outer, end, first);
-    return running_at(outer, first);
+    if (first)
+        open_calm_turn(world, outer, end);
+    return first;
+}
+
+/* Whether that `update` has left the full turn nothing to do before the next layer's. */
+static inline bool was_update_calm(const lode_world *world, const agent *outer, const agent *a)
+{
+    return !world->deferred.first && is_machine_calm(a) && !has_set_trigger(outer);
 }
 
 /* After a call of `update`, gives the layer whose `update` comes next. Otherwise it gives NULL, and
@@ -84,24 +87,58 @@ static inline agent *continue_calm_turn(lode_world *world)
 {
     turn_state *turn = &world->turn;
     const agent *outer = turn->a;
-    if (world->deferred.first || !is_machine_calm(world->outermost.a) || has_set_trigger(outer))
+    const agent *last = world->outermost.a;
+    if (!was_update_calm(world, outer, last))
         return NULL;
-    size_t count = running_count(outer);
-    for (size_t i = turn->updating + 1; i < count; i++) {
-        agent *layer = running_at(outer, i);
-        if (leaf_of(layer)->sole_update.fn) {
-            turn->updating = i;
+    for (agent *layer = next_running(last); layer; layer = layer->next_layer) {
+        if (leaf_of(layer)->sole_update.fn)
             return layer;
-        }
         if (!is_machine_calm(layer))
             return NULL;
     }
-    for (size_t i = 0; i < turn->updating; i++)
-        if (!is_machine_calm(running_at(outer, i)))
+    for (const agent *a = outer; a != last; a = next_running(a))
+        if (!is_machine_calm(a))
             return NULL;
     if (is_agent_calm(outer))
         turn->a = NULL;
     return NULL;
+}
+
+/* ---- A shorter way, for an agent that keeps pace and has no cue and no `run`. Its alarm tells it
+ * of each stop, so no layer is looked at before its place in the turn. ---- */
+
+/* The first from `a` on that has anything to do in this turn, or NULL. */
+static inline agent *first_with_work(agent *a)
+{
+    while (a && !leaf_of(a)->updates && is_machine_calm(a))
+        a = next_running(a);
+    return a;
+}
+
+/* As begin_calm_turn. */
+static inline agent *begin_paced_turn(lode_world *world, agent *outer)
+{
+    if (!keeps_pace(world, outer) || outer->flags & LEAVING || outer->messages ||
+        outer->population->has_runs || outer->population->has_cues || has_set_trigger(outer) ||
+        world->deferred.first)
+        return NULL;
+    agent *first = first_with_work(outer);
+    if (!first || !leaf_of(first)->sole_update.fn)
+        return NULL;
+    begin_default_turn(world, outer, outer->epoch + world->now);
+    return first;
+}
+
+/* As continue_calm_turn. */
+static inline agent *continue_paced_turn(lode_world *world)
+{
+    const agent *outer = world->turn.a;
+    if (!was_update_calm(world, outer, world->outermost.a))
+        return NULL;
+    agent *next = first_with_work(next_running(world->outermost.a));
+    if (!next && !(outer->flags & HAS_DETAILS))
+        world->turn.a = NULL;
+    return next && leaf_of(next)->sole_update.fn ? next : NULL;
 }
 
 #endif

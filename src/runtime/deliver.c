@@ -266,8 +266,7 @@ FLATTEN NEVER_INLINE bool deliver_first_to_all(lode_world *world, agent *outer)
     bool is_taken = false;
     bool is_noted = false;
     bool stops = false;
-    for (size_t i = 0; i < running_count(outer) && !(outer->flags & LEAVING); i++) {
-        agent *a = running_at(outer, i);
+    for (agent *a = outer; a && !(outer->flags & LEAVING); a = next_running(a)) {
         lode_id holder = a->state;
         if (is_awaited(a, message.id)) {
             a->flags |= RUN_HAS_MESSAGE;
@@ -284,8 +283,8 @@ FLATTEN NEVER_INLINE bool deliver_first_to_all(lode_world *world, agent *outer)
     release_data(world, message.data);
     if (!is_taken && !is_noted)
         note_unhandled(world, outer, message.id);
-    for (size_t i = 0; !stops && i < running_count(outer); i++)
-        stops = has_change_after(running_at(outer, i), before);
+    for (const agent *a = outer; a && !stops; a = next_running(a))
+        stops = has_change_after(a, before);
     if (is_observed(world, LODE_EVENT_MESSAGE))
         emit_message(world, outer, &message, is_taken);
     return stops;

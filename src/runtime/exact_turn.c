@@ -55,11 +55,11 @@ static bool has_due_message(const lode_world *world, const agent *a)
 }
 
 /* A message from outside begins the count again, so that no number of them is a cycle. */
-static bool make_step(lode_world *world, agent *outer)
+static NEVER_NULL bool make_step(lode_world *world, agent *outer)
 {
     turn_state *turn = &world->turn;
-    for (size_t i = 0; i < running_count(outer); i++) {
-        bool applies = step_machine(world, running_at(outer, i));
+    for (agent *a = outer; a; a = next_running(a)) {
+        bool applies = step_machine(world, a);
         if (!flush_deferred(world, outer))
             return false;
         if (applies) {
@@ -79,10 +79,9 @@ static bool make_step(lode_world *world, agent *outer)
 }
 
 /* The notes of this turn are about to be overwritten, so nothing may count on them. */
-static bool give_up_rest(lode_world *world, agent *outer)
+static NEVER_NULL bool give_up_rest(lode_world *world, agent *outer)
 {
-    for (size_t i = 0; i < running_count(outer); i++) {
-        agent *a = running_at(outer, i);
+    for (agent *a = outer; a; a = next_running(a)) {
         a->flags &= (uint16_t)~RUN_HAS_MESSAGE;
         notes_of(a)->table = NULL;
     }
@@ -112,7 +111,7 @@ static NEVER_INLINE bool step_until_rest(lode_world *world, agent *a)
 /* A cue that is due needs no test here, since whatever made it due has marked the agent dirty. */
 bool come_to_rest(lode_world *world, agent *a)
 {
-    bool is_at_rest = !(a->flags & NEEDS_DECISION) && running_count(a) == 1 &&
+    bool is_at_rest = !(a->flags & NEEDS_DECISION) && !first_layer(a) &&
                       machine_of(a)->trigger_count == 0 && !has_due_message(world, a) &&
                       !run_is_pending(a, leaf_of(a));
     return is_at_rest || step_until_rest(world, a);
@@ -158,7 +157,7 @@ static bool advance_clock(lode_world *world, agent *a)
         turn->time = later(turn->time, since);
         end = clock_at(a, world->now);
     }
-    bool is_overdue = (a->requests || running_count(a) > 1 || machine_of(a)->trigger_count > 0) &&
+    bool is_overdue = (a->requests || first_layer(a) || machine_of(a)->trigger_count > 0) &&
                       has_overdue_stop(a, turn->clock);
     if (turn->has_advanced && !is_overdue && turn->clock >= end)
         return false;
@@ -181,8 +180,7 @@ static bool advance_clock(lode_world *world, agent *a)
 
 static bool age_all(lode_world *world, agent *outer)
 {
-    for (size_t i = 0; i < running_count(outer); i++) {
-        agent *a = running_at(outer, i);
+    for (agent *a = outer; a; a = next_running(a)) {
         if (a->flags & RUN_WAITING && wait_of(a)->what == WAIT_TICK)
             wait_of(a)->what = WAIT_TICK_END;
         if (a->requests)
@@ -195,20 +193,17 @@ static bool update_all(lode_world *world, agent *outer, const lode_call *last)
 {
     bool stays = true;
     world->outermost.call.may_unwind = world->turn.may_unwind;
-    for (size_t i = last ? world->turn.updating : 0; stays && i < running_count(outer);
-         i++, last = NULL) {
-        world->turn.updating = i;
-        stays = run_updates(world, running_at(outer, i), last);
-    }
+    for (agent *a = last ? world->outermost.a : outer; a && stays; a = next_running(a), last = NULL)
+        stays = run_updates(world, a, last);
     (void)forbid_unwinding(world);
     return stays;
 }
 
-static bool expire_all(lode_world *world, agent *outer)
+static NEVER_NULL bool expire_all(lode_world *world, agent *outer)
 {
-    for (size_t i = 0; i < running_count(outer); i++)
-        if (running_at(outer, i)->requests)
-            end_timed_out_requests(world, running_at(outer, i));
+    for (agent *a = outer; a; a = next_running(a))
+        if (a->requests)
+            end_timed_out_requests(world, a);
     if (!flush_deferred(world, outer))
         return false;
     if (machine_of(outer)->trigger_count > 0)

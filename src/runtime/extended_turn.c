@@ -11,17 +11,6 @@
 #include "schedule.h"
 #include "stops.h"
 
-/* It sets only what a turn with default timing reads in the world's tick. */
-static inline void begin_default_turn(lode_world *world, agent *a, flicks clock)
-{
-    turn_state *turn = &world->turn;
-    ASSERT(!turn->a && !turn->awaited && !(a->flags & IS_LAYER));
-    turn->a = a;
-    turn->number++;
-    turn->clock = clock;
-    turn->has_decided = false;
-}
-
 void begin_turn(lode_world *world, agent *a, flicks clock)
 {
     turn_state *turn = &world->turn;
@@ -59,8 +48,7 @@ static bool fire_cues(lode_world *world, agent *a)
 /* A `run` that was waiting before a restore must wait again before any message is delivered. */
 static bool restart_runs(lode_world *world, agent *outer)
 {
-    for (size_t i = 0; i < running_count(outer); i++) {
-        agent *a = running_at(outer, i);
+    for (agent *a = outer; a; a = next_running(a)) {
         if (!(a->flags & RUN_RESTARTS))
             continue;
         a->flags &= (uint16_t)~RUN_RESTARTS;
@@ -126,14 +114,11 @@ ALWAYS_INLINE bool update_machine(lode_world *world, agent *a)
     return world->deferred.first || !is_machine_calm(a) || leaf->path_has & PATH_HAS_CUES;
 }
 
-/* It begins at that place among the running. A move changes the list only behind the one that
- * moves, so a place stays good. */
-ALWAYS_INLINE void step_layers(lode_world *world, agent *outer, size_t place)
+/* For that layer, which may be NULL, and those after it. */
+ALWAYS_INLINE void step_layers(lode_world *world, const agent *outer, agent *a)
 {
-    agent *const *layers = layers_of(outer);
-    for (const uint16_t *running = running_of(outer); place <= running[0]; place++) {
-        agent *a = layers[running[place]];
-        world->turn.updating = place;
+    for (; a; a = a->next_layer) {
+        prefetch_neighbour(a);
         if (!misses_turn(world, outer, a) && update_machine(world, a))
             step_after_updates(world, a);
     }
@@ -164,23 +149,21 @@ bool settle_round(lode_world *world, agent *a)
     flag_all_dirty(a);
     bool is_cut_short = deliver_after_preparing(world, a);
     bool has_moved = false;
-    for (size_t i = 0; !(a->flags & LEAVING) && i < running_count(a); i++) {
-        agent *each = running_at(a, i);
-        if ((i == 0 || !misses_turn(world, a, each)) && prepare_decision(world, each, false))
+    for (agent *each = a; each && !(a->flags & LEAVING); each = next_running(each)) {
+        if ((each == a || !misses_turn(world, a, each)) && prepare_decision(world, each, false))
             has_moved |= decide_in_turn(world, each);
         flush_deferred(world, a);
     }
     expire_seen_triggers(world, a);
-    for (size_t i = 0; !(a->flags & LEAVING) && i < running_count(a); i++)
-        is_cut_short |= has_due_cue(running_at(a, i), clock_of(world, a));
+    for (const agent *each = a; each && !(a->flags & LEAVING); each = next_running(each))
+        is_cut_short |= has_due_cue(each, clock_of(world, a));
     return has_moved || is_cut_short;
 }
 
-/* The rest of a turn with default timing, from the layer at that place on. */
-ALWAYS_INLINE void finish_with_default_timing(lode_world *world, agent *a, size_t place)
+/* The rest of a turn with default timing, from that layer on. */
+ALWAYS_INLINE void finish_with_default_timing(lode_world *world, agent *a, agent *layer)
 {
-    if (a->population->has_layers)
-        step_layers(world, a, place);
+    step_layers(world, a, layer);
     expire_seen_triggers(world, a);
     if (UNLIKELY(a->flags & HAS_DETAILS) && !(a->flags & LEAVING)) {
         begin_due_pause(world, a);
@@ -192,10 +175,9 @@ ALWAYS_INLINE void finish_with_default_timing(lode_world *world, agent *a, size_
 ALWAYS_INLINE void step_with_default_timing(lode_world *world, agent *a)
 {
     deliver_after_preparing(world, a);
-    world->turn.updating = 0;
     if (!(a->flags & LEAVING) && (update_machine(world, a) || has_set_trigger(a)))
         step_after_updates(world, a);
-    finish_with_default_timing(world, a, 1);
+    finish_with_default_timing(world, a, first_layer(a));
 }
 
 FLATTEN NEVER_INLINE size_t take_turns_that_keep_pace(lode_world *world, agent *a)
@@ -218,15 +200,14 @@ static void restore_dt(lode_world *world)
 
 static void resume_with_default_timing(lode_world *world, agent *outer, const lode_call *last)
 {
-    size_t place = world->turn.updating;
-    agent *a = running_at(outer, place);
+    agent *a = world->outermost.a;
     if (last->hook != LODE_UPDATE) {
         recover_move(world, a, last);
         flush_deferred(world, a);
     } else if (run_updates(world, a, last)) {
         step_after_updates(world, a);
     }
-    finish_with_default_timing(world, outer, place + 1);
+    finish_with_default_timing(world, outer, next_running(a));
 }
 
 NEVER_INLINE void resume_extended_turn(lode_world *world, const lode_call *last)

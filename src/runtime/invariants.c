@@ -110,14 +110,17 @@ static void audit_layers(audit *check, const agent *outer)
                "a layer has its agent's position and owner");
         audit_record(check, layer);
         running += !(layer->flags & STOPPED);
+        expect(check, !(layer->flags & STOPPED && layer->next_layer),
+               "a layer that has stopped leads to no other");
         for (lode_id id = 0; !(layer->flags & STOPPED) && id < entry->machine->param_count; id++)
             expect(check, params_of(layer)[id] == params_of(outer)[entry->outer_params[id]],
                    "a running layer has its agent's parameters");
     }
     size_t listed = 1;
-    for (size_t i = 0; !check->broken && i < running_count(outer); i++)
-        listed += count_listed_layers(running_at(outer, i));
-    expect(check, running == running_count(outer) && running == listed,
+    size_t linked = 0;
+    for (const agent *a = outer; a && !check->broken && linked++ < running; a = next_running(a))
+        listed += count_listed_layers(a);
+    expect(check, running == linked && running == listed,
            "just those layers run that an active state or machine lists");
 }
 
@@ -136,8 +139,7 @@ static void audit_sleep(audit *check, const agent *a)
     if (a->flags & EXTENDED && alarm <= details_of(a)->since)
         return; /* it sleeps through a timed pause */
     flicks next = a->messages ? a->messages->due : LODE_NEVER;
-    for (size_t i = 0; i < running_count(a); i++) {
-        const agent *each = running_at(a, i);
+    for (const agent *each = a; each; each = next_running(each)) {
         expect(check, !(each->flags & NEEDS_DECISION) && !leaf_of(each)->updates,
                "an agent with work to do is awake");
         next = earlier(next, next_ageing(each));
@@ -155,8 +157,7 @@ static void audit_timers(audit *check, const agent *a)
     const lode_world *world = check->world;
     if (!needs_extension(machine_of(a)) || a->flags & PAUSED || is_exact(a))
         return;
-    for (size_t i = 0; i < running_count(a); i++) {
-        const agent *each = running_at(a, i);
+    for (const agent *each = a; each; each = next_running(each)) {
         flicks end = timed_end(each, leaf_of(each));
         if (!(each->flags & NEEDS_DECISION) && end > clock_of(world, a) && end != LODE_NEVER)
             expect(check, alarm_of(world, a) <= time_of_clock(a, end),

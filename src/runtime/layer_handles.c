@@ -31,9 +31,10 @@ lode_agent lode_agent_layer(lode_agent handle, const char *name)
 size_t lode_agent_layers(lode_agent handle, lode_agent *layers, size_t capacity)
 {
     const agent *a = agent_of(handle);
-    size_t count = a ? running_count(outer_of(a)) - 1 : 0;
-    for (size_t i = 0; i < count && i < capacity; i++)
-        layers[i] = handle_of(handle.world, running_at(outer_of(a), i + 1));
+    size_t count = 0;
+    for (a = a ? first_layer(outer_of(a)) : NULL; a; a = a->next_layer, count++)
+        if (count < capacity)
+            layers[count] = handle_of(handle.world, a);
     return count;
 }
 

@@ -30,10 +30,19 @@ bool runs_own_layers(const agent *a, const state *leaf)
     return a->flags & IS_LAYER || !level_of(a, leaf, 0)->final;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion) */
-static void list_layers_below(agent *outer, const agent *a)
+static void set_next_running(agent *a, agent *layer)
 {
-    uint16_t *running = running_of(outer);
+    if (a->flags & IS_LAYER)
+        a->next_layer = layer;
+    else
+        layer_slots_of(a)[FIRST_RUNNING] = layer ? layer->slot : NO_SLOT;
+}
+
+/* Links them behind `a`, and gives the last, or `a` if there is none. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static agent *list_layers_below(agent *a)
+{
+    agent *last = a;
     const state *leaf = leaf_of(a);
     for (unsigned number = 0; machine_of(a)->layer_count > 0 && number <= leaf->depth + 1U;
          number++) {
@@ -42,21 +51,19 @@ static void list_layers_below(agent *outer, const agent *a)
             agent *layer = listed_layer(a, list, i);
             if (layer->flags & STOPPED)
                 continue;
-            ASSERT(running[0] < machine_of(outer)->layer_count);
             layer->place.listed_by =
                 number == 0 ? (uint16_t)NO_STATE : (uint16_t)leaf->path[number - 1];
-            running[++running[0]] = layer->place.index;
-            list_layers_below(outer, layer);
+            set_next_running(last, layer);
+            last = list_layers_below(layer);
         }
     }
+    return last;
 }
 
 void list_running_layers(agent *outer)
 {
-    if (machine_of(outer)->layer_count == 0)
-        return;
-    running_of(outer)[0] = 0;
-    list_layers_below(outer, outer);
+    if (machine_of(outer)->layer_count > 0)
+        set_next_running(list_layers_below(outer), NULL);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
@@ -119,6 +126,7 @@ void stop_layer(lode_world *world, agent *layer)
     end_stay(world, layer);
     replace_data(world, &layer->data, 0);
     layer->flags = (uint16_t)((layer->flags | STOPPED) & ~RUN_FLAGS);
+    layer->next_layer = NULL;
     list_running_layers(layer->outer);
     mark_dependents_dirty(world, layer);
 
@@ -148,17 +156,15 @@ void mark_dependents_dirty(lode_world *world, agent *a)
     mark_dirty(world, a);
     if (!outer->population->has_dependents)
         return;
-    for (size_t i = 0; i < running_count(outer); i++) {
-        agent *other = running_at(outer, i);
+    for (agent *other = outer; other; other = next_running(other))
         if (machine_of(other)->asks || leaf_of(other)->layers.count > 0)
             other->flags |= NEEDS_DECISION;
-    }
 }
 
 void flag_all_dirty(agent *outer)
 {
-    for (size_t i = 0; i < running_count(outer); i++)
-        running_at(outer, i)->flags |= NEEDS_DECISION;
+    for (agent *a = outer; a; a = next_running(a))
+        a->flags |= NEEDS_DECISION;
 }
 
 NEVER_INLINE bool dotted_holds(const lode_world *world, const agent *a, lode_id dotted)

@@ -29,7 +29,8 @@ INTERNAL flicks finished_at(const lode_world *world, const agent *a);
 /* The agent's layer with that index; with LODE_NONE, the agent. */
 static inline agent *layer_at(const agent *outer, lode_id index)
 {
-    return index == LODE_NONE ? (agent *)outer : layers_of(outer)[index];
+    return index == LODE_NONE ? (agent *)outer
+                              : agent_at(outer->population->world, layer_slots_of(outer)[index]);
 }
 
 /* The record whose machine lists this layer. */
@@ -38,16 +39,20 @@ static inline agent *parent_of(const agent *layer)
     return layer_at(layer->outer, machine_of(layer->outer)->layers[layer->place.index].parent);
 }
 
-/* Counts the agent and its running layers. */
-static inline size_t running_count(const agent *outer)
+/* NULL if none of the agent's layers runs. */
+static inline agent *first_layer(const agent *outer)
 {
-    return outer->flags & EXTENDED && outer->population->has_layers ? running_of(outer)[0] + 1U : 1;
+    if (!(outer->flags & EXTENDED) || !outer->population->has_layers)
+        return NULL;
+    uint32_t slot = layer_slots_of(outer)[FIRST_RUNNING];
+    return slot == NO_SLOT ? NULL : agent_at(outer->population->world, slot);
 }
 
-/* The agent comes first, then its running layers in the order of their turns. */
-static inline agent *running_at(const agent *outer, size_t index)
+/* Leads from an agent through its running layers, in the order of their turns, to NULL. A move
+ * changes only what comes after the one that moves, so a walk can go on after it. */
+static inline agent *next_running(const agent *a)
 {
-    return index == 0 ? (agent *)outer : layers_of(outer)[running_of(outer)[index]];
+    return a->flags & IS_LAYER ? a->next_layer : first_layer(a);
 }
 
 #endif

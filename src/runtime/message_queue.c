@@ -209,7 +209,7 @@ static int compare_messages(const void *one, const void *other)
 const pending_message **list_messages(const agent *a, arena *storage, size_t *count)
 {
     message_census census = ZEROED;
-    visit_messages(a->messages, count_in_census, &census);
+    visit_messages(own_messages_of(a), count_in_census, &census);
     const pending_message **list = ARENA_NEW(storage, const pending_message *, census.count);
     *count = list ? census.count : 0;
     if (*count > 0) {

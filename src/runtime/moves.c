@@ -187,10 +187,16 @@ static NEVER_INLINE void run_moved(lode_world *world, agent *a)
     invoke(world, &f, &machine_of(a)->moved);
 }
 
+/* Whether layers can start as the record enters its leaf, or stop as it leaves. */
+static inline bool may_change_layers(const agent *a)
+{
+    return a->population->has_layers &&
+           (leaf_of(a)->path_has & PATH_HAS_LAYERS || machine_of(a)->has_top_final);
+}
+
 IN_PLAIN_TURN void complete_move(lode_world *world, agent *a)
 {
-    if (UNLIKELY(a->flags & EXTENDED) && a->population->has_layers &&
-        running_of(outer_of(a))[0] < machine_of(outer_of(a))->layer_count)
+    if (UNLIKELY(a->flags & EXTENDED) && may_change_layers(a))
         start_layers(world, a, world->kept, runs_own_layers(a, leaf_of(a)));
     if (machine_of(a)->moved.fn)
         run_moved(world, a);
@@ -207,15 +213,9 @@ ALWAYS_INLINE void arrive(lode_world *world, agent *a)
     complete_move(world, a);
 }
 
-static inline bool may_stop_layers(const agent *a)
-{
-    return a->population->has_layers &&
-           (leaf_of(a)->path_has & PATH_HAS_LAYERS || machine_of(a)->has_top_final);
-}
-
 static inline bool must_prepare_to_exit(const agent *a)
 {
-    return a->flags & RUN_WAITING || outer_of(a)->population->has_triggers || may_stop_layers(a);
+    return a->flags & RUN_WAITING || outer_of(a)->population->has_triggers || may_change_layers(a);
 }
 
 /* Meanwhile a change that is asked for is tested against the states that come after the move. */
@@ -224,7 +224,7 @@ static NEVER_INLINE void prepare_to_exit(lode_world *world, agent *a)
     world->departing = a;
     if (outer_of(a)->population->has_triggers)
         clear_used_triggers(world, a);
-    if (may_stop_layers(a))
+    if (may_change_layers(a))
         stop_layers(world, a, world->kept, !runs_own_layers(a, world->move.leaf));
     close_run(world, a);
     world->departing = NULL;

@@ -70,8 +70,7 @@ static NEVER_INLINE void write_param(lode_world *world, agent *outer, lode_id pa
         event->value = value;
 
     store_param(world, outer, param, value);
-    for (size_t i = 1; i < running_count(outer); i++) {
-        agent *layer = running_at(outer, i);
+    for (agent *layer = first_layer(outer); layer; layer = layer->next_layer) {
         lode_id own = machine_of(outer)->layers[layer->place.index].own_params[param];
         if (own != LODE_NONE)
             store_param(world, layer, own, value);

@@ -118,6 +118,7 @@ static population *population_create(lode_world *world, const lode_machine *mach
     group->storage = storage;
     group->machine = machine;
     group->states = machine->states;
+    group->world = world;
     group->number = ++world->populations_made;
     group->is_exact = machine->exact;
     group->has_layers = machine->layer_count > 0;
@@ -127,8 +128,11 @@ static population *population_create(lode_world *world, const lode_machine *mach
     group->extras = pool_make(&world->allocator, group->extras_size);
     group->has_dependents =
         machine->asks || machine->own_layers.count < (size_t)machine->layer_count;
-    for (lode_id index = 0; index < machine->layer_count; index++)
+    group->has_cues = machine->has_cues;
+    for (lode_id index = 0; index < machine->layer_count; index++) {
         group->has_dependents |= machine->layers[index].machine->asks;
+        group->has_cues |= machine->layers[index].machine->has_cues;
+    }
     *status = finder_create(group) && rank_rules(group) && make_turn_notes(group)
                   ? map_messages(world, group)
                   : refuse_memory(world);

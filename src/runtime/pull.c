@@ -19,7 +19,8 @@ enum {
     /* From here on, the outermost call has been handed out. */
     IN_CALL,
     IN_SOLE_UPDATE, /* of a plain turn */
-    IN_CALM_TURN
+    IN_CALM_TURN,
+    IN_PACED_TURN
 };
 
 static bool can_move_quietly(const lode_world *world, const agent *a)
@@ -108,6 +109,16 @@ static void hand_out_sole_update(lode_world *world, agent *a, unsigned step)
     world->pull_step = step;
 }
 
+static bool pull_calm_turn(lode_world *world, agent *outer)
+{
+    agent *a = begin_paced_turn(world, outer);
+    if (a)
+        hand_out_sole_update(world, a, IN_PACED_TURN);
+    else if ((a = begin_calm_turn(world, outer)) != NULL)
+        hand_out_sole_update(world, a, IN_CALM_TURN);
+    return a != NULL;
+}
+
 static bool pull_turn(lode_world *world, agent *a)
 {
     if (a->messages)
@@ -165,7 +176,7 @@ static agent *next_awake_agent(lode_world *world)
 /* Gives the next call, or NULL where the engine has to run handlers itself or the tick is over. */
 static FLATTEN NEVER_INLINE const lode_call *pull_quietly(lode_world *world)
 {
-    ASSERT(world->pull_step != IN_CALM_TURN);
+    ASSERT(world->pull_step < IN_CALM_TURN);
     if (world->pull_step >= IN_CALL)
         end_pulled_call(world);
     while (world->pull_step == BEFORE_TURN) {
@@ -176,9 +187,7 @@ static FLATTEN NEVER_INLINE const lode_call *pull_quietly(lode_world *world)
         if (is_quiet(world, a) && (!a->messages || can_deliver_quietly(world, a))) {
             if (!pull_turn(world, a))
                 end_pulled_turn(world);
-        } else if ((a = begin_calm_turn(world, a)) != NULL) {
-            hand_out_sole_update(world, a, IN_CALM_TURN);
-        } else {
+        } else if (!pull_calm_turn(world, a)) {
             return NULL;
         }
     }
@@ -227,29 +236,42 @@ static inline const lode_call *pull_after_sole_update(lode_world *world)
     return &world->outermost.call;
 }
 
-static FLATTEN NEVER_INLINE const lode_call *pull_after_calm_update(lode_world *world)
+static FLATTEN NEVER_INLINE const lode_call *pull_after_calm_turn(lode_world *world)
 {
-    world->running = NULL;
-    agent *a = continue_calm_turn(world);
-    if (!a && world->turn.a) {
+    if (world->turn.a) {
         world->pull_step = AFTER_CALL;
         return NULL;
     }
-    if (!a) {
-        agent *neighbour = awake_neighbour(world);
-        end_pulled_turn(world);
-        if (!neighbour || (a = begin_calm_turn(world, neighbour)) == NULL)
-            return pull_quietly(world);
-        prefetch_neighbour(neighbour);
-    }
-    hand_out_sole_update(world, a, IN_CALM_TURN);
+    agent *neighbour = awake_neighbour(world);
+    end_pulled_turn(world);
+    if (!neighbour || !pull_calm_turn(world, neighbour))
+        return pull_quietly(world);
+    prefetch_neighbour(neighbour);
     return &world->outermost.call;
+}
+
+/* `next` is the layer whose `update` comes next in this turn, or NULL. */
+ALWAYS_INLINE const lode_call *pull_next_update(lode_world *world, agent *next)
+{
+    world->running = NULL;
+    if (!next)
+        return pull_after_calm_turn(world);
+    prefetch_neighbour(next);
+    hand_out_sole_update(world, next, world->pull_step);
+    return &world->outermost.call;
+}
+
+static FLATTEN NEVER_INLINE const lode_call *pull_after_calm_update(lode_world *world)
+{
+    return pull_next_update(world, continue_calm_turn(world));
 }
 
 static inline const lode_call *pull_without_handlers(lode_world *world)
 {
     if (world->pull_step == IN_SOLE_UPDATE)
         return pull_after_sole_update(world);
+    if (world->pull_step == IN_PACED_TURN)
+        return pull_next_update(world, continue_paced_turn(world));
     return world->pull_step == IN_CALM_TURN ? pull_after_calm_update(world) : pull_quietly(world);
 }
 

@@ -108,7 +108,7 @@ void drop_pending(lode_world *world, agent *a)
     }
     while (a->changes)
         withdraw_change(world, a, a->changes->source);
-    while (a->messages)
+    while (own_messages_of(a))
         release_data(world, take_message(world, a).data);
     forget_lost(world, a);
     replace_data(world, &a->data, 0);
@@ -149,7 +149,7 @@ void attach_layer(agent *outer, agent *layer, lode_id index)
     layer->owner = outer->owner;
     layer->number = outer->number;
     layer->position = outer->position;
-    layers_of(outer)[index] = layer;
+    layer_slots_of(outer)[index] = layer->slot;
 }
 
 static lode_status create_layers(lode_world *world, agent *a)
@@ -185,11 +185,11 @@ lode_status create_agent(lode_world *world, const lode_machine *machine, agent *
     return status;
 }
 
-/* A layer that could not be made is NULL. */
+/* A layer that could not be made has no slot. */
 void discard_agent(lode_world *world, agent *a)
 {
     for (lode_id index = machine_of(a)->layer_count; index-- > 0;)
-        if (layer_at(a, index))
+        if (layer_slots_of(a)[index] != NO_SLOT)
             give_record(world, layer_at(a, index));
     give_record(world, a);
 }

@@ -88,6 +88,14 @@ NEVER_INLINE void close_run(lode_world *world, agent *a)
     call_run(world, a, LODE_WAKE_CLOSE, 0);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): It goes no deeper than LODE_MAX_LAYERS. */
+void close_runs_from(lode_world *world, agent *a)
+{
+    if (next_running(a))
+        close_runs_from(world, next_running(a));
+    close_run(world, a);
+}
+
 flicks next_resume(const agent *a)
 {
     const run_wait *wait = wait_of(a);

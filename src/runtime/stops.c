@@ -61,8 +61,8 @@ flicks next_stop(const agent *outer, flicks after)
     for (lode_id slot = 0; slot < machine_of(outer)->trigger_count; slot++)
         if (is_triggered(outer, slot))
             offer_stop(&search, triggers_of(outer)[slot].expires);
-    for (size_t i = 0; i < running_count(outer); i++)
-        offer_machine_stops(&search, running_at(outer, i));
+    for (const agent *a = outer; a; a = next_running(a))
+        offer_machine_stops(&search, a);
     return search.first;
 }
 
@@ -81,8 +81,8 @@ bool has_overdue_stop(const agent *outer, flicks clock)
         if (timer->age == TRIGGER_SEEN && timer->expires <= clock && !timer->by_update)
             return true;
     }
-    for (size_t i = 0; i < running_count(outer); i++)
-        for (const pending_request *r = running_at(outer, i)->requests; r; r = r->next)
+    for (const agent *a = outer; a; a = next_running(a))
+        for (const pending_request *r = a->requests; r; r = r->next)
             if (r->kind == LODE_SWITCH && r->limit <= clock)
                 return true;
     return false;
@@ -95,10 +95,10 @@ static bool has_work_now(const agent *a, flicks clock)
            (run_is_pending(a, leaf_of(a)) && next_resume(a) <= clock);
 }
 
-static bool must_stay_awake(const agent *outer, flicks clock)
+static NEVER_NULL bool must_stay_awake(const agent *outer, flicks clock)
 {
-    for (size_t i = 0; i < running_count(outer); i++)
-        if (has_work_now(running_at(outer, i), clock))
+    for (const agent *a = outer; a; a = next_running(a))
+        if (has_work_now(a, clock))
             return true;
     for (lode_id slot = 0; slot < machine_of(outer)->trigger_count; slot++) {
         const trigger_timer *timer = &triggers_of(outer)[slot];
@@ -110,8 +110,8 @@ static bool must_stay_awake(const agent *outer, flicks clock)
 
 static bool is_all_dirty(const agent *outer)
 {
-    for (size_t i = 0; i < running_count(outer); i++)
-        if (!(running_at(outer, i)->flags & NEEDS_DECISION))
+    for (const agent *a = outer; a; a = next_running(a))
+        if (!(a->flags & NEEDS_DECISION))
             return false;
     return true;
 }

@@ -125,6 +125,23 @@ void resume_turn(lode_world *world, agent *a, const lode_call *last)
     }
 }
 
+/* Calls `update` for `a`, and for as many after it as have one and stay calm. No handler moves an
+ * agent, so the next is looked up before each call, and those loads overlap with the call. */
+static inline void run_calm_updates(lode_world *world, const agent *outer, agent *a)
+{
+    for (const state *leaf = leaf_of(a);;) {
+        agent *next = next_running(a);
+        const state *next_leaf = next ? leaf_of(next) : NULL;
+        bool goes_on = next && next_leaf->sole_update.fn;
+        prefetch_neighbour(a);
+        invoke_outermost(world, a, LODE_UPDATE, leaf->sole_update_of, &leaf->sole_update);
+        if (!goes_on || !was_update_calm(world, outer, a))
+            return;
+        a = next;
+        leaf = next_leaf;
+    }
+}
+
 /* False if the turn is not calm, and then it has not begun. */
 static inline bool take_calm_turn(lode_world *world, agent *outer)
 {
@@ -132,8 +149,7 @@ static inline bool take_calm_turn(lode_world *world, agent *outer)
     if (!a)
         return false;
     do {
-        const state *leaf = leaf_of(a);
-        invoke_outermost(world, a, LODE_UPDATE, leaf->sole_update_of, &leaf->sole_update);
+        run_calm_updates(world, outer, a);
     } while ((a = continue_calm_turn(world)) != NULL);
     if (world->turn.a)
         resume_extended_turn(world, &world->outermost.call);

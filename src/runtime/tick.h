@@ -28,6 +28,17 @@ static inline bool keeps_pace(const lode_world *world, const agent *a)
            a->epoch + world->now <= LATEST_CLOCK;
 }
 
+/* It sets only what a turn with default timing reads in the world's tick. */
+static inline void begin_default_turn(lode_world *world, agent *a, flicks clock)
+{
+    turn_state *turn = &world->turn;
+    ASSERT(!turn->a && !turn->awaited && !(a->flags & IS_LAYER));
+    turn->a = a;
+    turn->number++;
+    turn->clock = clock;
+    turn->has_decided = false;
+}
+
 /* ---- extended_turn.c ---- */
 
 /* These two bracket all use of the world's `turn`. */

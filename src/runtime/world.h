@@ -78,7 +78,6 @@ typedef struct turn_state {
     uint64_t own_from;  /* messages after this serial were sent at this moment of the turn */
     unsigned steps;     /* at this moment, since the last message from outside */
     unsigned last_move; /* the step that made it */
-    size_t updating;    /* the place, among the running, of the one whose step is in progress */
     bool may_unwind;    /* with exact timing: an `update` may, and no other handler */
     bool has_decided;   /* with default timing: the agent or a layer has */
     bool has_advanced, is_at_end, spent_change, is_stuck;

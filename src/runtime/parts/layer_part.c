@@ -29,10 +29,10 @@ lode_id first_layer_called(const lode_machine *outer, const char *name)
 
 static void give_layers(item_sink *sink, agent *a)
 {
-    for (size_t i = 1; i < running_count(a); i++) {
+    for (agent *layer = first_layer(a); layer; layer = layer->next_layer) {
         lode_saved_layer item = ZEROED;
-        item.name = saved_layer_name(running_at(a, i));
-        save_parts(sink->world, running_at(a, i), sink->storage, &item.save);
+        item.name = saved_layer_name(layer);
+        save_parts(sink->world, layer, sink->storage, &item.save);
         sink->put(sink, &item);
     }
 }
@@ -92,36 +92,26 @@ static void list_restored_layers(transfer *t)
         list_running_layers(t->record.a);
 }
 
-static size_t count_layers(const lode_machine *machine)
+static size_t count_layer_slots(const lode_machine *machine)
 {
-    return (size_t)machine->layer_count;
+    return machine->layer_count > 0 ? (size_t)machine->layer_count + 1 : 0;
+}
+
+static void clear_layer_slots(agent *a)
+{
+    for (size_t i = 0; i < count_layer_slots(machine_of(a)); i++)
+        (layer_slots_of(a) + FIRST_RUNNING)[i] = NO_SLOT;
 }
 
 const agent_part *layer_part(void)
 {
     static const agent_part part = {
         SHARED_PART,
-        ROOM(layers_at, agent *, count_layers, NULL),
+        ROOM(layers_at, uint32_t, count_layer_slots, clear_layer_slots),
         SAVED_LIST(layers, layer_count, lode_saved_layer, 2, give_layers, take_layer),
         NULL,
         NULL,
         list_restored_layers,
         carry_as_it_is};
-    return &part;
-}
-
-static size_t count_running_room(const lode_machine *machine)
-{
-    return machine->layer_count > 0 ? count_layers(machine) + 1 : 0;
-}
-
-/* It follows from the records, so it is listed again and not saved. */
-const agent_part *running_part(void)
-{
-    static const agent_part part = {
-        SHARED_PART, ROOM(running_at, uint16_t, count_running_room, NULL),
-        NO_LIST,     NULL,
-        NULL,        NULL,
-        NULL};
     return &part;
 }

@@ -2,9 +2,9 @@
 #include "parts.h"
 
 static const agent_part *(*const all_parts[])(void) = {
-    clock_part,   state_part,  param_part,    trigger_part, subset_part,  history_part,
-    stay_part,    run_part,    ancestor_part, cue_part,     steady_part,  answer_part,
-    request_part, change_part, ending_part,   layer_part,   running_part, message_part};
+    clock_part,   state_part,  param_part,    trigger_part, subset_part, history_part,
+    stay_part,    run_part,    ancestor_part, cue_part,     steady_part, answer_part,
+    request_part, change_part, ending_part,   layer_part,   message_part};
 
 enum { PART_COUNT = COUNT_OF(all_parts) };
 

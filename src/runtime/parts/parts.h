@@ -71,7 +71,6 @@ INTERNAL const agent_part *request_part(void);
 INTERNAL const agent_part *change_part(void);
 INTERNAL const agent_part *ending_part(void);
 INTERNAL const agent_part *layer_part(void);
-INTERNAL const agent_part *running_part(void);
 INTERNAL const agent_part *message_part(void);
 
 /* ---- parts.c ---- */

@@ -88,11 +88,11 @@ static void plan_migration(migration *m)
     memset(m->plan - 1, 0, ((size_t)m->new_machine->layer_count + 1) * sizeof *m->plan);
     for (lode_id index = 0; index < m->old_machine->layer_count; index++)
         m->new_indexes[index] = NO_SCOPE;
-    m->running_count = running_count(m->a);
+    m->running_count = 1;
     m->was_running[0] = m->a;
     place_record(m, m->a, LODE_NONE, true);
-    for (size_t i = 1; i < m->running_count; i++) {
-        agent *layer = m->was_running[i] = running_at(m->a, i);
+    for (agent *layer = first_layer(m->a); layer; layer = layer->next_layer) {
+        m->was_running[m->running_count++] = layer;
         if (running_plan(m, parent_of(layer)))
             place_layer(m, layer, true);
     }
@@ -164,7 +164,7 @@ static void carry_record(migration *m, planned_record *planned, agent *fresh)
     }
     if (a->flags & IS_LAYER) {
         a->place.index = (uint16_t)(planned - m->plan);
-        layers_of(m->a)[a->place.index] = a;
+        layer_slots_of(m->a)[a->place.index] = a->slot;
         copy_params_to_layer(a);
     }
     carry_parts(&m->t, a, &was);
@@ -243,9 +243,12 @@ static void migrate(migration *m, migrant *moving)
 
 /* ---- Memory ---- */
 
-static agent **fresh_layers_of(const migration *m, const migrant *moving)
+static uint32_t *fresh_slots_of(const migration *m, const migrant *moving)
 {
-    return (agent **)(void *)(moving->extras + m->new_population->layers_at);
+    agent fresh = ZEROED;
+    fresh.population = m->new_population;
+    fresh.extras = moving->extras;
+    return layer_slots_of(&fresh);
 }
 
 static void unprepare_migrant(const migration *m, const migrant *moving)
@@ -253,8 +256,8 @@ static void unprepare_migrant(const migration *m, const migrant *moving)
     if (!moving->extras)
         return;
     for (lode_id index = 0; index < m->new_machine->layer_count; index++)
-        if (fresh_layers_of(m, moving)[index])
-            give_record(m->t.world, fresh_layers_of(m, moving)[index]);
+        if (fresh_slots_of(m, moving)[index] != NO_SLOT)
+            give_record(m->t.world, agent_at(m->t.world, fresh_slots_of(m, moving)[index]));
     pool_give(&m->new_population->extras, moving->extras);
 }
 
@@ -270,11 +273,14 @@ static lode_status prepare_migrant(const migration *m, migrant *moving)
     bool lacks_extension = needs_extension(machine) && !(moving->a->flags & EXTENDED);
     if ((machine->exact || lacks_extension) && !extend_agent(world, moving->a))
         return refuse_memory(world);
-    lode_status status = LODE_OK;
-    for (lode_id index = 0; index < machine->layer_count && status == LODE_OK; index++)
-        status =
-            take_record(world, machine->layers[index].machine, &fresh_layers_of(m, moving)[index]);
-    return status;
+    for (lode_id index = 0; index < machine->layer_count; index++) {
+        agent *layer;
+        lode_status status = take_record(world, machine->layers[index].machine, &layer);
+        if (!layer)
+            return status;
+        layer_slots_of(&fresh)[index] = layer->slot;
+    }
+    return LODE_OK;
 }
 
 static const lode_machine *machine_that_lists(const lode_world *world, const lode_machine *layer)

@@ -114,8 +114,8 @@ static void swap_contents(agent *a, agent *staged)
     for (lode_id index = 0; index < machine_of(a)->layer_count; index++) {
         agent *own = layer_at(a, index), *other = layer_at(staged, index);
         swap_records(own, other);
-        layers_of(a)[index] = other;
-        layers_of(staged)[index] = own;
+        layer_slots_of(a)[index] = other->slot;
+        layer_slots_of(staged)[index] = own->slot;
     }
     swap_records(a, staged);
     list_running_layers(a);
@@ -144,8 +144,7 @@ void emit_restored(lode_world *world, agent *a, lode_id from)
 static void replace_agent(restoring *r, agent *a, agent *staged, const lode_losses **lost)
 {
     lode_world *world = r->t.world;
-    for (size_t i = running_count(a); i-- > 0;)
-        close_run(world, running_at(a, i));
+    close_runs_from(world, a);
     if (!flush_deferred(world, a) || !require_memory(&r->t, match_details(world, a, staged))) {
         drop_owed(&r->t);
         end_restoring(r, lost);

@@ -47,8 +47,8 @@ static void close_runs_that_went_on(lode_world *world, const lode_snapshot *s)
         if (world->order.items[position] == NO_SLOT)
             continue;
         agent *a = agent_at(world, world->order.items[position]);
-        for (size_t i = a->population->has_runs ? running_count(a) : 0; i-- > 0;)
-            close_run(world, running_at(a, i));
+        if (a->population->has_runs)
+            close_runs_from(world, a);
         position = a->position; /* a spawn in a closing `run` can close the gaps in the order */
     }
 }
@@ -96,8 +96,10 @@ static void read_nodes(lode_world *world, agent *a, const uint64_t **next)
     }
     for (lost_item **link = lost_of(a); *link; link = &(*link)->next)
         *link = (lost_item *)read_node(world, next, sizeof **link);
-    bool has_more = a->messages != NULL;
-    for (a->messages = NULL; has_more;) {
+    bool has_more = own_messages_of(a) != NULL;
+    if (has_more)
+        a->messages = NULL;
+    while (has_more) {
         pending_message *message = (pending_message *)read_node(world, next, sizeof *message);
         has_more = message->right != NULL;
         message->right = NULL;
@@ -156,7 +158,7 @@ static void read_agents(lode_world *world, const lode_snapshot *s)
 
 ALWAYS_INLINE void empty_record(lode_world *world, agent *a)
 {
-    if (a->requests || a->messages || a->changes || a->data || a->lost)
+    if (a->requests || own_messages_of(a) || a->changes || a->data || a->lost)
         drop_pending(world, a);
 }
 

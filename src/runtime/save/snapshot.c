@@ -196,7 +196,7 @@ static void write_record(snapshot_writer *out, agent *a)
     for (const lost_item *lost = *lost_of(a); lost; lost = lost->next)
         write_block(out, lost, sizeof *lost);
     out->last_message = NULL;
-    if (a->messages)
+    if (own_messages_of(a))
         visit_messages(a->messages, write_message, out);
     if (a->flags & RUN_WAITING) {
         waiting_run run = {a, wait_of(a)->stamp, false};

@@ -113,7 +113,7 @@ static void write_one_arrival(recorder *rec, agent *a, const char *cause)
         if (params_of(a)[id] != machine->param_defaults[id])
             write_param_line(rec, a, id, params_of(a)[id]);
     /* What a new agent was sent has yet to be reported, with its sender. */
-    if (a->messages && strcmp(cause, lode_cause_name(LODE_BY_SPAWN)) != 0)
+    if (own_messages_of(a) && strcmp(cause, lode_cause_name(LODE_BY_SPAWN)) != 0)
         write_pending_messages(rec, a);
     sample_record(rec, a, key_of_whys(rec->world, outer_of(a)));
 }
@@ -128,8 +128,8 @@ void write_arrival(recorder *rec, agent *a, const char *cause)
         if (t)
             t->is_followed = false;
     }
-    for (size_t i = 1; i < running_count(a); i++)
-        write_one_arrival(rec, running_at(a, i), cause);
+    for (agent *layer = first_layer(a); layer; layer = layer->next_layer)
+        write_one_arrival(rec, layer, cause);
 }
 
 void consider_agent(recorder *rec, agent *outer, const char *cause)
@@ -153,9 +153,9 @@ void sample_agent(recorder *rec, agent *outer)
 {
     uint64_t key = key_of_whys(rec->world, outer);
     sample_record(rec, outer, key);
-    for (size_t i = 1; i < running_count(outer); i++)
-        if (track_of(rec, running_at(outer, i)))
-            sample_record(rec, running_at(outer, i), key);
+    for (agent *layer = first_layer(outer); layer; layer = layer->next_layer)
+        if (track_of(rec, layer))
+            sample_record(rec, layer, key);
 }
 
 /* The agent that the slot's track follows, or NULL if it has gone. */

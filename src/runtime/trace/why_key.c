@@ -137,8 +137,7 @@ uint64_t key_of_whys(const lode_world *world, const agent *outer)
         visit_messages(outer->messages, key_add_message, &maker);
     if (outer->flags & EXTENDED)
         key_add(&maker, pause_left(world, outer) > 0);
-    for (size_t i = 1; i < running_count(outer); i++) {
-        const agent *layer = running_at(outer, i);
+    for (const agent *layer = first_layer(outer); layer; layer = layer->next_layer) {
         key_add_pair(&maker, layer_index(layer), 0);
         key_add(&maker, (uint64_t)(layer->entered - outer->entered));
         key_add_record(&maker, layer);

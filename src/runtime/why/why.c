@@ -344,12 +344,13 @@ static void inquire(lode_world *world, agent *a, bool marks_times, lode_why *why
 
 static void inquire_layers(lode_world *world, const agent *outer, lode_why *why, arena *storage)
 {
-    size_t count = running_count(outer) - 1;
+    size_t count = 0;
+    for (const agent *layer = first_layer(outer); layer; layer = layer->next_layer)
+        count++;
     lode_why *layers = count > 0 ? ARENA_NEW(storage, lode_why, count) : NULL;
     why->layers = layers;
-    for (; layers && why->layer_count < count; why->layer_count++)
-        inquire(world, running_at(outer, why->layer_count + 1), false, &layers[why->layer_count],
-                storage);
+    for (agent *layer = first_layer(outer); layers && layer; layer = layer->next_layer)
+        inquire(world, layer, false, &layers[why->layer_count++], storage);
 }
 
 lode_status make_why(lode_world *world, agent *a, bool marks_times, const lode_why **result)
