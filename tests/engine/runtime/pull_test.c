@@ -1,10 +1,13 @@
 /* A tick that hands out its calls, and one that its handlers leave by longjmp, do what
- * lode_world_tick does. The crowd has plain, exact and layered agents. */
+ * lode_world_tick does. The crowd has plain, exact and layered agents, of many shapes. */
 #include "support.h"
 
 #include <setjmp.h>
 
-enum { TICKS = 12, KINDS = 4, SEEDS = 150 };
+enum { TICKS = 12, KINDS = 4, LAYERS = 3, SEEDS = 600 };
+
+/* What a machine can have or lack. Each decides which way a turn may take. */
+enum { NO_UPDATE = 1, OWN_UPDATE = 2, CUES = 4, RUNS = 8, TRIGGERS = 16, SHAPE_BITS = 5 };
 
 static jmp_buf landing;
 static struct {
@@ -38,17 +41,47 @@ static lode_answer act(const lode_call *call)
         OK(lode_agent_remove(outer, true, NULL));
     else if (choice == 4 && play.jumps && call->may_unwind)
         longjmp(landing, 1);
+    else if (choice == 5 && lode_machine_find(lode_agent_machine(outer), LODE_PARAMS, "go") == 0)
+        OK(lode_agent_set_boolean(outer, 0, true));
+    else if (choice == 6 && roll(4) == 0)
+        OK(lode_agent_pause_for(outer, 0.15));
     return choice == 4 ? LODE_ERROR : LODE_NO;
+}
+
+static lode_answer run_in_each_tick(const lode_call *call)
+{
+    note_call(call);
+    return LODE_YES;
+}
+
+/* Most machines have none of these, so that a whole agent often has just one. */
+static unsigned roll_shape(void)
+{
+    unsigned shape = 0;
+    for (unsigned bit = 0; bit < SHAPE_BITS; bit++)
+        shape |= roll(7) == 0 ? 1U << bit : 0;
+    return shape;
 }
 
 static lode_machine *make(const char *name, lode_timing timing, lode_machine *const *layers)
 {
+    const lode_handler none = {NULL, NULL};
+    unsigned shape = roll_shape();
+    lode_handler update = shape & NO_UPDATE ? none : FN(act);
     lode_machine *made = NULL;
     lode_builder *outer = builder;
     builder = lode_builder_create(NULL);
-    DEFINE(machine, .name = name, .start = "a", .timing = timing);
-    STATE("a", .enter = FN(act), .update = FN(act), .exit = FN(act));
-    STATE("b", .enter = FN(act), .update = FN(act), .seconds = 0.35, .transit = "a");
+    DEFINE(machine, .name = name, .start = "a", .timing = timing,
+           .update = shape & OWN_UPDATE ? FN(act) : none);
+    STATE("a", .enter = FN(act), .update = update, .exit = FN(act),
+          .run = shape & RUNS ? FN(run_in_each_tick) : none);
+    STATE("b", .enter = FN(act), .update = update, .seconds = 0.35, .transit = "a");
+    if (shape & CUES)
+        DEFINE(cue, .state = "a", .seconds = 0, .handler = FN(note_call));
+    if (shape & TRIGGERS && layers) {
+        TRIGGER("go", 0);
+        RULE("b", "a", .when = "go");
+    }
     ON("a", "flip", .to = "b");
     for (; layers && *layers; layers++)
         LAYER(layers[1] ? NULL : "b", *layers); /* the last starts and stops in moves */
@@ -107,30 +140,37 @@ static void play_with(lode_status (*one_tick)(void), lode_machine *const *kinds,
     world = world_on_the_books();
 }
 
-START_TEST(each_way_to_tick_makes_the_same_calls)
+static void compare_ways(uint32_t seed)
 {
+    static const char *const layer_names[LAYERS] = {"legs", "arms", "shield"};
     static char expected[sizeof said];
-    lode_machine *layers[] = {make("legs", LODE_TIMING_TICK, NULL),
-                              make("arms", LODE_TIMING_TICK, NULL),
-                              make("shield", LODE_TIMING_TICK, NULL), NULL};
-    lode_machine *kinds[KINDS] = {
-        make("plain", LODE_TIMING_TICK, NULL), make("exact", LODE_TIMING_EXACT, NULL),
-        make("layered", LODE_TIMING_TICK, layers), make("both", LODE_TIMING_EXACT, layers)};
-    play.handed_out = play.landings = 0;
-    for (uint32_t seed = 1; seed <= SEEDS; seed++) {
-        play_with(plain_tick, kinds, seed);
-        memcpy(expected, said, sizeof said);
-        play_with(pulled_tick, kinds, seed);
-        MUST(strcmp(said, expected) == 0);
-        play_with(unwinding_tick, kinds, seed);
-        MUST(strcmp(said, expected) == 0);
-    }
-    ck_assert_int_gt(play.handed_out, 50 * SEEDS);
-    ck_assert_int_gt(play.landings, SEEDS);
+    play.random = seed;
+    lode_machine *layers[LAYERS + 1] = {NULL};
+    for (int i = 0; i < LAYERS; i++)
+        layers[i] = make(layer_names[i], LODE_TIMING_TICK, NULL);
+    lode_machine *kinds[KINDS];
+    for (int i = 0; i < KINDS; i++)
+        kinds[i] =
+            make("kind", i % 2 ? LODE_TIMING_EXACT : LODE_TIMING_TICK, i < 2 ? NULL : layers);
+    play_with(plain_tick, kinds, seed);
+    memcpy(expected, said, sizeof said);
+    play_with(pulled_tick, kinds, seed);
+    MUST(strcmp(said, expected) == 0);
+    play_with(unwinding_tick, kinds, seed);
+    MUST(strcmp(said, expected) == 0);
     for (int i = 0; i < KINDS; i++)
         lode_machine_destroy(kinds[i]);
-    for (int i = 0; layers[i]; i++)
+    for (int i = 0; i < LAYERS; i++)
         lode_machine_destroy(layers[i]);
+}
+
+START_TEST(each_way_to_tick_makes_the_same_calls)
+{
+    play.handed_out = play.landings = 0;
+    for (uint32_t seed = 1; seed <= SEEDS; seed++)
+        compare_ways(seed);
+    ck_assert_int_gt(play.handed_out, 50 * SEEDS);
+    ck_assert_int_gt(play.landings, SEEDS);
 }
 END_TEST
 
