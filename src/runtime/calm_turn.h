@@ -136,7 +136,8 @@ static inline agent *continue_paced_turn(lode_world *world)
     if (!was_update_calm(world, outer, world->outermost.a))
         return NULL;
     agent *next = first_with_work(next_running(world->outermost.a));
-    if (!next && !(outer->flags & HAS_DETAILS))
+    ASSERT(details_of(outer)->pause_due == 0); /* one that its own turn asks for begins at once */
+    if (!next)
         world->turn.a = NULL;
     return next && leaf_of(next)->sole_update.fn ? next : NULL;
 }

@@ -30,6 +30,9 @@ static lode_answer act(const lode_call *call)
     say("%u.%d %.2f ", (unsigned)lode_agent_number(outer), (int)lode_agent_layer_index(call->agent),
         lode_agent_time(call->agent));
     note_call(call);
+    bool has_trigger = lode_machine_find(lode_agent_machine(outer), LODE_PARAMS, "go") == 0;
+    if (has_trigger && lode_agent_get(outer, 0) != 0)
+        say("go ");
     uint32_t choice = call->hook == LODE_UPDATE ? roll(40) : 3 + roll(40);
     if (choice == 0)
         OK(lode_agent_change(call->agent, (lode_id)roll(2), 0, 0));
@@ -41,11 +44,19 @@ static lode_answer act(const lode_call *call)
         OK(lode_agent_remove(outer, true, NULL));
     else if (choice == 4 && play.jumps && call->may_unwind)
         longjmp(landing, 1);
-    else if (choice == 5 && lode_machine_find(lode_agent_machine(outer), LODE_PARAMS, "go") == 0)
+    else if (choice == 5 && has_trigger)
         OK(lode_agent_set_boolean(outer, 0, true));
     else if (choice == 6 && roll(4) == 0)
         OK(lode_agent_pause_for(outer, 0.15));
     return choice == 4 ? LODE_ERROR : LODE_NO;
+}
+
+/* The change is refused, so the next cue is due in a turn that has nothing to decide. */
+static lode_answer ask_in_vain(const lode_call *call)
+{
+    lode_id locked = lode_machine_find(lode_agent_machine(call->agent), LODE_STATES, "locked");
+    OK(lode_agent_change(call->agent, locked, 0, 0));
+    return note_call(call);
 }
 
 static lode_answer run_in_each_tick(const lode_call *call)
@@ -76,11 +87,15 @@ static lode_machine *make(const char *name, lode_timing timing, lode_machine *co
     STATE("a", .enter = FN(act), .update = update, .exit = FN(act),
           .run = shape & RUNS ? FN(run_in_each_tick) : none);
     STATE("b", .enter = FN(act), .update = update, .seconds = 0.35, .transit = "a");
-    if (shape & CUES)
-        DEFINE(cue, .state = "a", .seconds = 0, .handler = FN(note_call));
     if (shape & TRIGGERS && layers) {
         TRIGGER("go", 0);
         RULE("b", "a", .when = "go");
+    }
+    if (shape & CUES) {
+        BOOLEAN("is_open");
+        STATE("locked", .when = "is_open");
+        DEFINE(cue, .state = "a", .seconds = 0, .handler = FN(ask_in_vain));
+        DEFINE(cue, .state = "a", .seconds = 0, .handler = FN(note_call));
     }
     ON("a", "flip", .to = "b");
     for (; layers && *layers; layers++)
@@ -153,6 +168,7 @@ static void compare_ways(uint32_t seed)
         kinds[i] =
             make("kind", i % 2 ? LODE_TIMING_EXACT : LODE_TIMING_TICK, i < 2 ? NULL : layers);
     play_with(plain_tick, kinds, seed);
+    MUST(strlen(said) < sizeof said - 1);
     memcpy(expected, said, sizeof said);
     play_with(pulled_tick, kinds, seed);
     MUST(strcmp(said, expected) == 0);

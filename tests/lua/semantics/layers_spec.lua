@@ -142,6 +142,22 @@ for _, timing in ipairs { "tick", "exact" } do
         assert.equal(calls, s.calls())
       end
     end)
+
+    local closing = _VERSION >= "Lua 5.4" and it or pending
+    closing("a restore closes the runs as layers stop (`<close>` needs Lua 5.4)", function()
+      local waits = load [[
+        local name = ...
+        return { run = function(owner, agent)
+          local guard <close> = setmetatable({}, { __close = function() owner.note(name) end })
+          agent:wait(9)
+        end }
+      ]]
+      local layers = { part("legs", waits("legs")), part("arm", waits("arm")) }
+      local s = with(waits("outer"), {}, { layers = layers })
+      s.tick()
+      s.agent:restore(s.agent:save())
+      assert.equal("arm legs outer", s.calls())
+    end)
   end)
 
   describe(topic("sharing"), function()
