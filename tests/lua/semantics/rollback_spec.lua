@@ -246,6 +246,12 @@ describe("a snapshot", function()
       world:snapshot(after)
       return collectgarbage("count") - count
     end
+    -- LuaJIT's compiler takes memory from the same heap, at moments that differ from run to run.
+    if jit and jit.status() then
+      jit.off()
+      jit.flush()
+      finally(jit.on)
+    end
     collectgarbage("stop")
     bytes_for_a_round()
     local bytes = bytes_for_a_round()
