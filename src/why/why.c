@@ -1,9 +1,9 @@
 /* lode_agent_why: the arbiter's own walk, made again with the answers that it had. */
 #include "why.h"
 
-#include "../errors.h"
-#include "../message_queue.h"
-#include "../params.h"
+#include "../runtime/errors.h"
+#include "../runtime/message_queue.h"
+#include "../runtime/params.h"
 
 enum { MESSAGES_SHOWN = 8, CAUSES_OF_LOSS = 3 };
 

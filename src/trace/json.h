@@ -2,7 +2,7 @@
 #ifndef LODE_TRACE_JSON_H
 #define LODE_TRACE_JSON_H
 
-#include "../../base/base.h"
+#include "../base/base.h"
 
 #define JSON_LITERAL(out, literal) text_add_bytes(out, literal, sizeof(literal) - 1)
 

@@ -1,7 +1,7 @@
 /* Starting and stopping a recording, and handing its lines to the host. */
 #include "recorder.h"
-#include "../errors.h"
-#include "../handlers.h"
+#include "../runtime/errors.h"
+#include "../runtime/handlers.h"
 #include "events.h"
 #include "lines.h"
 #include "tracks.h"

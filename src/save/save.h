@@ -2,7 +2,7 @@
 #ifndef LODE_RUNTIME_SAVE_SAVE_H
 #define LODE_RUNTIME_SAVE_SAVE_H
 
-#include "../parts/parts.h"
+#include "parts/parts.h"
 
 /* ---- layout.c ---- */
 

@@ -1,8 +1,8 @@
 /* The arbiter's rulings in words. */
 #include "why.h"
 
-#include "../../machine/wording.h"
-#include "../runtime.h"
+#include "../machine/wording.h"
+#include "../runtime/runtime.h"
 
 void add_seconds(text *out, flicks time)
 {

@@ -2,7 +2,7 @@
 #ifndef LODE_TRACE_MEMO_H
 #define LODE_TRACE_MEMO_H
 
-#include "../../base/base.h"
+#include "../base/base.h"
 
 typedef struct memo_entry {
     uint64_t key;

@@ -2,7 +2,7 @@
 #ifndef LODE_TRACE_WHY_KEY_H
 #define LODE_TRACE_WHY_KEY_H
 
-#include "../world.h"
+#include "../runtime/world.h"
 
 /* Covers all that the whys of an agent and its layers depend on, except what they have lost. Times
  * count from the entry to the state, as make_why's marks do, so agents that are in the same

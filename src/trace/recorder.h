@@ -5,7 +5,7 @@
 #ifndef LODE_TRACE_RECORDER_H
 #define LODE_TRACE_RECORDER_H
 
-#include "../world.h"
+#include "../runtime/world.h"
 #include "memo.h"
 
 /* The kinds of line that give a number to something, so that later lines can refer to it. */

@@ -1,9 +1,9 @@
 /* Which agents and layers a trace follows, and their arrival in it. */
 #include "tracks.h"
-#include "../clock.h"
-#include "../layers.h"
-#include "../message_queue.h"
-#include "../observers.h"
+#include "../runtime/clock.h"
+#include "../runtime/layers.h"
+#include "../runtime/message_queue.h"
+#include "../runtime/observers.h"
 #include "lines.h"
 #include "machine_line.h"
 #include "samples.h"

@@ -1,7 +1,7 @@
 /* Writing what has changed about an agent though no event tells of it. */
 #include "samples.h"
-#include "../clock.h"
-#include "../timeline.h"
+#include "../runtime/clock.h"
+#include "../runtime/timeline.h"
 #include "lines.h"
 #include "why_lines.h"
 

@@ -1,9 +1,9 @@
 /* Hashes that tell, without asking the arbiter, whether a why can have changed. */
 #include "why_key.h"
-#include "../clock.h"
-#include "../layers.h"
-#include "../message_queue.h"
-#include "../timeline.h"
+#include "../runtime/clock.h"
+#include "../runtime/layers.h"
+#include "../runtime/message_queue.h"
+#include "../runtime/timeline.h"
 #include "memo.h"
 
 typedef struct key_maker {

@@ -2,7 +2,7 @@
 #ifndef LODE_RUNTIME_PARTS_TRANSFER_H
 #define LODE_RUNTIME_PARTS_TRANSFER_H
 
-#include "../runtime.h"
+#include "../../runtime/runtime.h"
 
 typedef enum transfer_mode {
     STRICT_RESTORE, /* a name that the machine lacks is refused */

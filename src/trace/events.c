@@ -1,7 +1,7 @@
 /* The lines that a trace has for each event of the world. */
 #include "events.h"
-#include "../clock.h"
-#include "../request_list.h"
+#include "../runtime/clock.h"
+#include "../runtime/request_list.h"
 #include "lines.h"
 #include "samples.h"
 #include "tracks.h"
