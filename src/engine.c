@@ -110,7 +110,6 @@
 #include "runtime/arbiter/routes.c"
 
 #include "why/explain.c"
-#include "why/rank.c"
 #include "why/route_query.c"
 #include "why/why.c"
 #include "why/why_text.c"
@@ -138,13 +137,9 @@
 #include "save/spawn_saved.c"
 #include "save/world_restore.c"
 
-#include "trace/events.c"
 #include "trace/json.c"
 #include "trace/lines.c"
 #include "trace/machine_line.c"
-#include "trace/memo.c"
 #include "trace/recorder.c"
-#include "trace/samples.c"
 #include "trace/tracks.c"
-#include "trace/why_key.c"
-#include "trace/why_lines.c"
+#include "trace/whys.c"

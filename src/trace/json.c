@@ -1,5 +1,5 @@
 /* The JSON of a trace. */
-#include "json.h"
+#include "trace.h"
 
 #include <math.h>
 

@@ -1,6 +1,5 @@
 /* A machine's graph, as a trace holds it. */
-#include "machine_line.h"
-#include "lines.h"
+#include "trace.h"
 
 /* A list that stays empty is left out, so its key is written with its first item. */
 typedef struct lazy_list {

@@ -40,9 +40,6 @@ INTERNAL const char *meant_message(const decision *d, const lost_item *lost);
 INTERNAL const on_entry *on_entry_for(const decision *d, lode_id holder, lode_id message);
 /* The table that did not take the lost message, or NULL if that is not why it was lost. */
 INTERNAL const on_item *refusing_table(const decision *d, const lost_item *lost);
-
-/* ---- rank.c ---- */
-
 /* "request work", "the change to flee" or "rule 2 of patrol". */
 INTERNAL void add_candidate_name(const decision *d, const candidate *c, text *out);
 /* Names the winner, and says why it ranks before the loser. */
