@@ -3,12 +3,7 @@
  * A userdata arrives here as a pointer to its block, and a string as its interned address. These
  * functions must never run Lua or raise. So they do only the usual case. For any other they change
  * nothing and answer UNUSUAL, and the Lua function then calls the ordinary method. */
-#include "../refs/agent_refs.h"
-#include "../refs/machine_refs.h"
-#include "../refs/world_box.h"
-#include "../util/luajit.h"
-#include "../util/name_cache.h"
-#include "methods.h"
+#include "api.h"
 
 enum { UNUSUAL = -1, IS_NUMBER = 2, LONGEST_FFI_NAME = 64 };
 

@@ -1,19 +1,33 @@
 /* Calling a Lua function as a handler of the engine. */
-#include "dispatch.h"
-#include "../refs/agent_refs.h"
-#include "../refs/data_refs.h"
-#include "../refs/lua_handler.h"
-#include "../refs/machine_refs.h"
-#include "../refs/script_machine.h"
-#include "../refs/world_box.h"
-#include "../util/name_cache.h"
-#include "coroutines.h"
-#include "errors.h"
-#include "frame.h"
-#include "protected_call.h"
-#include "results.h"
-#include "session.h"
-#include "stack.h"
+#include "call.h"
+
+enum { MOST_KEPT = 1000 };
+
+/* A handler that an outer tick keeps is not kept again. */
+bool keep_handler(session *s, const lode_call *call)
+{
+    lua_handler *handler = (lua_handler *)call->user;
+    if (!s->is_protected_tick || handler->kept_by || s->top > MOST_KEPT)
+        return false;
+    if (call->may_unwind)
+        s->bare = call; /* should growing the stack raise, it is this handler's error */
+    else if (COMPAT_CHECKSTACK_MAY_RAISE)
+        return false;
+    if (!lua_checkstack(s->L, 1 + SESSION_STACK))
+        return false;
+    lua_rawgeti(s->L, s->base + SESSION_MACHINE, handler->index);
+    handler->kept_by = call->context;
+    handler->kept_at = ++s->top;
+    handler->next_kept = s->kept;
+    s->kept = handler;
+    return true;
+}
+
+void forget_kept_handlers(session *s)
+{
+    for (; s->kept; s->kept = s->kept->next_kept)
+        s->kept->kept_by = NULL;
+}
 
 /* A bare name that is known needs nothing that can raise. */
 FLATTEN NEVER_INLINE lode_answer take_change(session *s, const lode_call *call, int count)

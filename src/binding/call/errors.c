@@ -1,12 +1,127 @@
+/* The path of an error in a handler: it is caught, kept, and reported after the call. */
+#include "call.h"
+
+/* Running C code that may raise, from inside the engine. */
+
+typedef struct protected_call {
+    protected_job job;
+    world_box *box;
+    const void *subject;
+    lode_answer answer;
+} protected_call;
+
+int run_protected_job(lua_State *L)
+{
+    protected_call *call = (protected_call *)lua_touserdata(L, -1);
+    lua_pop(L, 1);
+    call->answer = call->job(L, call->box, call->subject);
+    return 0;
+}
+
+NEVER_INLINE lode_answer call_protected(session *s, protected_job job, const void *subject,
+                                        int count)
+{
+    lua_State *L = s->L;
+    protected_call call = {job, s->box, subject, LODE_ERROR};
+    lua_rawgeti(L, s->base + SESSION_ANCHORS, ANCHOR_TRAMPOLINE);
+    lua_insert(L, -1 - count);
+    lua_rawgeti(L, s->base + SESSION_ANCHORS, ANCHOR_WORLD);
+    lua_insert(L, -1 - count);
+    lua_pushlightuserdata(L, &call);
+    return lua_pcall(L, count + 2, 0, s->base + SESSION_TRACER) == 0 ? call.answer : LODE_ERROR;
+}
+
+/* To name the functions in a traceback, Lua searches every loaded module and all globals. One typo
+ * can fail for thousands of agents in each tick, so tracebacks are cached by a hash of the stack.
+ */
+
+enum { MOST_CACHED_TRACEBACKS = 256, MOST_HASHED_LEVELS = 100 };
+
+static uint64_t mix_into_hash(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
+    return hash ^ hash >> 32;
+}
+
+static uint64_t hash_level(lua_State *thread, lua_Debug *level, uint64_t hash)
+{
+    hash = mix_into_hash(hash, compat_describe_level(thread, level));
+    if (level->currentline < 0) {
+        lua_getinfo(thread, "f", level);
+        hash = mix_into_hash(hash, (uintptr_t)lua_tocfunction(thread, -1));
+        lua_pop(thread, 1);
+        return hash;
+    }
+    for (const char *letter = level->short_src; *letter; letter++)
+        hash = hash * 31 + (unsigned char)*letter;
+    return mix_into_hash(hash, (uint64_t)level->linedefined << 32 | (uint64_t)level->currentline);
+}
+
+/* False if the stack is too deep or too full for that. */
+static bool hash_call_stack(lua_State *thread, int first, uint64_t *hash)
+{
+    lua_Debug level;
+    if (lua_getstack(thread, MOST_HASHED_LEVELS, &level) || !compat_try_thread_stack(thread))
+        return false;
+    for (*hash = 0; lua_getstack(thread, first, &level); first++)
+        *hash = hash_level(thread, &level, *hash);
+    return true;
+}
+
+static void push_traceback_cache(lua_State *L, int self, world_box *box)
+{
+    if (box->cached_tracebacks % MOST_CACHED_TRACEBACKS == 0) {
+        lua_newtable(L);
+        set_anchor(L, self, ANCHOR_TRACEBACK_CACHE);
+    }
+    push_anchor(L, self, ANCHOR_TRACEBACK_CACHE);
+}
+
+void push_traceback(lua_State *L, int self, lua_State *thread, int level)
+{
+    uint64_t hash;
+    if (!hash_call_stack(thread, level, &hash)) {
+        compat_push_traceback(L, thread, level);
+        return;
+    }
+    world_box *box = box_at(L, self);
+    push_traceback_cache(L, self, box);
+    int cache = lua_gettop(L);
+    lua_pushlstring(L, (const char *)&hash, sizeof hash);
+    lua_pushvalue(L, -1);
+    lua_rawget(L, cache);
+    if (lua_isnil(L, -1)) {
+        lua_pop(L, 1);
+        compat_push_traceback(L, thread, level);
+        lua_pushvalue(L, cache + 1);
+        lua_pushvalue(L, -2);
+        lua_rawset(L, cache);
+        box->cached_tracebacks++;
+    }
+    lua_replace(L, cache);
+    lua_settop(L, cache);
+}
+
+int trace_error(lua_State *L)
+{
+    lua_settop(L, 1);
+    push_anchor(L, lua_upvalueindex(1), ANCHOR_TRACEBACK);
+    if (lua_isnil(L, -1)) {
+        push_traceback(L, lua_upvalueindex(1), L, 1);
+        set_anchor(L, lua_upvalueindex(1), ANCHOR_TRACEBACK);
+    }
+    lua_settop(L, 1);
+    return 1;
+}
+
+void take_traceback(lua_State *L, int self)
+{
+    push_anchor(L, self, ANCHOR_TRACEBACK);
+    lua_pushnil(L);
+    set_anchor(L, self, ANCHOR_TRACEBACK);
+}
+
 /* Errors in handlers: caught with their traceback, kept during the call, reported after it. */
-#include "errors.h"
-#include "../refs/agent_refs.h"
-#include "../refs/world_box.h"
-#include "../util/module_state.h"
-#include "../util/values.h"
-#include "frame.h"
-#include "protected_call.h"
-#include "traceback.h"
 
 /* The value's own __tostring may fail too. */
 static void push_error_text(lua_State *L, int value)
@@ -154,4 +269,92 @@ NEVER_INLINE lode_answer fail_call(session *s, const lode_call *call)
                         lode_hook_name(has_message ? LODE_ON : call->hook),
                         has_message ? call->name : LODE_NONE};
     return keep_error(s, &who);
+}
+
+/* Reporting the kept errors, once the call into the engine is over. */
+
+static void forget_errors(lua_State *L, int errors, world_box *box, int first)
+{
+    for (; box->error_count > first; box->error_count--) {
+        lua_pushnil(L);
+        lua_rawseti(L, errors, box->error_count);
+    }
+}
+
+/* Pushes a part of the first error of those from `first` on, and forgets them all. */
+static void take_first_error(lua_State *L, int self, world_box *box, int first, int part)
+{
+    push_anchor(L, self, ANCHOR_ERRORS);
+    int errors = lua_gettop(L);
+    lua_rawgeti(L, errors, first + 1);
+    lua_rawgeti(L, -1, part);
+    forget_errors(L, errors, box, first);
+    lua_replace(L, errors);
+    lua_settop(L, errors);
+}
+
+/* on_error may drive the world and so add errors, which then start a list of their own. That list
+ * is made first, since a finaliser may do the same. */
+static bool call_on_error(lua_State *L, int self, world_box *box)
+{
+    lua_newtable(L);
+    push_anchor(L, self, ANCHOR_ERRORS);
+    lua_insert(L, -2);
+    set_anchor(L, self, ANCHOR_ERRORS);
+    int errors = lua_gettop(L);
+    int count = box->error_count;
+    box->error_count = 0;
+
+    bool has_failed = false;
+    module_state *module = box->module;
+    for (int i = 1; i <= count && !module->has_on_error_overflowed; i++) {
+        int kept = lua_gettop(L) + 1;
+        lua_rawgeti(L, errors, i);
+        push_anchor(L, self, ANCHOR_ON_ERROR);
+        for (int part = KEPT_MESSAGE; part <= KEPT_DETAILS; part++)
+            lua_rawgeti(L, kept, part);
+        module->nested_on_error++;
+        int status = lua_pcall(L, KEPT_DETAILS, 0, 0);
+        module->has_on_error_overflowed &= --module->nested_on_error > 0;
+        if (status != 0 && !has_failed) {
+            lua_replace(L, kept);
+            has_failed = true;
+        }
+        lua_settop(L, errors + has_failed);
+    }
+    lua_remove(L, errors);
+    return !has_failed;
+}
+
+bool has_on_error(lua_State *L, int self)
+{
+    push_anchor(L, self, ANCHOR_ON_ERROR);
+    bool is_there = !lua_isnil(L, -1);
+    lua_pop(L, 1);
+    return is_there;
+}
+
+/* An on_error that drives the world can fail again each time, and may do so twice. So once the
+ * limit is reached, on_error is not called again until the outermost one has returned. */
+static void push_overflow(lua_State *L, int self, world_box *box)
+{
+    box->module->has_on_error_overflowed = true;
+    take_first_error(L, self, box, 0, KEPT_MESSAGE);
+    lua_pushfstring(L, "stack overflow: on_error nests more than %d deep, at ", LODE_MAX_NESTING);
+    lua_insert(L, -2);
+    lua_concat(L, 2);
+}
+
+bool report_errors(lua_State *L, int self, world_box *box, int first, bool is_outermost)
+{
+    if (!has_on_error(L, self)) {
+        take_first_error(L, self, box, first, KEPT_RAISED);
+        return false;
+    }
+    if (!is_outermost)
+        return true;
+    if (box->module->nested_on_error < LODE_MAX_NESTING && !box->module->has_on_error_overflowed)
+        return call_on_error(L, self, box);
+    push_overflow(L, self, box);
+    return false;
 }

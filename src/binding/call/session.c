@@ -1,10 +1,7 @@
+/* What every call from the engine into Lua needs. */
+#include "call.h"
+
 /* A call from Lua into the engine, and the way back into Lua from the handlers that it runs. */
-#include "session.h"
-#include "../refs/refs.h"
-#include "../refs/status.h"
-#include "../refs/world_box.h"
-#include "frame.h"
-#include "on_error.h"
 
 static inline void begin_session(session *s, lua_State *L, world_box *box, int self)
 {
@@ -93,4 +90,153 @@ lode_answer work_in_session(void *context, const lode_world *world, session_job 
 {
     session *s = session_in(context);
     return s ? job(s, subject) : work_for_host(context, world, job, subject);
+}
+
+/* What a session keeps on the Lua stack for its handlers. */
+
+/* For a job whose only failure is a lack of memory or of stack. */
+static bool try_job(session *s, protected_job job, const void *subject)
+{
+    if (call_protected(s, job, subject, 0) != LODE_ERROR)
+        return true;
+    (void)lose_error(s);
+    return false;
+}
+
+static lode_answer register_spawn_job(lua_State *L, world_box *box, const void *subject)
+{
+    (void)subject;
+    lode_agent spawned = box->pending_spawn;
+    register_pending_spawn(L, 1, box);
+    register_layers(L, 1, box, spawned);
+    return LODE_NO;
+}
+
+static bool may_nest(world_box *box)
+{
+    module_state *module = box->module;
+    if (module->nested_calls <= SHALLOW_NESTING) {
+        module->deep_errors = 0;
+        return true;
+    }
+    bool is_runaway = module->deep_errors >= MOST_DEEP_ERRORS;
+    if (!is_runaway && module->nested_calls <= MOST_NESTED_CALLS)
+        return true;
+    count_deep_error(module);
+    box->lost_error = is_runaway ? RUNAWAY : TOO_DEEP;
+    return false;
+}
+
+bool prepare_stack(session *s)
+{
+    lua_State *L = s->L;
+    if (!may_nest(s->box))
+        return false;
+    if (!s->base) {
+        push_anchors(L, s->self);
+        s->base = lua_gettop(L);
+        lua_rawgeti(L, s->base, ANCHOR_TRACER);
+        lua_rawgeti(L, s->base, ANCHOR_OWNERS);
+        lua_rawgeti(L, s->base, ANCHOR_AGENTS);
+        lua_pushnil(L);
+        s->top = s->base + SESSION_MACHINE;
+    }
+    if (!s->box->pending_spawn.world)
+        return true;
+    identify_pending_spawn(L, s->self, s->box);
+    /* After a failure it stays pending, and whoever next meets it tries again. */
+    return try_job(s, register_spawn_job, NULL);
+}
+
+static bool stack_machine(session *s, script_machine *shared)
+{
+    if (s->machine != shared) {
+        push_machine_table(s->L, s->self, shared);
+        s->machine = lua_istable(s->L, -1) ? shared : NULL;
+        lua_replace(s->L, s->base + SESSION_MACHINE);
+    }
+    return s->machine != NULL;
+}
+
+static lode_answer register_caller_job(lua_State *L, world_box *box, const void *subject)
+{
+    lode_agent handle = *(const lode_agent *)subject;
+    if (use_host_machine(L, 1, box, lode_agent_machine(handle)))
+        (void)push_known_agent(L, 1, box, handle);
+    return LODE_NO;
+}
+
+NEVER_INLINE bool prepare_stack_for(session *s, const lode_call *call)
+{
+    script_machine *shared = ((const lua_handler *)call->user)->machine;
+    if (!prepare_stack(s))
+        return false;
+    if (is_registered(s->box, call->agent.slot) && stack_machine(s, shared))
+        return true;
+    return try_job(s, register_caller_job, &call->agent) &&
+           is_registered(s->box, call->agent.slot) && stack_machine(s, shared);
+}
+
+/* Running Lua from an observer of the engine. */
+
+typedef struct observer_call {
+    lode_agent about;
+    protected_job job;
+    const void *subject;
+} observer_call;
+
+static lode_answer run_observer_call(session *s, const void *subject)
+{
+    const observer_call *call = (const observer_call *)subject;
+    error_source who = {call->about, LODE_NONE, "observer", LODE_NONE};
+    if (!prepare_stack(s))
+        return LODE_ERROR;
+    return call_protected(s, call->job, call->subject, 0) == LODE_ERROR ? keep_error(s, &who)
+                                                                        : LODE_NO;
+}
+
+lode_answer call_as_observer(void *context, const lode_world *world, lode_agent about,
+                             protected_job job, const void *subject)
+{
+    observer_call call = {about, job, subject};
+    return work_in_session(context, world, run_observer_call, &call);
+}
+
+typedef struct engine_report {
+    lode_agent about;
+    const char *message;
+} engine_report;
+
+static lode_answer keep_engine_report(session *s, const void *subject)
+{
+    const engine_report *report = (const engine_report *)subject;
+    return prepare_stack(s) ? keep_engine_error(s, report->about, report->message) : LODE_ERROR;
+}
+
+void on_engine_error(void *user, lode_agent about, const char *message, void *context)
+{
+    engine_report report = {about, message};
+    (void)work_in_session(context, ((const world_box *)user)->world, keep_engine_report, &report);
+}
+
+/* What a handler's results ask for. */
+
+lode_answer take_results(lua_State *L, world_box *box, const void *subject)
+{
+    const lode_call *call = (const lode_call *)subject;
+    if (!lua_toboolean(L, 2))
+        return LODE_NO;
+    if (is_pass(L, 2, box) && call->hook == LODE_ON)
+        return LODE_PASS;
+    if (is_pass(L, 2, box))
+        luaL_error(L, "it returned lode.pass, which only an `on` handler can");
+    if (lua_type(L, 2) != LUA_TSTRING)
+        luaL_error(L, "it returned a %s, where a state's name or nothing is expected",
+                   luaL_typename(L, 2));
+    lode_id target = check_id(L, 2, ((const lua_handler *)call->user)->machine, LODE_STATES);
+    lode_data data = make_data(L, 1, box, 3);
+    lode_status status = lode_agent_change(call->agent, target, data, 0);
+    drop_data(box, data);
+    check_status(L, box, status);
+    return LODE_NO;
 }

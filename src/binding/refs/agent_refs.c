@@ -1,12 +1,9 @@
-/* The userdata and the owner of each agent, by its slot. */
-#include "agent_refs.h"
-#include "../util/held.h"
-#include "../util/values.h"
-#include "machine_refs.h"
-#include "script_machine.h"
-#include "world_box.h"
+/* Agents as Lua values, and letting go of all that a world no longer needs. */
+#include "refs.h"
 
 #include <stdio.h>
+
+/* The userdata and the owner of each agent, by its slot. */
 
 static void make_room_for_slot(lua_State *L, world_box *box, uint32_t slot)
 {
@@ -215,6 +212,15 @@ script_machine *check_alive(lua_State *L, const agent_ref *ref)
     return script_machine_of(machine);
 }
 
+const lode_agent *list_handles(lua_State *L, size_t *count)
+{
+    size_t room = lode_world_agents(check_world(L)->world, NULL, 0);
+    lode_agent *handles = (lode_agent *)compat_new_bare_userdata(L, (room + 1) * sizeof *handles);
+    *count = lode_world_agents(check_world(L)->world, handles, room);
+    *count = *count < room ? *count : room;
+    return handles;
+}
+
 held *hold_machine_of(lua_State *L, const agent_ref *ref)
 {
     held *hold = push_held(L, drop_machine_hold);
@@ -234,4 +240,44 @@ void push_agent_name(lua_State *L, lode_agent handle)
     if (layer)
         (void)snprintf(name + length, sizeof name - (size_t)length, ", layer \"%s\"", layer);
     push_name(L, name);
+}
+
+/* Keeping alive the Lua values that the engine refers to, and no longer. The engine's notices come
+ * where Lua may not be touched, so they are listed and swept up afterwards. */
+
+lode_keeper keeper_for(world_box *box)
+{
+    lode_keeper keeper = {on_retain_data,    on_release_data,    on_release_agent,
+                          on_retain_machine, on_release_machine, box,
+                          on_release_slot};
+    return keeper;
+}
+
+void sweep_refs(lua_State *L, int self, world_box *box)
+{
+    box->needs_sweep = false;
+    sweep_data(L, self, box);
+    sweep_agents(L, self, box);
+    sweep_machines(L, self, box);
+}
+
+void free_refs(world_box *box)
+{
+    free_machine_refs(box);
+    free_data_refs(box);
+    free_agent_refs(box);
+    cache_free(&box->messages, &box->allocator);
+}
+
+void close_box(world_box *box)
+{
+    if (box->session)
+        return;
+    lode_world *world = box->world ? box->world : box->closed_world;
+    bool keeps_shell = box->has_c_host && !box->is_finalised;
+    if (!world || (keeps_shell ? lode_world_close(world) : lode_world_destroy(world)) != LODE_OK)
+        return;
+    box->world = NULL;
+    box->closed_world = keeps_shell ? world : NULL;
+    free_refs(box);
 }

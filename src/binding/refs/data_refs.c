@@ -1,7 +1,5 @@
 /* Lua values as the engine's data: each is a numbered cell with a count of references. */
-#include "data_refs.h"
-#include "status.h"
-#include "world_box.h"
+#include "refs.h"
 
 #include <limits.h>
 

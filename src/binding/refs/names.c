@@ -1,11 +1,5 @@
 /* From the names that scripts give to the ids of the engine. */
-#include "names.h"
-#include "../util/name_cache.h"
-#include "../util/values.h"
-#include "agent_refs.h"
-#include "script_machine.h"
-#include "status.h"
-#include "world_box.h"
+#include "refs.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,9 @@
+/* The userdata of worlds and agents, and the errors that their methods raise. */
+#include "refs.h"
+
+#include <stdio.h>
+
 /* The userdata of worlds and agents, and their table of anchors. */
-#include "world_box.h"
-#include "../util/addresses.h"
-#include "../util/module_state.h"
 
 /* Only their addresses matter. Checking a mark is quicker than comparing metatables. */
 static const char world_mark = 'w';
@@ -136,5 +138,43 @@ world_box *push_new_box(lua_State *L)
     box->mark = &world_mark;
     box->module = module_state_of(L);
     box->allocator = state_allocator(L);
+    return box;
+}
+
+/* The engine's refusals as Lua errors. */
+
+void push_placed(lua_State *L, const char *copy)
+{
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    luaL_where(L, 1);
+    push_name(L, copy);
+    lua_concat(L, 2);
+}
+
+NEVER_INLINE void push_status(lua_State *L, world_box *box, lode_status status)
+{
+    const char *cause = box->world ? lode_world_error(box->world) : "the world is closed";
+    const char *lost = status == LODE_FAILED ? box->lost_error : NULL;
+    if (status == LODE_NO_MEMORY)
+        cause = box->lost_error ? box->lost_error : "not enough memory";
+    char copy[LONGEST_ERROR + LODE_MAX_NAME];
+    (void)snprintf(copy, sizeof copy, "%s%s%s", cause, lost ? ": " : "", lost ? lost : "");
+    box->lost_error = NULL;
+    push_placed(L, copy);
+}
+
+NEVER_INLINE int raise_status(lua_State *L, world_box *box)
+{
+    push_status(L, box, LODE_INVALID);
+    return lua_error(L);
+}
+
+world_box *check_world(lua_State *L)
+{
+    world_box *box = to_world(L, 1);
+    if (!box)
+        refuse_self(L, "a world");
+    else if (!box->world)
+        raise_status(L, box);
     return box;
 }

@@ -1,9 +1,5 @@
 /* agent:why() as a table that prints as text. */
-#include "../../refs/agent_refs.h"
-#include "../../refs/status.h"
-#include "../../refs/world_box.h"
-#include "../../util/held.h"
-#include "../../util/values.h"
+#include "../../refs/refs.h"
 #include "machines.h"
 
 void put_rule(lua_State *L, const lode_machine *machine, lode_id id)

@@ -1,6 +1,4 @@
 /* Builds a machine from a plan. */
-#include "../../util/held.h"
-#include "../../util/module_state.h"
 #include "machines.h"
 #include "planner.h"
 

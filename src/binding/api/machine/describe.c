@@ -1,7 +1,5 @@
 /* machine:describe(): a machine's graph as plain tables. */
-#include "../../refs/script_machine.h"
-#include "../../util/held.h"
-#include "../../util/values.h"
+#include "../../refs/refs.h"
 #include "machines.h"
 
 #include <math.h>

@@ -1,6 +1,5 @@
 /* Findings and their places as plain tables. */
 #include "../../../lodestate_lua.h"
-#include "../../util/values.h"
 #include "machines.h"
 
 void append_to_list(lua_State *L)

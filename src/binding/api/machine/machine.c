@@ -1,9 +1,6 @@
 /* The methods of a machine. */
 #include "../../../lodestate_lua.h"
-#include "../../refs/script_machine.h"
-#include "../../util/arguments.h"
-#include "../../util/held.h"
-#include "../../util/values.h"
+#include "../../refs/refs.h"
 #include "machines.h"
 
 static int name_machine(lua_State *L)

@@ -2,7 +2,7 @@
 #ifndef LODE_BINDING_API_MACHINE_MACHINES_H
 #define LODE_BINDING_API_MACHINE_MACHINES_H
 
-#include "../../util/common.h"
+#include "../../util/util.h"
 
 /* The keys of a definition's `renamed`, by lode_renamed_kind, and then NULL. */
 static const char *const renamed_keys[] = {"machine", "states", "params", "requests",

@@ -1,6 +1,4 @@
 /* Turns each entry of a plan into a call of the builder. */
-#include "../../util/values.h"
-#include "../source/sources.h"
 #include "machines.h"
 #include "planner.h"
 

@@ -1,7 +1,5 @@
 /* Reads the fields of a plan's entry. */
-#include "../../call/dispatch.h"
-#include "../../refs/lua_handler.h"
-#include "../../util/values.h"
+#include "../../call/call.h"
 #include "machines.h"
 #include "planner.h"
 

@@ -3,7 +3,7 @@
 #ifndef LODE_BINDING_API_MACHINE_PLANNER_H
 #define LODE_BINDING_API_MACHINE_PLANNER_H
 
-#include "../../refs/script_machine.h"
+#include "../../refs/refs.h"
 
 /* The stack of build_from_plan. What an entry's definition points to lies above it. */
 enum {

@@ -1,8 +1,5 @@
 /* agent:save and agent:restore. */
-#include "../../call/session.h"
-#include "../../refs/status.h"
-#include "../../util/arguments.h"
-#include "../../util/held.h"
+#include "../../call/call.h"
 #include "saves.h"
 
 int l_agent_save(lua_State *L)

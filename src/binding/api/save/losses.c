@@ -1,6 +1,4 @@
 /* What agents could not keep in a restore or a reload, as tables. */
-#include "../../refs/agent_refs.h"
-#include "../../util/values.h"
 #include "saves.h"
 
 void push_losses(lua_State *L, world_box *box, const lode_losses *lost)

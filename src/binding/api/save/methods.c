@@ -1,5 +1,4 @@
 /* The methods that save, restore, reload and rewind. */
-#include "../../util/values.h"
 #include "saves.h"
 
 void put_agent_save_methods(lua_State *L)

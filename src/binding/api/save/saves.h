@@ -2,7 +2,7 @@
 #ifndef LODE_BINDING_API_SAVE_SAVES_H
 #define LODE_BINDING_API_SAVE_SAVES_H
 
-#include "../../refs/world_box.h"
+#include "../../refs/refs.h"
 
 /* These add to the table of methods at the top. */
 BINDING void put_agent_save_methods(lua_State *L);

@@ -1,8 +1,5 @@
 /* From a table, which may be damaged, to the engine's save. */
-#include "../../call/frame.h"
-#include "../../refs/data_refs.h"
-#include "../../util/arguments.h"
-#include "../../util/values.h"
+#include "../../call/call.h"
 #include "saves.h"
 
 #include <locale.h>

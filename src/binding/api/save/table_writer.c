@@ -1,7 +1,5 @@
 /* From the engine's save to a plain table that any serialiser can write. JSON holds no int64 and
  * many writers keep 14 digits, so such numbers are decimal strings. */
-#include "../../refs/data_refs.h"
-#include "../../util/values.h"
 #include "saves.h"
 
 #include <locale.h>

@@ -1,13 +1,5 @@
 /* world:reload, and its report of what the agents could not keep. */
-#include "../../call/frame.h"
-#include "../../call/session.h"
-#include "../../refs/machine_refs.h"
-#include "../../refs/script_machine.h"
-#include "../../refs/status.h"
-#include "../../refs/world_box.h"
-#include "../../util/held.h"
-#include "../../util/values.h"
-#include "../methods.h"
+#include "../../call/call.h"
 #include "saves.h"
 
 /* In C, since the engine tells of a loss where no finaliser may run. */

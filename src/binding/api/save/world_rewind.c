@@ -1,13 +1,5 @@
 /* world:snapshot, world:rewind, and a snapshot's userdata. */
-#include "../../call/errors.h"
-#include "../../call/protected_call.h"
-#include "../../call/session.h"
-#include "../../call/stack.h"
-#include "../../refs/data_refs.h"
-#include "../../refs/refs.h"
-#include "../../refs/status.h"
-#include "../../util/module_state.h"
-#include "../../util/values.h"
+#include "../../call/call.h"
 #include "saves.h"
 
 #define SNAPSHOT_TYPE "lodestate.snapshot"

@@ -1,14 +1,5 @@
 /* world:save, world:restore, world:agent and world:hash. */
-#include "../../call/errors.h"
-#include "../../call/protected_call.h"
-#include "../../call/session.h"
-#include "../../call/stack.h"
-#include "../../refs/agent_refs.h"
-#include "../../refs/machine_refs.h"
-#include "../../refs/status.h"
-#include "../../util/arguments.h"
-#include "../../util/held.h"
-#include "../../util/values.h"
+#include "../../call/call.h"
 #include "saves.h"
 
 int l_world_save(lua_State *L)

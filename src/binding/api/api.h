@@ -1,8 +1,8 @@
 /* The methods of worlds and agents. The world or agent is at 1. */
-#ifndef LODE_BINDING_API_METHODS_H
-#define LODE_BINDING_API_METHODS_H
+#ifndef LODE_BINDING_API_H
+#define LODE_BINDING_API_H
 
-#include "../refs/world_box.h"
+#include "../call/call.h"
 
 /* Adds to the module's table at the top. */
 BINDING void open_worlds(lua_State *L);
@@ -23,13 +23,24 @@ BINDING int l_world_spawn(lua_State *L);
 BINDING int l_world_observe(lua_State *L);
 BINDING int l_agent_tostring(lua_State *L);
 
-/* Pushes a userdata that holds the world's agents. */
-BINDING const lode_agent *list_handles(lua_State *L, size_t *count);
-
 /* Calls each observer's `closed`. If one fails, it pushes the first error and is false. */
 BINDING bool tell_of_closing(lua_State *L, world_box *box);
 
 /* Replaces the hot methods of the table at the top, if this Lua has an FFI and a compiler. */
 BINDING bool put_ffi_methods(lua_State *L);
+
+/* The engine's events as tables. The world is at 1. */
+
+/* Pushes a table with the fields that every event has. */
+BINDING void push_bare_event(lua_State *L, const world_box *box, const char *kind);
+
+/* False if scripts do not know the agent, whose machine a C host built. With `is_numbered`, an
+ * event about a message has the message's number. */
+BINDING bool push_event(lua_State *L, world_box *box, const lode_event *event, bool is_numbered);
+
+/* The engine's recorder, for lua/lodestate/record.lua. */
+
+/* Puts `start_recording` in the table at the top. */
+BINDING void put_recording_functions(lua_State *L);
 
 #endif
