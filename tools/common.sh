@@ -103,7 +103,8 @@ need_npm() {
     quietly npm install --prefix "$folder" --ignore-scripts --no-audit --no-fund "$1"
     touch "$folder/installed"
   fi
-  export NODE_PATH=$folder/node_modules${NODE_PATH:+:$NODE_PATH}
+  npm_folder=$folder/node_modules
+  export NODE_PATH=$npm_folder${NODE_PATH:+:$NODE_PATH}
 }
 
 # Some tests need a locale with a decimal comma, and one with Turkish letter case.
