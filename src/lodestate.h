@@ -269,7 +269,7 @@ typedef struct lode_window_def {
     double from, to; /* a `to` of 0 or LODE_FOREVER means until the state is left */
 } lode_window_def;
 
-/* A machine that runs while a state is active. It must outlive the machine that is being built. */
+/* A machine that runs while a state is active. */
 typedef struct lode_layer_def {
     const char *state; /* NULL for one that runs beside every state */
     const lode_machine *machine;
@@ -397,7 +397,8 @@ LODE_API lode_status lode_define_gem(lode_builder *builder, const lode_gem_def *
 
 /* ---- Reading a machine ----------------------------------------------------------------- */
 
-/* Frees a machine. It must outlive its agents. It never changes, so threads can share it. */
+/* Gives up the host's machine. It is freed when no agent, snapshot, builder or outer machine uses
+ * it any more, by the thread that was its last user. It never changes, so threads can share it. */
 LODE_API void lode_machine_destroy(lode_machine *machine);
 
 typedef enum lode_space {
@@ -644,7 +645,7 @@ LODE_API lode_status lode_world_destroy(lode_world *world);
 /* Like lode_world_destroy, but pointers to the world stay valid until you destroy it. Its agents
  * are stale, and calls that would change it give LODE_STALE. */
 LODE_API lode_status lode_world_close(lode_world *world);
-/* Whether lode_world_close has been called. */
+/* Whether lode_world_close has been called. Every function takes NULL as a closed world. */
 LODE_API bool lode_world_closed(const lode_world *world);
 
 /* The place and cause of the last status other than LODE_OK. */
@@ -767,7 +768,8 @@ LODE_API lode_status lode_agent_wait(lode_agent agent, lode_id what, double seco
 
 /* Stops the agent's clock and its turns, until lode_agent_resume. */
 LODE_API lode_status lode_agent_pause(lode_agent agent);
-/* Pauses the agent for that much of the world's time. It never shortens a pause. */
+/* Pauses the agent for that much of the world's time. It never shortens a pause. Through a layer's
+ * handle it pauses the whole agent. */
 LODE_API lode_status lode_agent_pause_for(lode_agent agent, double seconds);
 /* Ends a pause of either kind. */
 LODE_API lode_status lode_agent_resume(lode_agent agent);
@@ -1012,8 +1014,7 @@ typedef struct lode_event {
 typedef lode_answer (*lode_observer)(const lode_event *event);
 
 /* Adds an observer. `kinds` has the bit 1 << kind for each event wanted. The same observer and user
- * again replace their kinds, and 0 ends the observing. A mask with bits that are no kind, such as
- * ~0u, leaves out LODE_EVENT_BACKLOG and the kinds after it. */
+ * again replace their kinds, and 0 ends the observing. ~0u asks for every kind. */
 LODE_API lode_status lode_world_observe(lode_world *world, lode_observer observer, void *user,
                                         uint32_t kinds);
 /* Reports the events that are waiting for a call with a context. */

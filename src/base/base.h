@@ -61,6 +61,14 @@
 #define ASSERT(condition) ((void)(0 && (condition)))
 #endif
 
+/* Adds to a `long` that threads share, and gives the sum. */
+#ifdef _MSC_VER
+#include <intrin.h>
+#define ATOMIC_ADD(count, amount) (_InterlockedExchangeAdd(count, amount) + (amount))
+#else
+#define ATOMIC_ADD(count, amount) __atomic_add_fetch(count, amount, __ATOMIC_ACQ_REL)
+#endif
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* ---- memory.c ---- */

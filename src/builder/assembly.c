@@ -176,23 +176,11 @@ lode_status lode_builder_finish(lode_builder *builder, lode_machine **machine)
         return LODE_NO_MEMORY;
     }
     made->storage = storage;
+    made->references = 1;
     assemble_machine(builder, made);
     if (builder_status(builder) == LODE_OK)
         *machine = made;
     else
         lode_machine_destroy(made);
     return builder_status(builder);
-}
-
-void lode_machine_destroy(lode_machine *machine)
-{
-    if (!machine)
-        return;
-    for (size_t space = 0; space < COUNT_OF(machine->names); space++)
-        names_free(&machine->names[space], &machine->storage.allocator);
-    names_free(&machine->messages, &machine->storage.allocator);
-    names_free(&machine->layer_names, &machine->storage.allocator);
-    for (size_t kind = 0; machine->renamed && kind <= LODE_RENAMED_LAYER; kind++)
-        names_free(&machine->renamed[kind].old_names, &machine->storage.allocator);
-    arena_free(&machine->storage);
 }

@@ -45,6 +45,8 @@ void lode_builder_destroy(lode_builder *builder)
     ARRAY_FREE(allocator, builder->ons);
     ARRAY_FREE(allocator, builder->cues);
     ARRAY_FREE(allocator, builder->windows);
+    for (size_t i = 0; i < builder->layers.count; i++)
+        machine_release(builder->layers.items[i].def.machine);
     ARRAY_FREE(allocator, builder->layers);
     ARRAY_FREE(allocator, builder->renames);
     ARRAY_FREE(allocator, builder->listings);
@@ -402,7 +404,8 @@ void lode_define_layer(lode_builder *builder, const lode_layer_def *def)
     draft.def.state = draft_name(builder, def->state);
     draft.def.name =
         draft_name(builder, def->name ? def->name : lode_machine_about(def->machine).name);
-    (void)BUILDER_PUSH(builder, layers, draft);
+    if (BUILDER_PUSH(builder, layers, draft))
+        machine_retain(def->machine);
 }
 
 void lode_define_renamed(lode_builder *builder, const lode_renamed_def *def)

@@ -175,6 +175,8 @@ static bool fill_layer_table(assembly *work)
     for (size_t i = 0; i < work->direct_layer_count; i++)
         copy_layer_entries(work, &work->direct_layers[i]);
     for (lode_id id = 0; id < machine->layer_count; id++)
+        machine_retain(work->layers[id].machine);
+    for (lode_id id = 0; id < machine->layer_count; id++)
         if (!map_layer_params(work, &work->layers[id]))
             return false;
     return link_namesakes(work);

@@ -68,9 +68,11 @@ static void run_checks(checker *check)
 static lode_status make_check_report(const lode_machine *machine, bool wants_advice,
                                      const lode_report **report)
 {
+    *report = NULL;
+    if (!machine)
+        return LODE_INVALID;
     const lode_allocator *allocator = &machine->storage.allocator;
     lode_report *made = (lode_report *)result_create(allocator, sizeof *made);
-    *report = NULL;
     if (!made)
         return LODE_NO_MEMORY;
     checker check = ZEROED;

@@ -284,7 +284,13 @@ struct lode_machine {
     lode_report warnings;         /* from building */
     lode_report advice;           /* from building */
     arena storage;                /* everything above; its allocator is the builder's */
+    long
+        references; /* the host's, and one for each builder, outer machine and world that uses it */
 };
+
+/* Any thread may call these. The last release frees the machine. NULL is harmless. */
+INTERNAL void machine_retain(const lode_machine *machine);
+INTERNAL void machine_release(const lode_machine *machine);
 
 static inline bool is_leaf(const state *s)
 {

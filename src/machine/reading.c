@@ -1,5 +1,32 @@
-/* The public view of a machine. */
+/* How long a machine lives, and the public view of it. */
 #include "machine.h"
+
+void machine_retain(const lode_machine *machine)
+{
+    if (machine)
+        (void)ATOMIC_ADD(&((lode_machine *)machine)->references, 1);
+}
+
+void machine_release(const lode_machine *machine)
+{
+    lode_machine_destroy((lode_machine *)machine);
+}
+
+/* It recurses through the layers, which nest LODE_MAX_LAYER_DEPTH deep at most. */
+void lode_machine_destroy(lode_machine *machine)
+{
+    if (!machine || ATOMIC_ADD(&machine->references, -1) > 0)
+        return;
+    for (lode_id id = 0; machine->layers && id < machine->layer_count; id++)
+        machine_release(machine->layers[id].machine);
+    for (size_t space = 0; space < COUNT_OF(machine->names); space++)
+        names_free(&machine->names[space], &machine->storage.allocator);
+    names_free(&machine->messages, &machine->storage.allocator);
+    names_free(&machine->layer_names, &machine->storage.allocator);
+    for (size_t kind = 0; machine->renamed && kind <= LODE_RENAMED_LAYER; kind++)
+        names_free(&machine->renamed[kind].old_names, &machine->storage.allocator);
+    arena_free(&machine->storage);
+}
 
 lode_id lode_machine_count(const lode_machine *machine, lode_space space)
 {

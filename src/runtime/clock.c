@@ -189,18 +189,17 @@ lode_status lode_agent_set_speed(lode_agent handle, double speed)
 
 lode_status lode_agent_pause_for(lode_agent handle, double seconds)
 {
-    agent *a;
+    agent *a = agent_of(lode_agent_outer(handle));
     bool waits;
     lode_world *world = handle.world;
-    lode_status status = whole_agent_of(handle, "pause", &a);
-    if (status != LODE_OK)
-        return status;
+    if (!a)
+        return refuse_stale(handle);
     if (!is_valid_seconds(seconds))
         return refuse_seconds(world, "a pause", seconds);
     flicks length = flicks_from(seconds);
     if (length == 0 || a->flags & PAUSED)
         return LODE_OK;
-    status = prepare_clock_change(world, a, &waits);
+    lode_status status = prepare_clock_change(world, a, &waits);
     if (status != LODE_OK)
         return status;
     if (waits)

@@ -10,6 +10,8 @@ const char *lode_world_error(const lode_world *world)
 
 NEVER_INLINE lode_status refuse(lode_world *world, lode_status status, const char *format, ...)
 {
+    if (!world)
+        return status;
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(world->error, sizeof world->error, format, arguments);
@@ -19,9 +21,7 @@ NEVER_INLINE lode_status refuse(lode_world *world, lode_status status, const cha
 
 NEVER_INLINE lode_status refuse_stale(lode_agent handle)
 {
-    if (!handle.world)
-        return LODE_STALE;
-    if (handle.world->is_closed)
+    if (lode_world_closed(handle.world))
         return refuse_closed(handle.world);
     return refuse(handle.world, LODE_STALE, "the agent has been removed");
 }

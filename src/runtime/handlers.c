@@ -36,7 +36,7 @@ lode_status end_call(lode_world *world, outer_call outer)
 
 lode_status lode_world_flush(lode_world *world, void *context)
 {
-    return world->deferred.first ? end_call(world, begin_call(world, context)) : LODE_OK;
+    return world && world->deferred.first ? end_call(world, begin_call(world, context)) : LODE_OK;
 }
 
 NEVER_INLINE void note_failure(lode_world *world, const frame *failed)

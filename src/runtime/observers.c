@@ -78,13 +78,12 @@ void emit_deferred_event(lode_world *world, const deferred_work *work)
 lode_status lode_world_observe(lode_world *world, lode_observer observer, void *user,
                                uint32_t kinds)
 {
-    STATIC_ASSERT(EVENT_KIND_COUNT < 32, "each kind has a bit, and one is left to tell ~0u by");
+    STATIC_ASSERT(EVENT_KIND_COUNT < 32, "each kind has a bit");
     if (!observer)
         return refuse(world, LODE_INVALID, "observe: there is no observer");
-    if (world->is_closed)
+    if (lode_world_closed(world))
         return kinds ? refuse_closed(world) : LODE_OK;
-    if (kinds >> EVENT_KIND_COUNT)
-        kinds &= (1U << LODE_EVENT_BACKLOG) - 1;
+    kinds &= (1U << EVENT_KIND_COUNT) - 1;
 
     bool is_known = false;
     world->observed = 0;

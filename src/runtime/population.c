@@ -142,6 +142,7 @@ static population *population_create(lode_world *world, const lode_machine *mach
     }
     link_population(world, group);
     world->population_count++;
+    machine_retain(machine);
     if (world->keeper.retain_machine)
         world->keeper.retain_machine(world->keeper.user, machine);
     return group;
@@ -176,6 +177,7 @@ void population_leave(lode_world *world, population *group)
     population_free(group);
     if (world->keeper.release_machine)
         world->keeper.release_machine(world->keeper.user, machine);
+    machine_release(machine);
 }
 
 bool take_extras(agent *a)

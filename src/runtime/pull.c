@@ -289,12 +289,14 @@ static NEVER_INLINE const lode_call *pull_with_handlers(lode_world *world)
 
 const lode_call *lode_world_next_call(lode_world *world, bool may_run_handlers)
 {
+    if (!world)
+        return NULL;
     return may_run_handlers ? pull_with_handlers(world) : pull_without_handlers(world);
 }
 
 lode_status lode_world_end_tick(lode_world *world, lode_answer last)
 {
-    if (world->pull_step == NOT_PULLING)
+    if (!world || world->pull_step == NOT_PULLING)
         return refuse(world, LODE_INVALID, "end_tick: lode_world_begin_tick has not begun a tick");
     if (world->pull_step >= IN_CALL) {
         world->running = NULL;

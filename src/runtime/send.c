@@ -12,10 +12,10 @@
 
 lode_status lode_world_message(lode_world *world, const char *name, lode_id *message)
 {
-    *message = names_find(&world->message_names, name);
+    *message = world ? names_find(&world->message_names, name) : LODE_NONE;
     if (*message != LODE_NONE)
         return LODE_OK;
-    if (world->is_closed)
+    if (lode_world_closed(world))
         return refuse_closed(world);
     if (!name || !*name || strlen(name) > LODE_MAX_NAME)
         return refuse(world, LODE_INVALID, "a message's name must have from 1 to %d bytes",
@@ -36,7 +36,7 @@ const char *lode_world_message_name(const lode_world *world, lode_id message)
 
 NEVER_INLINE lode_status refuse_message(lode_world *world, lode_id message)
 {
-    if (world->is_closed)
+    if (lode_world_closed(world))
         return refuse_closed(world);
     return refuse(world, LODE_INVALID, "there is no message with the id %ld", (long)message);
 }
@@ -151,6 +151,8 @@ static bool would_only_pile_up(const agent *a, lode_id message)
 
 lode_status lode_world_broadcast(lode_world *world, lode_id message, lode_data data, double delay)
 {
+    if (!world)
+        return LODE_STALE;
     lode_status status = prepare_sending(world, message, delay, world->agent_count);
     /* An event takes a node too, and must not take one that a later message needs. */
     if (status == LODE_OK && is_observed(world, LODE_EVENT_SENT) &&

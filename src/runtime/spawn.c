@@ -15,7 +15,7 @@
 
 lode_status check_spawn(lode_world *world, const lode_machine *machine)
 {
-    if (world->is_closed)
+    if (lode_world_closed(world))
         return refuse_closed(world);
     if (world->is_restoring)
         return refuse(world, LODE_BUSY, "spawn: the world is being restored");

@@ -197,7 +197,7 @@ static FLATTEN NEVER_INLINE void step_awake_agents(lode_world *world, size_t pos
 
 static lode_status check_tick(lode_world *world, flicks clock, double dt)
 {
-    if (world->is_closed)
+    if (lode_world_closed(world))
         return refuse_closed(world);
     if (world->depth > 0)
         return refuse_in_handler(world, "tick");
@@ -210,7 +210,7 @@ static lode_status check_tick(lode_world *world, flicks clock, double dt)
 
 lode_status begin_tick(lode_world *world, double dt, void *context)
 {
-    lode_status status = check_tick(world, world->now, dt);
+    lode_status status = world ? check_tick(world, world->now, dt) : LODE_STALE;
     if (status != LODE_OK)
         return status;
     begin_call(world, context);
@@ -253,8 +253,8 @@ lode_status lode_world_tick(lode_world *world, double dt, void *context)
 
 lode_status lode_world_recover(lode_world *world, void *context)
 {
-    frame *failed = &world->outermost;
-    if (world->running != failed || !failed->call.may_unwind)
+    frame *failed = world ? world->running : NULL;
+    if (!failed || failed != &world->outermost || !failed->call.may_unwind)
         return refuse(world, LODE_INVALID, "recover: no handler has unwound a tick");
     world->running = NULL;
     world->context = failed->call.context = context;

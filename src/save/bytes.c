@@ -40,6 +40,8 @@ static lode_status encode(lode_world *world, const char *mark, const lode_layout
                           const void *save, const lode_bytes **result)
 {
     *result = NULL;
+    if (!world)
+        return LODE_STALE;
     if (!save)
         return refuse(world, LODE_INVALID, "encode: there is no save");
     lode_bytes *bytes = (lode_bytes *)result_create(&world->allocator, sizeof *bytes);
@@ -194,7 +196,7 @@ static lode_status check_envelope(lode_world *world, const char *mark, const uns
 static lode_status decode(lode_world *world, const char *mark, const lode_layout *layout,
                           const unsigned char *all, size_t size, void *result)
 {
-    lode_status status = check_envelope(world, mark, all, size);
+    lode_status status = world ? check_envelope(world, mark, all, size) : LODE_STALE;
     if (status != LODE_OK)
         return status;
     char *save = (char *)result_create(&world->allocator, layout->size);

@@ -4,6 +4,9 @@
 lode_agent lode_world_agent(lode_world *world, uint32_t id)
 {
     enum { WIDE_GAP = 256 };
+    lode_agent none = ZEROED;
+    if (!world)
+        return none;
     if (world->has_wide_gap && world->depth == 0)
         schedule_compact(world);
     for (size_t low = 0, high = world->order.count; low < high;) {
@@ -20,6 +23,5 @@ lode_agent lode_world_agent(lode_world *world, uint32_t id)
         else
             low = middle + 1;
     }
-    lode_agent none = ZEROED;
     return none;
 }

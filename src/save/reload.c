@@ -348,6 +348,7 @@ lode_status lode_world_reload(lode_world *world, const lode_machine *old_machine
     if (!m.new_population)
         return status;
 
+    machine_retain(old_machine); /* its last agent may be all that holds it */
     arena scratch = arena_make(&world->allocator);
     status = prepare_migration(&m, &scratch);
     if (status == LODE_OK) {
@@ -365,5 +366,6 @@ lode_status lode_world_reload(lode_world *world, const lode_machine *old_machine
     ARRAY_FREE(&world->allocator, m.migrants);
     arena_free(&scratch);
     population_leave(world, m.new_population);
+    machine_release(old_machine);
     return status;
 }

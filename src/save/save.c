@@ -3,7 +3,7 @@
 
 lode_status check_idle(lode_world *world, const char *call)
 {
-    if (world->is_closed)
+    if (lode_world_closed(world))
         return refuse_closed(world);
     return world->depth > 0 ? refuse_in_handler(world, call) : LODE_OK;
 }

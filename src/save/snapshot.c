@@ -264,6 +264,8 @@ lode_status lode_world_snapshot(lode_world *world, lode_snapshot **snapshot)
 
 size_t lode_world_memories(const lode_world *world, lode_data *memories, size_t capacity)
 {
+    if (!world)
+        return 0;
     size_t count = 0;
     for (size_t at = 0; blocks_in_use(&world->details) > 0 && at < world->order.count; at++) {
         const agent *a =

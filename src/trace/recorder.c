@@ -198,7 +198,7 @@ static recorder *recorder_at(const lode_world *world, size_t index)
 
 static recorder *find_recorder(const lode_world *world, const void *user)
 {
-    for (size_t i = 0; i < world->observers.count; i++)
+    for (size_t i = 0; world && i < world->observers.count; i++)
         if (recorder_at(world, i) && recorder_at(world, i)->def.user == user)
             return recorder_at(world, i);
     return NULL;
@@ -325,7 +325,7 @@ static void write_ending(recorder *rec)
 
 lode_status lode_world_record(lode_world *world, const lode_record_def *def, void *context)
 {
-    if (world->is_closed)
+    if (lode_world_closed(world))
         return refuse_closed(world);
     if (!def || !def->write)
         return refuse(world, LODE_INVALID, "record: a `write` function is required");
@@ -363,7 +363,7 @@ lode_status lode_world_stop_recording(lode_world *world, const void *user, void 
 void lode_world_note_error(lode_world *world, lode_agent handle, const char *message)
 {
     const agent *a = handle.world == world ? agent_of(handle) : NULL;
-    for (size_t i = 0; world->free_recorders && i < world->observers.count; i++) {
+    for (size_t i = 0; world && world->free_recorders && i < world->observers.count; i++) {
         recorder *rec = recorder_at(world, i);
         if (!rec || (a && !track_of(rec, outer_of(a)) && rec->def.follows))
             continue;

@@ -67,6 +67,102 @@ START_TEST(a_zeroed_handle_is_no_agent)
 }
 END_TEST
 
+static lode_answer ignore_event(const lode_event *event)
+{
+    (void)event;
+    return LODE_NO;
+}
+
+START_TEST(null_is_a_closed_world)
+{
+    define_npc();
+    spawn_hero();
+    const lode_save *save, *decoded;
+    const lode_saved_world *saved, *none;
+    const lode_bytes *bytes, *no_bytes;
+    lode_snapshot *snapshot = NULL;
+    lode_id message;
+    uint64_t hash;
+    OK(lode_agent_save(hero, &save));
+    OK(lode_world_save(world, &saved));
+    OK(lode_save_encode(world, save, &bytes));
+    const lode_status statuses[] = {
+        lode_world_tick(NULL, 1, NULL),
+        lode_world_begin_tick(NULL, 1, NULL),
+        lode_world_message(NULL, "hi", &message),
+        lode_world_broadcast(NULL, 0, 0, 0),
+        lode_world_spawn(NULL, &(lode_spawn_def){machine}, NULL, NULL),
+        lode_world_observe(NULL, ignore_event, NULL, 1),
+        lode_world_record(NULL, NULL, NULL),
+        lode_world_save(NULL, &none),
+        lode_world_restore(NULL, saved, NULL, NULL, NULL),
+        lode_world_hash(NULL, &hash),
+        lode_save_encode(NULL, save, &no_bytes),
+        lode_save_decode(NULL, bytes->bytes, bytes->size, &decoded),
+        lode_saved_world_encode(NULL, saved, &no_bytes),
+        lode_saved_world_decode(NULL, bytes->bytes, bytes->size, &none),
+        lode_world_snapshot(NULL, &snapshot),
+        lode_world_rewind(NULL, NULL, NULL, NULL),
+        lode_world_reload(NULL, machine, machine, NULL, NULL),
+    };
+    for (int i = 0; i < LENGTH(statuses); i++)
+        ck_assert_msg(statuses[i] == LODE_STALE, "call %d gave %d", i, statuses[i]);
+    ck_assert(!lode_world_agent(NULL, 1).world && !lode_world_next_call(NULL, true));
+    ck_assert(lode_world_memories(NULL, NULL, 0) == 0);
+    ck_assert(lode_world_flush(NULL, NULL) == LODE_OK);
+    ck_assert(lode_world_stop_recording(NULL, NULL, NULL) == LODE_OK);
+    ck_assert(lode_world_recover(NULL, NULL) == LODE_INVALID);
+    ck_assert(lode_world_end_tick(NULL, LODE_NO) == LODE_INVALID);
+    const lode_report *report;
+    ck_assert(lode_machine_check(NULL, &report) == LODE_INVALID && !report);
+    lode_world_note_error(NULL, hero, "lost");
+    lode_free(save);
+    lode_free(saved);
+    lode_free(bytes);
+}
+END_TEST
+
+/* The host's reference is the only one that is given up here. The books show what is freed. */
+static lode_machine *machine_on_the_books(const char *name, lode_machine *layer)
+{
+    lode_machine *made;
+    lode_builder *own = lode_builder_create(&(lode_allocator){resize_on_the_books, &books});
+    lode_define_machine(own, &(lode_machine_def){.name = name, .start = "a"});
+    lode_define_state(own, &(lode_state_def){.name = "a"});
+    if (layer)
+        lode_define_layer(own, &(lode_layer_def){.machine = layer});
+    size_t bytes = books.bytes;
+    lode_machine_destroy(layer);
+    ck_assert_uint_eq(books.bytes, bytes);
+    ck_assert_int_eq(lode_builder_finish(own, &made), LODE_OK);
+    lode_builder_destroy(own);
+    return made;
+}
+
+START_TEST(a_machine_lives_while_an_outer_machine_an_agent_or_a_snapshot_uses_it)
+{
+    lode_snapshot *snapshot = NULL;
+    lode_machine *body =
+        machine_on_the_books("body", machine_on_the_books("arm", machine_on_the_books("hand", 0)));
+    OK(lode_world_spawn(world, &(lode_spawn_def){body}, &hero, NULL));
+    OK(lode_world_snapshot(world, &snapshot));
+    OK(lode_agent_remove(hero, true, NULL));
+    size_t bytes = books.bytes;
+    lode_machine_destroy(body);
+    ck_assert_uint_eq(books.bytes, bytes);
+    OK(lode_world_rewind(world, snapshot, NULL, NULL));
+    lode_snapshot_destroy(snapshot);
+    tick(1);
+    IS_IN(lode_agent_layer(hero, "hand"), "a");
+
+    lode_machine *next = machine_on_the_books("body", NULL);
+    OK(lode_world_reload(world, lode_agent_machine(hero), next, NULL, NULL));
+    lode_machine_destroy(next);
+    tick(1);
+    IS_IN(hero, "a");
+}
+END_TEST
+
 START_TEST(a_handle_stays_stale_when_its_slot_is_used_again)
 {
     define_npc();
@@ -318,6 +414,8 @@ int main(void)
     TCase *tests = world_case();
     tcase_add_loop_test(tests, an_id_out_of_range_is_refused_with_the_agent_and_the_kind, 0, 2);
     tcase_add_test(tests, a_zeroed_handle_is_no_agent);
+    tcase_add_test(tests, null_is_a_closed_world);
+    tcase_add_test(tests, a_machine_lives_while_an_outer_machine_an_agent_or_a_snapshot_uses_it);
     tcase_add_test(tests, a_handle_stays_stale_when_its_slot_is_used_again);
     tcase_add_test(tests, a_length_of_time_is_from_0_to_a_billion_seconds);
     tcase_add_test(tests, a_parameter_keeps_its_type);

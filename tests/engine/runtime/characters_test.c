@@ -56,7 +56,7 @@ START_TEST(one_long_tick_reports_each_event_at_its_own_moment)
 }
 END_TEST
 
-START_TEST(a_mask_of_all_bits_leaves_out_the_events_of_plain_calls)
+START_TEST(a_mask_of_all_bits_asks_for_every_event)
 {
     START("a");
     STATE("a");
@@ -67,7 +67,7 @@ START_TEST(a_mask_of_all_bits_leaves_out_the_events_of_plain_calls)
     set_number("x", 1);
     OK(lode_agent_pause(hero));
     tick(1);
-    HEARD("1.00 ticked; ");
+    HEARD("0.00 sent; 0.00 param; 0.00 clock_changed; 1.00 ticked; ");
 }
 END_TEST
 
@@ -262,7 +262,7 @@ int main(void)
 {
     TCase *tests = world_case();
     tcase_add_test(tests, one_long_tick_reports_each_event_at_its_own_moment);
-    tcase_add_test(tests, a_mask_of_all_bits_leaves_out_the_events_of_plain_calls);
+    tcase_add_test(tests, a_mask_of_all_bits_asks_for_every_event);
     tcase_add_loop_test(tests, a_message_has_one_number_from_its_sending_to_its_delivery, 0, 2);
     tcase_add_test(tests, a_layers_handle_lasts_as_long_as_its_agent_and_cannot_drive_it);
     tcase_add_loop_test(tests, a_fighter_that_waits_sleeps_and_its_moves_need_no_memory, 0, 2);

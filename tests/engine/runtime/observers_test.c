@@ -1,7 +1,7 @@
 /* Observers, and what they may do while an event goes round. */
 #include "support.h"
 
-#define ALL UINT32_MAX
+#define ALL ((1U << LODE_EVENT_BACKLOG) - 1) /* all that note_event can name */
 #define ONLY(kind) (1U << LODE_EVENT_##kind)
 
 static char first[] = "1", second[] = "2", third[] = "3";

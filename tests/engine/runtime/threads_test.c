@@ -82,9 +82,35 @@ START_TEST(worlds_on_several_threads_over_one_machine_move_as_they_do_on_one)
 }
 END_TEST
 
+static void *finish_world(void *world)
+{
+    for (int tick = 0; tick < TICKS; tick++)
+        (void)lode_world_tick(world, 0.125, NULL);
+    lode_world_destroy(world);
+    return NULL;
+}
+
+/* A sanitizer sees a machine that is freed too early, twice or never. */
+START_TEST(the_last_thread_to_use_a_machine_frees_it)
+{
+    pthread_t threads[THREADS];
+    define_sentry(builder);
+    build();
+    for (int i = 0; i < THREADS; i++) {
+        lode_world *world = lode_world_create(NULL);
+        ck_assert_int_eq(lode_world_spawn(world, &(lode_spawn_def){machine}, NULL, NULL), LODE_OK);
+        ck_assert_int_eq(pthread_create(&threads[i], NULL, finish_world, world), 0);
+    }
+    close_builder();
+    for (int i = 0; i < THREADS; i++)
+        ck_assert_int_eq(pthread_join(threads[i], NULL), 0);
+}
+END_TEST
+
 int main(void)
 {
     TCase *tests = builder_case();
     tcase_add_test(tests, worlds_on_several_threads_over_one_machine_move_as_they_do_on_one);
+    tcase_add_test(tests, the_last_thread_to_use_a_machine_frees_it);
     return run_case("threads", tests);
 }
