@@ -320,31 +320,32 @@ for _, timing in ipairs { "tick", "exact" } do
       local s = with { layers = { part("legs") } }
       local legs = s.agent:layer("legs")
       local arguments = { tick = 1, set_speed = 1, restore = s.agent:save() }
-      for method in
-        ("settle pause resume tick set_speed save restore remove"):gmatch("%S+")
-      do
+      for method in ("settle pause resume tick set_speed save restore remove"):gmatch("%S+") do
         local ok, message = pcall(legs[method], legs, arguments[method])
         assert(not ok and message:find("layer"), method)
       end
     end)
 
-    it("`pause_for` in a layer's handler pauses the agent, as it does in the agent's own", function()
-      local function hit_stop(_, agent)
-        agent:pause_for(2.5)
+    it(
+      "`pause_for` in a layer's handler pauses the agent, as it does in the agent's own",
+      function()
+        local function hit_stop(_, agent)
+          agent:pause_for(2.5)
+        end
+        local own = with { on = { hit = hit_stop } }
+        local layered = with { layers = { part("swing", { on = { hit = hit_stop } }) } }
+        local paused = 0
+        own.agent:send("hit")
+        layered.agent:send("hit")
+        for _ = 1, 6 do
+          own.world:tick(1)
+          layered.world:tick(1)
+          assert.equal(own.agent:time(), layered.agent:time())
+          paused = paused + (layered.agent:paused() and 1 or 0)
+        end
+        assert.is_true(paused >= 2 and paused <= 3)
       end
-      local own = with { on = { hit = hit_stop } }
-      local layered = with { layers = { part("swing", { on = { hit = hit_stop } }) } }
-      local paused = 0
-      own.agent:send("hit")
-      layered.agent:send("hit")
-      for _ = 1, 6 do
-        own.world:tick(1)
-        layered.world:tick(1)
-        assert.equal(own.agent:time(), layered.agent:time())
-        paused = paused + (layered.agent:paused() and 1 or 0)
-      end
-      assert.is_true(paused >= 2 and paused <= 3)
-    end)
+    )
 
     it("layers have no id and are not in `world:agents()`", function()
       local s = with { layers = { part("legs") } }
