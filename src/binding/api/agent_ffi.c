@@ -2,10 +2,15 @@
  *
  * A userdata arrives here as a pointer to its block, and a string as its interned address. These
  * functions must never run Lua or raise. So they do only the usual case. For any other they change
- * nothing and answer UNUSUAL, and the Lua function then calls the ordinary method. */
+ * nothing and answer UNUSUAL, and the Lua function then calls the ordinary method.
+ *
+ * A number must come back as the function's result. LuaJIT can delay its read of a shared cell
+ * until after the next call has overwritten that cell. */
 #include "api.h"
 
-enum { UNUSUAL = -1, IS_NUMBER = 2, LONGEST_FFI_NAME = 64 };
+#include <math.h>
+
+enum { UNUSUAL = -1, LONGEST_FFI_NAME = 64 };
 
 /* The id of a name that is in the cache of the live agent's machine, or LODE_NONE. */
 static inline lode_id cached_id(const agent_ref *ref, lode_space space, const void *name)
@@ -49,7 +54,8 @@ static FLATTEN double ffi_progress(const agent_ref *ref)
     return is_usual_agent(ref) ? lode_agent_progress(handle_in(ref)) : (double)UNUSUAL;
 }
 
-/* Copies the name, and gives its length. A returned pointer would be garbage in the interpreter. */
+/* Copies the name, and gives its length. A returned pointer would be garbage in the interpreter.
+ * ffi.string is a call, so the compiler does not delay its read of the copy. */
 static FLATTEN int ffi_state(const agent_ref *ref, char *copy)
 {
     if (!is_usual_agent(ref))
@@ -66,15 +72,18 @@ static FLATTEN int ffi_state(const agent_ref *ref, char *copy)
     return UNUSUAL;
 }
 
-/* Gives a boolean as 0 or 1. */
-static FLATTEN int ffi_get(const agent_ref *ref, const void *name, double *number)
+/* Gives true as infinity, false as minus infinity, and NaN in place of UNUSUAL. So a parameter
+ * that holds an infinite number is left to the ordinary method. */
+static FLATTEN double ffi_get(const agent_ref *ref, const void *name)
 {
     lode_id id = cached_id(ref, LODE_PARAMS, name);
     lode_param_def param;
     if (id == LODE_NONE || !lode_machine_param(lode_agent_machine(handle_in(ref)), id, &param))
-        return UNUSUAL;
-    *number = lode_agent_get(handle_in(ref), id);
-    return param.is_boolean ? (int)(*number != 0) : (int)IS_NUMBER;
+        return (double)NAN;
+    double value = lode_agent_get(handle_in(ref), id);
+    if (param.is_boolean)
+        return value != 0 ? HUGE_VAL : -HUGE_VAL;
+    return isinf(value) ? (double)NAN : value;
 }
 
 static FLATTEN int ffi_set_number(const agent_ref *ref, const void *name, double value)
@@ -111,7 +120,7 @@ static const struct {
     double (*time)(const agent_ref *);
     double (*progress)(const agent_ref *);
     int (*state)(const agent_ref *, char *);
-    int (*get)(const agent_ref *, const void *, double *);
+    double (*get)(const agent_ref *, const void *);
     int (*set_number)(const agent_ref *, const void *, double);
     int (*set_boolean)(const agent_ref *, const void *, bool);
 } ffi_functions = {ffi_is,       ffi_has,   ffi_change, ffi_send,       ffi_time,
@@ -125,11 +134,12 @@ static const char ffi_methods_chunk[] =
     "  int (*is)(void *, const void *), (*has)(void *, const void *);\n"
     "  int (*change)(void *, const void *), (*send)(void *, const void *);\n"
     "  double (*time)(void *), (*progress)(void *);\n"
-    "  int (*state)(void *, char *), (*get)(void *, const void *, double *);\n"
+    "  int (*state)(void *, char *);\n"
+    "  double (*get)(void *, const void *);\n"
     "  int (*set_number)(void *, const void *, double);\n"
     "  int (*set_boolean)(void *, const void *, bool);\n"
     "} *]], block)\n"
-    "local number, text, to_string = ffi.new 'double[1]', ffi.new 'char[64]', ffi.string\n"
+    "local text, to_string = ffi.new 'char[64]', ffi.string\n"
     "local function is_agent(value)\n"
     "  return type(value) == 'userdata' and getmetatable(value) == 'lodestate.agent'\n"
     "end\n"
@@ -168,10 +178,10 @@ static const char ffi_methods_chunk[] =
     "end\n"
     "local ffi_get, get = c.get, methods.get\n"
     "function methods.get(agent, name)\n"
-    "  local answer = is_named(agent, name) and ffi_get(agent, name, number) or -1\n"
-    "  if answer < 0 then return get(agent, name) end\n"
-    "  if answer == 2 then return number[0] end\n"
-    "  return answer == 1\n"
+    "  local value = is_named(agent, name) and ffi_get(agent, name)\n"
+    "  if not value or value ~= value then return get(agent, name) end\n"
+    "  if value == 1 / 0 or value == -1 / 0 then return value > 0 end\n"
+    "  return value\n"
     "end\n"
     "local ffi_set_number, ffi_set_boolean, set = c.set_number, c.set_boolean, methods.set\n"
     "function methods.set(agent, name, value)\n"
