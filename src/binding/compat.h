@@ -46,10 +46,12 @@ extern "C" {
 #define compat_set_user_table(L, index) ((void)lua_setuservalue(L, index))
 #define compat_length(L, index) ((size_t)lua_rawlen(L, index))
 #define compat_absolute(L, index) lua_absindex(L, index)
+#define compat_push_globals(L) ((void)lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_GLOBALS))
 #else
 #define compat_push_user_table(L, index) lua_getfenv(L, index)
 #define compat_set_user_table(L, index) ((void)lua_setfenv(L, index))
 #define compat_length(L, index) lua_objlen(L, index)
+#define compat_push_globals(L) lua_pushvalue(L, LUA_GLOBALSINDEX)
 static inline int compat_absolute(lua_State *L, int index)
 {
     return index < 0 && index > LUA_REGISTRYINDEX ? lua_gettop(L) + index + 1 : index;

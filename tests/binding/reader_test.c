@@ -32,6 +32,40 @@ START_TEST(a_load_through_a_scripts_reader_survives_each_failed_allocation)
 }
 END_TEST
 
+#define READ_A_FILE                                                                                \
+    "local _, message = pcall(lode.parse, '{fsm a {Start s} (include \"LICENSE\")}', "             \
+    "{ root = '.' }) return message"
+#define OPEN_MODULE "lode = open_lodestate() "
+#define FORGE_IO "io = { open = print, stdin = {} } "
+
+static const struct {
+    const char *script;
+    bool has_reader;
+} hosts[] = {{OPEN_MODULE, true},
+             {"io = nil " OPEN_MODULE, false},
+             {"io.open = nil " OPEN_MODULE, false},
+             {OPEN_MODULE "io = nil", false},
+             {OPEN_MODULE "io.open = nil", false},
+             {OPEN_MODULE "io.open = print", false},
+             {"io = nil " OPEN_MODULE FORGE_IO, false},
+             {FORGE_IO OPEN_MODULE, false}};
+
+START_TEST(scripts_read_the_systems_files_only_where_they_have_io)
+{
+    L = luaL_newstate();
+    luaL_openlibs(L);
+    lua_register(L, "open_lodestate", luaopen_lodestate);
+    ck_assert_str_eq(run("=test", hosts[_i].script), "");
+    ck_assert_int_eq(!strstr(run("=test", READ_A_FILE), "no file reader"), hosts[_i].has_reader);
+    ck_assert_int_eq(!!strstr(run("=test", READ_A_FILE), "LICENSE:"), hosts[_i].has_reader);
+
+    lode_reader files = lode_file_reader();
+    lode_lua_set_reader(L, &files);
+    ck_assert_ptr_nonnull(strstr(run("=test", READ_A_FILE), "LICENSE:"));
+    lua_close(L);
+}
+END_TEST
+
 int main(void)
 {
     Suite *suite = suite_create("reader");
@@ -40,5 +74,9 @@ int main(void)
     tcase_add_test(tests, a_script_cannot_regain_a_reader_that_the_host_took_away);
     tcase_add_test(tests, a_load_through_a_scripts_reader_survives_each_failed_allocation);
     suite_add_tcase(suite, tests);
+    TCase *own_states = tcase_create("own states");
+    tcase_add_loop_test(own_states, scripts_read_the_systems_files_only_where_they_have_io, 0,
+                        sizeof hosts / sizeof *hosts);
+    suite_add_tcase(suite, own_states);
     return run_suite(suite);
 }

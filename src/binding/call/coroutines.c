@@ -21,15 +21,9 @@ lua_State *push_unhooked_thread(lua_State *L)
 /* Pushes a function of the `debug` library, or nil. A sandbox need not show it to scripts. */
 static void push_debug_function(lua_State *L, const char *name)
 {
-    const char *const path[] = {"_LOADED", "debug", name};
-    lua_pushvalue(L, LUA_REGISTRYINDEX);
-    for (size_t i = 0; i < sizeof path / sizeof *path; i++) {
-        if (lua_istable(L, -1))
-            lua_getfield(L, -1, path[i]);
-        else
-            lua_pushnil(L);
-        lua_replace(L, -2);
-    }
+    lua_getfield(L, LUA_REGISTRYINDEX, "_LOADED");
+    replace_with_field(L, "debug");
+    replace_with_field(L, name);
 }
 
 /* The `debug` library keeps a hook that is a Lua function in a table of its own, by thread. */

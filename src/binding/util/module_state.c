@@ -135,13 +135,7 @@ void push_remembered(lua_State *L, const void *address)
 static void push_registered_module(lua_State *L, const char *table, const char *name)
 {
     lua_getfield(L, LUA_REGISTRYINDEX, table);
-    if (lua_istable(L, -1)) {
-        lua_pushstring(L, name);
-        lua_rawget(L, -2);
-    } else {
-        lua_pushnil(L);
-    }
-    lua_replace(L, -2);
+    replace_with_field(L, name);
 }
 
 /* Calls through the FFI are slower than calls of C functions until they are compiled. Before 2.1,

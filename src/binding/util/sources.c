@@ -3,10 +3,11 @@
 #include "util.h"
 
 /* The file reader of a Lua state: the script's function, or else the host's reader, or else the
- * system's. */
+ * system's, if scripts can open files anyway. */
 
 #define HOST_READER_KEY "lodestate.reader"
 #define SCRIPT_READER_KEY "lodestate.script_reader"
+#define IO_OPEN_KEY "lodestate.io_open"
 
 /* A userdata in the registry, where false means off. Its user table holds what to call. The
  * arguments are passed here, because pushing them could raise an error inside the engine. */
@@ -25,13 +26,58 @@ void lode_lua_set_reader(lua_State *L, const lode_reader *reader)
     lua_setfield(L, LUA_REGISTRYINDEX, SCRIPT_READER_KEY);
 }
 
-static lode_reader host_reader(lua_State *L)
+/* NULL unless the host has called lode_lua_set_reader. */
+static const lode_reader *given_reader(lua_State *L)
 {
     lua_getfield(L, LUA_REGISTRYINDEX, HOST_READER_KEY);
     const lode_reader *given = (const lode_reader *)lua_touserdata(L, -1);
-    lode_reader reader = given ? *given : lode_file_reader();
     lua_pop(L, 1);
-    return reader;
+    return given;
+}
+
+/* Pushes a field of the global `io`, or nil. It runs no metamethod. */
+static void push_io_field(lua_State *L, const char *name)
+{
+    compat_push_globals(L);
+    replace_with_field(L, "io");
+    replace_with_field(L, name);
+}
+
+/* Notes Lua's own `io.open`, or false, when the module is first opened. A script can make a table
+ * called `io`, but it cannot make a file to put in it. */
+static void note_io_open(lua_State *L)
+{
+    enum { NOTED = 1, OPEN, INPUT, FILE_TYPE };
+    int top = lua_gettop(L);
+    lua_getfield(L, LUA_REGISTRYINDEX, IO_OPEN_KEY);
+    push_io_field(L, "open");
+    push_io_field(L, "stdin");
+    luaL_getmetatable(L, "FILE*");
+    bool is_real = lua_iscfunction(L, top + OPEN) && lua_getmetatable(L, top + INPUT) &&
+                   lua_rawequal(L, -1, top + FILE_TYPE);
+    lua_settop(L, top + OPEN);
+    if (!is_real)
+        lua_pushboolean(L, false);
+    if (lua_isnil(L, top + NOTED))
+        lua_setfield(L, LUA_REGISTRYINDEX, IO_OPEN_KEY);
+    lua_settop(L, top);
+}
+
+/* A host may take `io` away after it has opened the module. */
+static bool has_io_open(lua_State *L)
+{
+    lua_getfield(L, LUA_REGISTRYINDEX, IO_OPEN_KEY);
+    push_io_field(L, "open");
+    bool has_it = lua_iscfunction(L, -1) && lua_rawequal(L, -1, -2);
+    lua_pop(L, 2);
+    return has_it;
+}
+
+static lode_reader host_reader(lua_State *L)
+{
+    lode_reader none = {NULL, NULL};
+    const lode_reader *given = given_reader(L);
+    return given ? *given : has_io_open(L) ? lode_file_reader() : none;
 }
 
 static bool write_top_string(lua_State *L, const lode_sink *sink)
@@ -99,7 +145,7 @@ lode_reader state_reader(lua_State *L)
 }
 
 /* core.set_reader(fn or false): nothing, or else why it is refused. */
-int set_script_reader(lua_State *L)
+static int set_script_reader(lua_State *L)
 {
     lua_settop(L, 1);
     lua_getfield(L, LUA_REGISTRYINDEX, SCRIPT_READER_KEY);
@@ -113,7 +159,8 @@ int set_script_reader(lua_State *L)
         lua_setfield(L, LUA_REGISTRYINDEX, SCRIPT_READER_KEY);
         return 0;
     }
-    if (!host_reader(L).read) {
+    const lode_reader *given = given_reader(L);
+    if (given && !given->read) {
         lua_pushliteral(L, "the host lets scripts read no file");
         return 1;
     }
@@ -260,4 +307,5 @@ void open_sources(lua_State *L)
         {"set_reader", set_script_reader}, {"warning_codes", list_warning_codes},
         {"with_origin", wrap_with_origin}, {NULL, NULL}};
     put_functions(L, functions);
+    note_io_open(L);
 }

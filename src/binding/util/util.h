@@ -48,6 +48,9 @@ BINDING const char *check_name(lua_State *L, int index, const char *what);
 /* The reverse, for any text from the engine. NULL becomes nil. */
 BINDING void push_name(lua_State *L, const char *name);
 
+/* Replaces the value at the top with its raw field, or with nil if it is no table. */
+BINDING void replace_with_field(lua_State *L, const char *key);
+
 /* These set a field of the table at the top. */
 BINDING void put_name(lua_State *L, const char *key, const char *name);
 BINDING void put_number(lua_State *L, const char *key, double value);
@@ -191,9 +194,8 @@ BINDING bool run_ffi_chunk(lua_State *L, const char *source, const void *block);
 
 /* Where definitions come from. */
 
-/* The reader of this Lua state. It may call Lua on `L`, but it never raises an error. */
+/* The reader of this Lua state. Its `read` may call Lua on `L`, but never raises. */
 BINDING lode_reader state_reader(lua_State *L);
-BINDING int set_script_reader(lua_State *L);
 BINDING void open_sources(lua_State *L);
 
 #endif

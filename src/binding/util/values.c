@@ -46,6 +46,17 @@ void push_name(lua_State *L, const char *name)
     luaL_pushresult(&plain);
 }
 
+void replace_with_field(lua_State *L, const char *key)
+{
+    if (lua_istable(L, -1)) {
+        lua_pushstring(L, key);
+        lua_rawget(L, -2);
+    } else {
+        lua_pushnil(L);
+    }
+    lua_replace(L, -2);
+}
+
 void put_name(lua_State *L, const char *key, const char *name)
 {
     push_name(L, name);
