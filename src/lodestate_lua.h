@@ -23,7 +23,8 @@ LODE_LUA_API int luaopen_lodestate(struct lua_State *L);
 /* Pushes the C half alone, for a host that ships the library's Lua as files. */
 LODE_LUA_API int luaopen_lodestate_core(struct lua_State *L);
 
-/* Replaces the reader behind lode.load in this Lua state. NULL lets scripts read no file. */
+/* Replaces the reader behind lode.load in this Lua state. NULL lets scripts read no file. By
+ * default it is lode_file_reader() where scripts have Lua's own `io.open`, and none elsewhere. */
 LODE_LUA_API void lode_lua_set_reader(struct lua_State *L, const lode_reader *reader);
 
 /* ---- From Lua values to the engine's handles ----
