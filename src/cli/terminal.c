@@ -1,4 +1,4 @@
-/* The module lodestate.terminal: what the command needs of a terminal, and Lua lacks.
+/* The module lodestate.terminal: what the command needs of a terminal or the system, and Lua lacks.
  *
  * It is built apart from the library and uses no engine. A signal belongs to the process, so this
  * file alone has global state. */
@@ -7,7 +7,9 @@
 #include <poll.h>
 #include <unistd.h>
 #else
+#define _CRT_RAND_S
 #include <io.h>
+#include <stdlib.h>
 #define isatty _isatty
 #endif
 
@@ -203,6 +205,29 @@ static int is_terminal(lua_State *L)
     return 1;
 }
 
+/* secret(): 128 bits from the system's own generator, as hexadecimal digits. */
+static int secret(lua_State *L)
+{
+    unsigned words[4];
+    size_t count = 0;
+#ifdef _WIN32
+    while (count < 4 && rand_s(&words[count]) == 0)
+        count++;
+#else
+    FILE *source = fopen("/dev/urandom", "rb");
+    if (source) {
+        count = fread(words, sizeof *words, 4, source);
+        fclose(source);
+    }
+#endif
+    if (count < 4)
+        return luaL_error(L, "the system gives no random numbers");
+    char digits[33];
+    snprintf(digits, sizeof digits, "%08x%08x%08x%08x", words[0], words[1], words[2], words[3]);
+    lua_pushstring(L, digits);
+    return 1;
+}
+
 #ifdef _WIN32
 __declspec(dllexport)
 #else
@@ -217,6 +242,7 @@ int luaopen_lodestate_terminal(lua_State *L)
                                          {"has_output_failed", has_output_failed},
                                          {"interrupted", interrupted},
                                          {"await_key", await_key},
+                                         {"secret", secret},
                                          {"is_terminal", is_terminal}};
     lua_newtable(L);
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {

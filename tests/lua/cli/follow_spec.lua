@@ -8,7 +8,7 @@ describe("lodestate inspect --follow", function()
   if not (has_socket and has_json) then
     return pending("needs LuaSocket and cjson, which this Lua lacks")
   end
-  local pipe, process, port
+  local pipe, process, port, token
 
   setup(function()
     command.write("secret.txt", "not for the browser")
@@ -16,7 +16,7 @@ describe("lodestate inspect --follow", function()
     pipe =
       assert(io.popen(("echo $$; exec %s inspect --follow %s 2>&1"):format(command.program, path)))
     process = pipe:read("*l")
-    port = tonumber(pipe:read("*l"):match("^following .* at http://127%.0%.0%.1:(%d+)/"))
+    port, token = pipe:read("*l"):match("^following .* at http://127%.0%.0%.1:(%d+)(/?%x*)/")
   end)
 
   teardown(function()
@@ -44,8 +44,12 @@ describe("lodestate inspect --follow", function()
     return answer_on(client)
   end
 
-  local function get(target, host)
+  local function get_exactly(target, host)
     return ask(("GET %s HTTP/1.1\r\nHost: %s\r\n\r\n"):format(target, host or "127.0.0.1:" .. port))
+  end
+
+  local function get(target, host)
+    return get_exactly(token .. target, host)
   end
 
   -- The server looks at the file between requests, so the second answer knows of a change.
@@ -75,6 +79,26 @@ describe("lodestate inspect --follow", function()
     end
   end)
 
+  it("refuses a request without the token of its address, and does not give it away", function()
+    local wrong = token:sub(1, -2) .. (token:sub(-1) == "0" and "1" or "0")
+    for _, prefix in ipairs { "", token:sub(1, -2), token .. "0", wrong } do
+      for _, target in ipairs { "/", "/trace?from=0" } do
+        local status, body = get_exactly(prefix .. target)
+        assert.equal(403, status, prefix .. target)
+        assert.is_nil(body:find(token:sub(2), 1, true))
+      end
+    end
+    assert.is_nil(select(2, get_exactly("/", "game.test")):find(token:sub(2), 1, true))
+  end)
+
+  it("makes a new token of 128 bits each time", function()
+    local server = require("lodestate.cli.inspect.server").new(0, function() end)
+    server.listener:close()
+    local other = server.url:match("(/%x+)/$")
+    assert.same({ 33, 33 }, { #token, #other })
+    assert.are_not.equal(token, other)
+  end)
+
   it("refuses a request for any other host name", function()
     for _, host in ipairs { "game.test", "localhost.game.test", "127.0.0.1.test", "" } do
       assert.equal(403, (get("/trace?from=0", host .. ":" .. port)), host)
@@ -93,7 +117,7 @@ describe("lodestate inspect --follow", function()
     } do
       assert.equal(404, (get(target)), target)
     end
-    assert.equal(405, (ask("POST / HTTP/1.1\r\nHost: localhost\r\n\r\n")))
+    assert.equal(405, (ask("POST " .. token .. "/ HTTP/1.1\r\nHost: localhost\r\n\r\n")))
     assert.equal(400, (ask("hello\r\n\r\n")))
     assert.equal(431, (ask(("x"):rep(65537))))
     assert.same({}, news("99999999999999999999").lines)
@@ -101,7 +125,7 @@ describe("lodestate inspect --follow", function()
 
   it("answers others while one client is silent or slow", function()
     local silent, slow = connect(), connect()
-    slow:send("GET / HTTP/1.1\r\nHo")
+    slow:send("GET " .. token .. "/ HTTP/1.1\r\nHo")
     assert.equal(200, (get("/")))
     slow:send("st: localhost\r\n\r\n")
     assert.equal(200, (answer_on(slow)))

@@ -4,21 +4,19 @@ local Tail = require "lodestate.cli.inspect.tail"
 local json = require "cjson"
 local output = require "lodestate.cli.output"
 local page = require "lodestate.cli.inspect.page"
-local socket = require "socket"
 
 local LINES_AT_ONCE = 50000
 local POLL_SECONDS = 0.05
 
 ---The lines after those that the page has, as JSON.
 ---@param tail lodestate.cli.Tail
----@param server_name string tells this server's runs from those of an earlier one on its port
 ---@param from number
 ---@return string
-local function news(tail, server_name, from)
+local function news(tail, from)
   local lines = tail.trace.lines
   local last = math.min(#lines, from + LINES_AT_ONCE)
   local head = json.encode {
-    game = server_name .. "/" .. tail.run,
+    game = tail.run,
     format = tail.trace.format,
     ending = tail.trace.ending,
     problem = tail.problem and output.utf8(tail.problem),
@@ -46,7 +44,7 @@ end
 ---@param path string
 ---@param port integer
 return function(path, port)
-  local tail, html, name = Tail.new(path), page.following(path), tostring(socket.gettime())
+  local tail, html = Tail.new(path), page.following(path)
   tail:read()
   if tail.problem and not tail.trace.format then
     error(tail.problem, 0)
@@ -54,7 +52,7 @@ return function(path, port)
   local server = Server.new(port, function(target)
     local from = tonumber(target:match("^/trace%?from=(%d+)$") or "")
     if from then
-      return news(tail, name, from), "application/json"
+      return news(tail, from), "application/json"
     end
     return target == "/" and html or nil, "text/html"
   end)

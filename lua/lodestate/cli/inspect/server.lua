@@ -1,5 +1,6 @@
--- An HTTP server for browsers on this computer alone. It answers one GET on each connection.
+-- An HTTP server for one user of this computer. It answers one GET on each connection.
 local socket = require "socket"
+local terminal = require "lodestate.terminal"
 
 local ADDRESS = "127.0.0.1"
 local MAX_REQUEST_BYTES = 65536 -- Cookies of other programs on localhost can fill many kilobytes.
@@ -27,6 +28,7 @@ local STATUS_WORDS = {
 ---@class lodestate.cli.Server
 ---@field listener any
 ---@field port integer
+---@field token string begins every path, since all users of a computer can reach its ports
 ---@field url string
 ---@field route lodestate.cli.Route
 ---@field clients lodestate.cli.Client[] oldest first
@@ -42,9 +44,9 @@ function Server.new(port, route)
     error(("cannot listen on %s:%d: %s; choose another --port"):format(ADDRESS, port, problem), 0)
   end
   listener:settimeout(0)
-  local server = { listener = listener, route = route, clients = {} }
+  local server = { listener = listener, route = route, clients = {}, token = terminal.secret() }
   server.port = tonumber((select(2, listener:getsockname())))
-  server.url = ("http://%s:%d/"):format(ADDRESS, server.port)
+  server.url = ("http://%s:%d/%s/"):format(ADDRESS, server.port, server.token)
   return setmetatable(server, Server)
 end
 
@@ -61,6 +63,7 @@ local function response(status, body, content_type)
     "Cache-Control: no-store",
     "Connection: close",
     "Cross-Origin-Resource-Policy: same-origin",
+    "Referrer-Policy: no-referrer",
     "X-Content-Type-Options: nosniff",
     "",
     body,
@@ -83,14 +86,15 @@ end
 ---@return string
 function Server:answer(request)
   local method, target = request:match("^(%u+) (/%S*) HTTP/1%.[01]\r?\n")
+  local token, path = (target or ""):match("^/(%x+)(/.*)$")
   if not method then
     return response(400, "This is not an HTTP request for a path.\n")
-  elseif not names_this_computer(request) then
-    return response(403, ("The inspector answers only at %s\n"):format(self.url))
+  elseif token ~= self.token or not names_this_computer(request) then
+    return response(403, "The inspector answers only at the address that its command printed.\n")
   elseif method ~= "GET" then
     return response(405, "The inspector answers only GET.\n")
   end
-  local body, content_type = self.route(target)
+  local body, content_type = self.route(path)
   return body and response(200, body, content_type) or response(404, "There is no such page.\n")
 end
 
