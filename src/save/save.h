@@ -1,8 +1,192 @@
-/* What the files that save and restore share. */
-#ifndef LODE_RUNTIME_SAVE_SAVE_H
-#define LODE_RUNTIME_SAVE_SAVE_H
+/* What the files that save, restore, reload and rewind share. */
+#ifndef LODE_SAVE_SAVE_H
+#define LODE_SAVE_SAVE_H
 
-#include "parts/parts.h"
+#include "../runtime/runtime.h"
+
+typedef enum transfer_mode {
+    STRICT_RESTORE, /* a name that the machine lacks is refused */
+    LENIENT_RESTORE,
+    RELOAD
+} transfer_mode;
+
+/* The agent or layer that is being filled. */
+typedef struct transfer_record {
+    agent *a;
+    const lode_save *save; /* in a reload it has no lists */
+    agent *was;            /* in a reload, a copy of the record from before it */
+    const state *target;   /* its saved leaf, or else the state that it is to enter */
+    bool keeps_state;
+    uint64_t enters; /* a bit for the depth of each active state whose `enter` is to run */
+    struct steady_key *steady_keys;
+    size_t steady_key_count;
+} transfer_record;
+
+STATIC_ASSERT(LODE_MAX_NESTING <= 64, "`enters` has a bit for each depth");
+
+/* One restore or reload, of any number of agents. Its first failure stands. */
+typedef struct transfer {
+    lode_world *world;
+    transfer_mode mode;
+    lode_status status;
+    /* Its `loss` has no agent yet. */
+    void (*on_loss)(struct transfer *t, lode_loss loss);
+    /* What the restored agents are owed once they are in the world: `enter`s and endings. */
+    deferred_queue owed;
+
+    /* These are of the agent in hand. */
+    flicks clock;
+    bool has_format_2; /* if not, the later fields may never have been set, and must not be read */
+    /* A bit for the agent, then for each of its layers, whose stay in its saved state has ended. */
+    uint64_t has_moved[LODE_MAX_LAYERS / 64 + 1];
+
+    transfer_record record;
+} transfer;
+
+INTERNAL transfer begin_transfer(lode_world *world, transfer_mode mode);
+/* Refuses the save as damaged, unless this holds. True while nothing has failed. */
+INTERNAL bool require(transfer *t, bool holds, const char *what, const char *name);
+/* Fails the transfer for lack of memory, unless this holds. True while nothing has failed. */
+INTERNAL bool require_memory(transfer *t, bool holds);
+/* What a saved name means in the record's machine. If nothing, a strict restore fails. */
+INTERNAL lode_id find_saved(transfer *t, lode_space space, const char *name);
+/* Puts a place, such as `agent 3`, before the world's error text. */
+INTERNAL void name_place_of_error(lode_world *world, const char *format, ...) FORMATS(2, 3);
+/* Reports that the record could not keep something. */
+INTERNAL void lose(transfer *t, lode_loss_kind kind, const char *name);
+/* A zeroed block of the world's `nodes`, or NULL after any failure. */
+INTERNAL void *take_node(transfer *t);
+
+/* Appends to `owed`. NULL after any failure. */
+INTERNAL deferred_work *owe(transfer *t, deferred_kind kind, agent *a);
+/* Moves all of `owed` to the world's deferred work. */
+INTERNAL void defer_owed(transfer *t);
+INTERNAL void drop_owed(transfer *t);
+/* Owes the record its `enters`, and the start of the layers that it lists and that do not run. */
+INTERNAL void owe_entry(transfer *t, agent *a, uint64_t enters);
+INTERNAL uint64_t enters_of(const deferred_work *entry);
+/* Does that at once. */
+INTERNAL void finish_entry(lode_world *world, agent *a, uint64_t enters);
+
+static inline bool is_past(const transfer *t, flicks time)
+{
+    return time >= 0 && time <= t->clock;
+}
+
+static inline bool is_deadline(flicks time)
+{
+    return time >= 0 && time <= 2 * LATEST_CLOCK;
+}
+
+/* NULL for no state. */
+static inline const char *saved_state_name(const agent *a, lode_id id)
+{
+    return id == LODE_NONE || id == NO_STATE ? NULL : name_of(machine_of(a), LODE_STATES, id);
+}
+
+/* NULL for an agent. */
+static inline const char *saved_layer_name(const agent *a)
+{
+    return a->flags & IS_LAYER ? machine_of(a->outer)->layers[a->place.index].name : NULL;
+}
+
+/* A bit for each depth from that one down to the leaf's. */
+static inline uint64_t depths_from(unsigned first, const state *leaf)
+{
+    return first > leaf->depth ? 0 : (UINT64_MAX >> (63 - leaf->depth)) & (UINT64_MAX << first);
+}
+
+/* Where a part puts the items of its list: in a save, or in a reloaded agent. */
+typedef struct item_sink {
+    lode_world *world;
+    arena *storage; /* NULL in a reload, which takes no memory */
+    void (*put)(struct item_sink *sink, const void *item);
+} item_sink;
+
+/* Where a part lies in an agent's extras. */
+typedef struct part_room {
+    size_t place; /* the offset of the field of `population` that holds it; 0 for the very first */
+    size_t item_size;
+    size_t (*count)(const lode_machine *machine);
+    void (*reset)(agent *a); /* NULL if zeroes will do */
+} part_room;
+
+/* A part's list in a save. The part gives each item, and takes each back. */
+typedef struct part_list {
+    size_t items, count, item_size; /* the first two are offsets in lode_save */
+    uint32_t format;                /* the first that has it */
+    void (*give)(item_sink *sink, agent *a);
+    void (*take)(transfer *t, const void *item);
+} part_list;
+
+/* Any function may be NULL. */
+typedef struct agent_part {
+    bool is_shared; /* layers have their agent's, so only the agent's is saved */
+    part_room room;
+    part_list list;
+    /* For its single fields in a save. `take_fields` comes before the list, and `finish` after. */
+    void (*give_fields)(lode_world *world, agent *a, lode_save *save);
+    void (*take_fields)(transfer *t);
+    void (*finish)(transfer *t);
+    /* A reload calls this instead of all the others, for a part that stays where it is. */
+    void (*carry)(transfer *t);
+} agent_part;
+
+/* clang-format off */
+#define SHARED_PART true
+#define OWN_PART false
+#define ROOM(field, type, count, reset) {offsetof(population, field), sizeof(type), count, reset}
+#define NO_ROOM {0, 0, NULL, NULL}
+#define SAVED_LIST(items, count, type, format, give, take) \
+    {offsetof(lode_save, items), offsetof(lode_save, count), sizeof(type), format, give, take}
+#define NO_LIST {0, 0, 0, 0, NULL, NULL}
+/* clang-format on */
+
+/* In the order in which they are restored. */
+INTERNAL const agent_part *clock_part(void);
+INTERNAL const agent_part *state_part(void);
+INTERNAL const agent_part *param_part(void);
+INTERNAL const agent_part *trigger_part(void);
+INTERNAL const agent_part *subset_part(void);
+INTERNAL const agent_part *history_part(void);
+INTERNAL const agent_part *stay_part(void);
+INTERNAL const agent_part *run_part(void);
+INTERNAL const agent_part *ancestor_part(void);
+INTERNAL const agent_part *cue_part(void);
+INTERNAL const agent_part *steady_part(void);
+INTERNAL const agent_part *answer_part(void);
+INTERNAL const agent_part *request_part(void);
+INTERNAL const agent_part *change_part(void);
+INTERNAL const agent_part *ending_part(void);
+INTERNAL const agent_part *layer_part(void);
+INTERNAL const agent_part *message_part(void);
+
+/* ---- parts.c ---- */
+
+/* Fills a zeroed save, all but its format. The names in it are the machine's and the world's own.
+ * Without memory, `storage` has failed. */
+INTERNAL void save_parts(lode_world *world, agent *a, arena *storage, lode_save *save);
+/* Fills a record that has just been created. An agent's layers are filled too. */
+INTERNAL void restore_parts(transfer *t, agent *a, const lode_save *save);
+/* Fills a record that has the new machine's extras, and still has all else from the old machine.
+ * `was` is a copy of it from before. Its layers and messages are left to the caller. */
+INTERNAL void carry_parts(transfer *t, agent *a, agent *was);
+/* For a part that a reload leaves alone. */
+INTERNAL void carry_as_it_is(transfer *t);
+
+/* ---- state_parts.c ---- */
+
+/* The state of the machine that an agent goes to, if it was in the leaf of that name. */
+INTERNAL const state *successor_of(const lode_machine *machine, const char *leaf, bool *is_kept);
+
+/* ---- layer_part.c ---- */
+
+/* Whether the machine lists its layer with that index while it is in `target`.
+ * Unless `is_kept`, the states are about to be entered, and only the machine's own layers count. */
+INTERNAL bool lists_layer(const lode_machine *machine, bool is_outer, const state *target,
+                          bool is_kept, lode_id index);
+/* The first of the outer machine's layers that has this name, or had it before a rename. */
+INTERNAL lode_id first_layer_called(const lode_machine *outer, const char *name);
 
 /* ---- layout.c ---- */
 

@@ -1,6 +1,6 @@
-/* What has been asked of an agent: its requests, its pending changes, and endings that `ended` has
- * not been told of. A reload keeps their nodes, so it needs no memory. */
-#include "parts.h"
+/* Saving and loading what has been asked of an agent: its requests, its pending changes, and endings
+ * that `ended` has not been told of. A reload keeps their nodes, so it needs no memory. */
+#include "save.h"
 
 #include <stdlib.h>
 

@@ -1,0 +1,226 @@
+/* Saving and loading what runs on an agent's clock: its speed, pauses, triggers and messages. */
+#include "save.h"
+
+/* ---- The clock, with its speed and its pauses ---- */
+
+/* What other agents have asked for in this tick is saved as if the tick were over. */
+static void give_extended_clock(const lode_world *world, const agent *a, lode_save *save)
+{
+    const agent_details *details = details_of(a);
+    save->has_speed = details->next_speed != 1;
+    save->speed = save->has_speed ? details->next_speed : 0;
+    if (a->flags & PAUSED)
+        return;
+    save->pause_left = pause_left(world, a);
+    save->pause_due = later(details->pause_due, details->pause_asked);
+    /* At the speeds 0 and 1 nothing is rounded, so the time of the last change does not matter. */
+    flicks moment = moment_of(world, a);
+    if (save->speed > 0 && details->speed == save->speed && clock_at(a, moment) == save->clock)
+        save->at_speed_for = later(moment - details->since, 0);
+}
+
+static void give_clock(lode_world *world, agent *a, lode_save *save)
+{
+    save->machine = machine_of(a)->name;
+    save->clock = clock_of(world, a);
+    save->paused = (a->flags & PAUSED) != 0;
+    if (a->flags & EXTENDED)
+        give_extended_clock(world, a, save);
+}
+
+static bool is_length(flicks time)
+{
+    return time >= 0 && time <= LATEST_CLOCK;
+}
+
+static void take_extended_clock(transfer *t)
+{
+    const lode_save *save = t->record.save;
+    agent *a = t->record.a;
+    double speed = save->has_speed ? save->speed : 1;
+    require(t, speed >= 0 && speed <= LODE_MAX_SPEED, "out of range:", "speed");
+    require(t, is_length(save->pause_left), "out of range:", "pause_left");
+    require(t, is_length(save->pause_due), "out of range:", "pause_due");
+    if (!require(t, is_length(save->at_speed_for) && !(save->at_speed_for && save->pause_left),
+                 "out of range:", "at_speed_for"))
+        return;
+    flicks passed = scale_time(save->at_speed_for, speed);
+    if (!require(t, passed <= save->clock || save->clock == LATEST_CLOCK,
+                 "out of range:", "at_speed_for") ||
+        !require_memory(t, extend_agent(t->world, a)))
+        return;
+    agent_details *details = a->details;
+    details->speed = details->next_speed = speed;
+    if (save->paused)
+        return;
+    a->epoch = later(save->clock - passed, 0);
+    details->since = t->world->now - save->at_speed_for + save->pause_left;
+    details->pause_due = save->pause_due;
+}
+
+static void take_clock(transfer *t)
+{
+    const lode_save *save = t->record.save;
+    agent *a = t->record.a;
+    if (!require(t, is_length(save->clock), "out of range:", "clock"))
+        return;
+    t->clock = save->clock;
+    a->flags |= save->paused ? PAUSED : 0;
+    set_clock(t->world, a, save->clock);
+    if (t->has_format_2 && (save->has_speed || save->pause_left || save->pause_due))
+        take_extended_clock(t);
+}
+
+static void carry_clock(transfer *t)
+{
+    t->clock = clock_of(t->world, t->record.a);
+}
+
+const agent_part *clock_part(void)
+{
+    static const agent_part part = {SHARED_PART, NO_ROOM, NO_LIST,    give_clock,
+                                    take_clock,  NULL,    carry_clock};
+    return &part;
+}
+
+/* ---- Triggers ---- */
+
+static size_t count_triggers(const lode_machine *machine)
+{
+    return (size_t)machine->trigger_count;
+}
+
+static void give_triggers(item_sink *sink, agent *a)
+{
+    const lode_machine *machine = machine_of(a);
+    for (lode_id slot = 0; slot < machine->trigger_count; slot++) {
+        const trigger_timer *timer = &triggers_of(a)[slot];
+        lode_saved_trigger item = {name_of(machine, LODE_PARAMS, machine->triggers[slot].param),
+                                   timer->expires, timer->age == TRIGGER_SEEN, timer->by_update};
+        if (is_triggered(a, slot))
+            sink->put(sink, &item);
+    }
+}
+
+/* A boolean that is true and has become a trigger counts as just set. */
+static void time_set_triggers(transfer *t)
+{
+    agent *a = t->record.a;
+    for (lode_id slot = 0; slot < machine_of(a)->trigger_count; slot++) {
+        flicks length = machine_of(a)->triggers[slot].length;
+        if (is_triggered(a, slot))
+            triggers_of(a)[slot].expires = length == LODE_NEVER ? length : t->clock + length;
+    }
+}
+
+/* A trigger that has become a plain boolean would stay true for ever, so its value is dropped. */
+static void take_trigger(transfer *t, const void *item)
+{
+    const lode_saved_trigger *saved = (const lode_saved_trigger *)item;
+    agent *a = t->record.a;
+    const lode_machine *machine = machine_of(a);
+    lode_id id = find_saved(t, LODE_PARAMS, saved->name);
+    if (!require(t, saved->expires == LODE_NEVER || is_deadline(saved->expires),
+                 "a bad time in the trigger", saved->name) ||
+        id == LODE_NONE || !machine->param_is_boolean[id])
+        return;
+    lode_id slot = machine->trigger_count > 0 ? machine->trigger_slots[id] : LODE_NONE;
+    if (slot == LODE_NONE && t->mode == STRICT_RESTORE) {
+        t->status = refuse(t->world, LODE_INVALID, "the save: parameter \"%s\" is not a trigger",
+                           saved->name);
+    } else if (slot == LODE_NONE) {
+        params_of(a)[id] = machine->param_defaults[id];
+        lose(t, LODE_LOST_PARAM, saved->name);
+    } else if (is_triggered(a, slot)) {
+        trigger_timer timer = {saved->expires,
+                               (uint8_t)(saved->seen ? TRIGGER_SEEN : TRIGGER_FRESH),
+                               saved->by_update};
+        triggers_of(a)[slot] = timer;
+    }
+}
+
+const agent_part *trigger_part(void)
+{
+    static const agent_part part = {
+        SHARED_PART,
+        ROOM(triggers_at, trigger_timer, count_triggers, NULL),
+        SAVED_LIST(triggers, trigger_count, lode_saved_trigger, 2, give_triggers, take_trigger),
+        NULL,
+        time_set_triggers,
+        NULL,
+        NULL};
+    return &part;
+}
+
+/* ---- Pending messages ---- */
+
+static void give_message(item_sink *sink, const agent *a, lode_id id, lode_data data, flicks due,
+                         int32_t scope)
+{
+    lode_saved_message item = {lode_world_message_name(sink->world, id), data, due,
+                               scope != NO_SCOPE,
+                               scope >= 0 ? machine_of(a)->layers[scope].name : NULL};
+    sink->put(sink, &item);
+}
+
+/* A save in a handler also holds the messages that wait for the end of the tick. */
+static void give_messages(item_sink *sink, agent *a)
+{
+    size_t count = 0;
+    const pending_message **list = a->messages ? list_messages(a, sink->storage, &count) : NULL;
+    for (size_t i = 0; list && i < count; i++)
+        give_message(sink, a, list[i]->id, list[i]->data, list[i]->due, list[i]->scope);
+    for (const deferred_work *held = sink->world->after_tick.first; held; held = held->next)
+        if (held->kind == DEFERRED_MESSAGE && outer_of(held->a) == a &&
+            !(held->is_scoped && held->number != held->a->details->stay))
+            give_message(sink, a, held->id, held->data,
+                         clock_of(sink->world, a) + flicks_from(held->value),
+                         held->is_scoped ? layer_index(held->a) : (lode_id)NO_SCOPE);
+}
+
+/* The agent or layer that a scoped message belongs to, or NULL if that has moved or is gone. */
+static agent *find_scope(transfer *t, const char *name)
+{
+    agent *outer = t->record.a;
+    const layer_entry *entries = machine_of(outer)->layers;
+    lode_id found = name ? first_layer_called(machine_of(outer), name) : LODE_NONE;
+    if (name && found == LODE_NONE)
+        return NULL;
+    for (lode_id id = found; id != LODE_NONE; id = entries[id].next_namesake)
+        found = layer_at(outer, id)->flags & STOPPED ? found : id;
+    return bits_has(t->has_moved, (uint32_t)(found + 1)) ? NULL : layer_at(outer, found);
+}
+
+static void reserve_saved_messages(transfer *t)
+{
+    t->status = reserve_messages(t->world, t->record.save->message_count);
+}
+
+static void take_saved_message(transfer *t, const void *item)
+{
+    const lode_saved_message *saved = (const lode_saved_message *)item;
+    lode_id id;
+    t->status = lode_world_message(t->world, saved->name, &id);
+    if (!require(t, is_deadline(saved->due), "a bad time in the message", saved->name))
+        return;
+    bool is_scoped = t->has_format_2 && saved->scoped;
+    agent *scope = is_scoped ? find_scope(t, saved->layer) : NULL;
+    if (is_scoped && !(scope && require_memory(t, need_details(t->world, scope) != NULL)))
+        return;
+    pending_message *message = post_message(t->world, t->record.a, id, saved->data, saved->due);
+    if (scope)
+        scope_message(scope, message);
+}
+
+const agent_part *message_part(void)
+{
+    static const agent_part part = {SHARED_PART,
+                                    NO_ROOM,
+                                    SAVED_LIST(messages, message_count, lode_saved_message, 1,
+                                               give_messages, take_saved_message),
+                                    NULL,
+                                    reserve_saved_messages,
+                                    NULL,
+                                    carry_as_it_is};
+    return &part;
+}
