@@ -145,7 +145,7 @@ static void report_stopped_layers(migration *m)
 }
 
 /* `fresh` has the new machine's population and extras, and is left with the old ones. */
-static void carry_record(migration *m, planned_record *planned, agent *fresh)
+static void move_record(migration *m, planned_record *planned, agent *fresh)
 {
     lode_world *world = m->t.world;
     agent *a = planned->old;
@@ -167,7 +167,7 @@ static void carry_record(migration *m, planned_record *planned, agent *fresh)
         layer_slots_of(m->a)[a->place.index] = a->slot;
         copy_params_to_layer(a);
     }
-    carry_parts(&m->t, a, &was);
+    migrate_record(&m->t, a, &was);
     planned->enters = m->t.record.enters;
 }
 
@@ -179,14 +179,14 @@ static void rescope_message(void *user, const pending_message *message)
 }
 
 /* `old` has the old machine's table of layers. */
-static void carry_layers(migration *m, const agent *old)
+static void move_layers(migration *m, const agent *old)
 {
     lode_world *world = m->t.world;
     agent *a = m->a;
     for (lode_id index = 0; index < m->new_machine->layer_count; index++) {
         agent *fresh = layer_at(a, index);
         if (m->plan[index].old) {
-            carry_record(m, &m->plan[index], fresh);
+            move_record(m, &m->plan[index], fresh);
             give_record(world, fresh);
         } else {
             attach_layer(a, fresh, index);
@@ -213,9 +213,9 @@ static void move_over(migration *m, migrant *moving)
     fresh.extras = moving->extras;
 
     report_stopped_layers(m);
-    carry_record(m, &m->plan[LODE_NONE], &fresh);
+    move_record(m, &m->plan[LODE_NONE], &fresh);
     if (m->old_machine->layer_count > 0 || m->new_machine->layer_count > 0)
-        carry_layers(m, &fresh);
+        move_layers(m, &fresh);
     moving->extras = NULL;
 
     if (fresh.extras)
@@ -223,7 +223,7 @@ static void move_over(migration *m, migrant *moving)
     population_leave(world, fresh.population);
 }
 
-static void migrate(migration *m, migrant *moving)
+static void migrate_agent(migration *m, migrant *moving)
 {
     lode_world *world = m->t.world;
     m->a = moving->a;
@@ -358,7 +358,7 @@ lode_status lode_world_reload(lode_world *world, const lode_machine *old_machine
         if (world->deferred.first)
             run_deferred(world);
         for (size_t i = 0; i < m.migrants.count; i++)
-            migrate(&m, &m.migrants.items[i]);
+            migrate_agent(&m, &m.migrants.items[i]);
         status = end_call(world, outer);
     }
     for (size_t i = 0; i < m.migrants.count; i++)

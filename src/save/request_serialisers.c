@@ -1,5 +1,5 @@
-/* Saving and loading what has been asked of an agent: its requests, its pending changes, and endings
- * that `ended` has not been told of. A reload keeps their nodes, so it needs no memory. */
+/* Saving and loading what has been asked of an agent: its requests, its pending changes, and
+ * endings that `ended` has not been told of. A reload keeps their nodes, so it needs no memory. */
 #include "save.h"
 
 #include <stdlib.h>
@@ -18,7 +18,7 @@ static int compare_arrivals(const void *one, const void *other)
     return (a > b) - (a < b);
 }
 
-static void give_requests(item_sink *sink, agent *a)
+static void save_requests(item_sink *sink, agent *a)
 {
     size_t count = 0;
     for (const pending_request *r = a->requests; r; r = r->next)
@@ -77,7 +77,7 @@ static void push_request(agent *a, pending_request *r)
     a->requests = r;
 }
 
-static void take_saved_request(transfer *t, const void *item)
+static void load_request(transfer *t, const void *item)
 {
     const lode_saved_request *saved = (const lode_saved_request *)item;
     pending_request read = ZEROED;
@@ -86,7 +86,7 @@ static void take_saved_request(transfer *t, const void *item)
         return;
     require(t, saved->expires == LODE_NEVER || is_deadline(saved->expires),
             "a bad time in the request", saved->name);
-    pending_request *r = (pending_request *)take_node(t);
+    pending_request *r = (pending_request *)allocate_node(t);
     if (!r)
         return;
     *r = read;
@@ -137,7 +137,7 @@ static void rank_requests(transfer *t)
 }
 
 /* A request at its declared priority follows the declaration. */
-static void carry_requests(transfer *t)
+static void migrate_requests(transfer *t)
 {
     agent *a = t->record.a;
     const agent *was = t->record.was;
@@ -161,22 +161,22 @@ static void carry_requests(transfer *t)
     rank_requests(t);
 }
 
-const agent_part *request_part(void)
+const serialiser *request_serialiser(void)
 {
-    static const agent_part part = {OWN_PART,
-                                    NO_ROOM,
-                                    SAVED_LIST(requests, request_count, lode_saved_request, 1,
-                                               give_requests, take_saved_request),
-                                    NULL,
-                                    NULL,
-                                    rank_requests,
-                                    carry_requests};
-    return &part;
+    static const serialiser it = {
+        OWN_IN_EACH_LAYER,
+        NO_ROOM,
+        SAVED_LIST(requests, request_count, lode_saved_request, 1, save_requests, load_request),
+        NULL,
+        NULL,
+        rank_requests,
+        migrate_requests};
+    return &it;
 }
 
 /* ---- Pending changes ---- */
 
-static void give_changes(item_sink *sink, agent *a)
+static void save_changes(item_sink *sink, agent *a)
 {
     for (const pending_change *change = a->changes; change; change = change->next) {
         lode_saved_change item = {saved_state_name(a, change->target),
@@ -216,7 +216,7 @@ static void limit_changes(transfer *t)
             "it has too many pending changes", NULL);
 }
 
-static void take_saved_change(transfer *t, const void *item)
+static void load_change(transfer *t, const void *item)
 {
     const lode_saved_change *saved = (const lode_saved_change *)item;
     agent *a = t->record.a;
@@ -226,7 +226,7 @@ static void take_saved_change(transfer *t, const void *item)
     if (!identify_change(t, &read, saved->state, t->has_format_2 ? saved->asked_in : NULL,
                          t->has_format_2 && saved->forced))
         return;
-    pending_change *change = (pending_change *)take_node(t);
+    pending_change *change = (pending_change *)allocate_node(t);
     if (!change)
         return;
     if (saved->by_host)
@@ -240,7 +240,7 @@ static void take_saved_change(transfer *t, const void *item)
     *link = change;
 }
 
-static void carry_changes(transfer *t)
+static void migrate_changes(transfer *t)
 {
     const agent *was = t->record.was;
     for (pending_change *change = t->record.a->changes, *next; change; change = next) {
@@ -252,22 +252,22 @@ static void carry_changes(transfer *t)
     }
 }
 
-const agent_part *change_part(void)
+const serialiser *change_serialiser(void)
 {
-    static const agent_part part = {
-        OWN_PART,
+    static const serialiser it = {
+        OWN_IN_EACH_LAYER,
         NO_ROOM,
-        SAVED_LIST(changes, change_count, lode_saved_change, 1, give_changes, take_saved_change),
+        SAVED_LIST(changes, change_count, lode_saved_change, 1, save_changes, load_change),
         NULL,
         limit_changes,
         NULL,
-        carry_changes};
-    return &part;
+        migrate_changes};
+    return &it;
 }
 
 /* ---- Endings, which wait only while a handler runs ---- */
 
-static void give_endings(item_sink *sink, agent *a)
+static void save_endings(item_sink *sink, agent *a)
 {
     for (const deferred_work *work = sink->world->deferred.first; work; work = work->next) {
         if (work->a != a || work->kind != DEFERRED_ENDED || a->flags & GONE ||
@@ -281,13 +281,13 @@ static void give_endings(item_sink *sink, agent *a)
 }
 
 /* As in a move, the `enter`s come before the endings. */
-static void owe_enters(transfer *t)
+static void defer_enters(transfer *t)
 {
     if (t->record.enters || machine_of(t->record.a)->layer_count > 0)
-        owe_entry(t, t->record.a, t->record.enters);
+        defer_entry(t, t->record.a, t->record.enters);
 }
 
-static void take_ending(transfer *t, const void *item)
+static void load_ending(transfer *t, const void *item)
 {
     const lode_saved_ending *saved = (const lode_saved_ending *)item;
     uint8_t how = 0;
@@ -301,7 +301,7 @@ static void take_ending(transfer *t, const void *item)
         lose(t, LODE_LOST_REQUEST, saved->name);
         return;
     }
-    deferred_work *work = owe(t, DEFERRED_ENDED, t->record.a);
+    deferred_work *work = defer_work(t, DEFERRED_ENDED, t->record.a);
     if (!work)
         return;
     work->id = id;
@@ -311,15 +311,15 @@ static void take_ending(transfer *t, const void *item)
     replace_data(t->world, &work->data, saved->data);
 }
 
-const agent_part *ending_part(void)
+const serialiser *ending_serialiser(void)
 {
-    static const agent_part part = {
-        OWN_PART,
+    static const serialiser it = {
+        OWN_IN_EACH_LAYER,
         NO_ROOM,
-        SAVED_LIST(endings, ending_count, lode_saved_ending, 2, give_endings, take_ending),
+        SAVED_LIST(endings, ending_count, lode_saved_ending, 2, save_endings, load_ending),
         NULL,
-        owe_enters,
+        defer_enters,
         NULL,
-        carry_as_it_is};
-    return &part;
+        leave_unchanged};
+    return &it;
 }

@@ -38,11 +38,11 @@ lode_status begin_restoring(restoring *r, lode_world *world, transfer_mode mode,
 void end_restoring(restoring *r, const lode_losses **wanted)
 {
     if (r->t.status != LODE_OK) {
-        drop_owed(&r->t);
+        discard_deferred(&r->t);
         lode_free(r->lost);
         return;
     }
-    defer_owed(&r->t);
+    commit_deferred(&r->t);
     if (wanted)
         *wanted = r->lost;
 }
@@ -72,10 +72,10 @@ agent *create_restored(restoring *r, const lode_machine *machine, const lode_sav
     bool is_spawn = !r->agent.world;
     if (is_spawn) {
         r->agent = handle_of(t->world, a);
-        (void)owe(t, DEFERRED_ENTER, a);
+        (void)defer_work(t, DEFERRED_ENTER, a);
     }
     t->has_format_2 = save->format >= 2;
-    restore_parts(t, a, save);
+    load_record(t, a, save);
     if (is_spawn)
         r->agent.world = NULL;
     if (t->status == LODE_OK)
@@ -147,12 +147,12 @@ static void replace_agent(restoring *r, agent *a, agent *staged, const lode_loss
     lode_world *world = r->t.world;
     close_runs_from(world, a);
     if (!flush_deferred(world, a) || !require_memory(&r->t, match_details(world, a, staged))) {
-        drop_owed(&r->t);
+        discard_deferred(&r->t);
         end_restoring(r, lost);
         return;
     }
     lode_id from = a->state;
-    for (deferred_work *work = r->t.owed.first; work; work = work->next)
+    for (deferred_work *work = r->t.deferred.first; work; work = work->next)
         work->a = layer_at(a, layer_index(work->a));
     swap_contents(a, staged);
     wake(world, a);
@@ -240,8 +240,8 @@ lode_status lode_world_spawn(lode_world *world, const lode_spawn_def *def, lode_
                       : spawn_fresh(world, def, spawned, context);
 }
 
-/* ---- A whole world. No handler runs until all agents are in, so they can be taken out again if the
- * save turns out to be bad. ---- */
+/* ---- A whole world. No handler runs until all agents are in, so they can be taken out again if
+ * the save turns out to be bad. ---- */
 
 /* The game's machines, by their names and their former names. */
 typedef struct machine_index {
@@ -365,7 +365,7 @@ static size_t find_owners(transfer *t, const lode_restore_def *def)
     return position;
 }
 
-static void take_agents_out(lode_world *world, size_t owned_end)
+static void discard_restored_agents(lode_world *world, size_t owned_end)
 {
     for (size_t position = 0; position < world->order.count; position++) {
         agent *a = agent_in_order(world, position);
@@ -413,8 +413,8 @@ lode_status lode_world_restore(lode_world *world, const lode_saved_world *save,
     size_t owned_end = find_owners(&r.t, def);
     world->is_restoring = false;
     if (r.t.status != LODE_OK || def->check_only) {
-        drop_owed(&r.t);
-        take_agents_out(world, owned_end);
+        discard_deferred(&r.t);
+        discard_restored_agents(world, owned_end);
         world->now = world->tick_start = before.time;
         world->ticks = before.ticks;
         world->spawned = before.next_id - 1;

@@ -51,7 +51,6 @@ static inline bool is_held(const lode_world *world, const agent *a)
     return a->slot < world->hold_count && world->holds[a->slot] > 0;
 }
 
-
 /* ---- Holding and letting go ---- */
 
 static void hold_agents(lode_world *world)
@@ -286,7 +285,8 @@ static void copy_world(lode_world *world, lode_snapshot *s)
     ASSERT(s->agent_count == 0 || (size_t)(out.next - s->records.items) <= s->records.capacity);
 }
 
-static lode_status check_snapshot_world(lode_world *world, const lode_snapshot *snapshot, const char *call)
+static lode_status check_snapshot_world(lode_world *world, const lode_snapshot *snapshot,
+                                        const char *call)
 {
     if (snapshot->world == world)
         return LODE_OK;

@@ -35,7 +35,7 @@ lode_status lode_agent_save_as(lode_agent handle, uint32_t format, const lode_sa
     lode_save *save = (lode_save *)result_create(&world->allocator, sizeof *save);
     if (!save)
         return refuse_memory(world);
-    save_parts(world, a, result_arena(save), save);
+    save_record(world, a, result_arena(save), save);
     copy_saved_names(result_arena(save), lode_save_layout(), save);
     uint32_t least = least_format(lode_save_layout(), save);
     save->format = least > format ? least : format;
@@ -109,7 +109,7 @@ lode_status lode_world_save(lode_world *world, const lode_saved_world **result)
         lode_saved_agent *saved = &agents[save->agent_count++];
         saved->id = a->number;
         saved->save.format = LODE_SAVE_FORMAT;
-        save_parts(world, a, storage, &saved->save);
+        save_record(world, a, storage, &saved->save);
     }
     copy_saved_names(storage, lode_saved_world_layout(), save);
     return hand_over(world, save, (void *)result);
@@ -196,7 +196,7 @@ lode_status lode_world_hash(lode_world *world, uint64_t *result)
         saved.id = a->number;
         if (scratch.total > SCRATCH_BYTES)
             arena_free(&scratch);
-        save_parts(world, a, &scratch, &saved.save);
+        save_record(world, a, &scratch, &saved.save);
         if (scratch.failed)
             break;
         hash = mix_fields(hash, layout, &saved);

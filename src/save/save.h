@@ -31,8 +31,8 @@ typedef struct transfer {
     lode_status status;
     /* Its `loss` has no agent yet. */
     void (*on_loss)(struct transfer *t, lode_loss loss);
-    /* What the restored agents are owed once they are in the world: `enter`s and endings. */
-    deferred_queue owed;
+    /* What the restored agents are deferred once they are in the world: `enter`s and endings. */
+    deferred_queue deferred;
 
     /* These are of the agent in hand. */
     flicks clock;
@@ -55,15 +55,15 @@ INTERNAL void name_place_of_error(lode_world *world, const char *format, ...) FO
 /* Reports that the record could not keep something. */
 INTERNAL void lose(transfer *t, lode_loss_kind kind, const char *name);
 /* A zeroed block of the world's `nodes`, or NULL after any failure. */
-INTERNAL void *take_node(transfer *t);
+INTERNAL void *allocate_node(transfer *t);
 
-/* Appends to `owed`. NULL after any failure. */
-INTERNAL deferred_work *owe(transfer *t, deferred_kind kind, agent *a);
-/* Moves all of `owed` to the world's deferred work. */
-INTERNAL void defer_owed(transfer *t);
-INTERNAL void drop_owed(transfer *t);
+/* Appends to `deferred`. NULL after any failure. */
+INTERNAL deferred_work *defer_work(transfer *t, deferred_kind kind, agent *a);
+/* Moves all of `deferred` to the world's deferred work. */
+INTERNAL void commit_deferred(transfer *t);
+INTERNAL void discard_deferred(transfer *t);
 /* Owes the record its `enters`, and the start of the layers that it lists and that do not run. */
-INTERNAL void owe_entry(transfer *t, agent *a, uint64_t enters);
+INTERNAL void defer_entry(transfer *t, agent *a, uint64_t enters);
 INTERNAL uint64_t enters_of(const deferred_work *entry);
 /* Does that at once. */
 INTERNAL void finish_entry(lode_world *world, agent *a, uint64_t enters);
@@ -112,74 +112,74 @@ typedef struct part_room {
 } part_room;
 
 /* A part's list in a save. The part gives each item, and takes each back. */
-typedef struct part_list {
+typedef struct saved_list {
     size_t items, count, item_size; /* the first two are offsets in lode_save */
     uint32_t format;                /* the first that has it */
-    void (*give)(item_sink *sink, agent *a);
-    void (*take)(transfer *t, const void *item);
-} part_list;
+    void (*save)(item_sink *sink, agent *a);
+    void (*load)(transfer *t, const void *item);
+} saved_list;
 
 /* Any function may be NULL. */
-typedef struct agent_part {
+typedef struct serialiser {
     bool is_shared; /* layers have their agent's, so only the agent's is saved */
     part_room room;
-    part_list list;
-    /* For its single fields in a save. `take_fields` comes before the list, and `finish` after. */
-    void (*give_fields)(lode_world *world, agent *a, lode_save *save);
-    void (*take_fields)(transfer *t);
+    saved_list list;
+    /* For its single fields in a save. `load_fields` comes before the list, and `finish` after. */
+    void (*save_fields)(lode_world *world, agent *a, lode_save *save);
+    void (*load_fields)(transfer *t);
     void (*finish)(transfer *t);
     /* A reload calls this instead of all the others, for a part that stays where it is. */
-    void (*carry)(transfer *t);
-} agent_part;
+    void (*migrate)(transfer *t);
+} serialiser;
 
 /* clang-format off */
-#define SHARED_PART true
-#define OWN_PART false
+#define SHARED_WITH_LAYERS true
+#define OWN_IN_EACH_LAYER false
 #define ROOM(field, type, count, reset) {offsetof(population, field), sizeof(type), count, reset}
 #define NO_ROOM {0, 0, NULL, NULL}
-#define SAVED_LIST(items, count, type, format, give, take) \
-    {offsetof(lode_save, items), offsetof(lode_save, count), sizeof(type), format, give, take}
+#define SAVED_LIST(items, count, type, format, save, load) \
+    {offsetof(lode_save, items), offsetof(lode_save, count), sizeof(type), format, save, load}
 #define NO_LIST {0, 0, 0, 0, NULL, NULL}
 /* clang-format on */
 
 /* In the order in which they are restored. */
-INTERNAL const agent_part *clock_part(void);
-INTERNAL const agent_part *state_part(void);
-INTERNAL const agent_part *param_part(void);
-INTERNAL const agent_part *trigger_part(void);
-INTERNAL const agent_part *subset_part(void);
-INTERNAL const agent_part *history_part(void);
-INTERNAL const agent_part *stay_part(void);
-INTERNAL const agent_part *run_part(void);
-INTERNAL const agent_part *ancestor_part(void);
-INTERNAL const agent_part *cue_part(void);
-INTERNAL const agent_part *steady_part(void);
-INTERNAL const agent_part *answer_part(void);
-INTERNAL const agent_part *request_part(void);
-INTERNAL const agent_part *change_part(void);
-INTERNAL const agent_part *ending_part(void);
-INTERNAL const agent_part *layer_part(void);
-INTERNAL const agent_part *message_part(void);
+INTERNAL const serialiser *clock_serialiser(void);
+INTERNAL const serialiser *state_serialiser(void);
+INTERNAL const serialiser *param_serialiser(void);
+INTERNAL const serialiser *trigger_serialiser(void);
+INTERNAL const serialiser *subset_serialiser(void);
+INTERNAL const serialiser *history_serialiser(void);
+INTERNAL const serialiser *visit_serialiser(void);
+INTERNAL const serialiser *run_serialiser(void);
+INTERNAL const serialiser *ancestor_serialiser(void);
+INTERNAL const serialiser *cue_serialiser(void);
+INTERNAL const serialiser *steady_serialiser(void);
+INTERNAL const serialiser *answer_serialiser(void);
+INTERNAL const serialiser *request_serialiser(void);
+INTERNAL const serialiser *change_serialiser(void);
+INTERNAL const serialiser *ending_serialiser(void);
+INTERNAL const serialiser *layer_serialiser(void);
+INTERNAL const serialiser *message_serialiser(void);
 
 /* ---- parts.c ---- */
 
 /* Fills a zeroed save, all but its format. The names in it are the machine's and the world's own.
  * Without memory, `storage` has failed. */
-INTERNAL void save_parts(lode_world *world, agent *a, arena *storage, lode_save *save);
+INTERNAL void save_record(lode_world *world, agent *a, arena *storage, lode_save *save);
 /* Fills a record that has just been created. An agent's layers are filled too. */
-INTERNAL void restore_parts(transfer *t, agent *a, const lode_save *save);
+INTERNAL void load_record(transfer *t, agent *a, const lode_save *save);
 /* Fills a record that has the new machine's extras, and still has all else from the old machine.
  * `was` is a copy of it from before. Its layers and messages are left to the caller. */
-INTERNAL void carry_parts(transfer *t, agent *a, agent *was);
+INTERNAL void migrate_record(transfer *t, agent *a, agent *was);
 /* For a part that a reload leaves alone. */
-INTERNAL void carry_as_it_is(transfer *t);
+INTERNAL void leave_unchanged(transfer *t);
 
 /* ---- state_parts.c ---- */
 
 /* The state of the machine that an agent goes to, if it was in the leaf of that name. */
 INTERNAL const state *successor_of(const lode_machine *machine, const char *leaf, bool *is_kept);
 
-/* ---- layer_part.c ---- */
+/* ---- layer_serialiser.c ---- */
 
 /* Whether the machine lists its layer with that index while it is in `target`.
  * Unless `is_kept`, the states are about to be entered, and only the machine's own layers count. */
@@ -257,7 +257,7 @@ INTERNAL lode_status begin_restoring(restoring *r, lode_world *world, transfer_m
                                      const lode_losses **wanted);
 /* Makes an agent in the saved condition, but not yet in the world's order. NULL on failure. */
 INTERNAL agent *create_restored(restoring *r, const lode_machine *machine, const lode_save *save);
-/* Hands over the losses and the owed work, or after a failure drops them. */
+/* Hands over the losses and the deferred work, or after a failure drops them. */
 INTERNAL void end_restoring(restoring *r, const lode_losses **wanted);
 INTERNAL void emit_restored(lode_world *world, agent *a, lode_id from);
 

@@ -68,7 +68,7 @@ const char *lode_loss_name(lode_loss_kind kind)
     return (size_t)kind < COUNT_OF(words) ? words[kind] : NULL;
 }
 
-void *take_node(transfer *t)
+void *allocate_node(transfer *t)
 {
     void *node = t->status == LODE_OK ? pool_take(&t->world->nodes) : NULL;
     return require_memory(t, node != NULL) && node ? memset(node, 0, sizeof(any_node)) : NULL;
@@ -80,29 +80,29 @@ static void append_work(deferred_queue *queue, deferred_work *first, deferred_wo
     queue->last = last;
 }
 
-deferred_work *owe(transfer *t, deferred_kind kind, agent *a)
+deferred_work *defer_work(transfer *t, deferred_kind kind, agent *a)
 {
-    deferred_work *work = (deferred_work *)take_node(t);
+    deferred_work *work = (deferred_work *)allocate_node(t);
     if (!work)
         return NULL;
     work->kind = (uint8_t)kind;
     work->a = a;
-    append_work(&t->owed, work, work);
+    append_work(&t->deferred, work, work);
     return work;
 }
 
-void defer_owed(transfer *t)
+void commit_deferred(transfer *t)
 {
-    if (t->owed.first)
-        append_work(&t->world->deferred, t->owed.first, t->owed.last);
-    t->owed.first = NULL;
+    if (t->deferred.first)
+        append_work(&t->world->deferred, t->deferred.first, t->deferred.last);
+    t->deferred.first = NULL;
 }
 
-void drop_owed(transfer *t)
+void discard_deferred(transfer *t)
 {
-    while (t->owed.first) {
-        deferred_work *dropped = t->owed.first;
-        t->owed.first = dropped->next;
+    while (t->deferred.first) {
+        deferred_work *dropped = t->deferred.first;
+        t->deferred.first = dropped->next;
         release_data(t->world, dropped->data);
         pool_give(&t->world->nodes, dropped);
     }
@@ -131,9 +131,9 @@ static void run_restored_entry(lode_world *world, const deferred_work *entry)
     finish_entry(world, entry->a, enters_of(entry));
 }
 
-void owe_entry(transfer *t, agent *a, uint64_t enters)
+void defer_entry(transfer *t, agent *a, uint64_t enters)
 {
-    deferred_work *entry = owe(t, DEFERRED_RESTORED_ENTRY, a);
+    deferred_work *entry = defer_work(t, DEFERRED_RESTORED_ENTRY, a);
     if (!entry)
         return;
     t->world->run_restored_entry = run_restored_entry;
@@ -143,12 +143,14 @@ void owe_entry(transfer *t, agent *a, uint64_t enters)
 
 /* ---- The list ---- */
 
-static const agent_part *(*const all_parts[])(void) = {
-    clock_part,   state_part,  param_part,    trigger_part, subset_part, history_part,
-    stay_part,    run_part,    ancestor_part, cue_part,     steady_part, answer_part,
-    request_part, change_part, ending_part,   layer_part,   message_part};
+static const serialiser *(*const all_serialisers[])(void) = {
+    clock_serialiser,    state_serialiser,   param_serialiser,  trigger_serialiser,
+    subset_serialiser,   history_serialiser, visit_serialiser,  run_serialiser,
+    ancestor_serialiser, cue_serialiser,     steady_serialiser, answer_serialiser,
+    request_serialiser,  change_serialiser,  ending_serialiser, layer_serialiser,
+    message_serialiser};
 
-enum { PART_COUNT = COUNT_OF(all_parts) };
+enum { SERIALISER_COUNT = COUNT_OF(all_serialisers) };
 
 /* ---- Room ---- */
 
@@ -157,8 +159,8 @@ void lay_out_extras(population *group)
 {
     group->extras_size = 0;
     for (size_t alignment = 8; alignment > 0; alignment /= 2) {
-        for (size_t i = 0; i < PART_COUNT; i++) {
-            const part_room *room = &all_parts[i]()->room;
+        for (size_t i = 0; i < SERIALISER_COUNT; i++) {
+            const part_room *room = &all_serialisers[i]()->room;
             if (!room->count || (room->item_size < 8 ? room->item_size : 8) != alignment)
                 continue;
             ASSERT(room->item_size % alignment == 0 && (room->place || group->extras_size == 0));
@@ -174,14 +176,14 @@ void reset_extras(agent *a)
     if (!a->extras)
         return;
     memset(a->extras, 0, a->population->extras_size);
-    for (size_t i = 0; i < PART_COUNT; i++)
-        if (all_parts[i]()->room.reset)
-            all_parts[i]()->room.reset(a);
+    for (size_t i = 0; i < SERIALISER_COUNT; i++)
+        if (all_serialisers[i]()->room.reset)
+            all_serialisers[i]()->room.reset(a);
 }
 
-static bool has_part(const agent *a, const agent_part *part)
+static bool applies_to(const agent *a, const serialiser *s)
 {
-    return !part->is_shared || !(a->flags & IS_LAYER);
+    return !s->is_shared || !(a->flags & IS_LAYER);
 }
 
 /* ---- Saving ---- */
@@ -208,24 +210,24 @@ static void put_in_list(item_sink *sink, const void *item)
     memcpy(list->items + list->count++ * list->item_size, item, list->item_size);
 }
 
-void save_parts(lode_world *world, agent *a, arena *storage, lode_save *save)
+void save_record(lode_world *world, agent *a, arena *storage, lode_save *save)
 {
-    for (size_t i = 0; i < PART_COUNT; i++) {
-        const agent_part *part = all_parts[i]();
-        if (has_part(a, part) && part->give_fields)
-            part->give_fields(world, a, save);
-        if (!has_part(a, part) || !part->list.give)
+    for (size_t i = 0; i < SERIALISER_COUNT; i++) {
+        const serialiser *s = all_serialisers[i]();
+        if (applies_to(a, s) && s->save_fields)
+            s->save_fields(world, a, save);
+        if (!applies_to(a, s) || !s->list.save)
             continue;
-        list_sink list = {{world, storage, put_in_list}, NULL, 0, 0, part->list.item_size};
-        part->list.give(&list.sink, a);
-        memcpy((char *)save + part->list.items, (const void *)&list.items, sizeof list.items);
-        memcpy((char *)save + part->list.count, &list.count, sizeof list.count);
+        list_sink list = {{world, storage, put_in_list}, NULL, 0, 0, s->list.item_size};
+        s->list.save(&list.sink, a);
+        memcpy((char *)save + s->list.items, (const void *)&list.items, sizeof list.items);
+        memcpy((char *)save + s->list.count, &list.count, sizeof list.count);
     }
 }
 
 /* ---- Restoring and reloading ---- */
 
-static void take_saved_list(transfer *t, const part_list *list)
+static void load_list(transfer *t, const saved_list *list)
 {
     if (list->format > 1 && !t->has_format_2)
         return;
@@ -234,33 +236,33 @@ static void take_saved_list(transfer *t, const part_list *list)
     memcpy((void *)&items, (const char *)t->record.save + list->items, sizeof items);
     memcpy(&count, (const char *)t->record.save + list->count, sizeof count);
     for (size_t i = 0; i < count && t->status == LODE_OK; i++)
-        list->take(t, items + i * list->item_size);
+        list->load(t, items + i * list->item_size);
 }
 
-typedef struct carrying_sink {
+typedef struct migration_sink {
     item_sink sink;
     transfer *t;
-    const part_list *list;
-} carrying_sink;
+    const saved_list *list;
+} migration_sink;
 
 static void put_in_agent(item_sink *sink, const void *item)
 {
-    const carrying_sink *carrying = (const carrying_sink *)sink;
-    carrying->list->take(carrying->t, item);
+    const migration_sink *migrating = (const migration_sink *)sink;
+    migrating->list->load(migrating->t, item);
 }
 
 /* A part that has begun always finishes, so that it can tidy up. */
-static void take_part(transfer *t, const agent_part *part)
+static void load_with(transfer *t, const serialiser *s)
 {
-    carrying_sink carrying = {{t->world, NULL, put_in_agent}, t, &part->list};
-    if (part->take_fields)
-        part->take_fields(t);
-    if (part->list.take && t->mode == RELOAD)
-        part->list.give(&carrying.sink, t->record.was);
-    else if (part->list.take)
-        take_saved_list(t, &part->list);
-    if (part->finish)
-        part->finish(t);
+    migration_sink migrating = {{t->world, NULL, put_in_agent}, t, &s->list};
+    if (s->load_fields)
+        s->load_fields(t);
+    if (s->list.load && t->mode == RELOAD)
+        s->list.save(&migrating.sink, t->record.was);
+    else if (s->list.load)
+        load_list(t, &s->list);
+    if (s->finish)
+        s->finish(t);
 }
 
 static void begin_record(transfer *t, agent *a, const lode_save *save, agent *was)
@@ -274,35 +276,35 @@ static void begin_record(transfer *t, agent *a, const lode_save *save, agent *wa
         memset(t->has_moved, 0, sizeof t->has_moved);
 }
 
-void restore_parts(transfer *t, agent *a, const lode_save *save)
+void load_record(transfer *t, agent *a, const lode_save *save)
 {
     begin_record(t, a, save, NULL);
-    for (size_t i = 0; i < PART_COUNT && t->status == LODE_OK; i++)
-        if (has_part(a, all_parts[i]()))
-            take_part(t, all_parts[i]());
+    for (size_t i = 0; i < SERIALISER_COUNT && t->status == LODE_OK; i++)
+        if (applies_to(a, all_serialisers[i]()))
+            load_with(t, all_serialisers[i]());
 }
 
-void carry_as_it_is(transfer *t)
+void leave_unchanged(transfer *t)
 {
     (void)t;
 }
 
-void carry_parts(transfer *t, agent *a, agent *was)
+void migrate_record(transfer *t, agent *a, agent *was)
 {
     lode_save fields = ZEROED;
-    for (size_t i = 0; i < PART_COUNT; i++) {
-        const agent_part *part = all_parts[i]();
-        if (has_part(a, part) && !part->carry && part->give_fields)
-            part->give_fields(t->world, was, &fields);
+    for (size_t i = 0; i < SERIALISER_COUNT; i++) {
+        const serialiser *s = all_serialisers[i]();
+        if (applies_to(a, s) && !s->migrate && s->save_fields)
+            s->save_fields(t->world, was, &fields);
     }
     t->has_format_2 = true;
     begin_record(t, a, &fields, was);
-    for (size_t i = 0; i < PART_COUNT; i++) {
-        const agent_part *part = all_parts[i]();
-        if (has_part(a, part) && part->carry)
-            part->carry(t);
-        else if (has_part(a, part))
-            take_part(t, part);
+    for (size_t i = 0; i < SERIALISER_COUNT; i++) {
+        const serialiser *s = all_serialisers[i]();
+        if (applies_to(a, s) && s->migrate)
+            s->migrate(t);
+        else if (applies_to(a, s))
+            load_with(t, s);
     }
     ASSERT(t->status == LODE_OK);
     t->record.save = NULL;
@@ -336,12 +338,12 @@ lode_id first_layer_called(const lode_machine *outer, const char *name)
     return lode_machine_find_layer(outer, renamed ? renamed : name, LODE_NONE);
 }
 
-static void give_layers(item_sink *sink, agent *a)
+static void save_layers(item_sink *sink, agent *a)
 {
     for (agent *layer = first_layer(a); layer; layer = layer->next_layer) {
         lode_saved_layer item = ZEROED;
         item.name = saved_layer_name(layer);
-        save_parts(sink->world, layer, sink->storage, &item.save);
+        save_record(sink->world, layer, sink->storage, &item.save);
         sink->put(sink, &item);
     }
 }
@@ -373,7 +375,7 @@ static void lose_layer(transfer *t, lode_id first, const char *name)
         bits_add(t->has_moved, (size_t)first + 1);
 }
 
-static void take_layer(transfer *t, const void *item)
+static void load_layer(transfer *t, const void *item)
 {
     const lode_saved_layer *saved = (const lode_saved_layer *)item;
     if (!require(t, saved->name != NULL, "a layer has no name", NULL))
@@ -389,7 +391,7 @@ static void take_layer(transfer *t, const void *item)
     layer->flags &= (uint16_t) ~(STOPPED | GONE);
     copy_params_to_layer(layer);
     transfer_record outer = t->record;
-    restore_parts(t, layer, &saved->save);
+    load_record(t, layer, &saved->save);
     t->record = outer;
     if (t->status == LODE_INVALID)
         name_place_of_error(t->world, "layer \"%.*s\"", (int)LODE_MAX_NAME, saved->name);
@@ -412,15 +414,15 @@ static void clear_layer_slots(agent *a)
         (layer_slots_of(a) + FIRST_RUNNING)[i] = NO_SLOT;
 }
 
-const agent_part *layer_part(void)
+const serialiser *layer_serialiser(void)
 {
-    static const agent_part part = {
-        SHARED_PART,
+    static const serialiser it = {
+        SHARED_WITH_LAYERS,
         ROOM(layers_at, uint32_t, count_layer_slots, clear_layer_slots),
-        SAVED_LIST(layers, layer_count, lode_saved_layer, 2, give_layers, take_layer),
+        SAVED_LIST(layers, layer_count, lode_saved_layer, 2, save_layers, load_layer),
         NULL,
         NULL,
         list_restored_layers,
-        carry_as_it_is};
-    return &part;
+        leave_unchanged};
+    return &it;
 }

@@ -14,7 +14,7 @@ const state *successor_of(const lode_machine *machine, const char *leaf, bool *i
     return &machine->states[id == LODE_NONE ? machine->start : id];
 }
 
-static void give_state(lode_world *world, agent *a, lode_save *save)
+static void save_state(lode_world *world, agent *a, lode_save *save)
 {
     (void)world;
     save->state = saved_state_name(a, a->state);
@@ -27,7 +27,7 @@ static bool require_leaf(transfer *t, bool is_a_leaf, const char *name)
                    name);
 }
 
-static void take_state(transfer *t)
+static void load_state(transfer *t)
 {
     transfer_record *r = &t->record;
     (void)find_saved(t, LODE_STATES, r->save->state);
@@ -43,21 +43,22 @@ static void take_state(transfer *t)
         lose(t, LODE_LOST_PREVIOUS, r->save->previous);
 }
 
-const agent_part *state_part(void)
+const serialiser *state_serialiser(void)
 {
-    static const agent_part part = {OWN_PART, NO_ROOM, NO_LIST, give_state, take_state, NULL, NULL};
-    return &part;
+    static const serialiser it = {OWN_IN_EACH_LAYER, NO_ROOM, NO_LIST, save_state,
+                                  load_state,        NULL,    NULL};
+    return &it;
 }
 
 /* ---- The subset ---- */
 
-static void give_subset(lode_world *world, agent *a, lode_save *save)
+static void save_subset(lode_world *world, agent *a, lode_save *save)
 {
     (void)world;
     save->subset = name_of(machine_of(a), LODE_SUBSETS, a->subset);
 }
 
-static void take_subset(transfer *t)
+static void load_subset(transfer *t)
 {
     lode_id id = find_saved(t, LODE_SUBSETS, t->record.save->subset);
     t->record.a->subset = id == LODE_NONE ? 0 : (uint16_t)id;
@@ -65,11 +66,11 @@ static void take_subset(transfer *t)
         lose(t, LODE_LOST_SUBSET, t->record.save->subset);
 }
 
-const agent_part *subset_part(void)
+const serialiser *subset_serialiser(void)
 {
-    static const agent_part part = {OWN_PART,    NO_ROOM, NO_LIST, give_subset,
-                                    take_subset, NULL,    NULL};
-    return &part;
+    static const serialiser it = {OWN_IN_EACH_LAYER, NO_ROOM, NO_LIST, save_subset,
+                                  load_subset,       NULL,    NULL};
+    return &it;
 }
 
 /* ---- History ---- */
@@ -85,7 +86,7 @@ static void reset_history(agent *a)
         history_of(a)[slot] = NO_STATE;
 }
 
-static void give_history(item_sink *sink, agent *a)
+static void save_history(item_sink *sink, agent *a)
 {
     const lode_machine *machine = machine_of(a);
     for (lode_id id = 0; machine->history_count > 0 && id < machine->state_count; id++) {
@@ -98,7 +99,7 @@ static void give_history(item_sink *sink, agent *a)
     }
 }
 
-static void take_history(transfer *t, const void *item)
+static void load_history(transfer *t, const void *item)
 {
     const lode_saved_history *saved = (const lode_saved_history *)item;
     agent *a = t->record.a;
@@ -113,17 +114,17 @@ static void take_history(transfer *t, const void *item)
         lose(t, LODE_LOST_HISTORY, saved->parent);
 }
 
-const agent_part *history_part(void)
+const serialiser *history_serialiser(void)
 {
-    static const agent_part part = {
-        OWN_PART,
+    static const serialiser it = {
+        OWN_IN_EACH_LAYER,
         ROOM(history_at, uint16_t, count_histories, reset_history),
-        SAVED_LIST(history, history_count, lode_saved_history, 1, give_history, take_history),
+        SAVED_LIST(history, history_count, lode_saved_history, 1, save_history, load_history),
         NULL,
         NULL,
         NULL,
         NULL};
-    return &part;
+    return &it;
 }
 
 /* ---- The stay in the leaf ---- */
@@ -154,7 +155,7 @@ static uint32_t count_unentered(const lode_world *world, const agent *a)
     return 0;
 }
 
-static void give_stay(lode_world *world, agent *a, lode_save *save)
+static void save_visit(lode_world *world, agent *a, lode_save *save)
 {
     save->entered = a->entered;
     save->busy_until = a->busy_until;
@@ -167,7 +168,7 @@ static void give_stay(lode_world *world, agent *a, lode_save *save)
     save->tokens = a->flags & IS_LAYER ? 0 : a->details->tokens;
 }
 
-static void take_token_and_memory(transfer *t)
+static void load_token_and_memory(transfer *t)
 {
     const transfer_record *r = &t->record;
     uint32_t tokens = r->a->flags & IS_LAYER ? 0 : r->save->tokens;
@@ -182,7 +183,7 @@ static void take_token_and_memory(transfer *t)
     replace_data(t->world, &r->a->details->memory, r->save->memory);
 }
 
-static void take_stay(transfer *t)
+static void load_visit(transfer *t)
 {
     transfer_record *r = &t->record;
     const lode_save *save = r->save;
@@ -197,16 +198,17 @@ static void take_stay(transfer *t)
     r->a->busy_until = r->keeps_state ? save->busy_until : 0;
     replace_data(t->world, &r->a->data, r->keeps_state ? save->data : 0);
     if (t->has_format_2)
-        take_token_and_memory(t);
+        load_token_and_memory(t);
 
     uint32_t unentered = !r->keeps_state ? UINT32_MAX : t->has_format_2 ? save->unentered : 0;
     r->enters = depths_from(unentered > leaf->depth ? 0 : leaf->depth + 1U - unentered, leaf);
 }
 
-const agent_part *stay_part(void)
+const serialiser *visit_serialiser(void)
 {
-    static const agent_part part = {OWN_PART, NO_ROOM, NO_LIST, give_stay, take_stay, NULL, NULL};
-    return &part;
+    static const serialiser it = {OWN_IN_EACH_LAYER, NO_ROOM, NO_LIST, save_visit,
+                                  load_visit,        NULL,    NULL};
+    return &it;
 }
 
 /* ---- `run` ---- */
@@ -229,7 +231,7 @@ static bool has_started_run(const lode_world *world, const agent *a)
 
 /* Format 1 cannot say whether a `run` waits. It nearly always does once time has passed in its
  * state, so only the exceptions need format 2. */
-static void give_run(lode_world *world, agent *a, lode_save *save)
+static void save_run(lode_world *world, agent *a, lode_save *save)
 {
     save->run_over = (a->flags & RUN_OVER) != 0;
     save->run_failed = (a->flags & RUN_FAILED) != 0;
@@ -241,7 +243,7 @@ static void give_run(lode_world *world, agent *a, lode_save *save)
     save->run_unstarted = !has_started && time_has_passed;
 }
 
-static void take_run(transfer *t)
+static void load_run(transfer *t)
 {
     const transfer_record *r = &t->record;
     if (!r->keeps_state)
@@ -255,12 +257,16 @@ static void take_run(transfer *t)
         r->a->flags |= RUN_RESTARTS;
 }
 
-const agent_part *run_part(void)
+const serialiser *run_serialiser(void)
 {
-    static const agent_part part = {
-        OWN_PART, ROOM(wait_at, run_wait, count_waits, NULL), NO_LIST, give_run, take_run, NULL,
-        NULL};
-    return &part;
+    static const serialiser it = {OWN_IN_EACH_LAYER,
+                                  ROOM(wait_at, run_wait, count_waits, NULL),
+                                  NO_LIST,
+                                  save_run,
+                                  load_run,
+                                  NULL,
+                                  NULL};
+    return &it;
 }
 
 /* ---- The answers of `when` functions, which last for one decision ---- */
@@ -270,17 +276,21 @@ static size_t count_answers(const lode_machine *machine)
     return (size_t)machine->function_count;
 }
 
-static void carry_no_answers(transfer *t)
+static void forget_saved_answers(transfer *t)
 {
     t->record.a->flags &= (uint16_t)~ANSWERED;
 }
 
-const agent_part *answer_part(void)
+const serialiser *answer_serialiser(void)
 {
-    static const agent_part part = {
-        OWN_PART,        ROOM(answers_at, uint8_t, count_answers, NULL), NO_LIST, NULL, NULL, NULL,
-        carry_no_answers};
-    return &part;
+    static const serialiser it = {OWN_IN_EACH_LAYER,
+                                  ROOM(answers_at, uint8_t, count_answers, NULL),
+                                  NO_LIST,
+                                  NULL,
+                                  NULL,
+                                  NULL,
+                                  forget_saved_answers};
+    return &it;
 }
 
 /* ---- Parameters ---- */
@@ -296,7 +306,7 @@ static void reset_params(agent *a)
         params_of(a)[id] = machine_of(a)->param_defaults[id];
 }
 
-static void give_params(item_sink *sink, agent *a)
+static void save_params(item_sink *sink, agent *a)
 {
     const lode_machine *machine = machine_of(a);
     for (lode_id id = 0; id < machine->param_count; id++) {
@@ -306,7 +316,7 @@ static void give_params(item_sink *sink, agent *a)
     }
 }
 
-static void take_param(transfer *t, const void *item)
+static void load_param(transfer *t, const void *item)
 {
     const lode_param_value *saved = (const lode_param_value *)item;
     agent *a = t->record.a;
@@ -322,19 +332,18 @@ static void take_param(transfer *t, const void *item)
         lose(t, LODE_LOST_PARAM, saved->name);
 }
 
-const agent_part *param_part(void)
+const serialiser *param_serialiser(void)
 {
-    static const agent_part part = {
-        SHARED_PART,
+    static const serialiser it = {
+        SHARED_WITH_LAYERS,
         {0, sizeof(double), count_params, reset_params},
-        SAVED_LIST(params, param_count, lode_param_value, 1, give_params, take_param),
+        SAVED_LIST(params, param_count, lode_param_value, 1, save_params, load_param),
         NULL,
         NULL,
         NULL,
         NULL};
-    return &part;
+    return &it;
 }
-
 
 /* The active state that a saved name means, if the record has kept its leaf. */
 static const state *find_active(transfer *t, const char *name)
@@ -352,7 +361,7 @@ static size_t count_ancestors(const lode_machine *machine)
     return machine->depth;
 }
 
-static void give_ancestors(item_sink *sink, agent *a)
+static void save_ancestors(item_sink *sink, agent *a)
 {
     const state *leaf = leaf_of(a);
     for (unsigned depth = 0; depth < leaf->depth; depth++) {
@@ -367,7 +376,7 @@ static void expect_ancestors(transfer *t)
         entries_of(t->record.a)[depth] = LODE_NEVER;
 }
 
-static void take_ancestor(transfer *t, const void *item)
+static void load_ancestor(transfer *t, const void *item)
 {
     const lode_saved_state *saved = (const lode_saved_state *)item;
     const state *active = find_active(t, saved->name);
@@ -392,17 +401,17 @@ static void enter_new_ancestors(transfer *t)
     }
 }
 
-const agent_part *ancestor_part(void)
+const serialiser *ancestor_serialiser(void)
 {
-    static const agent_part part = {
-        OWN_PART,
+    static const serialiser it = {
+        OWN_IN_EACH_LAYER,
         ROOM(entries_at, flicks, count_ancestors, NULL),
-        SAVED_LIST(ancestors, ancestor_count, lode_saved_state, 1, give_ancestors, take_ancestor),
+        SAVED_LIST(ancestors, ancestor_count, lode_saved_state, 1, save_ancestors, load_ancestor),
         NULL,
         expect_ancestors,
         enter_new_ancestors,
         NULL};
-    return &part;
+    return &it;
 }
 
 /* ---- How many cues have fired. A save counts those that are due instead, because that is nearly
@@ -413,7 +422,7 @@ static size_t count_timelines(const lode_machine *machine)
     return machine->has_cues ? machine->depth + 1U : 0;
 }
 
-static void give_due_cues(item_sink *sink, agent *a)
+static void save_due_cues(item_sink *sink, agent *a)
 {
     const state *leaf = leaf_of(a);
     for (unsigned depth = 0; leaf->path_has & PATH_HAS_CUES && depth <= leaf->depth; depth++) {
@@ -437,7 +446,7 @@ static void skip_cues_so_far(transfer *t)
             skip_past_cues(t->record.a, depth, t->clock);
 }
 
-static void take_due_cues(transfer *t, const void *item)
+static void load_due_cues(transfer *t, const void *item)
 {
     const lode_saved_cues *saved = (const lode_saved_cues *)item;
     const state *active = find_active(t, saved->state);
@@ -447,17 +456,17 @@ static void take_due_cues(transfer *t, const void *item)
     *fired -= saved->due < *fired ? saved->due : *fired;
 }
 
-const agent_part *cue_part(void)
+const serialiser *cue_serialiser(void)
 {
-    static const agent_part part = {
-        OWN_PART,
+    static const serialiser it = {
+        OWN_IN_EACH_LAYER,
         ROOM(cues_at, uint32_t, count_timelines, NULL),
-        SAVED_LIST(due_cues, due_cue_count, lode_saved_cues, 2, give_due_cues, take_due_cues),
+        SAVED_LIST(due_cues, due_cue_count, lode_saved_cues, 2, save_due_cues, load_due_cues),
         NULL,
         skip_cues_so_far,
         NULL,
         skip_cues_so_far};
-    return &part;
+    return &it;
 }
 
 /* ---- Since when each `steady` rule has been true ---- */
@@ -484,7 +493,7 @@ static void reset_steady(agent *a)
         steady_of(a)[slot] = LODE_NEVER;
 }
 
-static void give_steady(item_sink *sink, agent *a)
+static void save_steady(item_sink *sink, agent *a)
 {
     const state *leaf = leaf_of(a);
     for (uint32_t i = 0; leaf->has_steady && i < leaf->rule_count; i++) {
@@ -582,7 +591,7 @@ static const rule *find_steady_rule(const transfer_record *record, steady_key ke
     return NULL;
 }
 
-static void take_steady(transfer *t, const void *item)
+static void load_steady(transfer *t, const void *item)
 {
     const lode_saved_steady *saved = (const lode_saved_steady *)item;
     const transfer_record *record = &t->record;
@@ -602,15 +611,15 @@ static void take_steady(transfer *t, const void *item)
         lose(t, LODE_LOST_STEADY, saved->to);
 }
 
-const agent_part *steady_part(void)
+const serialiser *steady_serialiser(void)
 {
-    static const agent_part part = {
-        OWN_PART,
+    static const serialiser it = {
+        OWN_IN_EACH_LAYER,
         ROOM(steady_at, flicks, count_steady_rules, reset_steady),
-        SAVED_LIST(steady, steady_count, lode_saved_steady, 1, give_steady, take_steady),
+        SAVED_LIST(steady, steady_count, lode_saved_steady, 1, save_steady, load_steady),
         NULL,
         index_steady_rules,
         free_steady_index,
         NULL};
-    return &part;
+    return &it;
 }

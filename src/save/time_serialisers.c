@@ -4,7 +4,7 @@
 /* ---- The clock, with its speed and its pauses ---- */
 
 /* What other agents have asked for in this tick is saved as if the tick were over. */
-static void give_extended_clock(const lode_world *world, const agent *a, lode_save *save)
+static void save_extended_clock(const lode_world *world, const agent *a, lode_save *save)
 {
     const agent_details *details = details_of(a);
     save->has_speed = details->next_speed != 1;
@@ -19,13 +19,13 @@ static void give_extended_clock(const lode_world *world, const agent *a, lode_sa
         save->at_speed_for = later(moment - details->since, 0);
 }
 
-static void give_clock(lode_world *world, agent *a, lode_save *save)
+static void save_clock(lode_world *world, agent *a, lode_save *save)
 {
     save->machine = machine_of(a)->name;
     save->clock = clock_of(world, a);
     save->paused = (a->flags & PAUSED) != 0;
     if (a->flags & EXTENDED)
-        give_extended_clock(world, a, save);
+        save_extended_clock(world, a, save);
 }
 
 static bool is_length(flicks time)
@@ -33,7 +33,7 @@ static bool is_length(flicks time)
     return time >= 0 && time <= LATEST_CLOCK;
 }
 
-static void take_extended_clock(transfer *t)
+static void load_extended_clock(transfer *t)
 {
     const lode_save *save = t->record.save;
     agent *a = t->record.a;
@@ -58,7 +58,7 @@ static void take_extended_clock(transfer *t)
     details->pause_due = save->pause_due;
 }
 
-static void take_clock(transfer *t)
+static void load_clock(transfer *t)
 {
     const lode_save *save = t->record.save;
     agent *a = t->record.a;
@@ -68,19 +68,19 @@ static void take_clock(transfer *t)
     a->flags |= save->paused ? PAUSED : 0;
     set_clock(t->world, a, save->clock);
     if (t->has_format_2 && (save->has_speed || save->pause_left || save->pause_due))
-        take_extended_clock(t);
+        load_extended_clock(t);
 }
 
-static void carry_clock(transfer *t)
+static void migrate_clock(transfer *t)
 {
     t->clock = clock_of(t->world, t->record.a);
 }
 
-const agent_part *clock_part(void)
+const serialiser *clock_serialiser(void)
 {
-    static const agent_part part = {SHARED_PART, NO_ROOM, NO_LIST,    give_clock,
-                                    take_clock,  NULL,    carry_clock};
-    return &part;
+    static const serialiser it = {SHARED_WITH_LAYERS, NO_ROOM, NO_LIST,      save_clock,
+                                  load_clock,         NULL,    migrate_clock};
+    return &it;
 }
 
 /* ---- Triggers ---- */
@@ -90,7 +90,7 @@ static size_t count_triggers(const lode_machine *machine)
     return (size_t)machine->trigger_count;
 }
 
-static void give_triggers(item_sink *sink, agent *a)
+static void save_triggers(item_sink *sink, agent *a)
 {
     const lode_machine *machine = machine_of(a);
     for (lode_id slot = 0; slot < machine->trigger_count; slot++) {
@@ -114,7 +114,7 @@ static void time_set_triggers(transfer *t)
 }
 
 /* A trigger that has become a plain boolean would stay true for ever, so its value is dropped. */
-static void take_trigger(transfer *t, const void *item)
+static void load_trigger(transfer *t, const void *item)
 {
     const lode_saved_trigger *saved = (const lode_saved_trigger *)item;
     agent *a = t->record.a;
@@ -139,22 +139,22 @@ static void take_trigger(transfer *t, const void *item)
     }
 }
 
-const agent_part *trigger_part(void)
+const serialiser *trigger_serialiser(void)
 {
-    static const agent_part part = {
-        SHARED_PART,
+    static const serialiser it = {
+        SHARED_WITH_LAYERS,
         ROOM(triggers_at, trigger_timer, count_triggers, NULL),
-        SAVED_LIST(triggers, trigger_count, lode_saved_trigger, 2, give_triggers, take_trigger),
+        SAVED_LIST(triggers, trigger_count, lode_saved_trigger, 2, save_triggers, load_trigger),
         NULL,
         time_set_triggers,
         NULL,
         NULL};
-    return &part;
+    return &it;
 }
 
 /* ---- Pending messages ---- */
 
-static void give_message(item_sink *sink, const agent *a, lode_id id, lode_data data, flicks due,
+static void save_message(item_sink *sink, const agent *a, lode_id id, lode_data data, flicks due,
                          int32_t scope)
 {
     lode_saved_message item = {lode_world_message_name(sink->world, id), data, due,
@@ -164,16 +164,16 @@ static void give_message(item_sink *sink, const agent *a, lode_id id, lode_data 
 }
 
 /* A save in a handler also holds the messages that wait for the end of the tick. */
-static void give_messages(item_sink *sink, agent *a)
+static void save_messages(item_sink *sink, agent *a)
 {
     size_t count = 0;
     const pending_message **list = a->messages ? list_messages(a, sink->storage, &count) : NULL;
     for (size_t i = 0; list && i < count; i++)
-        give_message(sink, a, list[i]->id, list[i]->data, list[i]->due, list[i]->scope);
+        save_message(sink, a, list[i]->id, list[i]->data, list[i]->due, list[i]->scope);
     for (const deferred_work *held = sink->world->after_tick.first; held; held = held->next)
         if (held->kind == DEFERRED_MESSAGE && outer_of(held->a) == a &&
             !(held->is_scoped && held->number != held->a->details->stay))
-            give_message(sink, a, held->id, held->data,
+            save_message(sink, a, held->id, held->data,
                          clock_of(sink->world, a) + flicks_from(held->value),
                          held->is_scoped ? layer_index(held->a) : (lode_id)NO_SCOPE);
 }
@@ -196,7 +196,7 @@ static void reserve_saved_messages(transfer *t)
     t->status = reserve_messages(t->world, t->record.save->message_count);
 }
 
-static void take_saved_message(transfer *t, const void *item)
+static void load_message(transfer *t, const void *item)
 {
     const lode_saved_message *saved = (const lode_saved_message *)item;
     lode_id id;
@@ -212,15 +212,15 @@ static void take_saved_message(transfer *t, const void *item)
         scope_message(scope, message);
 }
 
-const agent_part *message_part(void)
+const serialiser *message_serialiser(void)
 {
-    static const agent_part part = {SHARED_PART,
-                                    NO_ROOM,
-                                    SAVED_LIST(messages, message_count, lode_saved_message, 1,
-                                               give_messages, take_saved_message),
-                                    NULL,
-                                    reserve_saved_messages,
-                                    NULL,
-                                    carry_as_it_is};
-    return &part;
+    static const serialiser it = {
+        SHARED_WITH_LAYERS,
+        NO_ROOM,
+        SAVED_LIST(messages, message_count, lode_saved_message, 1, save_messages, load_message),
+        NULL,
+        reserve_saved_messages,
+        NULL,
+        leave_unchanged};
+    return &it;
 }
