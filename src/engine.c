@@ -80,6 +80,7 @@
 #include "runtime/errors.c"
 #include "runtime/exact_turn.c"
 #include "runtime/extended_turn.c"
+#include "runtime/extras.c"
 #include "runtime/handlers.c"
 #include "runtime/invariants.c"
 #include "runtime/layer_handles.c"

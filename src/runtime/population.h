@@ -20,7 +20,7 @@ static inline lode_id own_message_id(const population *group, lode_id message)
     return entry->in_machine;
 }
 
-/* ---- parts/parts.c ---- */
+/* ---- extras.c ---- */
 
 /* Sets where each part lies in a member's extras, and their size. */
 INTERNAL void lay_out_extras(population *group);

@@ -165,7 +165,6 @@ const serialiser *request_serialiser(void)
 {
     static const serialiser it = {
         OWN_IN_EACH_LAYER,
-        NO_ROOM,
         SAVED_LIST(requests, request_count, lode_saved_request, 1, save_requests, load_request),
         NULL,
         NULL,
@@ -256,7 +255,6 @@ const serialiser *change_serialiser(void)
 {
     static const serialiser it = {
         OWN_IN_EACH_LAYER,
-        NO_ROOM,
         SAVED_LIST(changes, change_count, lode_saved_change, 1, save_changes, load_change),
         NULL,
         limit_changes,
@@ -315,7 +313,6 @@ const serialiser *ending_serialiser(void)
 {
     static const serialiser it = {
         OWN_IN_EACH_LAYER,
-        NO_ROOM,
         SAVED_LIST(endings, ending_count, lode_saved_ending, 2, save_endings, load_ending),
         NULL,
         defer_enters,

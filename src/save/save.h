@@ -103,14 +103,6 @@ typedef struct item_sink {
     void (*put)(struct item_sink *sink, const void *item);
 } item_sink;
 
-/* Where a part lies in an agent's extras. */
-typedef struct part_room {
-    size_t place; /* the offset of the field of `population` that holds it; 0 for the very first */
-    size_t item_size;
-    size_t (*count)(const lode_machine *machine);
-    void (*reset)(agent *a); /* NULL if zeroes will do */
-} part_room;
-
 /* A part's list in a save. The part gives each item, and takes each back. */
 typedef struct saved_list {
     size_t items, count, item_size; /* the first two are offsets in lode_save */
@@ -122,7 +114,6 @@ typedef struct saved_list {
 /* Any function may be NULL. */
 typedef struct serialiser {
     bool is_shared; /* layers have their agent's, so only the agent's is saved */
-    part_room room;
     saved_list list;
     /* For its single fields in a save. `load_fields` comes before the list, and `finish` after. */
     void (*save_fields)(lode_world *world, agent *a, lode_save *save);
@@ -135,8 +126,6 @@ typedef struct serialiser {
 /* clang-format off */
 #define SHARED_WITH_LAYERS true
 #define OWN_IN_EACH_LAYER false
-#define ROOM(field, type, count, reset) {offsetof(population, field), sizeof(type), count, reset}
-#define NO_ROOM {0, 0, NULL, NULL}
 #define SAVED_LIST(items, count, type, format, save, load) \
     {offsetof(lode_save, items), offsetof(lode_save, count), sizeof(type), format, save, load}
 #define NO_LIST {0, 0, 0, 0, NULL, NULL}

@@ -152,35 +152,6 @@ static const serialiser *(*const all_serialisers[])(void) = {
 
 enum { SERIALISER_COUNT = COUNT_OF(all_serialisers) };
 
-/* ---- Room ---- */
-
-/* The most strictly aligned parts come first, so there is no padding. */
-void lay_out_extras(population *group)
-{
-    group->extras_size = 0;
-    for (size_t alignment = 8; alignment > 0; alignment /= 2) {
-        for (size_t i = 0; i < SERIALISER_COUNT; i++) {
-            const part_room *room = &all_serialisers[i]()->room;
-            if (!room->count || (room->item_size < 8 ? room->item_size : 8) != alignment)
-                continue;
-            ASSERT(room->item_size % alignment == 0 && (room->place || group->extras_size == 0));
-            if (room->place)
-                memcpy((char *)group + room->place, &group->extras_size, sizeof(size_t));
-            group->extras_size += room->count(group->machine) * room->item_size;
-        }
-    }
-}
-
-void reset_extras(agent *a)
-{
-    if (!a->extras)
-        return;
-    memset(a->extras, 0, a->population->extras_size);
-    for (size_t i = 0; i < SERIALISER_COUNT; i++)
-        if (all_serialisers[i]()->room.reset)
-            all_serialisers[i]()->room.reset(a);
-}
-
 static bool applies_to(const agent *a, const serialiser *s)
 {
     return !s->is_shared || !(a->flags & IS_LAYER);
@@ -403,22 +374,10 @@ static void list_restored_layers(transfer *t)
         list_running_layers(t->record.a);
 }
 
-static size_t count_layer_slots(const lode_machine *machine)
-{
-    return machine->layer_count > 0 ? (size_t)machine->layer_count + 1 : 0;
-}
-
-static void clear_layer_slots(agent *a)
-{
-    for (size_t i = 0; i < count_layer_slots(machine_of(a)); i++)
-        (layer_slots_of(a) + FIRST_RUNNING)[i] = NO_SLOT;
-}
-
 const serialiser *layer_serialiser(void)
 {
     static const serialiser it = {
         SHARED_WITH_LAYERS,
-        ROOM(layers_at, uint32_t, count_layer_slots, clear_layer_slots),
         SAVED_LIST(layers, layer_count, lode_saved_layer, 2, save_layers, load_layer),
         NULL,
         NULL,

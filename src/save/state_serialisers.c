@@ -45,8 +45,7 @@ static void load_state(transfer *t)
 
 const serialiser *state_serialiser(void)
 {
-    static const serialiser it = {OWN_IN_EACH_LAYER, NO_ROOM, NO_LIST, save_state,
-                                  load_state,        NULL,    NULL};
+    static const serialiser it = {OWN_IN_EACH_LAYER, NO_LIST, save_state, load_state, NULL, NULL};
     return &it;
 }
 
@@ -68,23 +67,11 @@ static void load_subset(transfer *t)
 
 const serialiser *subset_serialiser(void)
 {
-    static const serialiser it = {OWN_IN_EACH_LAYER, NO_ROOM, NO_LIST, save_subset,
-                                  load_subset,       NULL,    NULL};
+    static const serialiser it = {OWN_IN_EACH_LAYER, NO_LIST, save_subset, load_subset, NULL, NULL};
     return &it;
 }
 
 /* ---- History ---- */
-
-static size_t count_histories(const lode_machine *machine)
-{
-    return (size_t)machine->history_count;
-}
-
-static void reset_history(agent *a)
-{
-    for (lode_id slot = 0; slot < machine_of(a)->history_count; slot++)
-        history_of(a)[slot] = NO_STATE;
-}
 
 static void save_history(item_sink *sink, agent *a)
 {
@@ -118,7 +105,6 @@ const serialiser *history_serialiser(void)
 {
     static const serialiser it = {
         OWN_IN_EACH_LAYER,
-        ROOM(history_at, uint16_t, count_histories, reset_history),
         SAVED_LIST(history, history_count, lode_saved_history, 1, save_history, load_history),
         NULL,
         NULL,
@@ -206,20 +192,11 @@ static void load_visit(transfer *t)
 
 const serialiser *visit_serialiser(void)
 {
-    static const serialiser it = {OWN_IN_EACH_LAYER, NO_ROOM, NO_LIST, save_visit,
-                                  load_visit,        NULL,    NULL};
+    static const serialiser it = {OWN_IN_EACH_LAYER, NO_LIST, save_visit, load_visit, NULL, NULL};
     return &it;
 }
 
 /* ---- `run` ---- */
-
-static size_t count_waits(const lode_machine *machine)
-{
-    for (lode_id id = 0; id < machine->state_count; id++)
-        if (machine->states[id].run.fn)
-            return 1;
-    return 0;
-}
 
 static bool has_started_run(const lode_world *world, const agent *a)
 {
@@ -259,22 +236,11 @@ static void load_run(transfer *t)
 
 const serialiser *run_serialiser(void)
 {
-    static const serialiser it = {OWN_IN_EACH_LAYER,
-                                  ROOM(wait_at, run_wait, count_waits, NULL),
-                                  NO_LIST,
-                                  save_run,
-                                  load_run,
-                                  NULL,
-                                  NULL};
+    static const serialiser it = {OWN_IN_EACH_LAYER, NO_LIST, save_run, load_run, NULL, NULL};
     return &it;
 }
 
 /* ---- The answers of `when` functions, which last for one decision ---- */
-
-static size_t count_answers(const lode_machine *machine)
-{
-    return (size_t)machine->function_count;
-}
 
 static void forget_saved_answers(transfer *t)
 {
@@ -283,28 +249,12 @@ static void forget_saved_answers(transfer *t)
 
 const serialiser *answer_serialiser(void)
 {
-    static const serialiser it = {OWN_IN_EACH_LAYER,
-                                  ROOM(answers_at, uint8_t, count_answers, NULL),
-                                  NO_LIST,
-                                  NULL,
-                                  NULL,
-                                  NULL,
+    static const serialiser it = {OWN_IN_EACH_LAYER,   NO_LIST, NULL, NULL, NULL,
                                   forget_saved_answers};
     return &it;
 }
 
 /* ---- Parameters ---- */
-
-static size_t count_params(const lode_machine *machine)
-{
-    return (size_t)machine->param_count;
-}
-
-static void reset_params(agent *a)
-{
-    for (lode_id id = 0; id < machine_of(a)->param_count; id++)
-        params_of(a)[id] = machine_of(a)->param_defaults[id];
-}
 
 static void save_params(item_sink *sink, agent *a)
 {
@@ -336,7 +286,6 @@ const serialiser *param_serialiser(void)
 {
     static const serialiser it = {
         SHARED_WITH_LAYERS,
-        {0, sizeof(double), count_params, reset_params},
         SAVED_LIST(params, param_count, lode_param_value, 1, save_params, load_param),
         NULL,
         NULL,
@@ -355,11 +304,6 @@ static const state *find_active(transfer *t, const char *name)
 }
 
 /* ---- When each ancestor was entered ---- */
-
-static size_t count_ancestors(const lode_machine *machine)
-{
-    return machine->depth;
-}
 
 static void save_ancestors(item_sink *sink, agent *a)
 {
@@ -405,7 +349,6 @@ const serialiser *ancestor_serialiser(void)
 {
     static const serialiser it = {
         OWN_IN_EACH_LAYER,
-        ROOM(entries_at, flicks, count_ancestors, NULL),
         SAVED_LIST(ancestors, ancestor_count, lode_saved_state, 1, save_ancestors, load_ancestor),
         NULL,
         expect_ancestors,
@@ -416,11 +359,6 @@ const serialiser *ancestor_serialiser(void)
 
 /* ---- How many cues have fired. A save counts those that are due instead, because that is nearly
  * always none, and stays true when a patch changes the timeline. ---- */
-
-static size_t count_timelines(const lode_machine *machine)
-{
-    return machine->has_cues ? machine->depth + 1U : 0;
-}
 
 static void save_due_cues(item_sink *sink, agent *a)
 {
@@ -460,7 +398,6 @@ const serialiser *cue_serialiser(void)
 {
     static const serialiser it = {
         OWN_IN_EACH_LAYER,
-        ROOM(cues_at, uint32_t, count_timelines, NULL),
         SAVED_LIST(due_cues, due_cue_count, lode_saved_cues, 2, save_due_cues, load_due_cues),
         NULL,
         skip_cues_so_far,
@@ -481,17 +418,6 @@ typedef struct steady_key {
 } steady_key;
 
 enum { KEYS_A_RULE = 3 };
-
-static size_t count_steady_rules(const lode_machine *machine)
-{
-    return (size_t)machine->steady_count;
-}
-
-static void reset_steady(agent *a)
-{
-    for (lode_id slot = 0; slot < machine_of(a)->steady_count; slot++)
-        steady_of(a)[slot] = LODE_NEVER;
-}
 
 static void save_steady(item_sink *sink, agent *a)
 {
@@ -615,7 +541,6 @@ const serialiser *steady_serialiser(void)
 {
     static const serialiser it = {
         OWN_IN_EACH_LAYER,
-        ROOM(steady_at, flicks, count_steady_rules, reset_steady),
         SAVED_LIST(steady, steady_count, lode_saved_steady, 1, save_steady, load_steady),
         NULL,
         index_steady_rules,

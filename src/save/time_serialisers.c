@@ -78,17 +78,12 @@ static void migrate_clock(transfer *t)
 
 const serialiser *clock_serialiser(void)
 {
-    static const serialiser it = {SHARED_WITH_LAYERS, NO_ROOM, NO_LIST,      save_clock,
+    static const serialiser it = {SHARED_WITH_LAYERS, NO_LIST, save_clock,
                                   load_clock,         NULL,    migrate_clock};
     return &it;
 }
 
 /* ---- Triggers ---- */
-
-static size_t count_triggers(const lode_machine *machine)
-{
-    return (size_t)machine->trigger_count;
-}
 
 static void save_triggers(item_sink *sink, agent *a)
 {
@@ -143,7 +138,6 @@ const serialiser *trigger_serialiser(void)
 {
     static const serialiser it = {
         SHARED_WITH_LAYERS,
-        ROOM(triggers_at, trigger_timer, count_triggers, NULL),
         SAVED_LIST(triggers, trigger_count, lode_saved_trigger, 2, save_triggers, load_trigger),
         NULL,
         time_set_triggers,
@@ -216,7 +210,6 @@ const serialiser *message_serialiser(void)
 {
     static const serialiser it = {
         SHARED_WITH_LAYERS,
-        NO_ROOM,
         SAVED_LIST(messages, message_count, lode_saved_message, 1, save_messages, load_message),
         NULL,
         reserve_saved_messages,
