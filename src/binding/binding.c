@@ -25,14 +25,11 @@
 #include "api/machine/plan_entries.c"
 #include "api/machine/plan_fields.c"
 
-#include "api/save/agent_save.c"
-#include "api/save/losses.c"
-#include "api/save/methods.c"
+#include "api/save/restore.c"
+#include "api/save/rollback.c"
+#include "api/save/save.c"
 #include "api/save/table_reader.c"
 #include "api/save/table_writer.c"
-#include "api/save/world_reload.c"
-#include "api/save/world_rewind.c"
-#include "api/save/world_save.c"
 
 #include "api/agent_control.c"
 #include "api/agent_ffi.c"

@@ -2,7 +2,7 @@
 #ifndef LODE_BINDING_API_SAVE_SAVES_H
 #define LODE_BINDING_API_SAVE_SAVES_H
 
-#include "../../refs/refs.h"
+#include "../../call/call.h"
 
 /* These add to the table of methods at the top. */
 BINDING void put_agent_save_methods(lua_State *L);
@@ -37,7 +37,7 @@ BINDING const lode_saved_world *read_saved_world_table(lua_State *L, int index);
 BINDING void make_saved_data(lua_State *L, world_box *box, int kept);
 BINDING void drop_saved_data(lua_State *L, world_box *box, int kept);
 
-/* ---- losses.c ---- */
+/* ---- restore.c ---- */
 
 /* Pushes the list of `{ agent, layer, what, name }`. NULL counts as no loss. */
 BINDING void push_losses(lua_State *L, world_box *box, const lode_losses *lost);

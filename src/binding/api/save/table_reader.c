@@ -1,5 +1,4 @@
 /* From a table, which may be damaged, to the engine's save. */
-#include "../../call/call.h"
 #include "saves.h"
 
 #include <locale.h>

@@ -1,5 +1,4 @@
 /* world:snapshot, world:rewind, and a snapshot's userdata. */
-#include "../../call/call.h"
 #include "saves.h"
 
 #define SNAPSHOT_TYPE "lodestate.snapshot"

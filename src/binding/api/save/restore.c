@@ -1,42 +1,59 @@
-/* world:save, world:restore, world:agent and world:hash. */
-#include "../../call/call.h"
+/* agent:restore, world:restore and world:reload, and their reports of what was lost. */
 #include "saves.h"
 
-int l_world_save(lua_State *L)
+void push_losses(lua_State *L, world_box *box, const lode_losses *lost)
 {
-    enum { COPIES = 2 };
-    world_box *box = check_world(L);
-    lua_settop(L, 1);
-    lua_newtable(L);
-    held *result = push_held(L, lode_free);
-    const lode_saved_world *save = NULL;
-    check_status(L, box, lode_world_save(check_world(L)->world, &save));
-    result->thing = save;
-    push_saved_table(L, COPIES, lode_saved_world_layout(), save);
-    release_held(result);
-    return 1;
+    size_t count = lost ? lost->count : 0;
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    lua_createtable(L, (int)count, 0);
+    for (size_t i = 0; i < count; i++) {
+        const lode_loss *loss = &lost->items[i];
+        lua_createtable(L, 0, 3);
+        if (push_known_agent(L, 1, box, loss->agent))
+            lua_setfield(L, -2, "agent");
+        put_name(L, "layer", loss->layer);
+        put_name(L, "what", lode_loss_name(loss->kind));
+        put_name(L, "name", loss->name);
+        lua_rawseti(L, -2, (int)i + 1);
+    }
 }
 
-int l_world_agent(lua_State *L)
+void push_loss_report(lua_State *L, world_box *box, size_t agents, const lode_losses *lost)
 {
-    world_box *box = check_world(L);
-    double id = check_number(L, 2, "an agent's id");
-    bool is_an_id = id >= 1 && id <= UINT32_MAX && id == (double)(uint32_t)id;
-    lode_agent found = lode_world_agent(box->world, is_an_id ? (uint32_t)id : 0);
-    if (!found.world || !push_known_agent(L, 1, box, found))
-        lua_pushnil(L);
-    return 1;
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    lua_createtable(L, 0, 2);
+    put_number(L, "agents", (double)agents);
+    push_losses(L, box, lost);
+    lua_setfield(L, -2, "lost");
 }
 
-int l_world_hash(lua_State *L)
+int l_agent_restore(lua_State *L)
 {
-    world_box *box = check_world(L);
-    uint64_t hash;
-    check_status(L, box, lode_world_hash(box->world, &hash));
-    char digits[16];
-    for (size_t i = sizeof digits; i-- > 0; hash >>= 4)
-        digits[i] = "0123456789abcdef"[hash & 15];
-    lua_pushlstring(L, digits, sizeof digits);
+    enum { SAVE = 2, OPTIONS, KEPT };
+    static const char *const keys[] = {"lenient", NULL};
+    const agent_ref *ref = check_agent(L);
+    lua_settop(L, OPTIONS);
+    /* Options are read only from a table, since a caller may pass on arguments of its own. */
+    bool is_lenient = lua_istable(L, OPTIONS) && check_options(L, OPTIONS, keys) &&
+                      push_option(L, OPTIONS, "lenient", LUA_TBOOLEAN) && lua_toboolean(L, -1);
+    lua_settop(L, OPTIONS);
+    const lode_save *save = read_save_table(L, SAVE);
+    held *losses = is_lenient ? push_held(L, lode_free) : NULL;
+    make_saved_data(L, ref->box, KEPT);
+
+    session s;
+    void *context = open_session(&s, L, ref->box);
+    const lode_losses *lost = NULL;
+    lode_status status = losses ? lode_agent_restore_lenient(handle_in(ref), save, &lost, context)
+                                : lode_agent_restore(handle_in(ref), save, context);
+    if (losses)
+        losses->thing = lost;
+    drop_saved_data(L, ref->box, KEPT);
+    close_session(&s, status);
+    if (!losses)
+        return 0;
+    push_losses(L, ref->box, lost);
+    release_held(losses);
     return 1;
 }
 
@@ -216,5 +233,89 @@ int l_world_restore(lua_State *L)
         return luaL_error(L, "not enough memory");
     push_loss_report(L, box, r.save->agent_count, lost);
     release_held(losses);
+    return 1;
+}
+
+/* ---- world:reload ---- */
+
+/* In C, since the engine tells of a loss where no finaliser may run. */
+typedef struct loss_list {
+    lode_allocator allocator;
+    lode_loss *items;
+    size_t count, capacity;
+    bool is_incomplete;
+} loss_list;
+
+static void note_loss(void *user, const lode_loss *loss)
+{
+    loss_list *list = (loss_list *)user;
+    if (list->count == list->capacity) {
+        size_t capacity = 2 * list->capacity + 8;
+        void *items = list->allocator.resize(list->allocator.user, list->items,
+                                             list->capacity * sizeof(lode_loss),
+                                             capacity * sizeof(lode_loss));
+        list->is_incomplete |= !items;
+        if (!items)
+            return;
+        list->items = (lode_loss *)items;
+        list->capacity = capacity;
+    }
+    list->items[list->count++] = *loss;
+}
+
+static void free_losses(const void *thing)
+{
+    const loss_list *list = (const loss_list *)thing;
+    lode_allocator allocator = list->allocator;
+    if (list->items)
+        allocator.resize(allocator.user, list->items, list->capacity * sizeof(lode_loss), 0);
+    allocator.resize(allocator.user, (void *)list, sizeof *list, 0);
+}
+
+static loss_list *hold_losses(lua_State *L, held *hold)
+{
+    lode_allocator allocator = state_allocator(L);
+    loss_list *list = (loss_list *)allocator.resize(allocator.user, NULL, 0, sizeof *list);
+    if (!list) {
+        luaL_error(L, "not enough memory");
+        COMPAT_UNREACHABLE();
+    }
+    hold->thing = memset(list, 0, sizeof *list);
+    list->allocator = allocator;
+    return list;
+}
+
+static size_t count_agents_of(lua_State *L, const lode_machine *machine)
+{
+    size_t count;
+    const lode_agent *handles = list_handles(L, &count);
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        found += lode_agent_machine(handles[i]) == machine;
+    return found;
+}
+
+int l_world_reload(lua_State *L)
+{
+    world_box *box = check_world(L);
+    lua_settop(L, 3);
+    check_machine(L, 3);
+    held *old_hold = push_machine_hold(L, 2);
+    const lode_machine *old_machine = ((const script_machine *)old_hold->thing)->machine;
+    held *losses = push_held(L, free_losses);
+    loss_list *list = hold_losses(L, losses);
+    lode_loss_listener listener = {NULL, list, note_loss};
+    size_t count = count_agents_of(L, old_machine);
+    const lode_machine *new_machine = use_machine(L, 1, box, 3)->machine;
+
+    session s;
+    close_session(&s, lode_world_reload(box->world, old_machine, new_machine, &listener,
+                                        open_session(&s, L, box)));
+    if (list->is_incomplete)
+        luaL_error(L, "the agents were reloaded, but there is not enough memory for the report");
+    lode_losses lost = {list->items, list->count};
+    push_loss_report(L, box, count, &lost);
+    release_held(losses);
+    release_held(old_hold);
     return 1;
 }
