@@ -9,7 +9,7 @@ files["tests"] = { std = "+busted" }
 files["examples/embed/love"] = { std = "+love" }
 files["examples/tutorial"] = { std = "+love" }
 files["tests/love"] = { std = "+love" }
-files["hosts/love"] = { std = "+love", read_globals = { "love._os" } }
+files["hosts/love"] = { std = "+love", read_globals = { "love._os", "love._version_major" } }
 files["*.rockspec"] = { std = "rockspec" }
 files["lua/lodestate/types"] = { unused = false, max_comment_line_length = false }
 files["examples/embed/host"] = { read_globals = { "lodestate" } }

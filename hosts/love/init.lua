@@ -39,12 +39,37 @@ local function fail_as_missing(path)
   )
 end
 
----@param path string
+---Removes the copies of other versions, and the drafts of games that died while they wrote one.
+---@param copy string
+local function remove_old_files(copy)
+  for _, name in ipairs(fs.getDirectoryItems(COPIES)) do
+    local path = COPIES .. "/" .. name
+    local about = path ~= copy and fs.getInfo(path)
+    if about and not (name:find("%.draft$") and os.time() - (about.modtime or 0) < 60) then
+      fs.remove(path)
+    end
+  end
+end
+
+---Another game may be running the copy, so a new one is written as a draft, and then renamed.
+---@param copy string
 ---@param bytes string
-local function write(path, bytes)
-  local is_written, problem = fs.write(path, bytes)
+local function write_copy(copy, bytes)
+  local saves = fs.getSaveDirectory() .. "/"
+  local draft = ("%s.%s%d.draft"):format(copy, tostring({}):match("%x+$"), os.clock() * 1e6)
+  fs.createDirectory(COPIES)
+  local is_written, problem = fs.write(draft, bytes)
+  if is_written and os.rename(saves .. draft, saves .. copy) then
+    return
+  end
+  fs.remove(draft)
+  -- Windows cannot rename in every alphabet, but it locks a file that is loaded or half written.
+  if is_written and fs.read(copy) ~= bytes then
+    fs.remove(copy)
+    is_written, problem = fs.write(copy, bytes)
+  end
   if not is_written then
-    fail("cannot copy the library into %s: %s", fs.getSaveDirectory(), tostring(problem))
+    fail("cannot copy the library into %s: %s", saves, tostring(problem))
   end
 end
 
@@ -54,49 +79,54 @@ end
 local function copy_out(path)
   local bytes = fs.getInfo(path) and fs.read(path) or fail_as_missing(path)
   local data = require "love.data"
-  local hash = data.encode("string", "hex", data.hash("sha1", bytes)):sub(1, 16)
-  local copy = COPIES .. "/" .. hash .. path:match("%.%a+$")
-  if fs.getInfo(copy) and fs.read(copy) == bytes then
-    return copy
-  end
-
-  fs.createDirectory(COPIES)
-  for _, name in ipairs(fs.getDirectoryItems(COPIES)) do
-    if name:sub(1, #hash) ~= hash then
-      fs.remove(COPIES .. "/" .. name)
-    end
-  end
-  -- A second game that starts at the same moment must never load half a file. On Windows the
-  -- renaming can fail, but there the system refuses a file that is being written.
-  local draft, saves = copy .. "." .. tostring({}):match("%x+$"), fs.getSaveDirectory() .. "/"
-  write(draft, bytes)
-  if not os.rename(saves .. draft, saves .. copy) then
-    fs.remove(draft)
-    write(copy, bytes)
+  local hash = love._version_major >= 12 and data.hash("string", "sha1", bytes)
+    or data.hash("sha1", bytes)
+  local copy = COPIES
+    .. "/"
+    .. data.encode("string", "hex", hash):sub(1, 16)
+    .. path:match("%.%a+$")
+  remove_old_files(copy)
+  if fs.read(copy) ~= bytes then
+    write_copy(copy, bytes)
   end
   return copy
 end
 
----@param path string
----@return lodestate
+---@param path string a path of the system's
+---@return lodestate?
+---@return string? problem
 local function open_library(path)
   local open, problem = package.loadlib(path, "luaopen_lodestate_native")
-  if not open then
-    fail("cannot load %s: %s", path, problem)
-  end
-  return open()
+  return open and open(), problem
 end
 
----LÖVE's `require` takes a path in any alphabet, and package.loadlib on Windows does not.
+---On Windows, LÖVE's `require` takes a path in any alphabet, and package.loadlib does not. All
+---threads share the search path, so this is the last way to try.
 ---@param copy string
----@return lodestate
-local function open_copy(copy)
+---@return lodestate?
+local function require_copy(copy)
   local search_path = fs.getCRequirePath()
-  fs.setCRequirePath(copy)
+  fs.setCRequirePath(search_path .. ";" .. copy)
   local is_open, lode = pcall(require, "lodestate.native")
   fs.setCRequirePath(search_path)
-  -- LÖVE does not say why a library failed, so the second way is there for its message.
-  return is_open and lode or open_library(fs.getSaveDirectory() .. "/" .. copy)
+  return is_open and lode or nil
+end
+
+---@param path string a path of love.filesystem's
+---@return lodestate?
+---@return string? problem
+local function open_in_love(path)
+  local home = fs.getRealDirectory(path)
+  local lode, problem = home and open_library(home .. "/" .. path), nil
+  if not lode then
+    -- The channel is a lock, so that the game's threads take turns.
+    require("love.thread").getChannel(COPIES):performAtomic(function()
+      local copy = copy_out(path)
+      lode, problem = open_library(fs.getSaveDirectory() .. "/" .. copy)
+      lode = lode or require_copy(copy)
+    end)
+  end
+  return lode, problem
 end
 
 ---love.filesystem refuses the steps `.` and `..`.
@@ -136,7 +166,7 @@ end
 ---@return table? file
 ---@return string? problem
 local function open_trace(path)
-  local file, problem = fs.newFile(path, "w")
+  local file, problem = (fs.openFile or fs.newFile)(path, "w") -- LÖVE 12 has the first
   if not file then
     return nil, ("%s in %s: %s"):format(path, fs.getSaveDirectory(), problem)
   end
@@ -145,11 +175,12 @@ local function open_trace(path)
 end
 
 local library = library_path(...)
-if not fs then
-  return open_library(library)
+local lode, problem = (fs and open_in_love or open_library)(fs and without_dots(library) or library)
+if not lode then
+  fail("cannot load %s: %s", library, problem)
+elseif not fs then
+  return lode
 end
-
-local lode = open_copy(copy_out(without_dots(library) or library))
 lode.reader(read)
 package.loaded["lodestate.record_file"].open = open_trace
 return lode

@@ -46,10 +46,13 @@
 #define ALWAYS_INLINE static inline
 #endif
 
-#ifdef __cplusplus
+/* LuaRocks and Defold name no standard, so MSVC and Apple's clang fall back to older ones. */
+#if defined(__cplusplus) && __cplusplus >= 201103L
 #define STATIC_ASSERT(condition, text) static_assert(condition, text)
-#else
+#elif !defined(__cplusplus) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
 #define STATIC_ASSERT(condition, text) _Static_assert(condition, text)
+#else
+#define STATIC_ASSERT(condition, text) extern int lode_static_assert(char(*)[(condition) ? 1 : -1])
 #endif
 
 /* For the engine's own invariants, never for a user's mistake. Without LODE_DEBUG the condition is

@@ -15,14 +15,28 @@ test_love() {
   ONLY="pinned game" passes_specs /semantics/worlds_spec luajit
 }
 
+# The tutorial's step. micromamba fails here, as it does where it is not installed.
+test_love_local() {
+  mkdir bin
+  ln -s /bin/false bin/micromamba
+  PATH=$PWD/bin:$PATH XDG_CACHE_HOME=$PWD/cache "$package/dev" dist love-local
+  cp -R "$package/tests/love/shipped" game
+  mkdir game/lib
+  cp -R "$package/build/dist/love-local/lodestate" game/lib
+  XDG_DATA_HOME=$PWD/saves love game | grep "shipped, not fused"
+}
+
 # Defold's SDK is not here. tests/packaging/defold stands in for the little that the extension uses.
 test_defold() {
   unpack_part defold
-  local extension=$dist/defold/lodestate lua
+  local extension=$dist/defold/lodestate lua options
   for lua in luajit lua5.1; do
+    # Defold gives no -std, and Apple's clang then takes gnu++98.
+    options=(-std=gnu++98)
+    [[ $lua == luajit ]] || options=(-std=c++11 "${strict[@]}")
     mkdir -p "$lua/dmsdk/lua"
     cp "$(pkg-config --cflags-only-I $lua | sed 's/^-I//; s/ .*//')"/*.h "$lua/dmsdk/lua"
-    clang++ -std=c++11 -fno-exceptions -fno-rtti "${strict[@]}" -I"$here/defold" -isystem "$lua" \
+    clang++ "${options[@]}" -fno-exceptions -fno-rtti -I"$here/defold" -isystem "$lua" \
       -I"$extension/include" -x c++ "$extension"/src/* "$here/defold/engine.cpp" \
       $(pkg-config --libs $lua) -o engine
     prints <(echo "the game ran") ./engine "$here/defold/game.lua"
@@ -49,6 +63,9 @@ runs_miner() {
 }
 
 test_rock() {
+  # LuaRocks names no standard, and MSVC then does not know _Static_assert.
+  gcc -std=gnu99 -D_Static_assert=unknown -fsyntax-only $(pkg-config --cflags lua5.4) \
+    "$package/src/binding/core.c" "$package/src/cli/terminal.c"
   unpack_part rock
   rocks install --tree "$PWD/built" "$dist"/rock/*.src.rock CFLAGS=-fPIC
   runs_miner "$PWD/built"

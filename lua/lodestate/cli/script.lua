@@ -94,12 +94,32 @@ local function blame_no_break_space(cause, text)
   return is_cause and cause .. " (a no-break space; replace each with a plain space)" or cause
 end
 
+---A game keeps its Lodestate in a folder such as `lib`, and that one may be built for another Lua.
+---@param name string
+---@return function?
+local function find_own_module(name)
+  local path = "." .. name:lower():gsub("[/\\]", "."):gsub("%.init$", "")
+  return path:find("%.lodestate$") and function()
+    return (require "lodestate")
+  end or nil
+end
+
+---Gives scripts the command's Lodestate: under any name, and as the global that Defold has.
+local function supply_own_module()
+  local searchers = package.searchers or rawget(package, "loaders")
+  if searchers[2] ~= find_own_module then
+    rawset(_G, "lodestate", (require "lodestate"))
+    table.insert(searchers, 2, find_own_module)
+  end
+end
+
 ---Compiles a script, and lets it `require` the files beside it.
 ---@param path string
 ---@return function
 function script.load(path)
   local text = source_of(read(path), path)
   local chunk, cause = script.compile(text, "@" .. path)
+  supply_own_module()
   local directory = path:match("^.*[/\\]") or "./"
   local beside = (";%s?.lua;%s?/init.lua"):format(directory, directory)
   if not directory:find("[;?]") and not package.path:find(beside, 1, true) then

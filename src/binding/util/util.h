@@ -33,10 +33,14 @@
 #define ASSERT(condition) ((void)(0 && (condition)))
 #endif
 
-#if !defined(STATIC_ASSERT) && defined(__cplusplus)
+#ifndef STATIC_ASSERT /* as in base.h */
+#if defined(__cplusplus) && __cplusplus >= 201103L
 #define STATIC_ASSERT(condition, text) static_assert(condition, text)
-#elif !defined(STATIC_ASSERT)
+#elif !defined(__cplusplus) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
 #define STATIC_ASSERT(condition, text) _Static_assert(condition, text)
+#else
+#define STATIC_ASSERT(condition, text) extern int lode_static_assert(char(*)[(condition) ? 1 : -1])
+#endif
 #endif
 
 /* Names and fields, between Lua and C. */

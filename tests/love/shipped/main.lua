@@ -2,6 +2,13 @@
 -- luacheck: globals love
 love._os = os.getenv("SYSTEM") or love._os
 local fs = love.filesystem
+if os.getenv("AS_LOVE_12") then -- with what it deprecates taken away
+  local hash = love.data.hash
+  love._version_major, fs.openFile, fs.newFile = 12, fs.newFile, nil
+  love.data.hash = function(container, ...)
+    return assert(container == "string") and hash(...)
+  end
+end
 local search_path = fs.getCRequirePath()
 local lode = require "lib.lodestate"
 assert(fs.getCRequirePath() == search_path)

@@ -35,6 +35,20 @@ describe("the command", function()
     end
   end)
 
+  it("gives a game's script its own module, under whatever name the game has for it", function()
+    command.shell("mkdir -p " .. command.quote(command.path("lib/lodestate")))
+    write("lib/lodestate/init.lua", 'error("this folder is for LÖVE")')
+    local forms = { 'require "lib.lodestate"', 'require "lib/lodestate/init"', "lodestate" }
+    for _, form in ipairs(forms) do
+      local text = ('return (%s).machine { start = "idle", states = { idle = {} } }'):format(form)
+      for _, name in ipairs { "check", "repl" } do
+        local result = run { name, write("game.lua", text) }
+        assert.same({ 0, "" }, { result.status, result.err })
+      end
+    end
+    expect(run({ "run", write("other.lua", 'require "my_lodestate"') }).err, "not found")
+  end)
+
   it("names the examples when a bare word is none of them", function()
     expect(run({ "run", "minor" }).err, "the examples are miner, guard")
   end)
