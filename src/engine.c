@@ -53,11 +53,11 @@
 #include "check/solver_extended.c"
 #include "check/timelines.c"
 
-#include "gem/advice.c"
 #include "gem/arguments.c"
 #include "gem/blocks.c"
 #include "gem/definitions.c"
 #include "gem/directory.c"
+#include "gem/doubts.c"
 #include "gem/files.c"
 #include "gem/findings.c"
 #include "gem/keywords.c"

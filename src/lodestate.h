@@ -154,7 +154,6 @@ typedef struct lode_diagnostic {
     const char *subject; /* the name that it is about, or "" */
     const char *message;
     lode_place place;
-    bool is_advice;              /* less than a warning: only lode_machine_advise lists it */
     const lode_machine *machine; /* the layer's machine that it is about, or NULL */
 } lode_diagnostic;
 
@@ -603,10 +602,7 @@ LODE_API bool lode_machine_rename(const lode_machine *machine, lode_renamed_kind
  * Free the report with lode_free. */
 LODE_API lode_status lode_machine_check(const lode_machine *machine, const lode_report **report);
 
-/* As lode_machine_check, but the report also holds advice: the findings with `is_advice`. */
-LODE_API lode_status lode_machine_advise(const lode_machine *machine, const lode_report **report);
-
-/* The codes that warnings and advice can have, from index 0. NULL follows the last. */
+/* The codes that warnings can have, from index 0. NULL follows the last. */
 LODE_API const char *lode_warning_code(size_t index);
 
 /* ---- Worlds ---------------------------------------------------------------------------- */

@@ -114,9 +114,7 @@ static lode_report keep_report(assembly *work, lode_report found)
 
 static bool assemble_warnings(assembly *work)
 {
-    lode_report advice = {work->builder->advice.items, work->builder->advice.count};
     work->machine->warnings = keep_report(work, lode_builder_report(work->builder));
-    work->machine->advice = keep_report(work, advice);
     return true;
 }
 

@@ -50,7 +50,6 @@ void lode_builder_destroy(lode_builder *builder)
     ARRAY_FREE(allocator, builder->layers);
     ARRAY_FREE(allocator, builder->renames);
     ARRAY_FREE(allocator, builder->listings);
-    ARRAY_FREE(allocator, builder->advice);
     ARRAY_FREE(allocator, builder->problems);
     arena_free(&builder->storage);
 }

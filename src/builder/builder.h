@@ -110,7 +110,7 @@ struct lode_builder {
     ARRAY(draft_rename) renames;
     ARRAY(listing) listings;
 
-    ARRAY(lode_diagnostic) problems, advice;
+    ARRAY(lode_diagnostic) problems;
     size_t error_count, warning_count;
     uint64_t suggestion_work;
     bool over_limit, finished;

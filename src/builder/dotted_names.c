@@ -83,7 +83,7 @@ static text begin_dotted_message(const assembly *work, const dotted_use *use)
 static lode_diagnostic dotted_error(const assembly *work, const dotted_use *use, const char *code,
                                     const char *message)
 {
-    lode_diagnostic found = {true, code, use->name->name, message, use->name->place, false, NULL};
+    lode_diagnostic found = {true, code, use->name->name, message, use->name->place, NULL};
     if (use->layer != LODE_NONE)
         found.machine = work->layers[use->layer].machine;
     return found;

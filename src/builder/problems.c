@@ -2,12 +2,7 @@
 #include "problems.h"
 #include "builder.h"
 
-enum {
-    MOST_ERRORS = 100,
-    MOST_WARNINGS = 1000,
-    MOST_ADVICE = 1000,
-    MOST_SUGGESTION_WORK = 200000000
-};
+enum { MOST_ERRORS = 100, MOST_WARNINGS = 1000, MOST_SUGGESTION_WORK = 200000000 };
 
 static lode_diagnostic keep_diagnostic(lode_builder *builder, lode_diagnostic kept)
 {
@@ -17,15 +12,6 @@ static lode_diagnostic keep_diagnostic(lode_builder *builder, lode_diagnostic ke
     kept.message = arena_string(storage, kept.message ? kept.message : "");
     kept.place = place_keep(&kept.place, &builder->place_strings, storage);
     return kept;
-}
-
-static void add_advice(lode_builder *builder, const lode_diagnostic *advice)
-{
-    if (builder->advice.count == MOST_ADVICE)
-        return;
-    lode_diagnostic kept = keep_diagnostic(builder, *advice);
-    if (!ARRAY_PUSH(&builder->storage.allocator, builder->advice, kept))
-        builder->storage.failed = true;
 }
 
 static void add_problem(lode_builder *builder, lode_diagnostic kept)
@@ -42,7 +28,6 @@ static void add_problem(lode_builder *builder, lode_diagnostic kept)
         kept.message = kept.is_error ? "too many errors: the rest are left out"
                                      : "too many warnings: the rest are left out";
     }
-    kept.is_advice = false;
     kept = keep_diagnostic(builder, kept);
     if (!ARRAY_PUSH(&builder->storage.allocator, builder->problems, kept))
         builder->storage.failed = true;
@@ -50,18 +35,14 @@ static void add_problem(lode_builder *builder, lode_diagnostic kept)
 
 void lode_builder_diagnose(lode_builder *builder, const lode_diagnostic *diagnostic)
 {
-    if (!builder || !diagnostic)
-        return;
-    if (diagnostic->is_advice && !diagnostic->is_error)
-        add_advice(builder, diagnostic);
-    else
+    if (builder && diagnostic)
         add_problem(builder, *diagnostic);
 }
 
 lode_report lode_builder_report(const lode_builder *builder)
 {
     static const lode_diagnostic no_memory = {
-        true, "memory", "", "not enough memory", {NULL, 0, 0, NULL, 0, false}, false, NULL};
+        true, "memory", "", "not enough memory", {NULL, 0, 0, NULL, 0, false}, NULL};
     lode_report report = {&no_memory, 1};
     if (builder && !builder->storage.failed) {
         report.items = builder->problems.items;
@@ -80,7 +61,7 @@ text problem_begin(lode_builder *builder, site at)
 void problem_end(lode_builder *builder, site at, text *message, bool is_error, const char *code,
                  const char *subject)
 {
-    lode_diagnostic found = {is_error, code, subject, text_string(message), *at.place, false, NULL};
+    lode_diagnostic found = {is_error, code, subject, text_string(message), *at.place, NULL};
     builder->storage.failed |= message->failed;
     lode_builder_diagnose(builder, &found);
     text_free(message);

@@ -4,14 +4,10 @@
 /* Each check may take this many steps, over all the layers together. */
 enum { CHECK_STEPS = 100000000 };
 
-static const struct {
-    void (*run)(checker *);
-    bool is_advice;
-} checks[] = {
-    {repeat_build_findings, false}, {check_near_misses, false},    {check_requests_served, false},
-    {check_subset_transits, false}, {check_reachability, false},   {check_instant_cycles, false},
-    {check_shadowed_rules, false},  {check_on_items, false},       {check_oscillation, false},
-    {check_timelines, false},       {advise_on_early_exits, true}, {advise_on_final_states, true}};
+static void (*const checks[])(checker *) = {
+    repeat_build_findings, check_near_misses,    check_requests_served, check_subset_transits,
+    check_reachability,    check_instant_cycles, check_shadowed_rules,  check_on_items,
+    check_oscillation,     check_timelines,      check_early_exits,     check_final_states};
 
 bool check_affords(checker *check, uint64_t steps)
 {
@@ -41,13 +37,9 @@ static void check_one_machine(checker *check, uint64_t *steps_taken)
     if (!survey_machine(check))
         return;
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
-        bool was_incomplete = check->incomplete;
         check->steps_left = CHECK_STEPS - steps_taken[i];
-        if (check->wants_advice || !checks[i].is_advice)
-            checks[i].run(check);
+        checks[i](check);
         steps_taken[i] = CHECK_STEPS - check->steps_left;
-        /* Advice that was cut short is no reason for a warning. */
-        check->incomplete = checks[i].is_advice ? was_incomplete : check->incomplete;
     }
 }
 
@@ -65,8 +57,7 @@ static void run_checks(checker *check)
         report_incomplete(check);
 }
 
-static lode_status make_check_report(const lode_machine *machine, bool wants_advice,
-                                     const lode_report **report)
+lode_status lode_machine_check(const lode_machine *machine, const lode_report **report)
 {
     *report = NULL;
     if (!machine)
@@ -77,7 +68,6 @@ static lode_status make_check_report(const lode_machine *machine, bool wants_adv
         return LODE_NO_MEMORY;
     checker check = ZEROED;
     check.outer = machine;
-    check.wants_advice = wants_advice;
     check.storage = result_arena(made);
     check.scratch = arena_make(allocator);
     check.message = text_make(allocator);
@@ -98,14 +88,4 @@ static lode_status make_check_report(const lode_machine *machine, bool wants_adv
     }
     *report = made;
     return LODE_OK;
-}
-
-lode_status lode_machine_check(const lode_machine *machine, const lode_report **report)
-{
-    return make_check_report(machine, false, report);
-}
-
-lode_status lode_machine_advise(const lode_machine *machine, const lode_report **report)
-{
-    return make_check_report(machine, true, report);
 }

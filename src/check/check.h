@@ -18,10 +18,9 @@ typedef struct checker {
     arena scratch;
     name_table place_strings;
     ARRAY(lode_diagnostic) findings;
-    size_t warning_count, advice_count;
     text message; /* of the finding being written */
     uint64_t steps_left;
-    bool incomplete, wants_advice;
+    bool incomplete;
 } checker;
 
 /* ---- check.c ---- */
@@ -37,9 +36,8 @@ INTERNAL bool check_affords(checker *check, uint64_t steps);
 
 /* Starts a finding's message with its layer and its site. */
 INTERNAL text *finding_begin(checker *check, site at);
-/* These record the finding, as a warning or as advice. */
+/* These record the finding. */
 INTERNAL void finding_end(checker *check, site at, const char *code, const char *subject);
-INTERNAL void advice_end(checker *check, site at, const char *code, const char *subject);
 INTERNAL void end_rule_finding(checker *check, const rule *each, const char *code);
 INTERNAL site finding_at_state(const checker *check, lode_id id, const char *field);
 INTERNAL site finding_at_rule(const checker *check, const rule *each);
@@ -66,8 +64,8 @@ INTERNAL void check_shadowed_rules(checker *check);
 INTERNAL void check_on_items(checker *check);
 INTERNAL void check_oscillation(checker *check);
 INTERNAL void check_timelines(checker *check);
-INTERNAL void advise_on_early_exits(checker *check);
-INTERNAL void advise_on_final_states(checker *check);
+INTERNAL void check_early_exits(checker *check);
+INTERNAL void check_final_states(checker *check);
 
 /* ---- candidates.c ---- */
 

@@ -1,4 +1,4 @@
-/* The code of every warning and piece of advice, whichever part of the engine reports it. */
+/* The code of every warning, whichever part of the engine reports it. */
 #include "check.h"
 
 /* docs/checks.md and docs/gem.md explain each one. */

@@ -1,4 +1,4 @@
-/* Advice on states that look like the end of a parent or of the machine, but are not `final`. */
+/* Finds states that look like the end of a parent or of the machine, but are not `final`. */
 #include "solver.h"
 
 /* ---- A parent that is left before its last child ---- */
@@ -38,7 +38,7 @@ static bool leaves_parent_when_finished(const lode_machine *machine, const rule 
            !encloses(parent, &machine->states[each->to]);
 }
 
-void advise_on_early_exits(checker *check)
+void check_early_exits(checker *check)
 {
     const lode_machine *machine = check->machine;
     bool *told = ARENA_NEW(&check->scratch, bool, (size_t)machine->rule_count);
@@ -59,7 +59,7 @@ void advise_on_early_exits(checker *check)
             text_add(message, " has finished, before ");
             text_add_name(message, name_of(machine, LODE_STATES, later));
             text_add(message, " can run (give the last child final = true)");
-            advice_end(check, at, "early-exit", at.name);
+            finding_end(check, at, "early-exit", at.name);
             told[each - machine->rules] = true;
         }
     }
@@ -183,8 +183,8 @@ static bool leaves_by_accident(checker *check, const machine_entry *way_out,
     return !solver_rules_out(check, &goals);
 }
 
-static bool advise_on_entry(checker *check, const entry_list *entries, const machine_entry *way_in,
-                            const state *end)
+static bool report_weak_ending(checker *check, const entry_list *entries,
+                               const machine_entry *way_in, const state *end)
 {
     lode_id stronger = find_stronger_request(check, way_in, end);
     const machine_entry *way_out = NULL;
@@ -211,12 +211,12 @@ static bool advise_on_entry(checker *check, const entry_list *entries, const mac
     }
     text_add(message, " (if this is the end, %s final = true)",
              end->depth > 0 ? "move it to the top level with" : "give it");
-    advice_end(check, at, "not-final", at.name);
+    finding_end(check, at, "not-final", at.name);
     return true;
 }
 
 /* In a layer, `final` would not protect the state. */
-void advise_on_final_states(checker *check)
+void check_final_states(checker *check)
 {
     const lode_machine *machine = check->machine;
     bool *settled = ARENA_NEW(&check->scratch, bool, (size_t)machine->state_count);
@@ -230,7 +230,7 @@ void advise_on_final_states(checker *check)
         if (end != LODE_NONE && !settled[end] &&
             check_affords(check, 1U + machine->states[end].rule_count))
             settled[end] = !looks_like_the_end(check, &machine->states[end]) ||
-                           advise_on_entry(check, &entries, entry, &machine->states[end]);
+                           report_weak_ending(check, &entries, entry, &machine->states[end]);
     }
     ARRAY_FREE(&check->scratch.allocator, entries.all);
 }

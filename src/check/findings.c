@@ -32,15 +32,13 @@ static void record_finding(checker *check, lode_diagnostic found)
         check->scratch.failed = true;
 }
 
-/* Advice has a limit of its own, so that asking for it never changes the warnings. */
 static void record_within_limit(checker *check, lode_diagnostic found)
 {
-    size_t *count = found.is_advice ? &check->advice_count : &check->warning_count;
-    if (++*count <= MOST_FINDINGS) {
+    if (check->findings.count < MOST_FINDINGS) {
         record_finding(check, found);
     } else {
         check->message.bytes.count = 0;
-        check->incomplete |= !found.is_advice;
+        check->incomplete = true;
     }
 }
 
@@ -57,13 +55,6 @@ static lode_diagnostic finding_of(const lode_place *place, const char *code, con
 void finding_end(checker *check, site at, const char *code, const char *subject)
 {
     record_within_limit(check, finding_of(at.place, code, subject));
-}
-
-void advice_end(checker *check, site at, const char *code, const char *subject)
-{
-    lode_diagnostic found = finding_of(at.place, code, subject);
-    found.is_advice = true;
-    record_within_limit(check, found);
 }
 
 void report_incomplete(checker *check)
@@ -122,12 +113,17 @@ void mention_rule(checker *check, const rule *other, const rule *beside)
 
 static bool findings_agree(const lode_diagnostic *a, const lode_diagnostic *b)
 {
-    return *a->subject && strcmp(a->subject, b->subject) == 0 && strcmp(a->code, b->code) == 0;
+    bool is_same_place = a->place.line > 0 && a->place.line == b->place.line &&
+                         a->place.column == b->place.column && a->place.file == b->place.file;
+    return (*a->subject || is_same_place) && strcmp(a->subject, b->subject) == 0 &&
+           strcmp(a->code, b->code) == 0;
 }
 
-/* One misspelt name is one finding, however often it is used. The builder keeps few findings. */
-static void repeat_report(checker *check, lode_report report)
+/* One misspelt name, or one line of a macro, is one finding, however often it is used. The builder
+ * keeps few findings. */
+void repeat_build_findings(checker *check)
 {
+    lode_report report = check->machine->warnings;
     bool *told = ARENA_NEW(&check->scratch, bool, report.count);
     for (size_t i = 0; told && i < report.count; i++) {
         const lode_diagnostic *first = &report.items[i];
@@ -145,13 +141,6 @@ static void repeat_report(checker *check, lode_report report)
             text_add(&check->message, ", and in %lu more place%s", repeats, repeats > 1 ? "s" : "");
         record_within_limit(check, *first);
     }
-}
-
-void repeat_build_findings(checker *check)
-{
-    repeat_report(check, check->machine->warnings);
-    if (check->wants_advice)
-        repeat_report(check, check->machine->advice);
 }
 
 void report_open_names(checker *check)

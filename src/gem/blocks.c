@@ -172,7 +172,7 @@ static void gem_add_value(gem_parser *parser, const gem_token *token)
 {
     gem_open_block *block = gem_innermost(parser);
     if (token->kind == GEM_WORD && (!block || block->node))
-        gem_advise_on_word(parser->loader, token);
+        gem_warn_of_comment(parser->loader, token);
     if (block && block->node)
         gem_add_node(parser->loader, &block->values_end,
                      token->kind == GEM_WORD ? GEM_BARE_VALUE : GEM_QUOTED_VALUE, token);

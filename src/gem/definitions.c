@@ -208,7 +208,7 @@ static void gem_define_request(gem_loader *loader, gem_survey *survey, const gem
     lode_id id = names_find(&survey->request_names, def.name);
     if (id == LODE_NONE || survey->requests.items[id] != block)
         return;
-    gem_advise_on_request(loader, block);
+    gem_warn_of_exits(loader, block);
     if (survey->twins.count > 0 && GEM_PUSH(loader, survey->twins, NULL))
         def.twins = survey->twins.items;
     if (gem_define_at(loader, block->place))
@@ -280,6 +280,6 @@ void gem_define_blocks(gem_loader *loader, const gem_node *blocks)
     for (const gem_node *block = blocks; block && !gem_halted(loader); block = block->next)
         if (block->keyword == GEM_REQUEST)
             gem_define_request(loader, &survey, block);
-    gem_advise_on_late_tags(loader, &survey, blocks);
+    gem_warn_of_late_tags(loader, &survey, blocks);
     gem_free_survey(&survey, &loader->allocator);
 }

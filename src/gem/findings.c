@@ -41,37 +41,17 @@ static void gem_diagnose(gem_loader *loader, gem_level level, gem_place place, c
 {
     lode_diagnostic finding = ZEROED;
     finding.is_error = level >= GEM_ERROR;
-    finding.is_advice = level == GEM_ADVICE;
     finding.code = code;
     finding.subject = subject;
     finding.message = text_string(&loader->message);
     finding.place = gem_public_place(loader, place);
     if (!gem_halted(loader))
         lode_builder_diagnose(loader->builder, &finding);
-    /* Advice has a budget of its own, so that it never makes a load fail. */
-    if (level == GEM_ADVICE)
-        loader->advice_size +=
-            loader->message.bytes.count + loader->via.bytes.count + strlen(finding.place.file);
-    else
-        loader->expanded += loader->via.bytes.count;
+    loader->expanded += loader->via.bytes.count;
     loader->message.bytes.count = 0;
     loader->stopped = level == GEM_LIMIT;
     if (finding.is_error)
         loader->status = loader->stopped ? LODE_LIMIT : LODE_INVALID;
-}
-
-/* A macro or an included file is read many times, but each place in it gets its advice once. */
-static bool gem_has_room_for_advice(gem_loader *loader, gem_place place, const char *code)
-{
-    if (loader->advice_size > GEM_MAX_ADVICE)
-        return false;
-    text *key = &loader->message;
-    text_add(key, "%p %lu %lu %s", (void *)place.origin->file, (unsigned long)place.line,
-             (unsigned long)place.column, code);
-    size_t count = loader->advised.names.count;
-    names_intern(&loader->advised, &loader->storage, text_string(key));
-    key->bytes.count = 0;
-    return loader->advised.names.count > count;
 }
 
 /* Counts an error or a warning. The first one past the limit is reported as that. */
@@ -92,8 +72,7 @@ static bool gem_has_room_for(gem_loader *loader, gem_level level, gem_place plac
 void gem_report(gem_loader *loader, gem_level level, gem_place place, const char *code,
                 const char *subject, const char *format, ...)
 {
-    if (gem_halted(loader) || !(level == GEM_ADVICE ? gem_has_room_for_advice(loader, place, code)
-                                                    : gem_has_room_for(loader, level, place)))
+    if (gem_halted(loader) || !gem_has_room_for(loader, level, place))
         return;
     va_list arguments;
     va_start(arguments, format);

@@ -18,8 +18,7 @@ enum {
     GEM_MAX_ARGUMENTS = 64,
     GEM_MAX_PARTS = 16,
     GEM_MAX_ERRORS = 100,
-    GEM_MAX_WARNINGS = 1000,
-    GEM_MAX_ADVICE = 1 << 18 /* bytes, with the chains of includes and macros */
+    GEM_MAX_WARNINGS = 1000
 };
 
 /* ---- Text and places ---- */
@@ -152,9 +151,6 @@ typedef struct gem_loader {
     bool stopped; /* by a limit: what has been read is not the machine */
     size_t fetched, expanded, expansions, item_count, compared, error_count, warning_count;
 
-    size_t advice_size;
-    name_table advised; /* the places that have had advice */
-
     const char *root;
     ARRAY(gem_overlay) overlays;
     name_table paths;
@@ -204,7 +200,7 @@ static inline gem_span gem_keep_scratch(gem_loader *loader)
 
 /* ---- findings.c ---- */
 
-typedef enum gem_level { GEM_ADVICE, GEM_WARNING, GEM_ERROR, GEM_LIMIT } gem_level;
+typedef enum gem_level { GEM_WARNING, GEM_ERROR, GEM_LIMIT } gem_level;
 
 /* A GEM_LIMIT is an error that stops the load. */
 INTERNAL void gem_report(gem_loader *loader, gem_level level, gem_place place, const char *code,
@@ -360,15 +356,15 @@ INTERNAL void gem_read_switch(gem_loader *loader, gem_survey *survey, const gem_
 /* Adds the pairs that a request's `switch` line names to `twins`. */
 INTERNAL void gem_use_switch(gem_loader *loader, gem_survey *survey, const gem_node *line);
 
-/* ---- advice.c ---- */
+/* ---- doubts.c ---- */
 
 /* Whether the word begins as a comment does in C. */
 INTERNAL bool gem_looks_like_comment(gem_span word);
-INTERNAL void gem_advise_on_word(gem_loader *loader, const gem_token *word);
-INTERNAL void gem_advise_on_value(gem_loader *loader, const gem_node *value);
-INTERNAL void gem_advise_on_request(gem_loader *loader, const gem_node *block);
-INTERNAL void gem_advise_on_late_tags(gem_loader *loader, const gem_survey *survey,
-                                      const gem_node *blocks);
+INTERNAL void gem_warn_of_comment(gem_loader *loader, const gem_token *word);
+INTERNAL void gem_warn_of_comma(gem_loader *loader, const gem_node *value);
+INTERNAL void gem_warn_of_exits(gem_loader *loader, const gem_node *block);
+INTERNAL void gem_warn_of_late_tags(gem_loader *loader, const gem_survey *survey,
+                                    const gem_node *blocks);
 
 /* ---- reader_posix.c, reader_windows.c ---- */
 

@@ -171,7 +171,6 @@ static void gem_free_loader(gem_loader *loader)
     const lode_allocator *allocator = &loader->allocator;
     names_free(&loader->paths, allocator);
     names_free(&loader->macro_names, allocator);
-    names_free(&loader->advised, allocator);
     ARRAY_FREE(allocator, loader->overlays);
     ARRAY_FREE(allocator, loader->files);
     ARRAY_FREE(allocator, loader->macros);

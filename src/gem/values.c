@@ -23,7 +23,7 @@ static bool gem_check_value(gem_loader *loader, const gem_node *value)
                    "%.80s needs straight double quotes (\")", string);
         return false;
     }
-    gem_advise_on_value(loader, value);
+    gem_warn_of_comma(loader, value);
     if (value->place.origin->caller.origin && gem_has_placeholder(string))
         gem_report(loader, GEM_WARNING, value->place, "missing-argument", string,
                    "no argument was given for the %% in \"%.80s\"", string);

@@ -282,7 +282,6 @@ struct lode_machine {
     lode_place place;
     const lode_place *tag_places; /* where each tag is first given */
     lode_report warnings;         /* from building */
-    lode_report advice;           /* from building */
     arena storage;                /* everything above; its allocator is the builder's */
     long
         references; /* the host's, and one for each builder, outer machine and world that uses it */

@@ -96,7 +96,7 @@ static const char *const hungry_scripts[] = {
     " local m = lode.machine { start = 'a', renamed = { machine = 'old' }, states = { a = {"
     " layers = { arm }, meta = {}, timeline = { { 1, print } }, windows = { w = { 1 } },"
     " on = { hit = { { to = 'a', unless = 'w' }, print } } } } }"
-    " return m:check { advice = true } and m:describe().states.a.layers and 'done'",
+    " return m:check() and m:describe().states.a.layers and 'done'",
     "lode.machine { start = 'a', states = { a = { to = 'done', entr = 1 } } }",
 };
 

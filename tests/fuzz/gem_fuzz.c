@@ -70,7 +70,7 @@ static void load(archive *files, const char *path, size_t size)
     if (!is_made)
         return;
     const lode_report *findings = NULL;
-    require(lode_machine_advise(machine, &findings) == LODE_OK);
+    require(lode_machine_check(machine, &findings) == LODE_OK);
     lode_free(findings);
     lode_machine_destroy(machine);
 }

@@ -36,7 +36,7 @@ function check.configure(command)
     :argument("file", "A Gem file, a Lua script that returns a machine, or an example.")
     :args("+")
   command:flag("--all", "List every warning, with the includes and macros that led to it.")
-  command:flag("--strict", "As --all, and fail on warnings too, but not on advice.")
+  command:flag("--strict", "As --all, and fail on warnings too.")
   command:flag("--json", "Write the findings to stdout as one JSON array.")
   command
     :option("--allow", "Silence CODE or CODE:SUBJECT; may be repeated.")
@@ -89,7 +89,7 @@ local function examine(name, args)
   local run_as_layers = layers.machines_below(opened.machines)
   for _, machine in ipairs(opened.machines) do
     -- A layer is checked with the machine that runs it, which settles its dotted names.
-    add(run_as_layers[machine] and {} or machine:check { advice = true })
+    add(run_as_layers[machine] and {} or machine:check())
     states = states + #output.sorted_keys(layers.describe(machine).states)
   end
   return findings, states
@@ -117,7 +117,7 @@ local function fold(findings)
   local kinds, folds = {}, {}
   for _, finding in ipairs(#findings > SCREENFUL and findings or {}) do
     if finding.level ~= "error" then
-      local kind = finding.level .. " " .. finding.code
+      local kind = assert(finding.code)
       kinds[kind] = kinds[kind] or {}
       table.insert(kinds[kind], finding)
     end
@@ -154,7 +154,7 @@ end
 ---@param states integer?
 ---@param in_full boolean?
 local function report(name, findings, states, in_full)
-  local counts, folds = { error = 0, warning = 0, advice = 0 }, in_full and {} or fold(findings)
+  local counts, folds = { error = 0, warning = 0 }, in_full and {} or fold(findings)
   for _, finding in ipairs(findings) do
     counts[finding.level] = counts[finding.level] + 1
     if finding.level == "error" then
@@ -167,8 +167,6 @@ local function report(name, findings, states, in_full)
   for _, level in ipairs { "error", "warning" } do
     parts[#parts + 1] = counts[level] > 0 and output.count(counts[level], level) or nil
   end
-  parts[#parts + 1] = counts.advice > 0 and output.count(counts.advice, "piece") .. " of advice"
-    or nil
   parts[#parts + 1] = #findings == 0 and "no findings" or nil
   print(output.visible(name) .. ": " .. table.concat(parts, ", "))
 end

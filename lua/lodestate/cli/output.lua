@@ -3,11 +3,10 @@ local failures = require "lodestate.cli.failures"
 
 local output = {}
 
-local COLOURS =
-  { error = "1;31", warning = "1;35", advice = "1;34", name = "1;36", faint = "2", text = "32" }
+local COLOURS = { error = "1;31", warning = "1;35", name = "1;36", faint = "2", text = "32" }
 
 ---@param stream file*
----@param style "error"|"warning"|"advice"|"name"|"faint"|"text"
+---@param style "error"|"warning"|"name"|"faint"|"text"
 ---@param text string
 ---@return string text coloured if the stream is a terminal that wants it
 function output.paint(stream, style, text)
@@ -133,7 +132,7 @@ function output.print_columns(rows)
 end
 
 ---@class lodestate.cli.Diagnostic
----@field level "error"|"warning"|"advice"
+---@field level "error"|"warning"
 ---@field message string
 ---@field code string?
 ---@field subject string?

@@ -21,7 +21,7 @@
 ---@field observe fun(observers: lodestate.DefinitionObservers): stop: fun()
 ---The name in the list that a misspelt name most likely means.
 ---@field suggest fun(name: string, names: string[]): string?
----The codes that warnings and advice can have, which `allow` takes.
+---The codes that warnings can have, which `allow` takes.
 ---@field warning_codes fun(): string[]
 
 ---Returns a file's text, a directory's names, nil if the path is missing, or false if it cannot be
@@ -46,9 +46,8 @@ function Machine:name() end
 function Machine:describe() end
 
 ---Likely mistakes, less those that the definition's `allow` names.
----@param options? { advice?: boolean } with `advice`, the list also holds advice
 ---@return lodestate.Finding[]
-function Machine:check(options) end
+function Machine:check() end
 
 ---Where something was written, as far as that is known.
 ---@class lodestate.Place
@@ -56,7 +55,7 @@ function Machine:check(options) end
 ---@field line? integer
 
 ---@class lodestate.Finding: lodestate.Place
----@field level "error"|"warning"|"advice"
+---@field level "error"|"warning"
 ---@field code string its kind, such as "unreachable"
 ---@field subject string the name that it is about, or ""
 ---@field message string

@@ -272,19 +272,6 @@ START_TEST(a_faulty_item_is_named_with_its_number)
 }
 END_TEST
 
-START_TEST(advice_stays_out_of_the_report)
-{
-    START("a");
-    STATE("a");
-    for (int i = 0; i < 1200; i++)
-        lode_builder_diagnose(builder, &(lode_diagnostic){.message = "hint", .is_advice = true});
-    build();
-    ck_assert_uint_eq(lode_builder_report(builder).count, 0);
-    ck_assert_uint_eq(machine->advice.count, 1000);
-    ck_assert(machine->advice.items[999].is_advice);
-}
-END_TEST
-
 /* What the readers find in the machine for one id, as a count. */
 static int count_answers(const lode_machine *m, lode_id id)
 {
@@ -351,7 +338,6 @@ int main(void)
     tcase_add_test(tests, a_trigger_is_refused_where_it_could_not_be_cleared);
     tcase_add_test(tests, items_add_up_and_a_plain_entry_replaces_them);
     tcase_add_test(tests, a_faulty_item_is_named_with_its_number);
-    tcase_add_test(tests, advice_stays_out_of_the_report);
     tcase_add_test(tests, every_reader_takes_a_null_machine_and_any_id);
     tcase_add_test(tests, suggest_finds_the_nearest_name_or_none);
     return run_case("characters", tests);

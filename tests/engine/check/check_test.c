@@ -224,7 +224,7 @@ START_TEST(the_real_soldiers_findings_fit_one_screen)
     int lines = 0;
     for (const char *byte = checked(true); *byte; byte++)
         lines += *byte == '\n';
-    ck_assert_int_le(lines, 22);
+    ck_assert_int_le(lines, 23);
     ck_assert_uint_eq(lode_machine_about(machine).edge_count, 1019);
 }
 END_TEST

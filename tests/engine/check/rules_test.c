@@ -195,7 +195,7 @@ START_TEST(two_any_state_rules_oscillate_unless_one_is_off_in_the_others_target)
         define_three_states();
         RULE(NULL, "c", .when = "x <= 0");
         RULE(NULL, "b", .when = "seen", .unless = cured ? LIST("move") : NULL);
-        FINDS(cured ? "" : "oscillation:c ");
+        FINDS(cured ? "not-final:b " : "oscillation:c not-final:c not-final:b ");
     }
 }
 END_TEST

@@ -10,23 +10,6 @@
 #define ADD_LAYER(owner, inner, called)                                                            \
     DEFINE(layer, .state = owner, .machine = inner, .name = called)
 
-/* Each piece of advice as "code:subject: message", one a line. */
-static inline const char *advice_given(void)
-{
-    const lode_report *report;
-    if (!machine)
-        build();
-    ck_assert_int_eq(lode_machine_advise(machine, &report), LODE_OK);
-    said[0] = '\0';
-    for (const lode_diagnostic *item = report->items; item < report->items + report->count; item++)
-        if (item->is_advice)
-            say("%s:%s: %s\n", item->code, item->subject, item->message);
-    lode_free(report);
-    return said;
-}
-
-#define ADVISES(expected) ck_assert_str_eq(advice_given(), expected)
-
 /* Builds the machine in hand for use as a layer, and starts another. The caller destroys it. */
 static inline lode_machine *take_as_layer(void)
 {

@@ -97,8 +97,9 @@ END_TEST
 
 START_TEST(a_request_with_duration_or_exit_is_a_job)
 {
-    CLEAN(LOAD(FSM("{Request t} {Request d {duration 3} {priority -7} {interrupt}}"
-                   "{Request e {exit t} {interrupt 0}} {Request f {interrupt 1} {priority 2.0}}")));
+    SAYS(LOAD(FSM("{Request t} {Request d {duration 3} {priority -7} {interrupt}}"
+                  "{Request e {exit t} {interrupt 0}} {Request f {interrupt 1} {priority 2.0}}")),
+         "makes `e` a job");
     ck_assert(request_named("t").kind == LODE_SWITCH && request_named("t").priority == 0);
     ck_assert(request_named("d").kind == LODE_JOB && request_named("d").duration == 3);
     ck_assert(request_named("d").priority == -7 && request_named("d").interrupt);
@@ -109,7 +110,7 @@ END_TEST
 
 START_TEST(the_last_exit_counts_and_may_name_a_state)
 {
-    CLEAN(LOAD(FSM("{Request r {exit t} {exit a}}")));
+    SAYS(LOAD(FSM("{Request r {exit t} {exit a}}")), "replaces the first");
     EQUAL(lode_machine_name(machine, LODE_REQUESTS, request_named("r").exit), "a");
 }
 END_TEST

@@ -1,4 +1,4 @@
-/* What a modder meets: overlays, litter in a directory, and advice. */
+/* What a modder meets: overlays, litter in a directory, and doubtful text. */
 #include "support.h"
 
 #define STATE(name) "{State " name " {tag t}}"
@@ -92,14 +92,14 @@ START_TEST(a_directory_skips_the_litter_of_editors_and_systems)
 }
 END_TEST
 
-static const char *advice_on(const char *loaded)
+static const char *doubts_in(const char *loaded)
 {
     const lode_report *report;
-    CLEAN(loaded);
-    ck_assert_int_eq(lode_machine_advise(machine, &report), LODE_OK);
+    ck_assert_msg(machine != NULL, "%s", loaded);
+    ck_assert_int_eq(lode_machine_check(machine, &report), LODE_OK);
     emptied(&findings);
     for (const lode_diagnostic *item = report->items; item < report->items + report->count; item++)
-        if (item->is_advice)
+        if (strstr("comment comma duplicate one-tick-job late-tag", item->code))
             say(&findings, "%u:%u: %s:%s: %s\n", (unsigned)item->place.line,
                 (unsigned)item->place.column, item->code, item->subject, item->message);
     lode_free(report);
@@ -107,40 +107,40 @@ static const char *advice_on(const char *loaded)
     return findings.bytes;
 }
 
-START_TEST(a_comment_of_another_language_and_a_comma_get_advice)
+START_TEST(a_comment_of_another_language_and_a_comma_get_warnings)
 {
-    EQUAL(advice_on(LOAD_FROM(
+    EQUAL(doubts_in(LOAD_FROM(
               "d", "d/a",
               "{Start a}" STATE("a") "\n// " STATE("b") " ; // is fine here\n{other // }")),
           "2:1: comment:: '//' does not start a comment, so what follows it is read (use ';')\n");
-    EQUAL(
-        advice_on(LOAD(FSM("(define `m` {State %0 {tag `x,y`, u}}) (`m` args b) (`m` args c)"))),
-        "2:33: comma:: a comma does not separate values, so `,` is read as a name (use blanks)\n");
+    EQUAL(doubts_in(LOAD(FSM("(define `m` {State %0 {tag `x,y`, u}}) (`m` args b) (`m` args c)"))),
+          "2:33: comma:: a comma does not separate values, so `,` is read as a name (use blanks), "
+          "and in 1 more place\n");
     SAYS(LOAD(FSM("{State b // why\n{tag t}}")),
          "`//` is one too many (a comment starts with ';')");
 }
 END_TEST
 
-START_TEST(a_second_exit_and_an_exit_without_a_duration_get_advice)
+START_TEST(a_second_exit_and_an_exit_without_a_duration_get_warnings)
 {
-    EQUAL(advice_on(LOAD(FSM("{Request t {duration 2} {exit a} {exit t}}"))),
+    EQUAL(doubts_in(LOAD(FSM("{Request t {duration 2} {exit a} {exit t}}"))),
           "2:34: duplicate:t: a second '{exit' for `t` replaces the first\n");
-    EQUAL(advice_on(LOAD(FSM("{Request t {exit a}}"))),
+    EQUAL(doubts_in(LOAD(FSM("{Request t {exit a}}"))),
           "2:12: one-tick-job:t: '{exit' without '{duration' makes `t` a job that ends unless it "
           "is requested again in every tick\n");
-    EQUAL(advice_on(LOAD(FSM("{Request t {exit a} {duration 1}}"))), "");
+    EQUAL(doubts_in(LOAD(FSM("{Request t {exit a} {duration 1}}"))), "");
 }
 END_TEST
 
-START_TEST(from_tagged_gets_advice_only_for_a_state_that_it_links_by_a_later_tag)
+START_TEST(from_tagged_gets_doubts_inly_for_a_state_that_it_links_by_a_later_tag)
 {
-    EQUAL(advice_on(LOAD(FSM("{State b {fromTagged t} {tag u}}" STATE("c")))),
+    EQUAL(doubts_in(LOAD(FSM("{State b {fromTagged t} {tag u}}" STATE("c")))),
           "2:10: late-tag:b: '{fromTagged' links `c` to `b`, but the game may not, because that "
           "state gets the tag `t` only in a later line\n");
     lode_edge_info edge;
     ck_assert(lode_machine_edge(machine, id_of(LODE_STATES, "c"), 0, &edge));
-    EQUAL(advice_on(LOAD(FSM(STATE("c") "{State b {fromTagged t} {tag t}}"))), "");
-    EQUAL(advice_on(LOAD(FSM("{State d {tag t u}} {State b {fromTagged t u} {tag v}}" STATE("c")))),
+    EQUAL(doubts_in(LOAD(FSM(STATE("c") "{State b {fromTagged t} {tag t}}"))), "");
+    EQUAL(doubts_in(LOAD(FSM("{State d {tag t u}} {State b {fromTagged t u} {tag v}}" STATE("c")))),
           "");
 }
 END_TEST
@@ -158,8 +158,8 @@ int main(void)
     tcase_add_test(tests, an_overlay_that_gives_no_file_is_reported);
     tcase_add_test(tests, overlays_do_not_widen_the_root);
     tcase_add_test(tests, a_directory_skips_the_litter_of_editors_and_systems);
-    tcase_add_test(tests, a_comment_of_another_language_and_a_comma_get_advice);
-    tcase_add_test(tests, a_second_exit_and_an_exit_without_a_duration_get_advice);
-    tcase_add_test(tests, from_tagged_gets_advice_only_for_a_state_that_it_links_by_a_later_tag);
+    tcase_add_test(tests, a_comment_of_another_language_and_a_comma_get_warnings);
+    tcase_add_test(tests, a_second_exit_and_an_exit_without_a_duration_get_warnings);
+    tcase_add_test(tests, from_tagged_gets_doubts_inly_for_a_state_that_it_links_by_a_later_tag);
     return run_gem_tests("gem", tests);
 }

@@ -84,12 +84,13 @@ END_TEST
 
 START_TEST(a_missing_brace_is_one_error_at_the_block_that_lacks_it)
 {
-    EQUAL(LOAD(FSM("{State b {tag t}\n{State c {tag t {to b}}\n{Request t {switch s 1 {exit a}}\n"
-                   "{switch s {split 0 x y {link a b}}")),
-          "m.ext:2:1: error: '{State' is never closed\n"
-          "m.ext:3:10: error: '{tag' is never closed\n"
-          "m.ext:4:12: error: '{switch' is never closed\n"
-          "m.ext:5:11: error: '{split' is never closed\n");
+    EQUAL(
+        LOAD(FSM("{State b {tag t}\n{State c {tag t {to b}}\n{Request t {switch s 1 {duration 2}}\n"
+                 "{switch s {split 0 x y {link a b}}")),
+        "m.ext:2:1: error: '{State' is never closed\n"
+        "m.ext:3:10: error: '{tag' is never closed\n"
+        "m.ext:4:12: error: '{switch' is never closed\n"
+        "m.ext:5:11: error: '{split' is never closed\n");
 }
 END_TEST
 

@@ -1,4 +1,4 @@
--- A modder's work with the command: overlays and advice.
+-- A modder's work with the command: overlays and their warnings.
 local command = require "support.command"
 local run, expect, write, path = command.run, command.expect, command.write, command.path
 
@@ -19,8 +19,8 @@ describe("--overlay", function()
   it("reads the mod's file, and names it", function()
     expect(run({ "check", path("game/man.ext") }).out, "no findings")
     local result = run { "check", path("game/man.ext"), "--overlay", path("mod") }
-    assert.matches("^mod.Requests.INC:1:33: advice: .*%[one%-tick%-job:lie%]\n$", result.err)
-    expect(result.out, "2 states, 1 piece of advice")
+    assert.matches("^mod.Requests.INC:1:33: warning: .*%[one%-tick%-job:lie%]\n$", result.err)
+    expect(result.out, "2 states, 1 warning")
   end)
 
   it("is pointed to by a second --root, and by a --mod that is a folder", function()
@@ -71,11 +71,11 @@ describe("--overlay", function()
   end
 end)
 
-describe("advice", function()
-  it("does not fail --strict, and --allow silences it", function()
+describe("a doubtful line", function()
+  it("fails --strict, and --allow silences it", function()
     local words = { "check", "--strict", path("game/man.ext"), "--overlay", path("mod") }
     local result = run(words)
-    assert.same({ 0, "advice" }, { result.status, result.err:match("advice") })
+    assert.same({ 1, "warning" }, { result.status, result.err:match("warning") })
     words[#words + 1] = "--allow=one-tick-job"
     assert.equal("", run(words).err)
   end)

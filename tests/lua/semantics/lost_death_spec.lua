@@ -91,9 +91,13 @@ describe("the program lost_death.lua (needs ../shared)", function()
     assert.same(meant, happened)
   end)
 
-  with_file("loses the death as it stands, and `check` gives advice on that", function()
+  with_file("loses the death as it stands, and `check` warns of that", function()
     local happened, _, machines = run(function() end)
     assert.same({ "idle", 121, 450, 514, 540 }, happened)
-    assert.is_true(#machines[1]:check { advice = true } > #machines[1]:check())
+    local codes = {}
+    for _, finding in ipairs(machines[1]:check()) do
+      codes[finding.code] = true
+    end
+    assert.is_true(codes["not-final"])
   end)
 end)

@@ -57,7 +57,7 @@ void push_layer_machine(lua_State *L, int notes, const lode_machine *machine)
 static void push_finding(lua_State *L, const lode_diagnostic *finding, int own_notes)
 {
     lua_newtable(L);
-    put_name(L, "level", finding->is_error ? "error" : finding->is_advice ? "advice" : "warning");
+    put_name(L, "level", finding->is_error ? "error" : "warning");
     put_name(L, "code", finding->code);
     put_name(L, "subject", finding->subject);
     put_name(L, "message", finding->message);

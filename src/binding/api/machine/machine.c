@@ -26,15 +26,11 @@ static int machine_to_string(lua_State *L)
 
 static int list_machine_findings(lua_State *L)
 {
-    static const char *const keys[] = {"advice", NULL};
-    check_machine(L, 1);
-    bool wants_advice = lua_istable(L, 2) && check_options(L, 2, keys) &&
-                        push_option(L, 2, "advice", LUA_TBOOLEAN) && lua_toboolean(L, -1);
     held *hold = push_machine_hold(L, 1);
     held *findings = push_held(L, lode_free);
     const lode_report *report = NULL;
     const lode_machine *machine = ((const script_machine *)hold->thing)->machine;
-    if ((wants_advice ? lode_machine_advise : lode_machine_check)(machine, &report) != LODE_OK)
+    if (lode_machine_check(machine, &report) != LODE_OK)
         return luaL_error(L, "not enough memory");
     findings->thing = report;
     compat_push_user_table(L, 1);

@@ -49,7 +49,7 @@ static void plan_state(planner *p)
 
 static void add_plan_error(planner *p, const char *code, const char *subject, const char *message)
 {
-    lode_diagnostic found = {true, code, subject, message, p->place, false, NULL};
+    lode_diagnostic found = {true, code, subject, message, p->place, NULL};
     lode_builder_diagnose(p->builder, &found);
 }
 

@@ -1,5 +1,22 @@
-/* Advice, which only lode_machine_advise lists. */
+/* Warnings about states that look like an end, but are not final. */
 #include "support.h"
+
+/* Each such warning as "code:subject: message", one a line. */
+static const char *weak_endings(void)
+{
+    const lode_report *report;
+    if (!machine)
+        build();
+    ck_assert_int_eq(lode_machine_check(machine, &report), LODE_OK);
+    said[0] = '\0';
+    for (const lode_diagnostic *item = report->items; item < report->items + report->count; item++)
+        if (strstr("early-exit not-final", item->code))
+            say("%s:%s: %s\n", item->code, item->subject, item->message);
+    lode_free(report);
+    return said;
+}
+
+#define WARNS(expected) ck_assert_str_eq(weak_endings(), expected)
 
 static void define_combo(bool has_final)
 {
@@ -12,14 +29,13 @@ static void define_combo(bool has_final)
     RULE("combo", "idle", .finished = true);
 }
 
-START_TEST(a_parents_finished_rule_that_cuts_off_a_child_gets_advice)
+START_TEST(a_parents_finished_rule_that_cuts_off_a_child_gets_a_warning)
 {
     define_combo(false);
-    ADVISES("early-exit:combo: state \"combo\", rule 1: it fires as soon as \"jab\" has finished, "
-            "before \"hook\" can run (give the last child final = true)\n");
-    FINDS("");
+    WARNS("early-exit:combo: state \"combo\", rule 1: it fires as soon as \"jab\" has finished, "
+          "before \"hook\" can run (give the last child final = true)\n");
     define_combo(true);
-    ADVISES("");
+    WARNS("");
     FINDS("");
 }
 END_TEST
@@ -35,28 +51,27 @@ static void define_jumper(lode_state_def dead)
     lode_define_state(builder, &dead);
 }
 
-START_TEST(a_death_that_a_request_can_beat_gets_advice)
+START_TEST(a_death_that_a_request_can_beat_gets_a_warning)
 {
     define_jumper((lode_state_def){0});
     REQUEST("jump");
     ON(NULL, "die", .to = "dead");
-    ADVISES("not-final:dead: state \"dead\": the message \"die\" leads here, but the request "
-            "\"jump\" can beat it (if this is the end, give it final = true)\n");
-    FINDS("dead-end:dead ");
+    WARNS("not-final:dead: state \"dead\": the message \"die\" leads here, but the request "
+          "\"jump\" can beat it (if this is the end, give it final = true)\n");
 }
 END_TEST
 
-START_TEST(a_corpse_that_a_hit_can_revive_gets_advice_though_it_has_an_enter)
+START_TEST(a_corpse_that_a_hit_can_revive_gets_a_warning_though_it_has_an_enter)
 {
     define_jumper((lode_state_def){.enter = HANDLER});
     RULE(NULL, "dead", .when = "hp <= 0");
     ON(NULL, "hit", .to = "air");
-    ADVISES("not-final:dead: state \"dead\": the machine's rule 1 leads here, but the message "
-            "\"hit\" can lead out again (if this is the end, give it final = true)\n");
+    WARNS("not-final:dead: state \"dead\": the machine's rule 1 leads here, but the message "
+          "\"hit\" can lead out again (if this is the end, give it final = true)\n");
 }
 END_TEST
 
-START_TEST(a_death_that_holds_gets_no_advice)
+START_TEST(a_death_that_holds_gets_no_warning)
 {
     const lode_state_def deaths[] = {{.final = true}, {.priority = 1}};
     for (int i = 0; i < LENGTH(deaths); i++) {
@@ -64,7 +79,7 @@ START_TEST(a_death_that_holds_gets_no_advice)
         REQUEST("jump");
         ON(NULL, "die", .to = "dead");
         ON(NULL, "hit", .to = "air");
-        ADVISES("");
+        WARNS("");
     }
 
     define_jumper((lode_state_def){.tags = LIST("gone")});
@@ -73,18 +88,18 @@ START_TEST(a_death_that_holds_gets_no_advice)
     RULE(NULL, "air", .when = "hp < 5", .unless = LIST("gone"));
     RULE(NULL, "idle", .when = "hp > 50");
     ADD_ITEM(NULL, "respawn", .to = "idle", .force = true);
-    ADVISES("");
+    WARNS("");
 }
 END_TEST
 
-START_TEST(a_machine_whose_own_entries_make_every_move_gets_no_advice)
+START_TEST(a_machine_whose_own_entries_make_every_move_gets_no_warning)
 {
     START("red");
     STATE("red");
     STATE("green");
     ON(NULL, "go", .to = "green");
     ON(NULL, "stop", .to = "red");
-    ADVISES("");
+    WARNS("");
 }
 END_TEST
 
@@ -112,11 +127,11 @@ END_TEST
 int main(void)
 {
     TCase *tests = builder_case();
-    tcase_add_test(tests, a_parents_finished_rule_that_cuts_off_a_child_gets_advice);
-    tcase_add_test(tests, a_death_that_a_request_can_beat_gets_advice);
-    tcase_add_test(tests, a_corpse_that_a_hit_can_revive_gets_advice_though_it_has_an_enter);
-    tcase_add_test(tests, a_death_that_holds_gets_no_advice);
-    tcase_add_test(tests, a_machine_whose_own_entries_make_every_move_gets_no_advice);
+    tcase_add_test(tests, a_parents_finished_rule_that_cuts_off_a_child_gets_a_warning);
+    tcase_add_test(tests, a_death_that_a_request_can_beat_gets_a_warning);
+    tcase_add_test(tests, a_corpse_that_a_hit_can_revive_gets_a_warning_though_it_has_an_enter);
+    tcase_add_test(tests, a_death_that_holds_gets_no_warning);
+    tcase_add_test(tests, a_machine_whose_own_entries_make_every_move_gets_no_warning);
     tcase_add_test(tests, the_codes_are_listed_once_each_and_the_manual_explains_them);
-    return run_case("advice", tests);
+    return run_case("endings", tests);
 }

@@ -1,4 +1,4 @@
-/* Advice on text that loads, but most likely does not do what its writer meant. */
+/* Warnings about text that loads, but most likely does not do what its writer meant. */
 #include "gem.h"
 
 /* The search for late tags compares lines with states, and gives up after this many steps. */
@@ -9,23 +9,23 @@ bool gem_looks_like_comment(gem_span word)
     return word.size >= 2 && word.bytes[0] == '/' && (word.bytes[1] == '/' || word.bytes[1] == '*');
 }
 
-void gem_advise_on_word(gem_loader *loader, const gem_token *word)
+void gem_warn_of_comment(gem_loader *loader, const gem_token *word)
 {
     if (gem_looks_like_comment(word->span))
-        gem_report(loader, GEM_ADVICE, word->place, "comment", "",
+        gem_report(loader, GEM_WARNING, word->place, "comment", "",
                    "'%.2s' does not start a comment, so what follows it is read (use ';')",
                    word->span.bytes);
 }
 
-void gem_advise_on_value(gem_loader *loader, const gem_node *value)
+void gem_warn_of_comma(gem_loader *loader, const gem_node *value)
 {
     if (value->keyword == GEM_BARE_VALUE && strchr(value->string, ','))
-        gem_report(loader, GEM_ADVICE, value->place, "comma", "",
+        gem_report(loader, GEM_WARNING, value->place, "comma", "",
                    "a comma does not separate values, so \"%.80s\" is read as a name (use blanks)",
                    value->string);
 }
 
-void gem_advise_on_request(gem_loader *loader, const gem_node *block)
+void gem_warn_of_exits(gem_loader *loader, const gem_node *block)
 {
     const char *name = block->values->string;
     const gem_node *last_exit = NULL;
@@ -35,12 +35,12 @@ void gem_advise_on_request(gem_loader *loader, const gem_node *block)
         if (line->keyword != GEM_EXIT)
             continue;
         if (last_exit)
-            gem_report(loader, GEM_ADVICE, line->place, "duplicate", name,
+            gem_report(loader, GEM_WARNING, line->place, "duplicate", name,
                        "a second '{%s' for \"%.80s\" replaces the first", line->string, name);
         last_exit = line;
     }
     if (last_exit && !has_duration)
-        gem_report(loader, GEM_ADVICE, last_exit->place, "one-tick-job", name,
+        gem_report(loader, GEM_WARNING, last_exit->place, "one-tick-job", name,
                    "'{%s' without '{duration' makes \"%.80s\" a job that ends unless it is "
                    "requested again in every tick",
                    last_exit->string, name);
@@ -131,7 +131,7 @@ static void gem_find_late_tag(gem_tag_index *index, lode_id state_id, const gem_
              late = late->earlier_of_tag) {
             if (late->state == state_id || !gem_state_has_tags(index, late->state, line))
                 continue;
-            gem_report(index->loader, GEM_ADVICE, line->place, "late-tag", names[state_id],
+            gem_report(index->loader, GEM_WARNING, line->place, "late-tag", names[state_id],
                        "'{%s' links \"%.80s\" to \"%.80s\", but the game may not, because that "
                        "state gets the tag \"%.80s\" only in a later line",
                        line->string, names[late->state], names[state_id], value->string);
@@ -140,7 +140,7 @@ static void gem_find_late_tag(gem_tag_index *index, lode_id state_id, const gem_
     }
 }
 
-void gem_advise_on_late_tags(gem_loader *loader, const gem_survey *survey, const gem_node *blocks)
+void gem_warn_of_late_tags(gem_loader *loader, const gem_survey *survey, const gem_node *blocks)
 {
     gem_tag_index index = ZEROED;
     index.loader = loader;
