@@ -92,13 +92,6 @@ static on_entry make_on_entry(assembly *work, const placed_on *placed, size_t co
     on_entry entry = ZEROED;
     entry.message = placed->message;
     entry.to = LODE_NONE;
-    if (count == 1 && !placed->draft->def.is_table) {
-        on_item only = make_on_item(work, placed, 0);
-        entry.to = only.to;
-        entry.handler = only.handler;
-        entry.place = only.place;
-        return entry;
-    }
     on_item *items = ARENA_NEW(work->storage, on_item, count);
     if (!items)
         return entry;
@@ -106,8 +99,10 @@ static on_entry make_on_entry(assembly *work, const placed_on *placed, size_t co
         items[i] = make_on_item(work, &placed[i], count > 1 ? i + 1 : 0);
     entry.items = items;
     entry.item_count = (uint32_t)count;
-    entry.place = items->place;
-    work->machine->has_on_items = true;
+    if (count == 1 && !items->is_table) {
+        entry.to = items->to;
+        entry.handler = items->handler;
+    }
     return entry;
 }
 

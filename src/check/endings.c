@@ -99,8 +99,8 @@ static void list_machine_entries(checker *check, entry_list *entries)
     }
     for (size_t i = 0; i < machine->on.count; i++) {
         const on_entry *on = &machine->on.entries[i];
-        for (size_t j = 0; j < on_entry_size(on); j++) {
-            machine_entry entry = {NULL, on_entry_item(on, j), on->message};
+        for (size_t j = 0; j < on->item_count; j++) {
+            machine_entry entry = {NULL, on->items[j], on->message};
             add_machine_entry(check, entries, entry);
         }
     }

@@ -5,8 +5,8 @@
 static bool on_table_has_handler(on_table table)
 {
     for (size_t i = 0; i < table.count; i++)
-        for (size_t j = 0; j < on_entry_size(&table.entries[i]); j++)
-            if (on_entry_item(&table.entries[i], j).handler.fn)
+        for (size_t j = 0; j < table.entries[i].item_count; j++)
+            if (table.entries[i].items[j].handler.fn)
                 return true;
     return false;
 }
@@ -56,8 +56,8 @@ static void explore_on_table(exploration *walk, on_table table)
 {
     walk->anywhere |= on_table_has_handler(table);
     for (size_t i = 0; i < table.count; i++) {
-        for (size_t j = 0; j < on_entry_size(&table.entries[i]); j++) {
-            lode_id to = on_entry_item(&table.entries[i], j).to;
+        for (size_t j = 0; j < table.entries[i].item_count; j++) {
+            lode_id to = table.entries[i].items[j].to;
             if (to != LODE_NONE)
                 explore_target(walk, to);
         }
@@ -111,8 +111,8 @@ static bool on_table_leads_out(const checker *check, lode_id owner, const state 
     const lode_machine *machine = check->machine;
     on_table table = owner == LODE_NONE ? machine->on : machine->states[owner].on;
     for (size_t i = 0; i < table.count; i++) {
-        for (size_t j = 0; j < on_entry_size(&table.entries[i]); j++) {
-            on_item item = on_entry_item(&table.entries[i], j);
+        for (size_t j = 0; j < table.entries[i].item_count; j++) {
+            on_item item = table.entries[i].items[j];
             if (item.handler.fn || (item_may_move_from(check, &item, owner, leaf) &&
                                     certain_leaf(machine, item.to) != leaf->id))
                 return true;
@@ -159,8 +159,8 @@ static bool machine_declares_moves(const lode_machine *machine)
 {
     for (const state *s = machine->states; s < machine->states + machine->state_count; s++)
         for (size_t i = 0; i < s->on.count; i++)
-            for (size_t j = 0; j < on_entry_size(&s->on.entries[i]); j++)
-                if (on_entry_item(&s->on.entries[i], j).to != LODE_NONE)
+            for (size_t j = 0; j < s->on.entries[i].item_count; j++)
+                if (s->on.entries[i].items[j].to != LODE_NONE)
                     return true;
     return machine->edge_count > 0 || machine->rule_count > 0 || machine->on.count > 0;
 }

@@ -51,8 +51,7 @@ static void check_on_entry(checker *check, lode_id owner, const on_entry *entry)
 void check_on_items(checker *check)
 {
     const lode_machine *machine = check->machine;
-    for (lode_id owner = LODE_NONE; machine->has_on_items && owner < machine->state_count;
-         owner++) {
+    for (lode_id owner = LODE_NONE; owner < machine->state_count; owner++) {
         on_table table = owner == LODE_NONE ? machine->on : machine->states[owner].on;
         for (size_t i = 0; i < table.count; i++)
             check_on_entry(check, owner, &table.entries[i]);

@@ -61,34 +61,25 @@ typedef struct on_item {
     const lode_place *place;
 } on_item;
 
-/* A plain entry is one name or one handler, and has no items. In any other, `to` is LODE_NONE and
- * `handler` is zeroed. */
+/* The items that are offered one message, in order. There is at least one. */
 typedef struct on_entry {
-    lode_id message; /* in the machine's `messages` */
-    lode_id to;      /* LODE_NONE for a handler */
-    lode_handler handler;
+    lode_id message;      /* in the machine's `messages` */
+    lode_id to;           /* if its only item is a state's name, that state; otherwise LODE_NONE */
+    lode_handler handler; /* if its only item is a handler, that one */
     uint32_t item_count;
     const on_item *items;
-    const lode_place *place;
 } on_entry;
 
 STATIC_ASSERT(sizeof(on_entry) % sizeof(lode_id) == 0, "search_ids steps through on entries");
 
-/* These two let a plain entry be read as a list of one item. */
 static inline uint32_t on_entry_size(const on_entry *entry)
 {
-    return entry->item_count > 0 ? entry->item_count : 1;
+    return entry->item_count;
 }
 
 static inline on_item on_entry_item(const on_entry *entry, size_t index)
 {
-    if (entry->item_count > 0)
-        return entry->items[index];
-    on_item only = ZEROED;
-    only.to = entry->to;
-    only.handler = entry->handler;
-    only.place = entry->place;
-    return only;
+    return entry->items[index];
 }
 
 typedef struct on_table {
@@ -249,7 +240,6 @@ struct lode_machine {
     bool has_priority;  /* some state has `priority` or `final` */
     bool has_top_final; /* some top-level state is final */
     bool has_cues, has_windows;
-    bool has_on_items;          /* some `on` entry is not plain */
     bool has_on_handlers;       /* some `on` item is a handler, or has a `when` function */
     bool has_extended;          /* some expression is extended */
     bool asks;                  /* it has `has`, `is` or a dotted name somewhere */

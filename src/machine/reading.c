@@ -221,8 +221,9 @@ bool lode_machine_on(const lode_machine *machine, lode_id id, size_t index, lode
     if (!entry)
         return false;
     info->message = machine->messages.names.items[entry->message];
-    info->to = entry->to;
-    info->item_count = entry->item_count;
+    bool is_plain = entry->item_count == 1 && !entry->items->is_table;
+    info->to = is_plain ? entry->items->to : LODE_NONE;
+    info->item_count = is_plain ? 0 : entry->item_count;
     return true;
 }
 
@@ -230,9 +231,9 @@ bool lode_machine_on_item(const lode_machine *machine, lode_id id, size_t index,
                           lode_on_item_info *info)
 {
     const on_entry *entry = listed_on_entry(machine, id, index);
-    if (!entry || item >= on_entry_size(entry))
+    if (!entry || item >= entry->item_count)
         return false;
-    on_item found = on_entry_item(entry, item);
+    on_item found = entry->items[item];
     info->to = found.to;
     info->is_table = found.is_table;
     info->when = found.test ? found.test->source : NULL;

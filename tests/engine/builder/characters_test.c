@@ -249,7 +249,7 @@ START_TEST(items_add_up_and_a_plain_entry_replaces_them)
     ck_assert_str_eq(items_of(1), "replaced/0: a");
     ck_assert_str_eq(items_of(2), "extended/2: - table -");
     ck_assert_str_eq(items_of(3), "single/0: b");
-    ck_assert(machine->has_on_items && machine->function_count == 0);
+    ck_assert(machine->function_count == 0);
 }
 END_TEST
 
