@@ -18,12 +18,9 @@
 #include "call/tick.c"
 
 #include "api/machine/agent_why.c"
-#include "api/machine/build.c"
 #include "api/machine/describe.c"
-#include "api/machine/findings.c"
 #include "api/machine/machine.c"
-#include "api/machine/plan_entries.c"
-#include "api/machine/plan_fields.c"
+#include "api/machine/plan.c"
 
 #include "api/save/restore.c"
 #include "api/save/rollback.c"

@@ -1,60 +1,111 @@
-/* Turns a builder's record into a machine, step by step. */
+/* Turns a builder's drafts into a machine, step by step, beginning with its parameters. */
 #include "assembly.h"
 
-lode_place assembly_place(assembly *work, const lode_place *place)
+#include <math.h>
+
+/* ---- Parameters and triggers, with those of the layers ---- */
+
+static const char *param_type_in_words(const lode_param_def *def)
 {
-    return place_keep(place, &work->place_strings, work->storage);
+    return def->is_trigger ? "a trigger" : def->is_boolean ? "a boolean" : "a number";
 }
 
-site assembly_site(const assembly *work, lode_id state_id, const lode_place *place,
-                   const char *field)
+static void refuse_layer_param(assembly *work, const draft_layer *from, const draft_param *known,
+                               const lode_param_def *wanted)
 {
-    const char *name = state_id == LODE_NONE ? NULL : name_of(work->machine, LODE_STATES, state_id);
-    return site_of(place, "state", name, field);
+    const char *known_type = param_type_in_words(&known->def), *type = param_type_in_words(wanted);
+    bool is_same_type = strcmp(known_type, type) == 0;
+    if (is_same_type && (!known->layer || (known->def.value == wanted->value &&
+                                           known->def.seconds == wanted->seconds)))
+        return;
+    site at = site_of(from->place, "layer", from->def.name, NULL);
+    text message = problem_begin(work->builder, at);
+    text_add(&message, "the parameter ");
+    text_add_name(&message, wanted->name);
+    if (is_same_type)
+        text_add(&message, " has another %s in ", wanted->is_trigger ? "length" : "default");
+    else
+        text_add(&message, " is %s here, but %s in ", type, known_type);
+    text_add(&message, "%s", known->layer ? "layer " : "the outer machine");
+    if (known->layer)
+        text_add_name(&message, known->layer);
+    if (is_same_type)
+        text_add(&message, " (declare it in the outer machine to choose one)");
+    problem_end(work->builder, at, &message, true, "invalid", wanted->name);
 }
 
-lode_id assembly_state(assembly *work, site at, const char *name)
+bool gain_layer_params(assembly *work)
 {
-    lode_id id = lode_machine_find(work->machine, LODE_STATES, name);
-    if (id == LODE_NONE)
-        problem_unknown(work->builder, at, WANTED_STATE, name);
-    return id;
+    for (size_t i = 0; i < work->direct_layer_count; i++) {
+        const draft_layer *from = work->direct_layers[i].draft;
+        lode_param_def wanted;
+        if (!assembly_repeat_for_layer(work, from->place, (uint64_t)from->def.machine->param_count))
+            return false;
+        work->builder->here = from->place;
+        for (lode_id id = 0; lode_machine_param(from->def.machine, id, &wanted); id++) {
+            draft_param *known = draft_of_param(work->builder, wanted.name);
+            draft_param gained = {wanted, from->place, from->def.name};
+            if (!known)
+                return false;
+            if (known->place)
+                refuse_layer_param(work, from, known, &wanted);
+            else
+                *known = gained;
+        }
+    }
+    return true;
 }
 
-flicks assembly_time(assembly *work, site at, const char *field, double seconds)
+static flicks trigger_length(assembly *work, lode_id id)
 {
-    if (is_valid_seconds(seconds))
-        return flicks_from(seconds);
-    problem_invalid(work->builder, at, "%s must be from 0 to %ld seconds, not %s", field,
-                    (long)LODE_MAX_SECONDS, number_format(seconds).digits);
-    return 0;
+    const draft_param *draft = &work->builder->params.items[id];
+    if (draft->def.seconds == LODE_FOREVER || (isinf(draft->def.seconds) && draft->def.seconds > 0))
+        return LODE_NEVER;
+    site at = site_of(draft->place, "parameter", name_of(work->machine, LODE_PARAMS, id), NULL);
+    return assembly_time(work, at, "a trigger's length", draft->def.seconds);
 }
 
-bool assembly_inherit(assembly *work, site at, uint64_t count)
+static bool assemble_triggers(assembly *work)
 {
-    work->inherited += count;
-    if (work->inherited <= LODE_MAX_INHERITED)
-        return true;
-    problem_limit(work->builder, at, LODE_MAX_INHERITED,
-                  "tags, rules and matches, summed over the states that they apply to");
-    return false;
+    lode_machine *machine = work->machine;
+    const draft_param *drafts = work->builder->params.items;
+    lode_id *slots = ARENA_NEW(work->storage, lode_id, (size_t)machine->param_count);
+    for (lode_id id = 0; slots && id < machine->param_count; id++)
+        slots[id] = drafts[id].def.is_trigger ? machine->trigger_count++ : LODE_NONE;
+    trigger_param *triggers =
+        ARENA_NEW(work->storage, trigger_param, (size_t)machine->trigger_count);
+    if (!slots || !triggers)
+        return false;
+    for (lode_id id = 0; id < machine->param_count; id++) {
+        if (slots[id] == LODE_NONE)
+            continue;
+        triggers[slots[id]].param = id;
+        triggers[slots[id]].length = trigger_length(work, id);
+    }
+    machine->trigger_slots = slots;
+    machine->triggers = triggers;
+    machine->timed |= machine->trigger_count > 0;
+    return true;
 }
 
-bool assembly_owner(assembly *work, const lode_place *place, const char *field, const char *name,
-                    lode_id *owner)
+bool assemble_params(assembly *work)
 {
-    site at = site_of(place, NULL, NULL, field);
-    *owner = name ? assembly_state(work, at, name) : LODE_NONE;
-    if (!name)
-        problem_invalid(work->builder, at, "the state that it belongs to is missing");
-    return *owner != LODE_NONE;
+    size_t count = work->builder->params.count;
+    double *defaults = ARENA_NEW(work->storage, double, count);
+    bool *is_boolean = ARENA_NEW(work->storage, bool, count);
+    work->marks = ARENA_NEW(&work->scratch, uint32_t, count + work->builder->states.count);
+    if (!defaults || !is_boolean || !work->marks)
+        return false;
+    for (size_t id = 0; id < count; id++) {
+        defaults[id] = work->builder->params.items[id].def.value;
+        is_boolean[id] = work->builder->params.items[id].def.is_boolean;
+    }
+    work->machine->param_defaults = defaults;
+    work->machine->param_is_boolean = is_boolean;
+    return assemble_triggers(work);
 }
 
-int compare_lode_ids(const void *a, const void *b)
-{
-    lode_id left = *(const lode_id *)a, right = *(const lode_id *)b;
-    return (left > right) - (left < right);
-}
+/* ---- The steps ---- */
 
 static bool assemble_names(assembly *work)
 {

@@ -3,7 +3,6 @@
 #define LODE_ASSEMBLY_H
 
 #include "builder.h"
-#include "problems.h"
 
 typedef struct leaf_span {
     const lode_id *leaves;
@@ -46,7 +45,7 @@ typedef struct assembly {
     uint32_t *marks, mark; /* for finding repeats among states or parameters */
 } assembly;
 
-/* ---- assembly.c ---- */
+/* ---- problems.c ---- */
 
 INTERNAL lode_place assembly_place(assembly *work, const lode_place *place);
 INTERNAL site assembly_site(const assembly *work, lode_id state_id, const lode_place *place,
@@ -57,6 +56,8 @@ INTERNAL lode_id assembly_state(assembly *work, site at, const char *name);
 INTERNAL flicks assembly_time(assembly *work, site at, const char *field, double seconds);
 /* False once the sum is over LODE_MAX_INHERITED. */
 INTERNAL bool assembly_inherit(assembly *work, site at, uint64_t count);
+/* Counts work that is repeated for each layer. False once it is over LODE_MAX_INHERITED. */
+INTERNAL bool assembly_repeat_for_layer(assembly *work, const lode_place *place, uint64_t count);
 /* The state that a definition belongs to. False after reporting that it is missing or unknown. */
 INTERNAL bool assembly_owner(assembly *work, const lode_place *place, const char *field,
                              const char *name, lode_id *owner);
@@ -85,11 +86,6 @@ INTERNAL bool assemble_edges(assembly *work);
 
 /* ---- layers.c ---- */
 
-/* Counts work that is repeated for each layer. False once it is over LODE_MAX_INHERITED. */
-INTERNAL bool assembly_repeat_for_layer(assembly *work, const lode_place *place, uint64_t count);
-
-/* ---- dotted_names.c ---- */
-
 /* A tag or a state in `has`, `is` or `unless`. */
 typedef struct asked_name {
     lode_id id; /* LODE_NONE after reporting that it is unknown */
@@ -113,12 +109,55 @@ INTERNAL lode_id assembly_fixed_tag(assembly *work, site at, const char *name);
 /* The leaves of the term that has fewest. All that match every term are among them. */
 INTERNAL leaf_span terms_candidates(const assembly *work, const subset_term *terms, size_t count);
 
-/* ---- guards.c ---- */
+/* ---- expression_compiler.c ---- */
 
 INTERNAL const expression *assemble_expression(assembly *work, site at, const char *source);
 /* Reports a trigger in the expression, which may be NULL. `where` ends the message. */
 INTERNAL void refuse_triggers(assembly *work, site at, const expression *test, const char *where);
 INTERNAL guard assemble_guard(assembly *work, site at, const char *source, lode_handler function);
 INTERNAL uint64_t guard_param_bits(const guard *when);
+
+/* ---- An expression as a tree, between its text and its comparisons ---- */
+
+typedef enum formula_kind {
+    FORMULA_CONSTANT,
+    FORMULA_PARAM,
+    FORMULA_NOT,
+    FORMULA_AND,
+    FORMULA_OR,
+    FORMULA_COMPARE,
+    FORMULA_HAS,
+    FORMULA_IS,
+    FORMULA_ARITHMETIC
+} formula_kind;
+
+typedef struct formula {
+    formula_kind kind;
+    bool is_boolean;
+    uint32_t accepts; /* FORMULA_COMPARE */
+    lode_id param;    /* LODE_NONE in all but FORMULA_PARAM */
+    double value;     /* FORMULA_CONSTANT; booleans are 0 and 1 */
+    operation step;   /* of FORMULA_ARITHMETIC; and of `has` and `is`, once the name is resolved */
+    size_t name_offset, name_size; /* of the name in `has` and `is`, without its quotes */
+    size_t left, right;
+    size_t first;  /* the nodes from this one up to itself are its whole subtree */
+    size_t offset; /* of its first byte in the source */
+} formula;
+
+typedef struct formula_tree {
+    ARRAY(formula) nodes; /* operands in written order, and the root last */
+    bool is_extended;     /* it has arithmetic, `has` or `is` */
+    /* What is wrong, if anything is. */
+    const char *mistake;
+    size_t mistake_offset;
+    size_t mistake_size; /* of the word that the message is to quote, or 0 */
+    bool unknown_param, over_limit, out_of_memory;
+} formula_tree;
+
+/* False with a mistake, or without memory. The caller frees the nodes either way. */
+INTERNAL bool expression_parse(formula_tree *tree, const lode_machine *machine, const char *source);
+/* Fills in the comparisons, once the names are resolved. False with a mistake, or without memory.
+ */
+INTERNAL bool expression_compile(formula_tree *tree, expression *made, arena *storage);
 
 #endif

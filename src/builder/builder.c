@@ -1,6 +1,5 @@
 /* Records definitions. Names are resolved only at the end, since they may come in any order. */
 #include "builder.h"
-#include "problems.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Reads an expression with Lua's syntax and precedence, and checks its types. */
-#include "expression.h"
+#include "assembly.h"
 
 typedef struct formula_reader {
     formula_tree *tree;

@@ -1,6 +1,5 @@
 /* The builder's diagnostics: their wording, their cap and the report. */
-#include "problems.h"
-#include "builder.h"
+#include "assembly.h"
 
 enum { MOST_ERRORS = 100, MOST_WARNINGS = 1000, MOST_SUGGESTION_WORK = 200000000 };
 
@@ -141,4 +140,71 @@ void problem_unknown(lode_builder *builder, site at, wanted_name wanted, const c
             break;
     bool is_error = wanted < WANTED_TAG || (wanted != WANTED_DISABLED && !at.place->lenient);
     problem_end(builder, at, &message, is_error, kinds[wanted].code, name);
+}
+
+/* ---- Looking up a name or a number, and reporting a wrong one ---- */
+
+lode_place assembly_place(assembly *work, const lode_place *place)
+{
+    return place_keep(place, &work->place_strings, work->storage);
+}
+
+site assembly_site(const assembly *work, lode_id state_id, const lode_place *place,
+                   const char *field)
+{
+    const char *name = state_id == LODE_NONE ? NULL : name_of(work->machine, LODE_STATES, state_id);
+    return site_of(place, "state", name, field);
+}
+
+lode_id assembly_state(assembly *work, site at, const char *name)
+{
+    lode_id id = lode_machine_find(work->machine, LODE_STATES, name);
+    if (id == LODE_NONE)
+        problem_unknown(work->builder, at, WANTED_STATE, name);
+    return id;
+}
+
+flicks assembly_time(assembly *work, site at, const char *field, double seconds)
+{
+    if (is_valid_seconds(seconds))
+        return flicks_from(seconds);
+    problem_invalid(work->builder, at, "%s must be from 0 to %ld seconds, not %s", field,
+                    (long)LODE_MAX_SECONDS, number_format(seconds).digits);
+    return 0;
+}
+
+bool assembly_inherit(assembly *work, site at, uint64_t count)
+{
+    work->inherited += count;
+    if (work->inherited <= LODE_MAX_INHERITED)
+        return true;
+    problem_limit(work->builder, at, LODE_MAX_INHERITED,
+                  "tags, rules and matches, summed over the states that they apply to");
+    return false;
+}
+
+bool assembly_owner(assembly *work, const lode_place *place, const char *field, const char *name,
+                    lode_id *owner)
+{
+    site at = site_of(place, NULL, NULL, field);
+    *owner = name ? assembly_state(work, at, name) : LODE_NONE;
+    if (!name)
+        problem_invalid(work->builder, at, "the state that it belongs to is missing");
+    return *owner != LODE_NONE;
+}
+
+int compare_lode_ids(const void *a, const void *b)
+{
+    lode_id left = *(const lode_id *)a, right = *(const lode_id *)b;
+    return (left > right) - (left < right);
+}
+
+bool assembly_repeat_for_layer(assembly *work, const lode_place *place, uint64_t count)
+{
+    work->inherited += count;
+    if (work->inherited <= LODE_MAX_INHERITED)
+        return true;
+    problem_limit(work->builder, site_of(place, NULL, NULL, "layers"), LODE_MAX_INHERITED,
+                  "parameters, messages and dotted names, summed over the layers");
+    return false;
 }

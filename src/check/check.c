@@ -9,29 +9,6 @@ static void (*const checks[])(checker *) = {
     check_reachability,    check_instant_cycles, check_shadowed_rules,  check_on_items,
     check_oscillation,     check_timelines,      check_early_exits,     check_final_states};
 
-bool check_affords(checker *check, uint64_t steps)
-{
-    bool affords = steps <= check->steps_left;
-    check->steps_left = affords ? check->steps_left - steps : 0;
-    check->incomplete |= !affords;
-    return affords;
-}
-
-void check_select_layer(checker *check, lode_id layer)
-{
-    check->layer = layer;
-    check->machine = layer_machine(check->outer, layer);
-    check->is_layer = layer != LODE_NONE || check->outer->spawn_error;
-}
-
-bool is_first_use_of_machine(const lode_machine *outer, lode_id layer)
-{
-    for (lode_id earlier = 0; earlier < layer; earlier++)
-        if (outer->layers[earlier].machine == outer->layers[layer].machine)
-            return false;
-    return true;
-}
-
 static void check_one_machine(checker *check, uint64_t *steps_taken)
 {
     if (!survey_machine(check))

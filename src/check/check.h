@@ -3,7 +3,7 @@
 #define LODE_CHECK_H
 
 #include "../machine/machine.h"
-#include "../machine/wording.h"
+#include "../machine/words.h"
 
 typedef struct checker {
     const lode_machine *outer;   /* the machine that the host asked about */
@@ -23,7 +23,7 @@ typedef struct checker {
     bool incomplete;
 } checker;
 
-/* ---- check.c ---- */
+/* ---- findings.c ---- */
 
 /* Makes the findings that follow belong to this layer, or for LODE_NONE to the outer machine. */
 INTERNAL void check_select_layer(checker *check, lode_id layer);
@@ -31,8 +31,6 @@ INTERNAL void check_select_layer(checker *check, lode_id layer);
 INTERNAL bool is_first_use_of_machine(const lode_machine *outer, lode_id layer);
 /* A check that compares pairs of things has a budget. False once it is spent. */
 INTERNAL bool check_affords(checker *check, uint64_t steps);
-
-/* ---- findings.c ---- */
 
 /* Starts a finding's message with its layer and its site. */
 INTERNAL text *finding_begin(checker *check, site at);
@@ -48,10 +46,6 @@ INTERNAL void mention_rule(checker *check, const rule *other, const rule *beside
 INTERNAL void repeat_build_findings(checker *check);
 INTERNAL void report_open_names(checker *check);
 INTERNAL void report_incomplete(checker *check);
-
-/* ---- codes.c ---- */
-
-INTERNAL bool is_warning_code(const char *code);
 
 /* ---- The checks ---- */
 
@@ -99,9 +93,35 @@ INTERNAL bool guard_is_always_true(const guard *when);
 INTERNAL bool item_may_move_from(const checker *check, const on_item *item, lode_id owner,
                                  const state *leaf);
 
-/* ---- flow.c ---- */
+/* ---- solver.c ---- */
 
-/* Whether the leaf or an ancestor has an edge, a rule or an `on` entry that can leave the leaf. */
-INTERNAL bool leaf_declares_way_out(const checker *check, const state *leaf);
+enum {
+    MOST_SOLVER_GOALS = 64,
+    LONGEST_SOLVER_PATH = 128,
+    MOST_SOLVER_VARIABLES = 64,   /* besides the parameters */
+    MOST_SOLVER_COMPARISONS = 512 /* made from extended expressions */
+};
+
+typedef struct solver_goal {
+    const expression *test;
+    const state *leaf; /* which answers `has` and `is`; NULL for any leaf */
+    bool wanted;
+} solver_goal;
+
+typedef struct solver_goals {
+    solver_goal items[MOST_SOLVER_GOALS];
+    size_t count;
+} solver_goals;
+
+typedef enum solver_result { SOLVER_IMPOSSIBLE, SOLVER_FOUND, SOLVER_UNSURE } solver_result;
+
+/* False if there is no room. */
+INTERNAL bool solver_want(solver_goals *goals, const expression *test, const state *leaf,
+                          bool wanted);
+/* Looks for values of the parameters that meet every goal. solver_value gives what it found. */
+INTERNAL solver_result solver_search(checker *check, const solver_goals *goals);
+INTERNAL double solver_value(const checker *check, lode_id param);
+INTERNAL bool solver_rules_out(checker *check, const solver_goals *goals);
+INTERNAL bool is_never_true(checker *check, const expression *test, const state *leaf);
 
 #endif

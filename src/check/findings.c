@@ -1,7 +1,56 @@
-/* Writes the findings, and repeats those that the builder left in the machine. */
+/* What every check uses: its budget, its layer, the codes and the wording of findings. */
 #include "check.h"
 
+/* docs/checks.md and docs/gem.md explain each one. */
+static const char *const warning_codes[] = {
+    /* The checks. */
+    "after-end", "dead-end", "early-exit", "forbidden-transit", "incomplete", "instant-cycle",
+    "near-miss", "never-true", "not-final", "open-name", "oscillation", "shadowed", "unreachable",
+    "unserved", "unserved-in-subset",
+    /* The builder. */
+    "too-many", "unknown-request", "unknown-tag",
+    /* The Gem loader. */
+    "comma", "comment", "duplicate", "file", "late-tag", "limit", "missing-argument",
+    "one-tick-job", "outside-fsm", "split", "syntax", "unknown-keyword", "unknown-macro",
+    "unknown-switch", "untagged", "unused-overlay"};
+
+const char *lode_warning_code(size_t index)
+{
+    return index < COUNT_OF(warning_codes) ? warning_codes[index] : NULL;
+}
+
+static bool is_warning_code(const char *code)
+{
+    for (size_t i = 0; i < COUNT_OF(warning_codes); i++)
+        if (strcmp(warning_codes[i], code) == 0)
+            return true;
+    return false;
+}
+
 enum { MOST_FINDINGS = 10000, MOST_LISTED_NAMES = 3 };
+
+bool check_affords(checker *check, uint64_t steps)
+{
+    bool affords = steps <= check->steps_left;
+    check->steps_left = affords ? check->steps_left - steps : 0;
+    check->incomplete |= !affords;
+    return affords;
+}
+
+void check_select_layer(checker *check, lode_id layer)
+{
+    check->layer = layer;
+    check->machine = layer_machine(check->outer, layer);
+    check->is_layer = layer != LODE_NONE || check->outer->spawn_error;
+}
+
+bool is_first_use_of_machine(const lode_machine *outer, lode_id layer)
+{
+    for (lode_id earlier = 0; earlier < layer; earlier++)
+        if (outer->layers[earlier].machine == outer->layers[layer].machine)
+            return false;
+    return true;
+}
 
 static void mention_layer(checker *check)
 {

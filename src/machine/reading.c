@@ -1,4 +1,4 @@
-/* How long a machine lives, and the public view of it. */
+/* How long a machine lives, and reading it: its public view, its layers and its subsets. */
 #include "machine.h"
 
 void machine_retain(const lode_machine *machine)
@@ -292,4 +292,125 @@ bool lode_machine_rename(const lode_machine *machine, lode_renamed_kind kind, si
     info->old_name = table->old_names.names.items[index];
     info->new_name = table->new_names[index];
     return true;
+}
+
+/* ---- Layers, and what a dotted name means among them ---- */
+
+static bool machine_has_layer(const lode_machine *machine, lode_id layer)
+{
+    return machine && layer >= 0 && layer < machine->layer_count;
+}
+
+bool lode_machine_layer(const lode_machine *machine, lode_id layer, lode_layer_info *info)
+{
+    if (!machine_has_layer(machine, layer))
+        return false;
+    info->name = machine->layers[layer].name;
+    info->machine = machine->layers[layer].machine;
+    info->parent = machine->layers[layer].parent;
+    return true;
+}
+
+lode_id lode_machine_find_layer(const lode_machine *machine, const char *name, lode_id after)
+{
+    lode_id id = machine ? names_find(&machine->layer_names, name) : LODE_NONE;
+    if (id == LODE_NONE)
+        return LODE_NONE;
+    /* Entries that share a name share its pointer. */
+    bool goes_on = machine_has_layer(machine, after) &&
+                   machine->layers[after].name == machine->layer_names.names.items[id];
+    lode_id layer = goes_on ? after : machine->first_namesakes[id];
+    while (layer != LODE_NONE && layer <= after)
+        layer = machine->layers[layer].next_namesake;
+    return layer;
+}
+
+const char *lode_machine_dotted(const lode_machine *machine, lode_id dotted)
+{
+    bool exists = machine && dotted >= 0 && dotted < machine->dotted_count;
+    return exists ? machine->dotted[dotted].name : NULL;
+}
+
+bool split_dotted(const char *name, dotted_parts *parts)
+{
+    size_t size = name ? strcspn(name, ".") : 0;
+    if (size == 0 || size > LODE_MAX_NAME || name[size] != '.' || name[size + 1] == '\0')
+        return false;
+    memcpy(parts->layer, name, size);
+    parts->layer[size] = '\0';
+    parts->rest = name + size + 1;
+    parts->means_parent = strcmp(parts->layer, "parent") == 0;
+    return true;
+}
+
+static bool find_in_layer(const lode_machine *outer, lode_id layer, lode_space space,
+                          const char *name, lode_target *target)
+{
+    lode_id id = lode_machine_find(layer_machine(outer, layer), space, name);
+    if (id == LODE_NONE)
+        return false;
+    target->layer = layer;
+    target->id = id;
+    return true;
+}
+
+bool lode_machine_resolve(const lode_machine *outer, lode_id from, lode_space space,
+                          const char *name, size_t index, lode_target *target)
+{
+    dotted_parts parts;
+    if (!outer || !split_dotted(name, &parts))
+        return false;
+    if (parts.means_parent)
+        return index == 0 && machine_has_layer(outer, from) &&
+               find_in_layer(outer, outer->layers[from].parent, space, parts.rest, target);
+    lode_target found;
+    for (lode_id layer = lode_machine_find_layer(outer, parts.layer, LODE_NONE); layer != LODE_NONE;
+         layer = outer->layers[layer].next_namesake) {
+        if (find_in_layer(outer, layer, space, parts.rest, &found) && index-- == 0) {
+            *target = found;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* ---- Which entry of a subset applies to a leaf ---- */
+
+bool terms_match(const lode_machine *machine, const subset_term *terms, size_t count,
+                 const state *leaf)
+{
+    for (size_t i = 0; i < count; i++) {
+        lode_id id = terms[i].id;
+        if (terms[i].is_tag ? !has_tag(machine, leaf, id) : !encloses(&machine->states[id], leaf))
+            return false;
+    }
+    return true;
+}
+
+static const subset_entry *last_matching_entry(const lode_machine *machine, const subset *within,
+                                               const state *leaf)
+{
+    for (size_t i = within->entry_count; i-- > 0;)
+        if (terms_match(machine, within->entries[i].terms, within->entries[i].term_count, leaf))
+            return &within->entries[i];
+    return NULL;
+}
+
+void subset_explain(const lode_machine *machine, lode_id subset_id, lode_id leaf, text *out)
+{
+    text_add(out, "subset %s", name_of(machine, LODE_SUBSETS, subset_id));
+    for (lode_id at = subset_id; at != LODE_NONE; at = machine->subsets[at].parent) {
+        const subset_entry *entry =
+            last_matching_entry(machine, &machine->subsets[at], &machine->states[leaf]);
+        if (!entry)
+            continue;
+        for (size_t i = 0; i < entry->term_count; i++) {
+            const subset_term *term = &entry->terms[i];
+            text_add(out, " %s %s %s", i == 0 ? "disables" : "with", term->is_tag ? "tag" : "state",
+                     name_of(machine, term->is_tag ? LODE_TAGS : LODE_STATES, term->id));
+        }
+        if (at != subset_id)
+            text_add(out, " (inherited from %s)", name_of(machine, LODE_SUBSETS, at));
+        return;
+    }
 }

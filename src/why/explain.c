@@ -1,7 +1,7 @@
 /* The arbiter's rulings in words. */
 #include "why.h"
 
-#include "../machine/wording.h"
+#include "../machine/words.h"
 #include "../runtime/runtime.h"
 
 void add_seconds(text *out, flicks time)

@@ -1,6 +1,193 @@
-/* Turns each entry of a plan into a call of the builder. */
+/* Builds a machine from a plan. lua/lodestate/definition/plan.lua writes plans: lists of entries,
+ * each the checked fields of one lode_define_* call. */
+#include "../../call/call.h"
+#include "../../refs/refs.h"
 #include "machines.h"
-#include "planner.h"
+
+/* The stack of build_from_plan. What an entry's definition points to lies above it. */
+enum {
+    AT_PLAN = 1,
+    AT_NEW_MACHINE,
+    AT_HANDLERS, /* the machine's user table */
+    AT_KNOWN,    /* the lua_handler of each function met so far */
+    AT_BUILDER,
+    AT_PLAN_FILE,
+    AT_ENTRY,
+    ENTRY_ROOM = 40
+};
+
+typedef struct planner {
+    lua_State *L;
+    lode_builder *builder;
+    script_machine *shared;
+    int next_handler;
+    lode_place place;
+} planner;
+
+/* ---- Reading the fields of an entry. What a result points to stays on the stack. ---- */
+
+/* Pushes the field if it is there, which must then be of that type. */
+static bool entry_has(lua_State *L, const char *field, int type)
+{
+    lua_getfield(L, AT_ENTRY, field);
+    if (lua_type(L, -1) == type)
+        return true;
+    if (!lua_isnil(L, -1))
+        luaL_error(L, "a plan's %s must be a %s", field, lua_typename(L, type));
+    lua_pop(L, 1);
+    return false;
+}
+
+static const char *entry_name(lua_State *L, const char *field)
+{
+    return entry_has(L, field, LUA_TSTRING) ? check_name(L, -1, field) : NULL;
+}
+
+static const char *entry_bytes(lua_State *L, const char *field, size_t *size)
+{
+    return entry_has(L, field, LUA_TSTRING) ? lua_tolstring(L, -1, size) : NULL;
+}
+
+static bool entry_flag(lua_State *L, const char *field, bool absent)
+{
+    return entry_has(L, field, LUA_TBOOLEAN) ? lua_toboolean(L, -1) != 0 : absent;
+}
+
+static double entry_number(lua_State *L, const char *field, double absent)
+{
+    return entry_has(L, field, LUA_TNUMBER) ? (double)lua_tonumber(L, -1) : absent;
+}
+
+static int32_t entry_integer(lua_State *L, const char *field, int32_t absent)
+{
+    double value = entry_number(L, field, absent);
+    if (!(value >= INT32_MIN && value <= INT32_MAX))
+        luaL_error(L, "a plan's %s is out of range", field);
+    return (int32_t)value;
+}
+
+lode_names check_name_list(lua_State *L, int list, const char *what)
+{
+    size_t count = compat_length(L, list);
+    if (count > LODE_MAX_INHERITED)
+        luaL_error(L, "%s is too long", what);
+    const char **names = (const char **)compat_new_bare_userdata(L, (count + 1) * sizeof *names);
+    lua_newtable(L); /* keeps the strings that check_name makes */
+    for (int i = 1; i <= (int)count; i++) {
+        lua_rawgeti(L, list, i);
+        names[i - 1] = check_name(L, -1, what);
+        lua_rawseti(L, -2, i);
+    }
+    names[count] = NULL;
+    return names;
+}
+
+static lode_names entry_names(lua_State *L, const char *field)
+{
+    return entry_has(L, field, LUA_TTABLE) ? check_name_list(L, lua_gettop(L), field) : NULL;
+}
+
+/* For the function at the top, which stays there. */
+static lua_handler *add_lua_handler(planner *p)
+{
+    lua_State *L = p->L;
+    const lode_allocator *allocator = &p->shared->allocator;
+    lua_handler *added = (lua_handler *)allocator->resize(allocator->user, NULL, 0, sizeof *added);
+    if (!added) {
+        luaL_error(L, "not enough memory");
+        return NULL;
+    }
+    memset(added, 0, sizeof *added);
+    added->next = p->shared->handlers;
+    p->shared->handlers = added;
+    added->machine = p->shared;
+    added->index = p->next_handler++;
+    lua_pushvalue(L, -1);
+    added->arity = compat_arity(L, MOST_ARGUMENTS);
+
+    lua_pushvalue(L, -1);
+    lua_rawseti(L, AT_HANDLERS, added->index);
+    lua_pushvalue(L, -1);
+    lua_pushinteger(L, added->index);
+    lua_rawset(L, AT_KNOWN);
+    /* In a full userdata, since LuaJIT's light ones cannot hold every address. */
+    *(lua_handler **)compat_new_bare_userdata(L, sizeof added) = added;
+    lua_rawseti(L, AT_KNOWN, added->index);
+    return added;
+}
+
+static lode_handler entry_handler(planner *p, const char *field)
+{
+    lua_State *L = p->L;
+    lode_handler handler = {NULL, NULL};
+    if (!entry_has(L, field, LUA_TFUNCTION))
+        return handler;
+    int top = lua_gettop(L);
+    lua_pushvalue(L, top);
+    lua_rawget(L, AT_KNOWN);
+    lua_rawget(L, AT_KNOWN);
+    lua_handler **known = (lua_handler **)lua_touserdata(L, -1);
+    lua_settop(L, top);
+    handler.fn = run_lua_handler;
+    handler.user = known ? *known : add_lua_handler(p);
+    return handler;
+}
+
+/* Keeps any value in the machine's user table, and returns its key there. 0 stands for nil. */
+static lode_data entry_value(planner *p, const char *field)
+{
+    lua_getfield(p->L, AT_ENTRY, field);
+    if (lua_isnil(p->L, -1))
+        return 0;
+    lua_rawseti(p->L, AT_HANDLERS, p->next_handler);
+    return (lode_data)p->next_handler++;
+}
+
+/* Adds the machine at the top to the list at `list` unless it is there already, and pops it. */
+static bool list_layer_machine(lua_State *L, int list)
+{
+    lua_pushvalue(L, -1);
+    lua_rawget(L, AT_KNOWN);
+    bool is_new = lua_isnil(L, -1);
+    lua_pop(L, 1);
+    if (is_new) {
+        lua_pushvalue(L, -1);
+        lua_pushboolean(L, true);
+        lua_rawset(L, AT_KNOWN);
+        lua_pushvalue(L, -1);
+        lua_rawseti(L, list, (int)compat_length(L, list) + 1);
+    }
+    lua_pop(L, 1);
+    return is_new;
+}
+
+/* A machine, which the new one then keeps alive. */
+static const lode_machine *entry_layer(planner *p, const char *field)
+{
+    lua_State *L = p->L;
+    lua_getfield(L, AT_ENTRY, field);
+    int layer = lua_gettop(L);
+    lua_getfield(L, AT_HANDLERS, "layers");
+    if (lua_isnil(L, -1)) {
+        lua_newtable(L);
+        lua_replace(L, layer + 1);
+        lua_pushvalue(L, layer + 1);
+        lua_setfield(L, AT_HANDLERS, "layers");
+    }
+    const lode_machine *machine = keep_layer_machine(L, p->shared, layer);
+    lua_pushvalue(L, layer);
+    if (!list_layer_machine(L, layer + 1))
+        return machine;
+    compat_push_user_table(L, layer);
+    lua_getfield(L, -1, "layers");
+    for (int i = 1; lua_istable(L, -1) && i <= (int)compat_length(L, -1); i++) {
+        lua_rawgeti(L, -1, i);
+        list_layer_machine(L, layer + 1);
+    }
+    return machine;
+}
+
+/* ---- Turning an entry into a call of the builder ---- */
 
 static void plan_machine(planner *p)
 {
@@ -229,7 +416,8 @@ static bool plan_gem(planner *p)
     return status == LODE_OK;
 }
 
-bool follow_entry(planner *p)
+/* False if the rest of the plan is to be left out. */
+static bool follow_entry(planner *p)
 {
     static const char *const kinds[] = {"machine", "state",   "request", "rule",   "on",
                                         "param",   "subset",  "cue",     "window", "layer",
@@ -249,4 +437,69 @@ bool follow_entry(planner *p)
         return plan_gem(p);
     define(p);
     return true;
+}
+
+/* ---- Following the plan ---- */
+
+static void follow_plan(planner *p)
+{
+    lua_State *L = p->L;
+    lua_getfield(L, AT_PLAN, "file");
+    p->place.file = lua_tostring(L, AT_PLAN_FILE);
+    lua_pushvalue(L, AT_PLAN);
+    p->place.line = (uint32_t)entry_integer(L, "line", 0);
+    lua_settop(L, AT_PLAN_FILE);
+
+    for (int i = 1;; i++) {
+        lua_rawgeti(L, AT_PLAN, i);
+        if (lua_isnil(L, AT_ENTRY) || !follow_entry(p))
+            break;
+        lua_settop(L, AT_PLAN_FILE);
+    }
+}
+
+static void drop_builder(const void *builder)
+{
+    lode_builder_destroy((lode_builder *)(uintptr_t)builder);
+}
+
+static void keep_plan_field(lua_State *L, const char *field)
+{
+    lua_getfield(L, AT_PLAN, field);
+    lua_setfield(L, AT_HANDLERS, field);
+}
+
+int build_from_plan(lua_State *L)
+{
+    luaL_checktype(L, AT_PLAN, LUA_TTABLE);
+    lua_settop(L, AT_PLAN);
+    pace_collector(L);
+    luaL_checkstack(L, AT_ENTRY + ENTRY_ROOM, NULL);
+    planner p = {L, NULL, push_empty_machine(L), FIRST_HANDLER, {NULL, 0, 0, NULL, 0, false}};
+    compat_push_user_table(L, AT_NEW_MACHINE);
+    lua_newtable(L);
+    held *builder = push_held(L, drop_builder);
+    builder->thing = p.builder = lode_builder_create(&p.shared->allocator);
+    if (!p.builder)
+        return luaL_error(L, "not enough memory");
+
+    follow_plan(&p);
+    lode_status status = lode_builder_finish(p.builder, &p.shared->machine);
+    if (status == LODE_NO_MEMORY) {
+        release_held(builder);
+        return luaL_error(L, "not enough memory");
+    }
+    keep_plan_field(L, "locate");
+    keep_plan_field(L, "allow");
+
+    /* A sound machine's warnings wait for `check`, since finding their lines takes time. */
+    lode_report none = {NULL, 0};
+    bool is_sound = status == LODE_OK && lode_machine_about(p.shared->machine).user == p.shared;
+    if (is_sound)
+        lua_pushvalue(L, AT_NEW_MACHINE);
+    else
+        lua_pushboolean(L, false);
+    push_findings(L, is_sound ? none : lode_builder_report(p.builder), AT_HANDLERS);
+    release_held(builder);
+    return 2;
 }
