@@ -1070,6 +1070,9 @@ typedef struct lode_record_def {
     lode_answer (*locate)(void *user, const lode_machine *machine, lode_place *place,
                           void *context);
     void *user; /* it also names the recording, so each recording of a world has its own */
+    /* Optional: the game's folder. The text must last as long as the recording. The trace gives a
+     * path in it as a relative one, and any other absolute path as only the file's name. */
+    const char *folder;
 } lode_record_def;
 
 /* Starts a trace for `lodestate inspect`, with the agents that exist. docs/inspector.md has the

@@ -2,15 +2,22 @@
 local core = require "lodestate.core"
 local record_file = require "lodestate.record_file"
 
+-- A quarter of what `lodestate inspect` can open.
+local DEFAULT_MAX_BYTES = 64 * 2 ^ 20
+
+---A recording to a path goes on in a new trace each time its file is full.
 ---@class lodestate.Recording
----@field target any
----@field name string the path, or words for the object
----@field owns_target boolean whether it opened the file, and so must close it
+---@field world any
+---@field path string? nil if the target is the user's object
+---@field test (fun(agent: any): boolean)?
+---@field max_bytes number
+---@field target any nil once the trace has ended
 ---@field has_flush boolean
----@field is_open boolean
----@field is_quiet boolean while true, a failure is kept in `problem` and not raised
----@field problem string?
+---@field room number? the bytes that the file may still take; nil before the first write
+---@field problem string? why the recording ended early
+---@field is_stopped boolean
 ---@field stop_engine fun()?
+---@field stop_waiting fun()? set while a full file waits for the end of a tick
 ---@field stop_observing fun()?
 local Recording = {}
 Recording.__index = Recording
@@ -37,42 +44,66 @@ end
 
 ---@param problem string?
 function Recording:close(problem)
-  if not self.is_open then
-    return
+  local close_problem = self.target and self.path and self:call("close")
+  problem, self.target = problem or close_problem, nil
+  if problem and not self.problem then
+    self.problem = ("record: cannot write %s: %s"):format(self.path or "the trace", problem)
   end
-  self.is_open = false
-  if self.stop_observing then
-    self.stop_observing()
-  end
-  local close_problem = self.owns_target and self:call("close")
-  problem = problem or close_problem or nil
-  self.problem = problem and ("record: cannot write %s: %s"):format(self.name, problem)
 end
 
----A failure is raised once, and the engine then ends the recording while the game goes on.
+function Recording:end_trace()
+  local stop_engine, stop_waiting = self.stop_engine, self.stop_waiting
+  self.stop_engine, self.stop_waiting = nil, nil
+  if stop_waiting then
+    stop_waiting()
+  end
+  if stop_engine then
+    stop_engine()
+  end
+  self:close()
+end
+
+---@return true? ok
+---@return string? problem
+function Recording:stop()
+  -- `write` may call this again while it takes the last line.
+  if not self.is_stopped then
+    self.is_stopped = true
+    self.stop_observing()
+    self:end_trace()
+  end
+  if self.problem then
+    return nil, self.problem
+  end
+  return true
+end
+
+---A failure ends the recording. It is raised only where it goes to `on_error`, and not to the game.
+function Recording:report_failure()
+  self:stop()
+  if core.has_on_error(self.world) then
+    error(self.problem, 0)
+  end
+end
+
 ---@param text string
 function Recording:write(text)
-  if self.is_open then
-    local problem = self:call("write", text) or self.has_flush and self:call("flush")
-    if problem then
-      self:close(problem)
-    end
-  end
-  if self.problem and not self.is_quiet then
-    error(self.problem, 0)
-  end
-end
-
-function Recording:stop()
-  if self.is_quiet then -- It has stopped, or `write` calls this while it takes the last line.
+  if not self.target then
     return
   end
-  local was_open = self.is_open
-  self.is_quiet = true
-  self.stop_engine()
-  self:close()
-  if was_open and self.problem then
-    error(self.problem, 0)
+  local problem = self:call("write", text) or self.has_flush and self:call("flush")
+  if problem then
+    self:close(problem)
+    return self:report_failure()
+  end
+  -- A trace begins with every agent. If that alone fills the file, each tick would need a new one.
+  self.room = (self.room or math.max(self.max_bytes, 2 * #text)) - #text
+  if self.room <= 0 and self.stop_engine and not self.stop_waiting then
+    self.stop_waiting = self.world:observe {
+      ticked = function()
+        self:go_on_in_new_file()
+      end,
+    }
   end
 end
 
@@ -84,6 +115,62 @@ local function has_method(value, method)
     return value[method]
   end)
   return ok and found ~= nil
+end
+
+---The folder of the script that Lua was started with. Paths in the trace are relative to it.
+---@return string?
+local function game_folder()
+  local arguments = rawget(_G, "arg")
+  local script = type(arguments) == "table" and arguments[0]
+  if type(script) ~= "string" then
+    return nil
+  end
+  return script:match("^(.*)[/\\]") or os and os.getenv and os.getenv("PWD")
+end
+
+---@param target any
+function Recording:begin_trace(target)
+  self.target, self.has_flush, self.room = target, has_method(target, "flush"), nil
+  local ok, stop_engine, has_begun = pcall(core.start_recording, self.world, function(text)
+    self:write(text)
+  end, self.test, game_folder())
+  self.stop_engine = ok and stop_engine or nil
+  if self.is_stopped then
+    self:end_trace()
+  elseif not (ok and has_begun) then
+    self:stop()
+    error(ok and "record: the recording did not begin, since a function failed" or stop_engine, 0)
+  end
+end
+
+function Recording:go_on_in_new_file()
+  self:end_trace()
+  if self.is_stopped then
+    return
+  end
+  local file, problem
+  if not self.problem then
+    file, problem = record_file.open(self.path, self.path .. ".earlier")
+  end
+  if file then
+    return self:begin_trace(file)
+  end
+  self.problem = self.problem or ("record: cannot write " .. tostring(problem))
+  self:report_failure()
+end
+
+---A new file must not ask the user's test about the same agent again.
+---@param test fun(agent: any): any
+---@return fun(agent: any): boolean
+local function asking_once(test)
+  local answers = setmetatable({}, { __mode = "k" })
+  return function(agent)
+    if answers[agent] == nil then
+      answers[agent] = false -- This stays if the test raises an error.
+      answers[agent] = not not test(agent)
+    end
+    return answers[agent]
+  end
 end
 
 ---@param world any
@@ -110,86 +197,67 @@ local function test_for_list(world, list)
   end
 end
 
----@param world any
----@param options any
----@return (fun(agent: any): boolean)? test
----@return string? problem
-local function test_from(world, options)
-  if options ~= nil and type(options) ~= "table" then
-    return nil, "the options must be a table, got " .. type(options)
-  end
-  for key in pairs(options or {}) do
-    if key ~= "agents" then
-      return nil, ('unknown option "%s"; the only one is "agents"'):format(tostring(key))
-    end
-  end
-  local agents = options and options.agents
-  if type(agents) == "table" then
-    return test_for_list(world, agents)
-  elseif agents ~= nil and type(agents) ~= "function" then
-    return nil, "`agents` must be a list of agents or a function, got " .. type(agents)
-  end
-  return agents
-end
-
 ---@param target any
----@return lodestate.Recording? recording
+---@param options any
 ---@return string? problem
-local function open(target)
+local function check_arguments(target, options)
   local is_path = type(target) == "string"
-  local name = is_path and target or "the trace"
-  if is_path and not target:find("\0", 1, true) then
-    local problem
-    target, problem = record_file.open(target)
-    if not target then
-      return nil, "cannot write " .. tostring(problem)
-    end
-  elseif is_path or not has_method(target, "write") then
-    return nil,
-      "the path must be a string without NUL, or an object with `write`, got " .. type(target)
+  if is_path and target:find("\0", 1, true) or not (is_path or has_method(target, "write")) then
+    return "the path must be a string without NUL, or an object with `write`, got " .. type(target)
+  elseif type(options) ~= "table" then
+    return "the options must be a table, got " .. type(options)
   end
-  local recording = {
-    target = target,
-    name = name,
-    owns_target = is_path,
-    has_flush = has_method(target, "flush"),
-    is_open = true,
-    is_quiet = true,
-  }
-  setmetatable(recording, Recording)
-  return recording
+  for key in pairs(options) do
+    if key ~= "agents" and key ~= "max_bytes" then
+      return ('unknown option "%s" (the options: agents, max_bytes)'):format(tostring(key))
+    end
+  end
+  local agents, max_bytes = options.agents, options.max_bytes
+  if agents ~= nil and type(agents) ~= "table" and type(agents) ~= "function" then
+    return "`agents` must be a list of agents or a function, got " .. type(agents)
+  elseif max_bytes ~= nil and not (type(max_bytes) == "number" and max_bytes > 0) then
+    return "`max_bytes` must be a number above 0, got " .. tostring(max_bytes)
+  elseif max_bytes and not is_path then
+    return "`max_bytes` needs a path, since only then can the trace go on in a new file"
+  end
+  return nil
 end
 
 ---Writes a trace of the world, until the function that it returns is called or the world is closed.
 ---@param world any
 ---@param target any a path, or an object with `write`
 ---@param options any
----@return fun() stop
+---@return fun(): true?, string? stop
 return function(world, target, options)
-  world:ticks() -- A closed world fails here, before any file is replaced.
-  local test, problem = test_from(world, options)
-  local recording
-  if not problem then
-    recording, problem = open(target)
+  world:ticks() -- A closed world fails here, before any file is moved.
+  options = options == nil and {} or options
+  local problem, test = check_arguments(target, options), nil
+  if not problem and type(options.agents) == "table" then
+    test, problem = test_for_list(world, options.agents)
+  elseif not problem and options.agents then
+    test = asking_once(options.agents)
   end
-  if not recording then
-    error("record: " .. tostring(problem), 2)
+  if problem then
+    error("record: " .. problem, 2)
   end
-  local ok, stop_engine, has_begun = pcall(core.start_recording, world, function(text)
-    recording:write(text)
-  end, test)
-  if not (ok and has_begun and recording.is_open) then
-    recording:close()
-    if not ok then
-      error(stop_engine, 0)
+  local path = type(target) == "string" and target or nil
+  if path then
+    target, problem = record_file.open(path, path .. ".old")
+    if not target then
+      error("record: cannot write " .. tostring(problem), 2)
     end
-    stop_engine()
-    error(recording.problem or "record: the recording did not begin, since a function failed", 2)
   end
+  local recording = setmetatable({
+    world = world,
+    path = path,
+    test = test,
+    max_bytes = path and (options.max_bytes or DEFAULT_MAX_BYTES) or math.huge,
+    is_stopped = false,
+  }, Recording)
   local function stop()
-    recording:stop()
+    return recording:stop()
   end
-  recording.stop_engine, recording.is_quiet = stop_engine, false
   recording.stop_observing = world:observe { closed = stop }
+  recording:begin_trace(target)
   return stop
 end

@@ -135,3 +135,77 @@ uint64_t define_once(recorder *rec, definition_kind kind, text *json)
     json->bytes.count = 0;
     return entry.number;
 }
+
+static bool is_separator(char letter)
+{
+    return letter == '/' || letter == '\\';
+}
+
+static bool is_letter_or_digit(char letter)
+{
+    return (letter >= '0' && letter <= '9') || ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
+}
+
+/* The length of the game's folder and its separator, if the path begins with them, or else 0. The
+ * root of a disk does not count, since the user's home is in it. */
+static size_t game_folder_length(const recorder *rec, const char *path)
+{
+    const char *folder = rec->def.folder;
+    size_t length = folder ? strlen(folder) : 0;
+    while (length > 0 && is_separator(folder[length - 1]))
+        length--;
+    bool is_inside = length > 0 && folder[length - 1] != ':' &&
+                     strncmp(path, folder, length) == 0 && is_separator(path[length]);
+    return is_inside ? length + 1 : 0;
+}
+
+/* Whether the path is absolute, or climbs out. Lua writes "..." for the start of a long one. */
+static bool leads_outside(const char *path)
+{
+    if (path[0] == '.' && path[1] == '.')
+        return path[2] == '.' || is_separator(path[2]);
+    bool has_drive = is_letter_or_digit(path[0]) && path[1] == ':';
+    const char *root = path + (has_drive ? 2 : path[0] == '~');
+    return is_separator(root[0]) && root[1] != ' ' && root[1] != '\0';
+}
+
+const char *shorten_path(const recorder *rec, const char *path, size_t size)
+{
+    const char *inside = path + game_folder_length(rec, path);
+    if (!leads_outside(inside))
+        return inside;
+    const char *name = path + size;
+    while (name > inside && !is_separator(name[-1]))
+        name--;
+    return name;
+}
+
+/* A path in an error may hold spaces. It ends before its line number, or where its phrase does. */
+static size_t path_length_in_text(const char *path)
+{
+    size_t length = path[1] == ':' ? 2 : 1;
+    for (; !strchr(":\t\r\n", path[length]); length++)
+        if (strchr("\"',", path[length]) && !is_letter_or_digit(path[length + 1]))
+            break;
+    return length;
+}
+
+void write_error_text(const recorder *rec, text *out, const char *message)
+{
+    const char *unwritten = message;
+    json_open(out, '"');
+    for (const char *at = message; *at; at++) {
+        bool begins_word = at == message || strchr(" \t\n\"'`(<[=@", at[-1]);
+        if (!begins_word || !(leads_outside(at) || game_folder_length(rec, at) > 0))
+            continue;
+        size_t length = path_length_in_text(at);
+        const char *shown = shorten_path(rec, at, length);
+        if (shown > at) {
+            json_characters(out, unwritten, (size_t)(at - unwritten));
+            unwritten = shown;
+        }
+        at = (shown > at + length ? shown : at + length) - 1;
+    }
+    json_characters(out, unwritten, strlen(unwritten));
+    JSON_LITERAL(out, "\"");
+}

@@ -81,7 +81,8 @@ static void write_place_fields(recorder *rec, text *out, const lode_machine *mac
     if (place.key != 0 && def->locate && !rec->is_stopped && !rec->has_failed)
         rec->has_failed =
             def->locate(def->user, machine, &place, rec->world->context) == LODE_ERROR;
-    json_string_field(out, "file", place.file);
+    if (place.file)
+        json_string_field(out, "file", shorten_path(rec, place.file, strlen(place.file)));
     json_integer_field(out, "line", place.line);
 }
 

@@ -369,8 +369,9 @@ void lode_world_note_error(lode_world *world, lode_agent handle, const char *mes
             continue;
         const agent *about = a && !track_of(rec, a) ? outer_of(a) : a;
         keep_up_with_world(rec);
-        json_string(begin_event_line(rec, "error", about && track_of(rec, about) ? about : NULL),
-                    message ? message : "");
+        write_error_text(
+            rec, begin_event_line(rec, "error", about && track_of(rec, about) ? about : NULL),
+            message ? message : "");
         end_line(rec);
     }
 }

@@ -125,6 +125,12 @@ INTERNAL void end_line(recorder *rec);
 /* Writes the world's tick and time. `jump` says why they did not follow the last, or is NULL. */
 INTERNAL void write_tick_line(recorder *rec, const char *jump);
 
+/* A trace goes into bug reports, and a whole path would tell the user's name. This gives the end of
+ * the path that a trace may hold: see lode_record_def's `folder`. */
+INTERNAL const char *shorten_path(const recorder *rec, const char *path, size_t size);
+/* Writes an error's text as a string, with each path in it shortened. */
+INTERNAL void write_error_text(const recorder *rec, text *out, const char *message);
+
 /* Gives the number of the definition in `json`, and writes it if it is new. It empties `json`. */
 INTERNAL uint64_t define_once(recorder *rec, definition_kind kind, text *json);
 

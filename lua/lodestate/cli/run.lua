@@ -68,7 +68,10 @@ local function record_worlds(path)
   return function()
     stop_watching()
     for _, stop in ipairs(stops) do
-      stop()
+      local ok, problem = stop()
+      if not ok then
+        error(problem, 0)
+      end
     end
     if #stops == 0 then
       output.diagnose { level = "warning", message = "no world was made, so nothing was recorded" }

@@ -64,11 +64,12 @@ function World:observe(observers) end
 
 ---@class (exact) lodestate.RecordOptions
 ---@field agents? lodestate.Agent[]|fun(agent: lodestate.Agent): any those to record; by default, all
+---@field max_bytes? number the size at which a trace goes on in a new file; by default, 64 MiB
 
 ---Writes a trace for `lodestate inspect`. For a path it needs Lua's `io`.
 ---@param target string|table|userdata a path, or any object with a method `write`
 ---@param options? lodestate.RecordOptions
----@return fun() stop
+---@return fun(): true?, string? stop It returns nil and a message if the recording has failed.
 function World:record(target, options) end
 
 ---Moves every agent of one machine to another, by names.

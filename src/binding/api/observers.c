@@ -265,10 +265,17 @@ bool tell_of_closing(lua_State *L, world_box *box)
     return !has_failed;
 }
 
-/* core.start_recording(world, write, follows): the engine's recorder, calling Lua functions. */
+/* core.start_recording(world, write, follows, folder): the engine's recorder, calling Lua
+ * functions. */
 
 /* A recording is a list of these among the world's observers, under its userdata's address. */
-enum { RECORDING_WRITE = 1, RECORDING_FOLLOWS, RECORDING_USERDATA, RECORDING_FILE_NAME };
+enum {
+    RECORDING_WRITE = 1,
+    RECORDING_FOLLOWS,
+    RECORDING_FOLDER,
+    RECORDING_USERDATA,
+    RECORDING_FILE_NAME
+};
 
 /* A recording's userdata. */
 typedef struct lua_recording {
@@ -414,15 +421,16 @@ static int l_stop_recording(lua_State *L)
 /* Returns the function that stops the recording, and whether it has begun. */
 static int l_start_recording(lua_State *L)
 {
-    enum { WRITE = 2, FOLLOWS, RECORDING, STOP };
+    enum { WRITE = 2, FOLLOWS, FOLDER, RECORDING, STOP };
     world_box *box = check_world(L);
     luaL_checktype(L, WRITE, LUA_TFUNCTION);
-    lua_settop(L, FOLLOWS);
+    lua_settop(L, FOLDER);
+    const char *folder = luaL_optstring(L, FOLDER, NULL);
     lua_createtable(L, RECORDING_FILE_NAME, 0);
-    lua_pushvalue(L, WRITE);
-    lua_rawseti(L, RECORDING, RECORDING_WRITE);
-    lua_pushvalue(L, FOLLOWS);
-    lua_rawseti(L, RECORDING, RECORDING_FOLLOWS);
+    for (int argument = WRITE; argument <= FOLDER; argument++) {
+        lua_pushvalue(L, argument);
+        lua_rawseti(L, RECORDING, RECORDING_WRITE + argument - WRITE);
+    }
     lua_pushvalue(L, 1);
     lua_recording *recording = (lua_recording *)compat_new_bare_userdata(L, sizeof *recording);
     recording->box = box;
@@ -432,7 +440,7 @@ static int l_start_recording(lua_State *L)
     set_recording(L, recording, RECORDING);
 
     lode_record_def def = {on_trace_write, lua_isnil(L, FOLLOWS) ? NULL : on_trace_follows,
-                           on_trace_locate, recording};
+                           on_trace_locate, recording, folder};
     lode_world *world = check_world(L)->world;
     lua_pushnil(L);
     session s;
@@ -445,8 +453,15 @@ static int l_start_recording(lua_State *L)
     return 2;
 }
 
+static int l_has_on_error(lua_State *L)
+{
+    lua_pushboolean(L, to_world(L, 1) && has_on_error(L, 1));
+    return 1;
+}
+
 void put_recording_functions(lua_State *L)
 {
-    static const luaL_Reg functions[] = {{"start_recording", l_start_recording}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"start_recording", l_start_recording}, {"has_on_error", l_has_on_error}, {NULL, NULL}};
     put_functions(L, functions);
 }

@@ -172,7 +172,7 @@ START_TEST(locate_gives_the_file_and_line_of_a_state_that_has_a_key)
     define_lamp();
     here.key = 0;
     spawn_hero();
-    lode_record_def def = {write_on_tape, NULL, locate_in_one_file, &first};
+    lode_record_def def = {write_on_tape, NULL, locate_in_one_file, &first, NULL};
     OK(lode_world_record(world, &def, NULL));
     MUST(count_on(&first, "\"file\":\"lamp.c\",\"line\":7") == 2);
 }

@@ -62,8 +62,8 @@ describe("world:record", function()
   it("ends the trace and lets go of its file when the world is closed", function()
     local record_file, path, file = require "lodestate.record_file", os.tmpname(), nil
     local open = record_file.open
-    function record_file.open(name)
-      file = open(name)
+    function record_file.open(...)
+      file = open(...)
       return file
     end
     world:record(path)
@@ -110,19 +110,30 @@ describe("world:record", function()
       run(1)
       assert.matches("record: cannot write the trace: the disk is full", errors[1], 1, true)
       run(4)
-      stop()
+      assert.same({ nil, "record: cannot write the trace: the disk is full" }, { stop() })
       assert.same({ 1, "prone" }, { #errors, agent:state() })
-      refuses("the disk is full", sink)
+    end)
+
+    it("keeps from a game without `on_error` a `write` that " .. name, function()
+      world = lode.world()
+      local agent, stop = world:spawn(traced.sentry(), {}), world:record(sink)
+      agent:request("down")
+      sink.write = fail
+      run(5)
+      assert.equal("prone", agent:state())
+      assert.matches("the disk is full", select(2, stop()))
+      assert.matches("the disk is full", select(2, world:record(sink)()))
     end)
   end
 
-  it("raises from `stop` if the end cannot be written", function()
+  it("returns a failure from `stop` if the end cannot be written", function()
     local stop = world:record(sink)
     function sink.write()
       return nil, "the disk is full"
     end
-    assert.error_matches(stop, "the disk is full")
-    stop()
+    assert.matches("the disk is full", select(2, stop()))
+    assert.matches("the disk is full", select(2, stop()))
+    assert.equal(1, #errors)
   end)
 
   it("reports a full disk in the tick that fills it, however hot the loop is", function()
@@ -219,6 +230,8 @@ describe("world:record", function()
     refuses("or an object with `write`, got table", {})
     refuses("got number", 7)
     refuses("the options must be a table", sink, "all")
+    refuses("`max_bytes` must be a number above 0, got 0", sink, { max_bytes = 0 })
+    refuses("`max_bytes` needs a path", sink, { max_bytes = 1000 })
     refuses('unknown option "agent"', sink, { agent = {} })
     refuses("a list of agents or a function, got userdata", sink, { agents = layer:agent() })
     for _, wrong in ipairs { { stranger }, { layer }, { 1 }, { boss = layer:agent() } } do

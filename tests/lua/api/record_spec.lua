@@ -361,7 +361,7 @@ describe("world:record", function()
   end)
 
   it("tells of a full disk once, and the game goes on", function()
-    local file, errors = { close = function() end }, {}
+    local file, errors = { close = function() end, seek = function() end }, {}
     function file.write()
       return not file.full, "No space left on device"
     end
