@@ -161,11 +161,26 @@ local function read(wanted)
   return fs.read(path) or false
 end
 
+---LÖVE cannot rename a file, and on Windows Lua cannot in every alphabet. A copy is the last way.
+---@param path string
+---@param aside string
+---@return boolean is_moved
+local function move_trace(path, aside)
+  local saves = fs.getSaveDirectory() .. "/"
+  return package.loaded["lodestate.record_file"].move(saves .. path, saves .. aside)
+    or fs.write(aside, fs.read(path) or "") and fs.remove(path)
+end
+
 ---A file of LÖVE's answers as world:record expects. Without a buffer, each line is a system call.
 ---@param path string
+---@param aside string where a trace that is at the path moves to
 ---@return table? file
 ---@return string? problem
-local function open_trace(path)
+local function open_trace(path, aside)
+  local about = fs.getRealDirectory(path) == fs.getSaveDirectory() and fs.getInfo(path, "file")
+  if about and about.size > 0 and not move_trace(path, aside) then
+    path = path .. ".new"
+  end
   local file, problem = (fs.openFile or fs.newFile)(path, "w") -- LÖVE 12 has the first
   if not file then
     return nil, ("%s in %s: %s"):format(path, fs.getSaveDirectory(), problem)

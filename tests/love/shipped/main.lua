@@ -33,7 +33,14 @@ world:spawn(Door):change("open")
 world:tick(0.1)
 stop()
 assert(fs.read("trace.jsonl"):find('"open".*%["end"'))
-assert(fs.remove("trace.jsonl"))
+for _, rename in ipairs { os.rename, function() end } do
+  local earlier = fs.read("trace.jsonl")
+  rawset(os, "rename", rename)
+  world:tick(0.1)
+  assert(world:record("trace.jsonl")())
+  assert(fs.read("trace.jsonl.old") == earlier and fs.read("trace.jsonl") ~= earlier)
+end
+assert(fs.remove("trace.jsonl") and fs.remove("trace.jsonl.old"))
 assert(failure(world.record, world, "absent/trace.jsonl"):find("cannot write absent/trace.jsonl"))
 
 local thread = love.thread.newThread [[
