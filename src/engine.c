@@ -106,6 +106,8 @@
 #include "save/serialisers.c"
 #include "save/state_serialisers.c"
 #include "save/time_serialisers.c"
+#include "save/timeline_serialisers.c"
+#include "save/upgrade.c"
 
 #include "trace/json.c"
 #include "trace/lines.c"

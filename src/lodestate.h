@@ -205,6 +205,7 @@ typedef struct lode_state_def {
     int32_t priority; /* 1 or more makes the state easy to enter and hard to leave */
     bool final;       /* the end of the machine, or of the state's parent */
     lode_data meta;   /* any value of the host's; 0 for none */
+    bool restartable; /* its `run` may begin again, so it can be saved while it waits */
 } lode_state_def;
 
 typedef enum lode_kind { LODE_SWITCH, LODE_ACTION, LODE_JOB, LODE_STATE } lode_kind;
@@ -281,7 +282,8 @@ typedef enum lode_renamed_kind {
     LODE_RENAMED_PARAM,
     LODE_RENAMED_REQUEST,
     LODE_RENAMED_SUBSET,
-    LODE_RENAMED_LAYER
+    LODE_RENAMED_LAYER,
+    LODE_RENAMED_MESSAGE
 } lode_renamed_kind;
 
 /* What something was called in an earlier version of the machine, for restores and reloads. */
@@ -455,6 +457,7 @@ typedef struct lode_state_info {
     size_t cue_count, window_count;
     const lode_id *layers; /* those that it lists, for lode_machine_layer */
     size_t layer_count;
+    bool restartable;
 } lode_state_info;
 
 typedef enum lode_edge_kind {
@@ -1089,9 +1092,9 @@ LODE_API void lode_world_note_error(lode_world *world, lode_agent agent, const c
 
 /* ---- Saving an agent ------------------------------------------------------------------- */
 
-/* The latest format. A save has format 1 unless it holds something that format 1 cannot. Fields
- * marked (2) are read only from format 2, and zero in them means the same as format 1. */
-#define LODE_SAVE_FORMAT 2
+/* The format that saves are written in. Fields marked (2) or (3) are read only from that format
+ * on. */
+#define LODE_SAVE_FORMAT 3
 #define LODE_NEVER INT64_MAX
 
 /* Times in a save are flicks on the agent's own clock. */
@@ -1146,6 +1149,7 @@ typedef struct lode_saved_message {
     int64_t due;
     bool scoped;       /* (2) */
     const char *layer; /* (2) whose move drops a scoped message; NULL for the agent's */
+    bool has_entry;    /* (3) the machine had an `on` entry for it */
 } lode_saved_message;
 
 /* A trigger that is set. */
@@ -1156,11 +1160,22 @@ typedef struct lode_saved_trigger {
     bool by_update;  /* the agent's own `update` set it */
 } lode_saved_trigger;
 
-/* A state's cues count as fired up to the time spent in it, except for this many. */
+/* Only format 2 has these: a state's cues have fired up to the time spent in it, but for `due`. */
 typedef struct lode_saved_cues {
     const char *state;
     uint32_t due;
 } lode_saved_cues;
+
+typedef struct lode_saved_cue {
+    int64_t time; /* since its state was entered */
+    bool fired;
+} lode_saved_cue;
+
+typedef struct lode_saved_timeline {
+    const char *state;
+    const lode_saved_cue *cues; /* as written */
+    size_t cue_count;
+} lode_saved_timeline;
 
 struct lode_save {
     uint32_t format;
@@ -1172,16 +1187,16 @@ struct lode_save {
     const lode_saved_state *ancestors;
     const lode_saved_history *history;
     const lode_saved_steady *steady;
-    const lode_param_value *params;
+    const lode_param_value *params; /* those that were ever set; the others have their defaults */
     const lode_saved_request *requests; /* in order of arrival */
     const lode_saved_change *changes;
     const lode_saved_message *messages; /* in order of delivery */
     size_t ancestor_count, history_count, steady_count, param_count;
     size_t request_count, change_count, message_count;
 
-    /* All the rest is (2). A `run` that is not over counts as waiting once time has passed in its
-     * state. These two flags are for the exceptions. */
-    bool run_waiting, run_unstarted;
+    /* These are (2). */
+    bool run_waiting;   /* `run` has begun, and is not over */
+    bool run_unstarted; /* only in format 2: it has not, though time has passed in the state */
     bool run_failed;
     uint32_t unentered; /* how many of the innermost active states still await their `enter` */
     lode_data memory;
@@ -1197,6 +1212,11 @@ struct lode_save {
     const lode_saved_trigger *triggers;
     const struct lode_saved_layer *layers; /* those that run, in the order of their turns */
     size_t ending_count, due_cue_count, trigger_count, layer_count;
+
+    /* These are (3). */
+    const char *final_state; /* the top-level final state that the agent is in, or NULL */
+    const lode_saved_timeline *timelines; /* of the active states */
+    size_t timeline_count;
 };
 
 /* What a layer shares with its agent is zero in `save`: the format and the machine's name, the
@@ -1206,13 +1226,11 @@ typedef struct lode_saved_layer {
     const char *name;
 } lode_saved_layer;
 
-/* Saves the agent in the earliest format that can hold it. The save has copies of all names, and
- * does not retain data. Free it with lode_free. While the agent is leaving a state in a move, so in
- * `exit` and in a `run` that is being closed, this is LODE_BUSY. */
+/* Saves the agent. The save has copies of all names, and does not retain data. Free it with
+ * lode_free. While the agent is leaving a state in a move, so in `exit` and in a `run` that is
+ * being closed, this is LODE_BUSY. It is refused while a `run` waits in a state that is not
+ * restartable, and so are lode_world_save and lode_world_snapshot. */
 LODE_API lode_status lode_agent_save(lode_agent agent, const lode_save **save);
-/* The same, in that format or a later one. Use LODE_SAVE_FORMAT for a save that must outlive a
- * patch, because format 1 knows a `steady` rule only by its position. */
-LODE_API lode_status lode_agent_save_as(lode_agent agent, uint32_t format, const lode_save **save);
 /* Puts the agent in the saved condition. A save that names something which the machine lacks is
  * refused, and a refused save changes nothing. */
 LODE_API lode_status lode_agent_restore(lode_agent agent, const lode_save *save, void *context);
@@ -1227,17 +1245,23 @@ typedef enum lode_loss_kind {
     LODE_LOST_REQUEST,
     LODE_LOST_CHANGE,
     LODE_LOST_LAYER,
-    LODE_LOST_PARENT /* the agent has kept its leaf, which is no longer in this state */
+    LODE_LOST_PARENT,   /* the agent is no longer in this state, which held its leaf */
+    LODE_LOST_TIMELINE, /* named by its state, which has another number of cues */
+    LODE_LOST_RUN,      /* named by its state; it was waiting, and begins again or is gone */
+    LODE_LOST_MESSAGE,  /* it is still pending, but its `on` entries are gone */
+    LODE_LOST_AGENT,    /* the agent is gone, since the final state of this name is */
+    LODE_LOST_MACHINE   /* the agent is left out, since its machine is among the `dropped` */
 } lode_loss_kind;
 
 /* The word for it, such as "param". NULL if there is no such kind. */
 LODE_API const char *lode_loss_name(lode_loss_kind kind);
 
 typedef struct lode_loss {
-    lode_agent agent;
+    lode_agent agent;  /* zeroed if a restore has left it out */
     const char *layer; /* the name of the layer that lost it, or NULL */
     lode_loss_kind kind;
     const char *name; /* as the save has it */
+    uint32_t id;      /* the agent's lode_agent_number */
 } lode_loss;
 
 typedef struct lode_losses {
@@ -1279,7 +1303,8 @@ typedef struct lode_restore_def {
      * for each agent that has been given its owner. */
     bool (*find_owner)(void *user, lode_agent agent, void **owner);
     void *user;
-    bool check_only; /* undo the restore after `find_owner`, even if all is well */
+    bool check_only;    /* undo the restore after `find_owner`, even if all is well */
+    lode_names dropped; /* machines that are gone for good, whose agents are left out */
 } lode_restore_def;
 
 /* Fills a world that has no agents. What the machines lack is dropped and listed in `*lost`, which
@@ -1338,9 +1363,6 @@ typedef struct lode_field {
     const char *key;
     lode_field_kind kind;
     uint32_t format; /* the first that has it */
-    /* A hint only guides a restore into a changed machine. So it does not raise a save's format,
-     * and the hash leaves it out. */
-    bool is_hint;
     size_t offset, count_offset;
     const struct lode_layout *items;
 } lode_field;
@@ -1389,19 +1411,23 @@ LODE_API lode_status lode_world_prepare_rewind(lode_world *world, const lode_sna
 
 /* ---- Reloading ------------------------------------------------------------------------- */
 
-/* Each function is optional, and must not call the engine. The names belong to the old machine.
- * `fn` is told of each state, request, subset or parameter that an agent could not keep. `on_loss`
- * is told of the same, and also of layers and of what layers could not keep. */
+/* `on_loss` is told of all that an agent could not keep, and must not call the engine. The names
+ * last as long as the old machine and the world. */
 typedef struct lode_loss_listener {
-    void (*fn)(void *user, lode_agent agent, lode_space space, const char *name);
-    void *user;
     void (*on_loss)(void *user, const lode_loss *loss);
+    void *user;
 } lode_loss_listener;
 
 /* Moves every agent of one machine to another. `listener` may be NULL. */
 LODE_API lode_status lode_world_reload(lode_world *world, const lode_machine *old_machine,
                                        const lode_machine *new_machine,
                                        const lode_loss_listener *listener, void *context);
+/* Moves every agent to the machine in the list that has its machine's name, or had it before a
+ * rename. Other agents stay as they are. `agents` gets how many have moved, and may be NULL. */
+LODE_API lode_status lode_world_reload_by_name(lode_world *world,
+                                               const lode_machine *const *machines, size_t count,
+                                               const lode_loss_listener *listener, size_t *agents,
+                                               void *context);
 
 #ifdef __cplusplus
 }

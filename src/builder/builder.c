@@ -203,6 +203,7 @@ static void draft_state_fields(lode_builder *builder, draft_state *draft, const 
     draft_replace(builder, &draft->transit, def->transit);
     draft->history |= def->history;
     draft->final |= def->final;
+    draft->restartable |= def->restartable;
     if (def->priority != 0)
         draft->priority = def->priority;
     if (def->meta != 0)
@@ -410,7 +411,7 @@ void lode_define_renamed(lode_builder *builder, const lode_renamed_def *def)
 {
     if (!builder_is_open(builder))
         return;
-    if ((unsigned)def->kind > LODE_RENAMED_LAYER) {
+    if ((unsigned)def->kind > LODE_RENAMED_MESSAGE) {
         problem_invalid(builder, site_of(builder->here, NULL, NULL, "renamed"),
                         "there is no kind %d", (int)def->kind);
         return;

@@ -35,7 +35,7 @@ typedef struct listing {
 
 typedef struct draft_state {
     written parent, start, transit, when;
-    bool history, declared, final;
+    bool history, declared, final, restartable;
     int32_t priority;
     lode_data meta;
     double seconds;

@@ -3,19 +3,22 @@
 
 /* ---- Old names ---- */
 
-enum { RENAMED_KINDS = LODE_RENAMED_LAYER + 1 };
+enum { RENAMED_KINDS = LODE_RENAMED_MESSAGE + 1 };
 
-static const char *const renamed_nouns[] = {"machine", "state",  "parameter",
-                                            "request", "subset", "layer"};
+static const char *const renamed_nouns[] = {"machine", "state", "parameter", "request",
+                                            "subset",  "layer", "message"};
 STATIC_ASSERT(COUNT_OF(renamed_nouns) == RENAMED_KINDS, "each kind of rename has a noun");
 
-/* An outer machine holds its layers' parameters and layers, so it needs their old names too. */
-static const lode_renamed_kind gained_renames[] = {LODE_RENAMED_PARAM, LODE_RENAMED_LAYER};
+/* An outer machine holds its layers' parameters, layers and messages, and so their old names. */
+static const lode_renamed_kind gained_renames[] = {LODE_RENAMED_PARAM, LODE_RENAMED_LAYER,
+                                                   LODE_RENAMED_MESSAGE};
 
 static const name_table *present_names(const lode_machine *machine, lode_renamed_kind kind)
 {
     if (kind == LODE_RENAMED_LAYER)
         return &machine->layer_names;
+    if (kind == LODE_RENAMED_MESSAGE)
+        return &machine->messages;
     if (kind == LODE_RENAMED_STATE)
         return &machine->names[LODE_STATES];
     if (kind == LODE_RENAMED_PARAM)
@@ -34,12 +37,26 @@ static const char *present_name(const lode_machine *machine, lode_renamed_kind k
     return id == LODE_NONE ? NULL : names->names.items[id];
 }
 
+/* A `run` can wait for a message that no `on` entry names. */
+static const char *new_name_of(assembly *work, const lode_renamed_def *def)
+{
+    const lode_machine *machine = work->machine;
+    const char *present = present_name(machine, def->kind, def->new_name);
+    if (present || def->kind != LODE_RENAMED_MESSAGE)
+        return present;
+    for (lode_id index = LODE_NONE; index < machine->layer_count; index++)
+        for (lode_id id = 0; id < layer_machine(machine, index)->state_count; id++)
+            if (layer_machine(machine, index)->states[id].run.fn)
+                return arena_string(work->storage, def->new_name);
+    return NULL;
+}
+
 static void add_rename(assembly *work, const lode_renamed_def *def)
 {
     rename_table *table = &work->machine->renamed[def->kind];
     lode_id id = names_intern(&table->old_names, work->storage, def->old_name);
     if (id != LODE_NONE)
-        table->new_names[id] = present_name(work->machine, def->kind, def->new_name);
+        table->new_names[id] = new_name_of(work, def);
 }
 
 static void refuse_new_name(assembly *work, site at, const lode_renamed_def *def)
@@ -59,7 +76,7 @@ static void add_own_rename(assembly *work, const draft_rename *draft)
     text noun = text_make(&work->scratch.allocator);
     text_add(&noun, "renamed %s", renamed_nouns[def->kind]);
     site at = site_of(draft->place, text_string(&noun), def->old_name, NULL);
-    const char *present = present_name(work->machine, def->kind, def->new_name);
+    const char *present = new_name_of(work, def);
     const char *earlier = lode_machine_renamed(work->machine, def->kind, def->old_name);
     if (!def->old_name || (!def->new_name && !present))
         problem_invalid(work->builder, site_of(draft->place, NULL, NULL, "renamed"),
@@ -68,7 +85,7 @@ static void add_own_rename(assembly *work, const draft_rename *draft)
         problem_invalid(work->builder, at, "the old name is still in use");
     else if (!present)
         refuse_new_name(work, at, def);
-    else if (earlier && earlier != present)
+    else if (earlier && strcmp(earlier, present) != 0)
         problem_naming(work->builder, at, "it is already renamed to ", earlier, "");
     else
         add_rename(work, def);

@@ -159,6 +159,8 @@ static void add_cue(assembly *work, state *s, const draft_cue *draft, timeline_c
     timeline_cue *made = &cues[s->cue_count++];
     site at = assembly_site(work, s->id, draft->place, "cue");
     at.number = made->number = s->cue_count;
+    if (s->cue_count > work->machine->most_cues)
+        work->machine->most_cues = s->cue_count;
     made->time = assembly_time(work, at, "its time", draft->def.seconds);
     made->handler = draft->def.handler;
     made->place = assembly_place(work, draft->place);
@@ -280,6 +282,7 @@ static void fill_priority(assembly *work, state *s, const draft_state *draft)
                         "a state that holds states can be final only at the top level");
     s->priority = draft->priority;
     s->final = draft->final;
+    s->restartable = draft->restartable;
     if (s->final && s->parent != LODE_NONE)
         work->states[s->parent].has_final_child = true;
     work->machine->has_top_final |= s->final && s->parent == LODE_NONE;

@@ -204,6 +204,7 @@ typedef struct state {
     int32_t priority; /* its own; 0 for none */
     bool final;
     bool has_final_child;
+    bool restartable; /* its `run` may begin again, so it can be saved while it waits */
     uint32_t cue_count, window_count;
     const timeline_cue *cues;  /* its own, by time and then as written */
     const tag_window *windows; /* its own, as written; they are not in `tags` */
@@ -293,6 +294,7 @@ struct lode_machine {
     bool has_priority;  /* some state has `priority` or `final` */
     bool has_top_final; /* some top-level state is final */
     bool has_cues, has_windows;
+    uint32_t most_cues;         /* in any one state */
     bool has_on_handlers;       /* some `on` item is a handler, or has a `when` function */
     bool has_extended;          /* some expression is extended */
     bool asks;                  /* it has `has`, `is` or a dotted name somewhere */

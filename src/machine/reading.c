@@ -23,7 +23,7 @@ void lode_machine_destroy(lode_machine *machine)
         names_free(&machine->names[space], &machine->storage.allocator);
     names_free(&machine->messages, &machine->storage.allocator);
     names_free(&machine->layer_names, &machine->storage.allocator);
-    for (size_t kind = 0; machine->renamed && kind <= LODE_RENAMED_LAYER; kind++)
+    for (size_t kind = 0; machine->renamed && kind <= LODE_RENAMED_MESSAGE; kind++)
         names_free(&machine->renamed[kind].old_names, &machine->storage.allocator);
     arena_free(&machine->storage);
 }
@@ -109,6 +109,7 @@ bool lode_machine_state(const lode_machine *machine, lode_id id, lode_state_info
     info->place = s->place;
     info->priority = s->priority;
     info->final = s->final;
+    info->restartable = s->restartable;
     info->meta = s->meta;
     info->cue_count = s->cue_count;
     info->window_count = s->window_count;

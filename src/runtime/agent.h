@@ -159,7 +159,7 @@ typedef struct population {
     uint64_t number; /* no other in this world has had it, though a machine's address can recur */
     /* Each member's `extras` holds its parameters, then these, as far as the machine needs them. */
     size_t entries_at, steady_at, wait_at, triggers_at, cues_at, history_at, answers_at, layers_at,
-        extras_size;
+        set_params_at, cue_marks_at, extras_size;
     pool extras;
     message_entry *messages; /* a hash table of the messages in the machine's `on` entries */
     uint32_t message_mask;
@@ -264,6 +264,25 @@ static inline trigger_timer *triggers_of(const agent *a)
 static inline uint32_t *fired_cues_of(const agent *a)
 {
     return (uint32_t *)(void *)(a->extras + a->population->cues_at);
+}
+
+static inline size_t cue_mark_bytes(const lode_machine *machine)
+{
+    return ((size_t)machine->most_cues + 7) / 8;
+}
+
+/* A bit for each cue of the active state at that depth which is later in its timeline than the next
+ * one, and yet has fired. That happens only after a patch has changed their times. */
+static inline uint8_t *cue_marks_of(const agent *a, unsigned depth)
+{
+    return (uint8_t *)a->extras + a->population->cue_marks_at +
+           depth * cue_mark_bytes(machine_of(a));
+}
+
+/* Whether each parameter has ever been set. One that has not follows its default in a patch. */
+static inline bool *set_params_of(const agent *a)
+{
+    return (bool *)(a->extras + a->population->set_params_at);
 }
 
 static inline uint16_t *history_of(const agent *a)

@@ -28,6 +28,8 @@ void lay_out_extras(population *group)
     group->layers_at = add_to_extras(group, layer_slots, sizeof(uint32_t));
     group->history_at = add_to_extras(group, (size_t)m->history_count, sizeof(uint16_t));
     group->answers_at = add_to_extras(group, (size_t)m->function_count, sizeof(uint8_t));
+    group->set_params_at = add_to_extras(group, (size_t)m->param_count, sizeof(bool));
+    group->cue_marks_at = add_to_extras(group, timelines * cue_mark_bytes(m), sizeof(uint8_t));
 }
 
 void reset_extras(agent *a)

@@ -154,7 +154,7 @@ static FLATTEN NEVER_INLINE void begin_state_in_full(lode_world *world, agent *a
     begin_state(a, move->leaf, world->kept, clock);
     for (unsigned depth = world->kept; machine_of(a)->has_cues && depth <= machine_of(a)->depth;
          depth++)
-        fired_cues_of(a)[depth] = 0;
+        reset_cues(a, depth);
     if (move->is_twin) {
         a->entered = entered;
         a->busy_until = busy_until;

@@ -35,6 +35,7 @@ ALWAYS_INLINE void store_param(lode_world *world, agent *a, lode_id param, doubl
     if (*kept != value && leaf_of(a)->param_bits & bit_of((size_t)param))
         mark_dirty(world, a);
     *kept = value;
+    set_params_of(a)[param] = true;
 }
 
 static void start_timer(agent *outer, lode_id slot, flicks clock, bool by_update)
@@ -165,6 +166,7 @@ lode_status set_named_params(lode_world *world, agent *a, const lode_param_value
             return refuse(world, LODE_INVALID, "%s: parameter \"%s\" must be a %s", place,
                           params[i].name, is_boolean ? "boolean" : "number");
         params_of(a)[id] = is_boolean ? params[i].value != 0 : params[i].value;
+        set_params_of(a)[id] = true;
     }
     return LODE_OK;
 }

@@ -23,10 +23,33 @@ flicks next_cue(const agent *a, unsigned *depth)
     return first;
 }
 
+void reset_cues(agent *a, unsigned depth)
+{
+    fired_cues_of(a)[depth] = 0;
+    memset(cue_marks_of(a, depth), 0, cue_mark_bytes(machine_of(a)));
+}
+
+bool has_cue_fired(const agent *a, unsigned depth, uint32_t index)
+{
+    return index < fired_cues_of(a)[depth] || cue_marks_of(a, depth)[index / 8] >> index % 8 & 1;
+}
+
+void mark_cue_fired(agent *a, unsigned depth, uint32_t index)
+{
+    uint8_t *marks = cue_marks_of(a, depth);
+    uint32_t *fired = &fired_cues_of(a)[depth];
+    uint32_t count = level_of(a, leaf_of(a), depth)->cue_count;
+    ASSERT(*fired <= index && index < count);
+    marks[index / 8] |= (uint8_t)(1U << index % 8);
+    for (; *fired < count && has_cue_fired(a, depth, *fired); ++*fired)
+        marks[*fired / 8] &= (uint8_t) ~(1U << *fired % 8);
+}
+
 static NEVER_INLINE void run_cue(lode_world *world, agent *a, unsigned depth)
 {
     const state *s = level_of(a, leaf_of(a), depth);
-    uint32_t index = fired_cues_of(a)[depth]++;
+    uint32_t index = fired_cues_of(a)[depth];
+    mark_cue_fired(a, depth, index);
     mark_dependents_dirty(world, a); /* the state may be finished now */
     if (is_observed(world, LODE_EVENT_CUE)) {
         lode_event event = event_of(LODE_EVENT_CUE);

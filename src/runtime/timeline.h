@@ -8,6 +8,10 @@
 INTERNAL flicks next_cue(const agent *a, unsigned *depth);
 /* Fires the first cue that is due. False if none is. */
 INTERNAL bool fire_cue(lode_world *world, agent *a);
+/* These are about the active state at that depth. `index` counts its cues in the order of time. */
+INTERNAL void reset_cues(agent *a, unsigned depth);
+INTERNAL bool has_cue_fired(const agent *a, unsigned depth, uint32_t index);
+INTERNAL void mark_cue_fired(agent *a, unsigned depth, uint32_t index);
 /* Counts the cues of the active state at that depth as fired, up to the time spent in it. */
 INTERNAL void skip_past_cues(agent *a, unsigned depth, flicks clock);
 INTERNAL bool is_in_window(const lode_world *world, const agent *a, lode_id tag);

@@ -1,15 +1,16 @@
 /* The fields of a save. The bytes, the hash and the Lua table all follow from this description.
- * Bytes have the fields in this order, so a new field goes at the end of its struct. */
+ * Bytes have the fields in this order, so a new field goes at the end of its layout. Each field
+ * names the first format that has it. In an older save it is zero, unless upgrade.c fills it in. */
 #include "save.h"
 
 /* clang-format off */
-#define DESCRIBE(type, key, kind, format, is_hint) \
-    {#key, LODE_FIELD_##kind, format, is_hint, offsetof(type, key), 0, NULL},
-#define FIELD(type, key, kind) DESCRIBE(type, key, kind, 1, false)
-#define FIELD_2(type, key, kind) DESCRIBE(type, key, kind, 2, false)
-#define HINT(type, key, kind) DESCRIBE(type, key, kind, 2, true)
+#define SINCE(format, type, key, kind) \
+    {#key, LODE_FIELD_##kind, format, offsetof(type, key), 0, NULL},
+#define FIELD(type, key, kind) SINCE(1, type, key, kind)
+#define FIELD_2(type, key, kind) SINCE(2, type, key, kind)
+#define FIELD_3(type, key, kind) SINCE(3, type, key, kind)
 #define ITEMS(type, key, kind, format, item) \
-    {#key, LODE_FIELD_##kind, format, false, offsetof(type, key), offsetof(type, item##_count), \
+    {#key, LODE_FIELD_##kind, format, offsetof(type, key), offsetof(type, item##_count), \
      &item##_layout},
 #define LAYOUT(name, type, fields) \
     static const lode_field name##_fields[] = {fields}; \
@@ -28,9 +29,9 @@ LAYOUT(steady, lode_saved_steady,
     FIELD(lode_saved_steady, to, NAME)
     FIELD(lode_saved_steady, nth, COUNT)
     FIELD(lode_saved_steady, since, TIME)
-    HINT(lode_saved_steady, fingerprint, LONG_COUNT));
+    FIELD_2(lode_saved_steady, fingerprint, LONG_COUNT));
 
-#define WHOLE_PARAM {"value", LODE_FIELD_VALUE, 1, false, 0, 0, NULL},
+#define WHOLE_PARAM {"value", LODE_FIELD_VALUE, 1, 0, 0, NULL},
 LAYOUT(param, lode_param_value,
     FIELD(lode_param_value, name, NAME)
     WHOLE_PARAM);
@@ -65,7 +66,8 @@ LAYOUT(message, lode_saved_message,
     FIELD(lode_saved_message, data, DATA)
     FIELD(lode_saved_message, due, TIME)
     FIELD_2(lode_saved_message, scoped, FLAG)
-    FIELD_2(lode_saved_message, layer, OPTIONAL_NAME));
+    FIELD_2(lode_saved_message, layer, OPTIONAL_NAME)
+    FIELD_3(lode_saved_message, has_entry, FLAG));
 
 LAYOUT(trigger, lode_saved_trigger,
     FIELD(lode_saved_trigger, name, NAME)
@@ -76,6 +78,14 @@ LAYOUT(trigger, lode_saved_trigger,
 LAYOUT(due_cue, lode_saved_cues,
     FIELD(lode_saved_cues, state, NAME)
     FIELD(lode_saved_cues, due, COUNT));
+
+LAYOUT(cue, lode_saved_cue,
+    FIELD(lode_saved_cue, time, TIME)
+    FIELD(lode_saved_cue, fired, FLAG));
+
+LAYOUT(timeline, lode_saved_timeline,
+    FIELD(lode_saved_timeline, state, NAME)
+    ITEMS(lode_saved_timeline, cues, LIST, 1, cue));
 
 /* A layer has only those fields of an agent that are not SHARED. */
 #define SAVE_FIELDS(SHARED) \
@@ -99,7 +109,7 @@ LAYOUT(due_cue, lode_saved_cues,
     SHARED(ITEMS(lode_save, messages, LIST, 1, message)) \
     FIELD_2(lode_save, run_waiting, FLAG) \
     FIELD_2(lode_save, run_unstarted, FLAG) \
-    HINT(lode_save, run_failed, FLAG) \
+    FIELD_2(lode_save, run_failed, FLAG) \
     FIELD_2(lode_save, unentered, COUNT) \
     FIELD_2(lode_save, memory, MEMORY) \
     FIELD_2(lode_save, token, COUNT) \
@@ -112,7 +122,10 @@ LAYOUT(due_cue, lode_saved_cues,
     ITEMS(lode_save, endings, LIST, 2, ending) \
     ITEMS(lode_save, due_cues, MAP, 2, due_cue) \
     SHARED(ITEMS(lode_save, triggers, SET, 2, trigger)) \
-    SHARED(ITEMS(lode_save, layers, LIST, 2, layer))
+    SHARED(ITEMS(lode_save, layers, LIST, 2, layer)) \
+    SHARED(FIELD_3(lode_save, final_state, OPTIONAL_NAME)) \
+    ITEMS(lode_save, timelines, LIST, 3, timeline) \
+    /* A new field goes above this line. */
 #define INCLUDED(...) __VA_ARGS__
 #define LEFT_OUT(...)
 
@@ -137,10 +150,10 @@ LAYOUT(world, lode_saved_world,
     ITEMS(lode_saved_world, agents, LIST, 1, agent));
 /* clang-format on */
 
-#undef DESCRIBE
+#undef SINCE
 #undef FIELD
 #undef FIELD_2
-#undef HINT
+#undef FIELD_3
 #undef ITEMS
 #undef LAYOUT
 #undef WHOLE_PARAM
@@ -198,18 +211,6 @@ bool lode_field_is_zero(const lode_field *field, const void *item)
     if (field->kind == LODE_FIELD_VALUE)
         return ((const lode_param_value *)at)->value == 0;
     return field_word(field, item) == 0;
-}
-
-uint32_t least_format(const lode_layout *layout, const void *item)
-{
-    for (const lode_field *f = layout->fields; f < layout->fields + layout->field_count; f++) {
-        if (f->format > 1 && !f->is_hint && !lode_field_is_zero(f, item))
-            return f->format;
-        for (size_t i = 0, count = f->items ? (size_t)field_word(f, item) : 0; i < count; i++)
-            if (least_format(f->items, item_in(f, item, i)) > 1)
-                return 2;
-    }
-    return 1;
 }
 
 void copy_saved_names(arena *storage, const lode_layout *layout, void *item)

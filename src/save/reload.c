@@ -9,20 +9,22 @@ typedef struct migrant {
 
 /* What will stand in one place of the new machine: the agent, or one of its layers. */
 typedef struct planned_record {
-    agent *old;          /* the record that goes there, or NULL for a new one */
-    const state *target; /* NULL unless it goes on running */
-    bool keeps_state;
+    agent *old;     /* the record that goes there, or NULL for a new one */
+    successor next; /* its target is NULL unless it goes on running */
     uint64_t enters;
 } planned_record;
 
+/* The move of all agents of one machine. */
 typedef struct migration {
     transfer t;
     const lode_machine *old_machine, *new_machine;
     population *new_population;
     const lode_loss_listener *listener;
     ARRAY(migrant) migrants;
+    struct migration *next;
 
-    /* For the agent in hand. The index LODE_NONE, which is the agent's own, is valid in these. */
+    /* For the agent that is moving. The index LODE_NONE, which is the agent's own, is valid in
+     * these. */
     agent *a;
     planned_record *plan; /* by new index */
     lode_id *new_indexes; /* by old index; NO_SCOPE for a layer that the new machine lacks */
@@ -30,20 +32,12 @@ typedef struct migration {
     size_t running_count;
 } migration;
 
-/* History, timers and pending changes are dropped without a word. */
 static void report_loss(transfer *t, lode_loss loss)
 {
     const migration *m = (const migration *)t;
-    lode_space space = loss.kind == LODE_LOST_STATE     ? LODE_STATES
-                       : loss.kind == LODE_LOST_PARAM   ? LODE_PARAMS
-                       : loss.kind == LODE_LOST_SUBSET  ? LODE_SUBSETS
-                       : loss.kind == LODE_LOST_REQUEST ? LODE_REQUESTS
-                                                        : LODE_RULES;
     loss.agent = handle_of(t->world, m->a);
-    if (m->listener->fn && space != LODE_RULES && !loss.layer)
-        m->listener->fn(m->listener->user, loss.agent, space, loss.name);
-    if (m->listener->on_loss && (space != LODE_RULES || loss.kind == LODE_LOST_LAYER))
-        m->listener->on_loss(m->listener->user, &loss);
+    loss.id = m->a->number;
+    m->listener->on_loss(m->listener->user, &loss);
 }
 
 /* ---- Planning where each record goes ---- */
@@ -54,23 +48,23 @@ static void place_record(migration *m, agent *old, lode_id index, bool goes_on)
     planned->old = old;
     m->new_indexes[layer_index(old)] = index;
     if (goes_on)
-        planned->target = successor_of(layer_machine(m->new_machine, index),
-                                       saved_state_name(old, old->state), &planned->keeps_state);
+        planned->next = successor_of_record(layer_machine(m->new_machine, index), old);
 }
 
 /* The plan for a record that goes on running, or NULL. */
 static planned_record *running_plan(const migration *m, const agent *old)
 {
     lode_id index = m->new_indexes[layer_index(old)];
-    return index != NO_SCOPE && m->plan[index].target ? &m->plan[index] : NULL;
+    return index != NO_SCOPE && m->plan[index].next.target ? &m->plan[index] : NULL;
 }
 
 static bool is_listed_in_plan(const migration *m, lode_id index)
 {
     lode_id holder = m->new_machine->layers[index].parent;
     const planned_record *parent = &m->plan[holder];
-    return parent->target && lists_layer(layer_machine(m->new_machine, holder), holder == LODE_NONE,
-                                         parent->target, parent->keeps_state, index - holder - 1);
+    return parent->next.target &&
+           lists_layer(layer_machine(m->new_machine, holder), holder == LODE_NONE,
+                       parent->next.target, parent->next.kept_levels, index - holder - 1);
 }
 
 static void place_layer(migration *m, agent *old, bool goes_on)
@@ -103,16 +97,46 @@ static void plan_migration(migration *m)
 
 /* ---- Leaving the old machine ---- */
 
+/* A waiting `run` goes on with its old code, unless the new leaf is restartable or has no `run`. */
+static bool keeps_waiting_run(const planned_record *planned)
+{
+    const state *leaf = planned->next.target;
+    return planned->next.keeps_leaf && leaf->run.fn && !leaf->restartable;
+}
+
+/* Runs the old `exit` handlers of the states that the record loses. False if it loses none. */
+static bool exit_lost_states(const migration *m, const planned_record *planned)
+{
+    agent *a = planned->old;
+    const lode_machine *machine = layer_machine(m->new_machine, (lode_id)(planned - m->plan));
+    const state *leaf = leaf_of(a);
+    bool loses_any = false;
+    for (unsigned depth = leaf->depth + !planned->next.keeps_leaf; depth-- > 0;) {
+        const state *old = level_of(a, leaf, depth);
+        const state *now = state_called(machine, saved_state_name(a, old->id));
+        if (old != leaf && now && now->depth < planned->next.kept_levels &&
+            encloses(now, planned->next.target))
+            continue;
+        loses_any = true;
+        m->t.world->outermost.call.to = LODE_NONE;
+        if (old->exit.fn)
+            invoke_outermost(m->t.world, a, LODE_EXIT, old->id, &old->exit);
+    }
+    if (!planned->next.keeps_leaf)
+        end_stay(m->t.world, a);
+    return loses_any;
+}
+
 /* False if the old machine's handlers removed the agent. No `exit` runs twice. */
 static bool leave_old_machine(const migration *m)
 {
     lode_world *world = m->t.world;
     for (size_t i = m->running_count; i-- > 0;) {
         agent *record = m->was_running[i];
-        bool was_waiting = (record->flags & RUN_WAITING) != 0;
-        if (!running_plan(m, record)) {
+        const planned_record *planned = running_plan(m, record);
+        if (!planned) {
             stop_layer(world, record);
-        } else if (was_waiting) {
+        } else if (record->flags & RUN_WAITING && !keeps_waiting_run(planned)) {
             close_run(world, record);
             record->flags |= RUN_RESTARTS;
         }
@@ -122,16 +146,23 @@ static bool leave_old_machine(const migration *m)
     uint16_t no_exit = 0;
     for (size_t i = m->running_count; i-- > 0;) {
         const planned_record *planned = running_plan(m, m->was_running[i]);
-        if (!planned || planned->keeps_state)
-            continue;
-        run_exits(world, planned->old, 0, LODE_NONE);
-        end_stay(world, planned->old);
-        no_exit = NO_EXIT;
+        if (planned && exit_lost_states(m, planned))
+            no_exit = NO_EXIT;
     }
     m->a->flags |= no_exit;
     bool stays = flush_deferred(world, m->a);
     m->a->flags &= (uint16_t)~NO_EXIT;
     return stays;
+}
+
+/* An agent that had ended never comes back alive. */
+static void remove_ended_agent(migration *m)
+{
+    lode_world *world = m->t.world;
+    m->t.record.a = m->a;
+    lose(&m->t, LODE_LOST_AGENT, saved_state_name(m->a, leaf_of(m->a)->path[0]));
+    (void)lode_agent_remove(handle_of(world, m->a), true, world->context);
+    (void)flush_deferred(world, m->a);
 }
 
 /* ---- Moving over ---- */
@@ -156,7 +187,7 @@ static void move_record(migration *m, planned_record *planned, agent *fresh)
     a->extras = fresh->extras;
     fresh->population = was.population;
     fresh->extras = was.extras;
-    if (!planned->target) {
+    if (!planned->next.target) {
         a->state = a->subset = 0;
         a->previous = NO_STATE;
         attach_layer(m->a, a, (lode_id)(planned - m->plan));
@@ -167,7 +198,7 @@ static void move_record(migration *m, planned_record *planned, agent *fresh)
         layer_slots_of(m->a)[a->place.index] = a->slot;
         copy_params_to_layer(a);
     }
-    migrate_record(&m->t, a, &was);
+    migrate_record(&m->t, a, &was, planned->next);
     planned->enters = m->t.record.enters;
 }
 
@@ -230,13 +261,17 @@ static void migrate_agent(migration *m, migrant *moving)
     if (m->a->flags & LEAVING)
         return;
     plan_migration(m);
+    if (!m->plan[LODE_NONE].next.target) {
+        remove_ended_agent(m);
+        return;
+    }
     if (!leave_old_machine(m))
         return;
     move_over(m, moving);
     wake(world, m->a);
     emit_restored(world, m->a, LODE_NONE);
     for (lode_id index = LODE_NONE; index < m->new_machine->layer_count; index++)
-        if (m->plan[index].target)
+        if (m->plan[index].next.target)
             finish_entry(world, m->plan[index].old, m->plan[index].enters);
     (void)flush_deferred(world, m->a);
 }
@@ -283,22 +318,29 @@ static lode_status prepare_migrant(const migration *m, migrant *moving)
     return LODE_OK;
 }
 
-static const lode_machine *machine_that_lists(const lode_world *world, const lode_machine *layer)
-{
-    for (size_t position = 0; position < world->order.count; position++) {
-        uint32_t slot = world->order.items[position];
-        const lode_machine *outer = slot == NO_SLOT ? NULL : machine_of(agent_at(world, slot));
-        for (lode_id index = 0; outer && index < outer->layer_count; index++)
-            if (outer->layers[index].machine == layer)
-                return outer;
-    }
-    return NULL;
-}
-
+/* Takes all the memory that does not depend on the number of agents. */
 static lode_status prepare_migration(migration *m, arena *scratch)
 {
     lode_world *world = m->t.world;
+    lode_status status = LODE_OK;
+    if (m->new_machine->spawn_error)
+        return refuse(world, LODE_INVALID, "reload: %s", m->new_machine->spawn_error);
+    m->new_population = population_join(world, m->new_machine, &status);
+    if (!m->new_population)
+        return status;
+
+    lode_renamed_def renamed;
+    lode_id message;
+    for (size_t i = 0; status == LODE_OK &&
+                       lode_machine_rename(m->new_machine, LODE_RENAMED_MESSAGE, i, &renamed);
+         i++)
+        status = lode_world_message(world, renamed.new_name, &message);
+    size_t most_cues = 0;
+    for (lode_id index = LODE_NONE; index < m->old_machine->layer_count; index++)
+        if (layer_machine(m->old_machine, index)->most_cues > most_cues)
+            most_cues = layer_machine(m->old_machine, index)->most_cues;
     size_t old_count = (size_t)m->old_machine->layer_count + 1;
+    m->t.spare_cues = ARENA_NEW(scratch, lode_saved_cue, most_cues);
     m->plan = ARENA_NEW(scratch, planned_record, (size_t)m->new_machine->layer_count + 1);
     m->new_indexes = ARENA_NEW(scratch, lode_id, old_count);
     m->was_running = ARENA_NEW(scratch, agent *, old_count);
@@ -306,24 +348,121 @@ static lode_status prepare_migration(migration *m, arena *scratch)
         return refuse_memory(world);
     m->plan++;
     m->new_indexes++;
+    return status;
+}
 
+/* ---- The calls ---- */
+
+/* One reload. It replaces one machine by another, or each machine by the one that has its name. */
+typedef struct reloading {
+    lode_world *world;
+    const lode_machine *old_machine, *new_machine;
+    const machine_index *by_name; /* instead of those two */
+    const lode_loss_listener *listener;
+    migration *first;
+    arena scratch;
+} reloading;
+
+static const lode_machine *replacement_of(const reloading *r, const lode_machine *old)
+{
+    if (r->by_name)
+        return machine_called(r->by_name, old->name);
+    return old == r->old_machine ? r->new_machine : NULL;
+}
+
+static lode_status add_migrant(reloading *r, agent *a, const lode_machine *new_machine)
+{
+    migration **link = &r->first;
+    while (*link && (*link)->old_machine != machine_of(a))
+        link = &(*link)->next;
+    migration *m = *link;
+    if (!m) {
+        m = *link = ARENA_NEW(&r->scratch, migration, 1);
+        if (!m)
+            return refuse_memory(r->world);
+        begin_transfer(&m->t, r->world, RELOAD);
+        m->t.on_loss = r->listener && r->listener->on_loss ? report_loss : NULL;
+        m->listener = r->listener;
+        m->old_machine = machine_of(a);
+        m->new_machine = new_machine;
+        machine_retain(m->old_machine); /* its last agent may be all that holds it */
+        lode_status status = prepare_migration(m, &r->scratch);
+        if (status != LODE_OK)
+            return status;
+    }
+    migrant moving = {a, NULL};
+    if (!ARRAY_PUSH(&r->world->allocator, m->migrants, moving))
+        return refuse_memory(r->world);
+    return prepare_migrant(m, &m->migrants.items[m->migrants.count - 1]);
+}
+
+static bool has_migrants_to(const reloading *r, const lode_machine *new_machine)
+{
+    for (const migration *m = r->first; m; m = m->next)
+        if (m->new_machine == new_machine)
+            return true;
+    return false;
+}
+
+/* A layer is reloaded through the machine that lists it. Without that, nothing would happen. */
+static lode_status check_layers_of(const reloading *r, const lode_machine *outer)
+{
+    for (lode_id index = 0; index < outer->layer_count; index++) {
+        const lode_machine *layer = outer->layers[index].machine;
+        const lode_machine *replacement = replacement_of(r, layer);
+        if (replacement && !has_migrants_to(r, replacement) &&
+            (replacement != layer || !r->by_name))
+            return refuse(
+                r->world, LODE_INVALID,
+                "reload: machine \"%s\" runs only as a layer; reload \"%s\", which lists it",
+                layer->name, outer->name);
+    }
+    return LODE_OK;
+}
+
+static lode_status prepare_reload(reloading *r)
+{
+    lode_world *world = r->world;
     lode_status status = LODE_OK;
     for (size_t position = 0; position < world->order.count && status == LODE_OK; position++) {
-        uint32_t slot = world->order.items[position];
-        if (slot == NO_SLOT || machine_of(agent_at(world, slot)) != m->old_machine)
-            continue;
-        migrant moving = {agent_at(world, slot), NULL};
-        status = ARRAY_PUSH(&world->allocator, m->migrants, moving)
-                     ? prepare_migrant(m, &m->migrants.items[m->migrants.count - 1])
-                     : refuse_memory(world);
+        agent *a = agent_in_order(world, position);
+        const lode_machine *replacement = a ? replacement_of(r, machine_of(a)) : NULL;
+        status = replacement ? add_migrant(r, a, replacement) : LODE_OK;
     }
-    const lode_machine *outer = status == LODE_OK && m->migrants.count == 0
-                                    ? machine_that_lists(world, m->old_machine)
-                                    : NULL;
-    if (outer)
-        return refuse(world, LODE_INVALID,
-                      "reload: machine \"%s\" runs only as a layer; reload \"%s\", which lists it",
-                      m->old_machine->name, outer->name);
+    for (size_t position = 0; position < world->order.count && status == LODE_OK; position++) {
+        const agent *a = agent_in_order(world, position);
+        if (a && machine_of(a)->layer_count > 0 && !replacement_of(r, machine_of(a)))
+            status = check_layers_of(r, machine_of(a));
+    }
+    return status;
+}
+
+static lode_status reload(reloading *r, size_t *count, void *context)
+{
+    lode_world *world = r->world;
+    lode_status status = prepare_reload(r);
+    if (status == LODE_OK) {
+        outer_call outer = begin_call(world, context);
+        outdate_snapshots(world);
+        /* Events that wait for a call with a context have the old machine's ids. */
+        if (world->deferred.first)
+            run_deferred(world);
+        for (migration *m = r->first; m; m = m->next) {
+            *count += m->migrants.count;
+            for (size_t i = 0; i < m->migrants.count; i++)
+                migrate_agent(m, &m->migrants.items[i]);
+        }
+        status = end_call(world, outer);
+    }
+    for (migration *m = r->first; m; m = m->next) {
+        for (size_t i = 0; i < m->migrants.count; i++)
+            unprepare_migrant(m, &m->migrants.items[i]);
+        ARRAY_FREE(&world->allocator, m->migrants);
+        if (m->new_population)
+            population_leave(world, m->new_population);
+        machine_release(m->old_machine);
+    }
+    arena_free(&r->scratch);
     return status;
 }
 
@@ -338,34 +477,26 @@ lode_status lode_world_reload(lode_world *world, const lode_machine *old_machine
         return refuse(world, LODE_INVALID, "reload: there is no machine");
     if (new_machine->spawn_error)
         return refuse(world, LODE_INVALID, "reload: %s", new_machine->spawn_error);
-    migration m = ZEROED;
-    m.t = begin_transfer(world, RELOAD);
-    m.t.on_loss = listener ? report_loss : NULL;
-    m.listener = listener;
-    m.old_machine = old_machine;
-    m.new_machine = new_machine;
-    m.new_population = population_join(world, new_machine, &status);
-    if (!m.new_population)
-        return status;
+    reloading r = {
+        world, old_machine, new_machine, NULL, listener, NULL, arena_make(&world->allocator)};
+    size_t moved = 0;
+    return reload(&r, &moved, context);
+}
 
-    machine_retain(old_machine); /* its last agent may be all that holds it */
-    arena scratch = arena_make(&world->allocator);
-    status = prepare_migration(&m, &scratch);
+lode_status lode_world_reload_by_name(lode_world *world, const lode_machine *const *machines,
+                                      size_t count, const lode_loss_listener *listener,
+                                      size_t *agents, void *context)
+{
+    size_t moved = 0;
+    machine_index index = ZEROED;
+    lode_status status = check_idle(world, "reload");
     if (status == LODE_OK) {
-        outer_call outer = begin_call(world, context);
-        outdate_snapshots(world);
-        /* Events that wait for a call with a context have the old machine's ids. */
-        if (world->deferred.first)
-            run_deferred(world);
-        for (size_t i = 0; i < m.migrants.count; i++)
-            migrate_agent(&m, &m.migrants.items[i]);
-        status = end_call(world, outer);
+        status = index_machines(world, "reload", machines, count, &index);
+        reloading r = {world, NULL, NULL, &index, listener, NULL, arena_make(&world->allocator)};
+        status = status == LODE_OK ? reload(&r, &moved, context) : status;
+        free_machine_index(world, &index);
     }
-    for (size_t i = 0; i < m.migrants.count; i++)
-        unprepare_migrant(&m, &m.migrants.items[i]);
-    ARRAY_FREE(&world->allocator, m.migrants);
-    arena_free(&scratch);
-    population_leave(world, m.new_population);
-    machine_release(old_machine);
+    if (agents)
+        *agents = moved;
     return status;
 }

@@ -64,7 +64,7 @@ static bool identify_request(transfer *t, pending_request *r, const char *name,
     }
     r->id = id;
     r->exit_of = is_exit ? (uint16_t)job : (uint16_t)NO_JOB;
-    r->brought = r->brought && t->record.keeps_state;
+    r->brought = r->brought && t->record.next.keeps_leaf;
     r->last = ruled(LODE_OUTRANKED, NO_OBSTACLE, 0);
     classify_request(machine, r);
     return true;
@@ -165,7 +165,7 @@ const serialiser *request_serialiser(void)
 {
     static const serialiser it = {
         OWN_IN_EACH_LAYER,
-        SAVED_LIST(requests, request_count, lode_saved_request, 1, save_requests, load_request),
+        SAVED_LIST(requests, request_count, lode_saved_request, save_requests, load_request),
         NULL,
         NULL,
         rank_requests,
@@ -207,8 +207,7 @@ static bool identify_change(transfer *t, pending_change *change, const char *tar
     return true;
 }
 
-/* Only a few handlers can be running when a save is made, and the rest of the changes are folded.
- */
+/* A real save has one change for each handler that is running, and a few more. */
 static void limit_changes(transfer *t)
 {
     require(t, t->record.save->change_count <= 4 * (size_t)LODE_MAX_NESTING,
@@ -222,8 +221,7 @@ static void load_change(transfer *t, const void *item)
     pending_change read = ZEROED;
     read.priority = saved->priority;
     read.message = LODE_NONE;
-    if (!identify_change(t, &read, saved->state, t->has_format_2 ? saved->asked_in : NULL,
-                         t->has_format_2 && saved->forced))
+    if (!identify_change(t, &read, saved->state, saved->asked_in, saved->forced))
         return;
     pending_change *change = (pending_change *)allocate_node(t);
     if (!change)
@@ -255,7 +253,7 @@ const serialiser *change_serialiser(void)
 {
     static const serialiser it = {
         OWN_IN_EACH_LAYER,
-        SAVED_LIST(changes, change_count, lode_saved_change, 1, save_changes, load_change),
+        SAVED_LIST(changes, change_count, lode_saved_change, save_changes, load_change),
         NULL,
         limit_changes,
         NULL,
@@ -313,7 +311,7 @@ const serialiser *ending_serialiser(void)
 {
     static const serialiser it = {
         OWN_IN_EACH_LAYER,
-        SAVED_LIST(endings, ending_count, lode_saved_ending, 2, save_endings, load_ending),
+        SAVED_LIST(endings, ending_count, lode_saved_ending, save_endings, load_ending),
         NULL,
         defer_enters,
         NULL,

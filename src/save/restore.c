@@ -3,6 +3,15 @@
 
 #include <stdio.h>
 
+/* A restore that lists its losses. */
+typedef struct restoring {
+    transfer t;
+    lode_agent agent; /* that the losses are of; zeroed until a new one has been created */
+    uint32_t id;
+    lode_losses *lost; /* a result, or NULL if none is wanted */
+    size_t loss_capacity;
+} restoring;
+
 static void list_loss(transfer *t, lode_loss loss)
 {
     restoring *r = (restoring *)t;
@@ -16,27 +25,30 @@ static void list_loss(transfer *t, lode_loss loss)
         r->lost->items = items;
     }
     loss.agent = r->agent;
+    loss.id = r->id;
     loss.layer = arena_string(storage, loss.layer);
     loss.name = arena_string(storage, loss.name);
     if (require_memory(t, !storage->failed) && items)
         items[r->lost->count++] = loss;
 }
 
-lode_status begin_restoring(restoring *r, lode_world *world, transfer_mode mode,
+/* `wanted` is where the caller wants the losses, and may be NULL. */
+static void begin_restoring(restoring *r, lode_world *world, transfer_mode mode,
                             const lode_losses **wanted)
 {
     memset(r, 0, sizeof *r);
-    r->t = begin_transfer(world, mode);
+    begin_transfer(&r->t, world, mode);
     if (!wanted)
-        return LODE_OK;
+        return;
     r->lost = (lode_losses *)result_create(&world->allocator, sizeof *r->lost);
-    r->t.on_loss = mode == STRICT_RESTORE ? NULL : list_loss;
+    r->t.on_loss = list_loss;
     require_memory(&r->t, r->lost != NULL);
-    return r->t.status;
 }
 
-void end_restoring(restoring *r, const lode_losses **wanted)
+/* Commits the losses and the deferred work, or after a failure drops them. */
+static void end_restoring(restoring *r, const lode_losses **wanted)
 {
+    arena_free(&r->t.upgraded);
     if (r->t.status != LODE_OK) {
         discard_deferred(&r->t);
         lode_free(r->lost);
@@ -59,12 +71,21 @@ static lode_status check_saved_machine(lode_world *world, const lode_machine *ma
                   (int)LODE_MAX_NAME, save->machine ? save->machine : "", machine->name);
 }
 
-agent *create_restored(restoring *r, const lode_machine *machine, const lode_save *save)
+/* The save in the newest format, or NULL after any failure. It lasts until the next call. */
+static const lode_save *accept_save(transfer *t, const lode_machine *machine, const lode_save *save)
+{
+    if (t->status == LODE_OK)
+        t->status = check_saved_machine(t->world, machine, save);
+    arena_free(&t->upgraded);
+    t->format = save->format;
+    return upgrade_save(t, machine, save);
+}
+
+/* Makes an agent from an accepted save, but not yet in the world's order. NULL on failure. */
+static agent *create_restored(restoring *r, const lode_machine *machine, const lode_save *save)
 {
     transfer *t = &r->t;
     agent *a = NULL;
-    if (t->status == LODE_OK)
-        t->status = check_saved_machine(t->world, machine, save);
     if (t->status == LODE_OK)
         t->status = create_agent(t->world, machine, &a);
     if (t->status != LODE_OK || !a)
@@ -74,7 +95,6 @@ agent *create_restored(restoring *r, const lode_machine *machine, const lode_sav
         r->agent = handle_of(t->world, a);
         (void)defer_work(t, DEFERRED_ENTER, a);
     }
-    t->has_format_2 = save->format >= 2;
     load_record(t, a, save);
     if (is_spawn)
         r->agent.world = NULL;
@@ -172,9 +192,10 @@ static lode_status restore_agent(lode_agent handle, const lode_save *save, trans
     if (!save)
         return refuse(world, LODE_INVALID, "restore: there is no save");
     restoring r;
-    (void)begin_restoring(&r, world, mode, lost);
+    begin_restoring(&r, world, mode, lost);
     r.agent = handle;
-    agent *staged = create_restored(&r, machine_of(a), save);
+    r.id = a->number;
+    agent *staged = create_restored(&r, machine_of(a), accept_save(&r.t, machine_of(a), save));
     if (staged && !require_memory(&r.t, match_details(world, a, staged)))
         discard_agent(world, staged);
     if (!staged || r.t.status != LODE_OK) {
@@ -214,9 +235,10 @@ static lode_status spawn_saved(lode_world *world, const lode_spawn_def *def, lod
     save.paused |= def->paused;
 
     restoring r;
-    (void)begin_restoring(&r, world, def->lenient ? LENIENT_RESTORE : STRICT_RESTORE, def->lost);
+    begin_restoring(&r, world, def->lenient ? LENIENT_RESTORE : STRICT_RESTORE, def->lost);
     require_memory(&r.t, r.t.status != LODE_OK || schedule_reserve(world));
-    agent *a = create_restored(&r, def->machine, &save);
+    r.id = world->spawned + 1;
+    agent *a = create_restored(&r, def->machine, accept_save(&r.t, def->machine, &save));
     end_restoring(&r, def->lost);
     if (!a)
         return r.t.status;
@@ -243,45 +265,6 @@ lode_status lode_world_spawn(lode_world *world, const lode_spawn_def *def, lode_
 /* ---- A whole world. No handler runs until all agents are in, so they can be taken out again if
  * the save turns out to be bad. ---- */
 
-/* The game's machines, by their names and their former names. */
-typedef struct machine_index {
-    name_table names;
-    ARRAY(const lode_machine *) machines; /* by the id of the name */
-    arena storage;
-} machine_index;
-
-/* A former name gives way to a machine that has that name today. */
-static lode_status index_machine(lode_world *world, machine_index *index,
-                                 const lode_machine *machine, const char *name,
-                                 size_t present_names)
-{
-    lode_id id = names_intern(&index->names, &index->storage, name);
-    if (id == LODE_NONE || ((size_t)id == index->machines.count &&
-                            !ARRAY_PUSH(&world->allocator, index->machines, machine)))
-        return refuse_memory(world);
-    if (index->machines.items[id] != machine && (size_t)id >= present_names)
-        return refuse_namesake(world, "restore", name);
-    return LODE_OK;
-}
-
-static lode_status index_machines(lode_world *world, const lode_restore_def *def,
-                                  machine_index *index)
-{
-    lode_status status = LODE_OK;
-    for (size_t i = 0; i < def->machine_count && status == LODE_OK; i++)
-        status = def->machines[i]
-                     ? index_machine(world, index, def->machines[i], def->machines[i]->name, 0)
-                     : refuse(world, LODE_INVALID, "restore: one of the machines is NULL");
-    size_t present_names = index->machines.count;
-    lode_renamed_def renamed;
-    for (size_t i = 0; i < def->machine_count; i++)
-        for (size_t k = 0; status == LODE_OK &&
-                           lode_machine_rename(def->machines[i], LODE_RENAMED_MACHINE, k, &renamed);
-             k++)
-            status = index_machine(world, index, def->machines[i], renamed.old_name, present_names);
-    return status;
-}
-
 static lode_status refuse_unknown_machine(lode_world *world, const machine_index *index,
                                           const lode_saved_agent *saved)
 {
@@ -291,25 +274,54 @@ static lode_status refuse_unknown_machine(lode_world *world, const machine_index
     if (nearest)
         (void)snprintf(advice, sizeof advice, LODE_DID_YOU_MEAN, nearest);
     return refuse(world, LODE_INVALID,
-                  "restore: agent %lu is of machine \"%.*s\"%s, which is not among the machines",
-                  (unsigned long)saved->id, (int)LODE_MAX_NAME, name, advice);
+                  "restore: agent %lu is of machine \"%.*s\"%s, which is not among the machines; "
+                  "if it is gone for good, `dropped = { \"%.*s\" }` leaves its agents out",
+                  (unsigned long)saved->id, (int)LODE_MAX_NAME, name, advice, (int)LODE_MAX_NAME,
+                  name);
 }
 
-static void add_saved_agent(restoring *r, const machine_index *index, const lode_saved_agent *saved)
+static bool is_dropped(const lode_restore_def *def, const char *machine)
+{
+    for (lode_names name = def->dropped; machine && name && *name; name++)
+        if (strcmp(*name, machine) == 0)
+            return true;
+    return false;
+}
+
+static void leave_out(restoring *r, lode_loss_kind kind, const char *name)
+{
+    lode_loss loss = ZEROED;
+    loss.kind = kind;
+    loss.name = name;
+    if (r->t.on_loss)
+        list_loss(&r->t, loss);
+}
+
+static void add_saved_agent(restoring *r, const lode_restore_def *def, const machine_index *index,
+                            const lode_saved_agent *saved)
 {
     transfer *t = &r->t;
     lode_world *world = t->world;
-    lode_id id = names_find(&index->names, saved->save.machine);
-    if (!require(t, saved->id > world->spawned, "its agents' ids are not in rising order", NULL))
+    if (!require(t, saved->id > r->id, "its agents' ids are not in rising order", NULL))
         return;
+    r->id = saved->id;
     t->status = check_format(world, saved->save.format);
-    if (t->status == LODE_OK && id == LODE_NONE)
-        t->status = refuse_unknown_machine(world, index, saved);
-    if (t->status == LODE_OK)
-        t->status = check_spawn(world, index->machines.items[id]);
-    if (t->status != LODE_OK || !require_memory(t, schedule_reserve(world)))
+    if (t->status == LODE_OK && is_dropped(def, saved->save.machine)) {
+        leave_out(r, LODE_LOST_MACHINE, saved->save.machine);
         return;
-    agent *a = create_restored(r, index->machines.items[id], &saved->save);
+    }
+    const lode_machine *machine = machine_called(index, saved->save.machine);
+    if (t->status == LODE_OK)
+        t->status =
+            machine ? check_spawn(world, machine) : refuse_unknown_machine(world, index, saved);
+    if (t->status != LODE_OK || !machine || !require_memory(t, schedule_reserve(world)))
+        return;
+    const lode_save *save = accept_save(t, machine, &saved->save);
+    if (save && save->final_state && !successor_of_save(machine, save).target) {
+        leave_out(r, LODE_LOST_AGENT, save->final_state);
+        return;
+    }
+    agent *a = create_restored(r, machine, save);
     if (a) {
         world->spawned = saved->id - 1;
         admit_agent(world, a, NULL);
@@ -324,26 +336,17 @@ static void add_saved_agents(restoring *r, const lode_saved_world *save,
     transfer *t = &r->t;
     lode_world *world = t->world;
     machine_index index = ZEROED;
-    index.storage = arena_make(&world->allocator);
     if (require(t, save->time >= 0 && save->time <= LATEST_CLOCK, "out of range:", "time") &&
         require(t, save->ticks <= INT64_MAX, "out of range:", "ticks"))
-        t->status = index_machines(world, def, &index);
+        t->status = index_machines(world, "restore", def->machines, def->machine_count, &index);
     world->now = world->tick_start = t->status == LODE_OK ? save->time : 0;
     world->ticks = save->ticks;
     world->spawned = 0;
     for (size_t i = 0; i < save->agent_count && t->status == LODE_OK; i++)
-        add_saved_agent(r, &index, &save->agents[i]);
-    require(t, save->next_id > world->spawned, "out of range:", "next_id");
+        add_saved_agent(r, def, &index, &save->agents[i]);
+    require(t, save->next_id > r->id, "out of range:", "next_id");
     world->spawned = save->next_id - 1;
-    ARRAY_FREE(&world->allocator, index.machines);
-    names_free(&index.names, &world->allocator);
-    arena_free(&index.storage);
-}
-
-static agent *agent_in_order(const lode_world *world, size_t position)
-{
-    uint32_t slot = world->order.items[position];
-    return slot == NO_SLOT ? NULL : agent_at(world, slot);
+    free_machine_index(world, &index);
 }
 
 /* Gives the position up to which the agents have their owners. */
@@ -406,7 +409,7 @@ lode_status lode_world_restore(lode_world *world, const lode_saved_world *save,
 
     lode_saved_world before = save_world_clocks(world);
     restoring r;
-    (void)begin_restoring(&r, world, LENIENT_RESTORE, lost);
+    begin_restoring(&r, world, LENIENT_RESTORE, lost);
     add_saved_agents(&r, save, def);
     outer_call outer = begin_call(world, context);
     world->is_restoring = true;

@@ -285,6 +285,15 @@ static void copy_world(lode_world *world, lode_snapshot *s)
     ASSERT(s->agent_count == 0 || (size_t)(out.next - s->records.items) <= s->records.capacity);
 }
 
+static bool world_has_runs(const lode_world *world)
+{
+    for (size_t bucket = 0; bucket < world->population_buckets; bucket++)
+        for (const population *group = world->populations[bucket]; group; group = group->next)
+            if (group->has_runs)
+                return true;
+    return false;
+}
+
 static lode_status check_snapshot_world(lode_world *world, const lode_snapshot *snapshot,
                                         const char *call)
 {
@@ -298,6 +307,8 @@ lode_status lode_world_snapshot(lode_world *world, lode_snapshot **snapshot)
     lode_status status = check_idle(world, "take a snapshot");
     if (status == LODE_OK && *snapshot)
         status = check_snapshot_world(world, *snapshot, "snapshot");
+    if (status == LODE_OK && world_has_runs(world))
+        status = check_world_runs(world, "take a snapshot");
     if (status != LODE_OK)
         return status;
     lode_snapshot *s = *snapshot ? *snapshot : create_snapshot(world);
@@ -355,15 +366,6 @@ lode_status lode_world_prepare_rewind(lode_world *world, const lode_snapshot *s)
 }
 
 /* ---- Runs ---- */
-
-static bool world_has_runs(const lode_world *world)
-{
-    for (size_t bucket = 0; bucket < world->population_buckets; bucket++)
-        for (const population *group = world->populations[bucket]; group; group = group->next)
-            if (group->has_runs)
-                return true;
-    return false;
-}
 
 /* A `run` that is kept loses its flag meanwhile, so that nothing can close it. */
 static void close_runs_that_went_on(lode_world *world, const lode_snapshot *s)

@@ -17,7 +17,29 @@ static bool is_leaving_a_state(const lode_world *world, const agent *a)
     return world->departing && outer_of(world->departing) == a;
 }
 
-lode_status lode_agent_save_as(lode_agent handle, uint32_t format, const lode_save **result)
+/* Nothing can copy a `run` that has begun, and to begin it again would repeat what it has done. */
+static lode_status check_runs(lode_world *world, const agent *outer, const char *call)
+{
+    agent_label label;
+    for (const agent *a = outer; a && outer->population->has_runs; a = next_running(a))
+        if (is_inside_run(world, a) && !leaf_of(a)->restartable)
+            return refuse(world, LODE_INVALID,
+                          "%s: cannot %s while the `run` of state \"%s\" is under way; write it as "
+                          "`steps`, or put `restartable = true` on the state if it is harmless to "
+                          "begin it again",
+                          label_agent(&label, a), call, saved_state_name(a, a->state));
+    return LODE_OK;
+}
+
+lode_status check_world_runs(lode_world *world, const char *call)
+{
+    lode_status status = LODE_OK;
+    for (size_t position = 0; position < world->order.count && status == LODE_OK; position++)
+        status = check_runs(world, agent_in_order(world, position), call);
+    return status;
+}
+
+lode_status lode_agent_save(lode_agent handle, const lode_save **result)
 {
     *result = NULL;
     agent *a;
@@ -26,25 +48,19 @@ lode_status lode_agent_save_as(lode_agent handle, uint32_t format, const lode_sa
         return status;
     lode_world *world = handle.world;
     agent_label label;
-    if (!is_known_format(format))
-        return refuse(world, LODE_INVALID, "save: there is no format %lu", (unsigned long)format);
     if (is_leaving_a_state(world, a))
         return refuse(world, LODE_BUSY,
                       "%s: cannot save while it leaves a state; save in `enter` or `moved` instead",
                       label_agent(&label, a));
+    if (check_runs(world, a, "save") != LODE_OK)
+        return LODE_INVALID;
     lode_save *save = (lode_save *)result_create(&world->allocator, sizeof *save);
     if (!save)
         return refuse_memory(world);
     save_record(world, a, result_arena(save), save);
     copy_saved_names(result_arena(save), lode_save_layout(), save);
-    uint32_t least = least_format(lode_save_layout(), save);
-    save->format = least > format ? least : format;
+    save->format = LODE_SAVE_FORMAT;
     return hand_over(world, save, (void *)result);
-}
-
-lode_status lode_agent_save(lode_agent handle, const lode_save **save)
-{
-    return lode_agent_save_as(handle, 1, save);
 }
 
 lode_saved_world save_world_clocks(const lode_world *world)
@@ -54,36 +70,70 @@ lode_saved_world save_world_clocks(const lode_world *world)
     return save;
 }
 
-lode_status refuse_namesake(lode_world *world, const char *call, const char *name)
+/* The first `present_names` stay with their machines. Any other clash is refused. */
+static lode_status index_machine(lode_world *world, const char *call, machine_index *index,
+                                 const lode_machine *machine, const char *name,
+                                 size_t present_names)
 {
-    return refuse(world, LODE_INVALID,
-                  "%s: two different machines are called \"%s\"; give each a `name` of its own",
-                  call, name);
+    lode_id id = names_intern(&index->names, &index->storage, name);
+    if (id == LODE_NONE || ((size_t)id == index->machines.count &&
+                            !ARRAY_PUSH(&world->allocator, index->machines, machine)))
+        return refuse_memory(world);
+    /* NOLINTNEXTLINE(*NullDereference): Each name so far has its item. */
+    if (index->machines.items[id] != machine && (size_t)id >= present_names)
+        return refuse(world, LODE_INVALID,
+                      "%s: two different machines are called \"%s\"; give each a `name` of its own",
+                      call, name);
+    return LODE_OK;
+}
+
+/* A former name gives way to a machine that has that name today. */
+lode_status index_machines(lode_world *world, const char *call, const lode_machine *const *machines,
+                           size_t count, machine_index *index)
+{
+    lode_status status = LODE_OK;
+    memset(index, 0, sizeof *index);
+    index->storage = arena_make(&world->allocator);
+    for (size_t i = 0; i < count && status == LODE_OK; i++)
+        status = machines[i] ? index_machine(world, call, index, machines[i], machines[i]->name, 0)
+                             : refuse(world, LODE_INVALID, "%s: one of the machines is NULL", call);
+    size_t present_names = index->machines.count;
+    lode_renamed_def renamed;
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; status == LODE_OK &&
+                           lode_machine_rename(machines[i], LODE_RENAMED_MACHINE, k, &renamed);
+             k++)
+            status =
+                index_machine(world, call, index, machines[i], renamed.old_name, present_names);
+    return status;
+}
+
+const lode_machine *machine_called(const machine_index *index, const char *name)
+{
+    lode_id id = names_find(&index->names, name);
+    return id == LODE_NONE ? NULL : index->machines.items[id];
+}
+
+void free_machine_index(lode_world *world, machine_index *index)
+{
+    ARRAY_FREE(&world->allocator, index->machines);
+    names_free(&index->names, &world->allocator);
+    arena_free(&index->storage);
 }
 
 static lode_status check_machine_names(lode_world *world)
 {
-    arena storage = arena_make(&world->allocator);
-    name_table names = ZEROED;
-    ARRAY(const lode_machine *) machines = ZEROED; /* by the id of the name */
+    machine_index index;
     const lode_machine *last = NULL;
-    lode_status status = LODE_OK;
+    lode_status status = index_machines(world, "save", NULL, 0, &index);
     for (size_t position = 0; position < world->order.count && status == LODE_OK; position++) {
-        uint32_t slot = world->order.items[position];
-        if (slot == NO_SLOT || machine_of(agent_at(world, slot)) == last)
+        const agent *a = agent_in_order(world, position);
+        if (!a || machine_of(a) == last)
             continue;
-        last = machine_of(agent_at(world, slot));
-        lode_id id = names_intern(&names, &storage, last->name);
-        if (id == LODE_NONE ||
-            ((size_t)id == machines.count && !ARRAY_PUSH(&world->allocator, machines, last)))
-            status = refuse_memory(world);
-        /* NOLINTNEXTLINE(*NullDereference): Each name so far has its item. */
-        else if (machines.items[id] != last)
-            status = refuse_namesake(world, "save", last->name);
+        last = machine_of(a);
+        status = index_machine(world, "save", &index, last, last->name, 0);
     }
-    ARRAY_FREE(&world->allocator, machines);
-    names_free(&names, &world->allocator);
-    arena_free(&storage);
+    free_machine_index(world, &index);
     return status;
 }
 
@@ -92,6 +142,7 @@ lode_status lode_world_save(lode_world *world, const lode_saved_world **result)
     *result = NULL;
     lode_status status = check_idle(world, "save the world");
     status = status == LODE_OK ? check_machine_names(world) : status;
+    status = status == LODE_OK ? check_world_runs(world, "save") : status;
     if (status != LODE_OK)
         return status;
     lode_saved_world *save = (lode_saved_world *)result_create(&world->allocator, sizeof *save);
@@ -103,9 +154,9 @@ lode_status lode_world_save(lode_world *world, const lode_saved_world **result)
     *save = save_world_clocks(world);
     save->agents = agents;
     for (size_t position = 0; position < world->order.count && !storage->failed; position++) {
-        if (world->order.items[position] == NO_SLOT)
+        agent *a = agent_in_order(world, position);
+        if (!a)
             continue;
-        agent *a = agent_at(world, world->order.items[position]);
         lode_saved_agent *saved = &agents[save->agent_count++];
         saved->id = a->number;
         saved->save.format = LODE_SAVE_FORMAT;
@@ -142,7 +193,7 @@ static uint64_t mix_items(uint64_t hash, const lode_field *list, const void *ite
 
 static bool is_hashed(const lode_field *field)
 {
-    return !field->is_hint && field->kind != LODE_FIELD_FORMAT && field->kind != LODE_FIELD_DATA &&
+    return field->kind != LODE_FIELD_FORMAT && field->kind != LODE_FIELD_DATA &&
            field->kind != LODE_FIELD_MEMORY;
 }
 
@@ -189,9 +240,9 @@ lode_status lode_world_hash(lode_world *world, uint64_t *result)
 
     arena scratch = arena_make(&world->allocator);
     for (size_t position = 0; position < world->order.count; position++) {
-        if (world->order.items[position] == NO_SLOT)
+        agent *a = agent_in_order(world, position);
+        if (!a)
             continue;
-        agent *a = agent_at(world, world->order.items[position]);
         lode_saved_agent saved = ZEROED;
         saved.id = a->number;
         if (scratch.total > SCRATCH_BYTES)

@@ -1,8 +1,17 @@
-/* What the files that save, restore, reload and rewind share. */
+/* What the files that save, restore, reload and rewind share.
+ *
+ * Each part of an agent has one `serialiser`, which says how it is saved and loaded. The rest
+ * follows from that. A reload saves each part of the old record straight into the new one, and the
+ * hash is made from the save. Only a snapshot copies the memory as it is.
+ *
+ * A "record" is an agent or one of its layers. A "visit" is the time from entering a state to
+ * leaving it. */
 #ifndef LODE_SAVE_SAVE_H
 #define LODE_SAVE_SAVE_H
 
 #include "../runtime/runtime.h"
+
+/* ---- A restore or a reload in progress ---- */
 
 typedef enum transfer_mode {
     STRICT_RESTORE, /* a name that the machine lacks is refused */
@@ -10,16 +19,24 @@ typedef enum transfer_mode {
     RELOAD
 } transfer_mode;
 
+/* Where a record goes in a machine that may have changed since the save. */
+typedef struct successor {
+    const state *target; /* NULL for an agent that had ended, if its final state is gone */
+    bool keeps_leaf;     /* the target is its saved leaf, and still is a leaf */
+    /* The layers of this many of the outermost active states go on running. The states below them
+     * are entered afresh. */
+    uint8_t kept_levels;
+} successor;
+
 /* The agent or layer that is being filled. */
 typedef struct transfer_record {
     agent *a;
     const lode_save *save; /* in a reload it has no lists */
     agent *was;            /* in a reload, a copy of the record from before it */
-    const state *target;   /* its saved leaf, or else the state that it is to enter */
-    bool keeps_state;
-    uint64_t enters; /* a bit for the depth of each active state whose `enter` is to run */
-    struct steady_key *steady_keys;
-    size_t steady_key_count;
+    successor next;
+    /* These have a bit for the depth of each active state. */
+    uint64_t enters;    /* its `enter` is to run */
+    uint64_t timelines; /* the save has had its timeline */
 } transfer_record;
 
 STATIC_ASSERT(LODE_MAX_NESTING <= 64, "`enters` has a bit for each depth");
@@ -31,19 +48,23 @@ typedef struct transfer {
     lode_status status;
     /* Its `loss` has no agent yet. */
     void (*on_loss)(struct transfer *t, lode_loss loss);
-    /* What the restored agents are deferred once they are in the world: `enter`s and endings. */
+    /* The `enter` and `ended` calls that must wait until the restored agents are in the world. */
     deferred_queue deferred;
+    lode_saved_cue *spare_cues; /* in a reload, room for any one timeline of the old machine */
 
-    /* These are of the agent in hand. */
+    /* These are of the agent that is being filled. */
     flicks clock;
-    bool has_format_2; /* if not, the later fields may never have been set, and must not be read */
-    /* A bit for the agent, then for each of its layers, whose stay in its saved state has ended. */
+    uint32_t format; /* that its save had before the upgrade */
+    arena upgraded;  /* holds the upgraded copy of an older save */
+    /* For the agent and then each of its layers: whether its visit to its saved leaf has ended,
+     * and its successor's `kept_levels`. */
     uint64_t has_moved[LODE_MAX_LAYERS / 64 + 1];
+    uint8_t kept_levels[LODE_MAX_LAYERS + 1];
 
     transfer_record record;
 } transfer;
 
-INTERNAL transfer begin_transfer(lode_world *world, transfer_mode mode);
+INTERNAL void begin_transfer(transfer *t, lode_world *world, transfer_mode mode);
 /* Refuses the save as damaged, unless this holds. True while nothing has failed. */
 INTERNAL bool require(transfer *t, bool holds, const char *what, const char *name);
 /* Fails the transfer for lack of memory, unless this holds. True while nothing has failed. */
@@ -57,16 +78,16 @@ INTERNAL void lose(transfer *t, lode_loss_kind kind, const char *name);
 /* A zeroed block of the world's `nodes`, or NULL after any failure. */
 INTERNAL void *allocate_node(transfer *t);
 
-/* Appends to `deferred`. NULL after any failure. */
+/* Appends to the transfer's `deferred`. NULL after any failure. */
 INTERNAL deferred_work *defer_work(transfer *t, deferred_kind kind, agent *a);
 /* Moves all of `deferred` to the world's deferred work. */
 INTERNAL void commit_deferred(transfer *t);
 INTERNAL void discard_deferred(transfer *t);
-/* Owes the record its `enters`, and the start of the layers that it lists and that do not run. */
+/* Runs the `enter` handlers at the depths in `enters`, and starts the layers that should run. */
+INTERNAL void finish_entry(lode_world *world, agent *a, uint64_t enters);
+/* Defers a call of finish_entry. enters_of reads `enters` back from that work. */
 INTERNAL void defer_entry(transfer *t, agent *a, uint64_t enters);
 INTERNAL uint64_t enters_of(const deferred_work *entry);
-/* Does that at once. */
-INTERNAL void finish_entry(lode_world *world, agent *a, uint64_t enters);
 
 static inline bool is_past(const transfer *t, flicks time)
 {
@@ -90,23 +111,46 @@ static inline const char *saved_layer_name(const agent *a)
     return a->flags & IS_LAYER ? machine_of(a->outer)->layers[a->place.index].name : NULL;
 }
 
-/* A bit for each depth from that one down to the leaf's. */
-static inline uint64_t depths_from(unsigned first, const state *leaf)
+/* The state that has this name or had it before a rename, or NULL. */
+static inline const state *state_called(const lode_machine *machine, const char *name)
 {
-    return first > leaf->depth ? 0 : (UINT64_MAX >> (63 - leaf->depth)) & (UINT64_MAX << first);
+    lode_id id = find_renamed(machine, LODE_STATES, name);
+    return id == LODE_NONE ? NULL : &machine->states[id];
 }
 
-/* Where a part puts the items of its list: in a save, or in a reloaded agent. */
+static inline const char *present_message_name(const agent *a, const char *name)
+{
+    const char *renamed = lode_machine_renamed(machine_of(outer_of(a)), LODE_RENAMED_MESSAGE, name);
+    return renamed ? renamed : name;
+}
+
+/* The world's id for a message after a reload, which has interned the new names. */
+static inline lode_id migrated_message(const agent *a, lode_id message)
+{
+    const lode_world *world = a->population->world;
+    return names_find(&world->message_names,
+                      present_message_name(a, lode_world_message_name(world, message)));
+}
+
+/* The agent at that position of the spawn order, or NULL for a gap. */
+static inline agent *agent_in_order(const lode_world *world, size_t position)
+{
+    uint32_t slot = world->order.items[position];
+    return slot == NO_SLOT ? NULL : agent_at(world, slot);
+}
+
+/* ---- Serialisers ---- */
+
+/* Where a serialiser puts the items of its list: in a save, or in a reloaded agent. */
 typedef struct item_sink {
     lode_world *world;
     arena *storage; /* NULL in a reload, which takes no memory */
     void (*put)(struct item_sink *sink, const void *item);
 } item_sink;
 
-/* A part's list in a save. The part gives each item, and takes each back. */
+/* A list in a save. `save` puts every item, and `load` takes one. */
 typedef struct saved_list {
     size_t items, count, item_size; /* the first two are offsets in lode_save */
-    uint32_t format;                /* the first that has it */
     void (*save)(item_sink *sink, agent *a);
     void (*load)(transfer *t, const void *item);
 } saved_list;
@@ -119,19 +163,20 @@ typedef struct serialiser {
     void (*save_fields)(lode_world *world, agent *a, lode_save *save);
     void (*load_fields)(transfer *t);
     void (*finish)(transfer *t);
-    /* A reload calls this instead of all the others, for a part that stays where it is. */
+    /* A reload calls this instead of all the others, where saving would need memory. */
     void (*migrate)(transfer *t);
 } serialiser;
 
 /* clang-format off */
 #define SHARED_WITH_LAYERS true
 #define OWN_IN_EACH_LAYER false
-#define SAVED_LIST(items, count, type, format, save, load) \
-    {offsetof(lode_save, items), offsetof(lode_save, count), sizeof(type), format, save, load}
-#define NO_LIST {0, 0, 0, 0, NULL, NULL}
+#define SAVED_LIST(items, count, type, save, load) \
+    {offsetof(lode_save, items), offsetof(lode_save, count), sizeof(type), save, load}
+#define NO_LIST {0, 0, 0, NULL, NULL}
 /* clang-format on */
 
-/* In the order in which they are restored. */
+/* In the order in which they load. They are functions, because C++ cannot declare a static
+ * constant before its definition. */
 INTERNAL const serialiser *clock_serialiser(void);
 INTERNAL const serialiser *state_serialiser(void);
 INTERNAL const serialiser *param_serialiser(void);
@@ -139,50 +184,50 @@ INTERNAL const serialiser *trigger_serialiser(void);
 INTERNAL const serialiser *subset_serialiser(void);
 INTERNAL const serialiser *history_serialiser(void);
 INTERNAL const serialiser *visit_serialiser(void);
-INTERNAL const serialiser *run_serialiser(void);
 INTERNAL const serialiser *ancestor_serialiser(void);
-INTERNAL const serialiser *cue_serialiser(void);
+INTERNAL const serialiser *run_serialiser(void);
+INTERNAL const serialiser *timeline_serialiser(void);
 INTERNAL const serialiser *steady_serialiser(void);
-INTERNAL const serialiser *answer_serialiser(void);
 INTERNAL const serialiser *request_serialiser(void);
 INTERNAL const serialiser *change_serialiser(void);
 INTERNAL const serialiser *ending_serialiser(void);
 INTERNAL const serialiser *layer_serialiser(void);
 INTERNAL const serialiser *message_serialiser(void);
 
-/* ---- parts.c ---- */
+/* ---- serialisers.c ---- */
 
 /* Fills a zeroed save, all but its format. The names in it are the machine's and the world's own.
  * Without memory, `storage` has failed. */
 INTERNAL void save_record(lode_world *world, agent *a, arena *storage, lode_save *save);
-/* Fills a record that has just been created. An agent's layers are filled too. */
+/* Fills a record that has just been created, from a save of the newest format. An agent's layers
+ * are filled too. */
 INTERNAL void load_record(transfer *t, agent *a, const lode_save *save);
 /* Fills a record that has the new machine's extras, and still has all else from the old machine.
- * `was` is a copy of it from before. Its layers and messages are left to the caller. */
-INTERNAL void migrate_record(transfer *t, agent *a, agent *was);
-/* For a part that a reload leaves alone. */
+ * `was` is a copy of it from before. Its layers are left to the caller. */
+INTERNAL void migrate_record(transfer *t, agent *a, agent *was, successor next);
+/* The `migrate` of a serialiser that has nothing to do in a reload. */
 INTERNAL void leave_unchanged(transfer *t);
 
-/* ---- state_parts.c ---- */
-
-/* The state of the machine that an agent goes to, if it was in the leaf of that name. */
-INTERNAL const state *successor_of(const lode_machine *machine, const char *leaf, bool *is_kept);
-
-/* ---- layer_serialiser.c ---- */
-
-/* Whether the machine lists its layer with that index while it is in `target`.
- * Unless `is_kept`, the states are about to be entered, and only the machine's own layers count. */
+/* Whether the machine, or one of the outermost `levels` states on the way to `target`, lists the
+ * layer with that index. */
 INTERNAL bool lists_layer(const lode_machine *machine, bool is_outer, const state *target,
-                          bool is_kept, lode_id index);
+                          unsigned levels, lode_id index);
 /* The first of the outer machine's layers that has this name, or had it before a rename. */
 INTERNAL lode_id first_layer_called(const lode_machine *outer, const char *name);
+
+/* ---- state_serialisers.c ---- */
+
+INTERNAL successor successor_of_save(const lode_machine *machine, const lode_save *save);
+INTERNAL successor successor_of_record(const lode_machine *machine, const agent *a);
+/* The active state that a saved name means, or NULL. */
+INTERNAL const state *find_active(transfer *t, const char *name);
+/* Whether the record's `run` has begun and is not over. */
+INTERNAL bool is_inside_run(const lode_world *world, const agent *a);
 
 /* ---- layout.c ---- */
 
 /* The 64 bits that stand for a field in bytes: for a name its size, and for a list its length. */
 INTERNAL uint64_t field_word(const lode_field *field, const void *item);
-/* The earliest format that can hold all but its hints. */
-INTERNAL uint32_t least_format(const lode_layout *layout, const void *item);
 /* Replaces each name by a copy in the arena. */
 INTERNAL void copy_saved_names(arena *storage, const lode_layout *layout, void *item);
 INTERNAL lode_status check_format(lode_world *world, uint32_t format);
@@ -222,35 +267,42 @@ static inline uint64_t bits_of_number(double number)
     return bits;
 }
 
+/* ---- upgrade.c ---- */
+
+/* The save of one record in the newest format, where it has the transfer's `format`. `machine` is
+ * the one that will load it. NULL after any failure. */
+INTERNAL const lode_save *upgrade_save(transfer *t, const lode_machine *machine,
+                                       const lode_save *save);
+
 /* ---- save.c ---- */
 
 /* Refuses a call on a whole world that is closed, or that is running a handler. */
 INTERNAL lode_status check_idle(lode_world *world, const char *call);
+/* Refuses to copy a world in which a `run` waits that is not restartable. */
+INTERNAL lode_status check_world_runs(lode_world *world, const char *call);
 /* The world's save, without its agents. */
 INTERNAL lode_saved_world save_world_clocks(const lode_world *world);
-/* Refuses the second of two different machines that have one name. */
-INTERNAL lode_status refuse_namesake(lode_world *world, const char *call, const char *name);
+
+/* Machines by their names. Two different machines cannot have one name. */
+typedef struct machine_index {
+    name_table names;
+    ARRAY(const lode_machine *) machines; /* by the id of the name */
+    arena storage;
+} machine_index;
+
+/* Indexes the machines by their names and their former names. Free the index after a failure too.
+ */
+INTERNAL lode_status index_machines(lode_world *world, const char *call,
+                                    const lode_machine *const *machines, size_t count,
+                                    machine_index *index);
+INTERNAL const lode_machine *machine_called(const machine_index *index, const char *name);
+INTERNAL void free_machine_index(lode_world *world, machine_index *index);
 
 /* ---- restore.c ---- */
 
-/* A restore that lists its losses. */
-typedef struct restoring {
-    transfer t;
-    lode_agent agent;  /* that the losses are of */
-    lode_losses *lost; /* a result, or NULL if none is wanted */
-    size_t loss_capacity;
-} restoring;
-
-/* `wanted` is where the caller wants the losses, and may be NULL. */
-INTERNAL lode_status begin_restoring(restoring *r, lode_world *world, transfer_mode mode,
-                                     const lode_losses **wanted);
-/* Makes an agent in the saved condition, but not yet in the world's order. NULL on failure. */
-INTERNAL agent *create_restored(restoring *r, const lode_machine *machine, const lode_save *save);
-/* Hands over the losses and the deferred work, or after a failure drops them. */
-INTERNAL void end_restoring(restoring *r, const lode_losses **wanted);
 INTERNAL void emit_restored(lode_world *world, agent *a, lode_id from);
 
-/* ---- snapshot.c ---- */
+/* ---- rollback.c ---- */
 
 /* Empties every snapshot of the world, so that a rewind to it is refused. */
 INTERNAL void outdate_snapshots(lode_world *world);

@@ -6,12 +6,12 @@
 
 /* ---- A restore or reload in progress ---- */
 
-transfer begin_transfer(lode_world *world, transfer_mode mode)
+void begin_transfer(transfer *t, lode_world *world, transfer_mode mode)
 {
-    transfer t = ZEROED;
-    t.world = world;
-    t.mode = mode;
-    return t;
+    memset(t, 0, sizeof *t);
+    t->world = world;
+    t->mode = mode;
+    t->upgraded = arena_make(&world->allocator);
 }
 
 bool require(transfer *t, bool holds, const char *what, const char *name)
@@ -62,9 +62,10 @@ void lose(transfer *t, lode_loss_kind kind, const char *name)
 
 const char *lode_loss_name(lode_loss_kind kind)
 {
-    static const char *const words[] = {"state",  "previous", "history", "steady", "param",
-                                        "subset", "request",  "change",  "layer",  "parent"};
-    STATIC_ASSERT(COUNT_OF(words) == LODE_LOST_PARENT + 1, "each kind of loss has a word");
+    static const char *const words[] = {"state",    "previous", "history", "steady", "param",
+                                        "subset",   "request",  "change",  "layer",  "parent",
+                                        "timeline", "run",      "message", "agent",  "machine"};
+    STATIC_ASSERT(COUNT_OF(words) == LODE_LOST_MACHINE + 1, "each kind of loss has a word");
     return (size_t)kind < COUNT_OF(words) ? words[kind] : NULL;
 }
 
@@ -144,11 +145,10 @@ void defer_entry(transfer *t, agent *a, uint64_t enters)
 /* ---- The list ---- */
 
 static const serialiser *(*const all_serialisers[])(void) = {
-    clock_serialiser,    state_serialiser,   param_serialiser,  trigger_serialiser,
-    subset_serialiser,   history_serialiser, visit_serialiser,  run_serialiser,
-    ancestor_serialiser, cue_serialiser,     steady_serialiser, answer_serialiser,
-    request_serialiser,  change_serialiser,  ending_serialiser, layer_serialiser,
-    message_serialiser};
+    clock_serialiser,  state_serialiser,    param_serialiser,  trigger_serialiser,
+    subset_serialiser, history_serialiser,  visit_serialiser,  ancestor_serialiser,
+    run_serialiser,    timeline_serialiser, steady_serialiser, request_serialiser,
+    change_serialiser, ending_serialiser,   layer_serialiser,  message_serialiser};
 
 enum { SERIALISER_COUNT = COUNT_OF(all_serialisers) };
 
@@ -200,8 +200,6 @@ void save_record(lode_world *world, agent *a, arena *storage, lode_save *save)
 
 static void load_list(transfer *t, const saved_list *list)
 {
-    if (list->format > 1 && !t->has_format_2)
-        return;
     const char *items;
     size_t count;
     memcpy((void *)&items, (const char *)t->record.save + list->items, sizeof items);
@@ -222,7 +220,7 @@ static void put_in_agent(item_sink *sink, const void *item)
     migrating->list->load(migrating->t, item);
 }
 
-/* A part that has begun always finishes, so that it can tidy up. */
+/* A serialiser that has begun always finishes, so that it can tidy up. */
 static void load_with(transfer *t, const serialiser *s)
 {
     migration_sink migrating = {{t->world, NULL, put_in_agent}, t, &s->list};
@@ -236,12 +234,13 @@ static void load_with(transfer *t, const serialiser *s)
         s->finish(t);
 }
 
-static void begin_record(transfer *t, agent *a, const lode_save *save, agent *was)
+static void begin_record(transfer *t, agent *a, const lode_save *save, agent *was, successor next)
 {
     transfer_record record = ZEROED;
     record.a = a;
     record.save = save;
     record.was = was;
+    record.next = next;
     t->record = record;
     if (!(a->flags & IS_LAYER))
         memset(t->has_moved, 0, sizeof t->has_moved);
@@ -249,7 +248,7 @@ static void begin_record(transfer *t, agent *a, const lode_save *save, agent *wa
 
 void load_record(transfer *t, agent *a, const lode_save *save)
 {
-    begin_record(t, a, save, NULL);
+    begin_record(t, a, save, NULL, successor_of_save(machine_of(a), save));
     for (size_t i = 0; i < SERIALISER_COUNT && t->status == LODE_OK; i++)
         if (applies_to(a, all_serialisers[i]()))
             load_with(t, all_serialisers[i]());
@@ -260,7 +259,7 @@ void leave_unchanged(transfer *t)
     (void)t;
 }
 
-void migrate_record(transfer *t, agent *a, agent *was)
+void migrate_record(transfer *t, agent *a, agent *was, successor next)
 {
     lode_save fields = ZEROED;
     for (size_t i = 0; i < SERIALISER_COUNT; i++) {
@@ -268,8 +267,8 @@ void migrate_record(transfer *t, agent *a, agent *was)
         if (applies_to(a, s) && !s->migrate && s->save_fields)
             s->save_fields(t->world, was, &fields);
     }
-    t->has_format_2 = true;
-    begin_record(t, a, &fields, was);
+    a->flags &= (uint16_t)~ANSWERED; /* the new extras hold no answers of `when` functions */
+    begin_record(t, a, &fields, was, next);
     for (size_t i = 0; i < SERIALISER_COUNT; i++) {
         const serialiser *s = all_serialisers[i]();
         if (applies_to(a, s) && s->migrate)
@@ -291,13 +290,13 @@ static bool is_in_list(const layer_list *list, lode_id index)
     return false;
 }
 
-bool lists_layer(const lode_machine *machine, bool is_outer, const state *target, bool is_kept,
+bool lists_layer(const lode_machine *machine, bool is_outer, const state *target, unsigned levels,
                  lode_id index)
 {
     bool has_ended = is_outer && machine->states[target->path[0]].final;
     if (!has_ended && is_in_list(&machine->own_layers, index))
         return true;
-    for (unsigned depth = 0; is_kept && depth <= target->depth; depth++)
+    for (unsigned depth = 0; depth < levels; depth++)
         if (is_in_list(&machine->states[target->path[depth]].layers, index))
             return true;
     return false;
@@ -329,7 +328,7 @@ static agent *find_listed_layer(const transfer *t, lode_id first)
         const agent *parent = layer_at(outer, holder);
         if (!(parent->flags & STOPPED) &&
             lists_layer(machine_of(parent), parent == outer, leaf_of(parent),
-                        !bits_has(t->has_moved, (uint32_t)(holder + 1)), id - holder - 1))
+                        t->kept_levels[holder + 1], id - holder - 1))
             return layer_at(outer, id);
     }
     return NULL;
@@ -359,10 +358,13 @@ static void load_layer(transfer *t, const void *item)
     }
     if (!require(t, (layer->flags & STOPPED) != 0, "it has twice the layer", saved->name))
         return;
+    const lode_save *save = upgrade_save(t, machine_of(layer), &saved->save);
+    if (!save)
+        return;
     layer->flags &= (uint16_t) ~(STOPPED | GONE);
     copy_params_to_layer(layer);
     transfer_record outer = t->record;
-    load_record(t, layer, &saved->save);
+    load_record(t, layer, save);
     t->record = outer;
     if (t->status == LODE_INVALID)
         name_place_of_error(t->world, "layer \"%.*s\"", (int)LODE_MAX_NAME, saved->name);
@@ -378,7 +380,7 @@ const serialiser *layer_serialiser(void)
 {
     static const serialiser it = {
         SHARED_WITH_LAYERS,
-        SAVED_LIST(layers, layer_count, lode_saved_layer, 2, save_layers, load_layer),
+        SAVED_LIST(layers, layer_count, lode_saved_layer, save_layers, load_layer),
         NULL,
         NULL,
         list_restored_layers,

@@ -67,7 +67,7 @@ static void load_clock(transfer *t)
     t->clock = save->clock;
     a->flags |= save->paused ? PAUSED : 0;
     set_clock(t->world, a, save->clock);
-    if (t->has_format_2 && (save->has_speed || save->pause_left || save->pause_due))
+    if (save->has_speed || save->pause_left || save->pause_due)
         load_extended_clock(t);
 }
 
@@ -125,6 +125,7 @@ static void load_trigger(transfer *t, const void *item)
                            saved->name);
     } else if (slot == LODE_NONE) {
         params_of(a)[id] = machine->param_defaults[id];
+        set_params_of(a)[id] = false;
         lose(t, LODE_LOST_PARAM, saved->name);
     } else if (is_triggered(a, slot)) {
         trigger_timer timer = {saved->expires,
@@ -138,7 +139,7 @@ const serialiser *trigger_serialiser(void)
 {
     static const serialiser it = {
         SHARED_WITH_LAYERS,
-        SAVED_LIST(triggers, trigger_count, lode_saved_trigger, 2, save_triggers, load_trigger),
+        SAVED_LIST(triggers, trigger_count, lode_saved_trigger, save_triggers, load_trigger),
         NULL,
         time_set_triggers,
         NULL,
@@ -148,12 +149,20 @@ const serialiser *trigger_serialiser(void)
 
 /* ---- Pending messages ---- */
 
+static bool has_entry_for(const agent *a, lode_id message)
+{
+    return own_message_id(a->population, message) != LODE_NONE;
+}
+
 static void save_message(item_sink *sink, const agent *a, lode_id id, lode_data data, flicks due,
                          int32_t scope)
 {
-    lode_saved_message item = {lode_world_message_name(sink->world, id), data, due,
+    lode_saved_message item = {lode_world_message_name(sink->world, id),
+                               data,
+                               due,
                                scope != NO_SCOPE,
-                               scope >= 0 ? machine_of(a)->layers[scope].name : NULL};
+                               scope >= 0 ? machine_of(a)->layers[scope].name : NULL,
+                               has_entry_for(a, id)};
     sink->put(sink, &item);
 }
 
@@ -194,26 +203,42 @@ static void load_message(transfer *t, const void *item)
 {
     const lode_saved_message *saved = (const lode_saved_message *)item;
     lode_id id;
-    t->status = lode_world_message(t->world, saved->name, &id);
+    t->status = lode_world_message(t->world, present_message_name(t->record.a, saved->name), &id);
     if (!require(t, is_deadline(saved->due), "a bad time in the message", saved->name))
         return;
-    bool is_scoped = t->has_format_2 && saved->scoped;
-    agent *scope = is_scoped ? find_scope(t, saved->layer) : NULL;
-    if (is_scoped && !(scope && require_memory(t, need_details(t->world, scope) != NULL)))
+    agent *scope = saved->scoped ? find_scope(t, saved->layer) : NULL;
+    if (saved->scoped && !(scope && require_memory(t, need_details(t->world, scope) != NULL)))
         return;
     pending_message *message = post_message(t->world, t->record.a, id, saved->data, saved->due);
     if (scope)
         scope_message(scope, message);
+    if (saved->has_entry && !has_entry_for(t->record.a, id))
+        lose(t, LODE_LOST_MESSAGE, saved->name);
+}
+
+static void migrate_message(void *user, const pending_message *message)
+{
+    transfer *t = (transfer *)user;
+    const char *name = lode_world_message_name(t->world, message->id);
+    bool had_entry = has_entry_for(t->record.was, message->id);
+    ((pending_message *)message)->id = migrated_message(t->record.a, message->id);
+    if (had_entry && !has_entry_for(t->record.a, message->id))
+        lose(t, LODE_LOST_MESSAGE, name);
+}
+
+static void migrate_messages(transfer *t)
+{
+    visit_messages(t->record.a->messages, migrate_message, t);
 }
 
 const serialiser *message_serialiser(void)
 {
     static const serialiser it = {
         SHARED_WITH_LAYERS,
-        SAVED_LIST(messages, message_count, lode_saved_message, 1, save_messages, load_message),
+        SAVED_LIST(messages, message_count, lode_saved_message, save_messages, load_message),
         NULL,
         reserve_saved_messages,
         NULL,
-        leave_unchanged};
+        migrate_messages};
     return &it;
 }

@@ -38,7 +38,7 @@ local function definition(last_state)
         enter = note,
         exit = note,
         states = {
-          a = { tags = "near", to = "b", run = run, split = { "legs" } },
+          a = { tags = "near", to = "b", run = run, restartable = true, split = { "legs" } },
           b = { to = last_state, rules = { { to = "a", when = "n > 0", steady = 9 } } },
         },
       },
@@ -169,7 +169,7 @@ local acts = {
     assert(second:state() == "a")
   end,
   function()
-    assert(#world:reload(Old, New).lost == 3)
+    assert(#world:reload(Old, New).lost == 1)
     tick(1)
   end,
   function()

@@ -63,7 +63,7 @@ function KEYS.layers(maker, layers)
 end
 
 function convert(maker, node, label)
-  local result = {}
+  local result = { restartable = node.run and true } -- so that any moment can be saved
   label = node.name and maker.prefix .. node.name or label
   for key, value in pairs(node) do
     if KEYS[key] then

@@ -85,15 +85,12 @@ function saves.restore(outer, save)
   restore_machine(copy_fields(OF_AGENT, save, outer), save)
 end
 
--- A reload to a machine that behaves alike. All that shows is what it does to `run` and to cues.
+-- A reload to a machine that behaves alike. All that shows is what it does to `run`.
 function saves.reload(outer)
   saves.restore(outer, saves.save(outer))
   for _, agent in ipairs(facts.with_layers(outer)) do
     if agent.run_failed then
       agent.run_over, agent.run_failed, agent.restarts_run = false, false, true
-    end
-    for _, state in ipairs(agent.leaf.path) do
-      moves.skip_past_cues(agent, state)
     end
   end
 end

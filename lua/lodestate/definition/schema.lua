@@ -161,6 +161,7 @@ schema.state = part {
   run = handler,
   priority = state_priority,
   final = flag,
+  restartable = flag,
   timeline = nested,
   windows = nested,
   layers = layers,
@@ -178,6 +179,7 @@ schema.renamed = part {
   requests = nested,
   subsets = nested,
   layers = nested,
+  messages = nested,
 }
 
 schema.rule = part {

@@ -89,6 +89,7 @@
 ---@field start? string the child that it begins in
 ---@field history? boolean whether it resumes its last leaf
 ---@field final? boolean whether it is the end of the machine, or of its parent
+---@field restartable? boolean its `run` may begin again, so it can be saved while it waits
 ---@field priority? integer 1 or more makes it easy to enter and hard to leave
 ---@field timeline? lodestate.Cue[]
 ---@field windows? table<string, lodestate.Window|lodestate.Window[]> tags that it has for a time
@@ -111,6 +112,7 @@
 ---@field requests? table<string, string>
 ---@field subsets? table<string, string>
 ---@field layers? table<string, string>
+---@field messages? table<string, string>
 
 ---@class (exact) lodestate.Rule
 ---@field to string

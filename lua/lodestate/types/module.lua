@@ -110,6 +110,7 @@ function Machine:check() end
 ---@field on table<string, lodestate.OnDescription> its own
 ---@field edges lodestate.EdgeDescription[] a leaf's, earliest first
 ---@field final? true
+---@field restartable? true
 ---@field priority? integer
 ---@field meta? any
 ---@field timeline? lodestate.CueDescription[] by time

@@ -247,7 +247,7 @@ static int l_agent_tick(lua_State *L)
     const agent_ref *ref = check_agent(L);
     double dt = check_number(L, 2, "dt");
     session s;
-    close_session(&s, lode_agent_tick(handle_in(ref), dt, open_session(&s, L, ref->box)));
+    close_tick_session(&s, lode_agent_tick(handle_in(ref), dt, open_session(&s, L, ref->box)));
     return 0;
 }
 

@@ -115,7 +115,7 @@ int l_world_tick(lua_State *L)
     if (!box->session)
         recall_lent_data(box);
     session s;
-    close_session(&s, tick_protected(&s, dt, open_session(&s, L, box)));
+    close_tick_session(&s, tick_protected(&s, dt, open_session(&s, L, box)));
     return 0;
 }
 

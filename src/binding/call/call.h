@@ -123,6 +123,12 @@ BINDING void *open_session(session *s, lua_State *L, world_box *box);
 /* Reports the handlers' errors, and raises if the call failed. */
 BINDING void close_session(session *s, lode_status status);
 
+/* The same for a restore or a reload, which must return its report once it has done its work. An
+ * error that on_error has not taken is kept, and close_tick_session raises it after the next tick.
+ */
+BINDING void close_session_late(session *s, lode_status status);
+BINDING void close_tick_session(session *s, lode_status status);
+
 /* The session that a context stands for, or NULL for a C host's lua_State. */
 BINDING session *session_in(void *context);
 

@@ -39,8 +39,9 @@ session *session_in(void *context)
 }
 
 /* What cannot raise comes first. on_error and finalisers may drive the world, so the call's own
- * error is made ready before the one, and the errors are counted again after the other. */
-static NEVER_INLINE void finish_session(const session *s, lode_status status)
+ * error is made ready before the one, and the errors are counted again after the other. False if it
+ * has pushed an error to raise. */
+static NEVER_INLINE bool finish_session(const session *s, lode_status status)
 {
     lua_State *L = s->L;
     world_box *box = s->box;
@@ -53,16 +54,45 @@ static NEVER_INLINE void finish_session(const session *s, lode_status status)
     if (is_refused)
         push_status(L, box, status);
     has_errors = box->error_count > s->first_error;
-    if ((has_errors && !report_errors(L, s->self, box, s->first_error, !s->outer)) || is_refused)
-        lua_error(L);
+    return (!has_errors || report_errors(L, s->self, box, s->first_error, !s->outer)) &&
+           !is_refused;
 }
 
 void close_session(session *s, lode_status status)
 {
     world_box *box = s->box;
     end_session(s);
-    if (status != LODE_OK || box->needs_sweep || box->error_count > 0 || box->is_finalised)
-        finish_session(s, status);
+    if ((status != LODE_OK || box->needs_sweep || box->error_count > 0 || box->is_finalised) &&
+        !finish_session(s, status))
+        lua_error(s->L);
+}
+
+void close_session_late(session *s, lode_status status)
+{
+    end_session(s);
+    if (finish_session(s, status))
+        return;
+    if (status != LODE_OK && status != LODE_FAILED)
+        lua_error(s->L);
+    if (s->box->has_late_error)
+        lua_pop(s->L, 1);
+    else
+        set_anchor(s->L, s->self, ANCHOR_LATE_ERROR);
+    s->box->has_late_error = true;
+}
+
+void close_tick_session(session *s, lode_status status)
+{
+    if (!s->box->has_late_error || s->outer) {
+        close_session(s, status);
+        return;
+    }
+    close_session_late(s, status);
+    s->box->has_late_error = false;
+    push_anchor(s->L, s->self, ANCHOR_LATE_ERROR);
+    lua_pushnil(s->L);
+    set_anchor(s->L, s->self, ANCHOR_LATE_ERROR);
+    lua_error(s->L);
 }
 
 static bool has_room(lua_State *L, int room)

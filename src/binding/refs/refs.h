@@ -23,7 +23,8 @@ enum {
     ANCHOR_OBSERVERS, /* by their userdata's address */
     ANCHOR_ERRORS,    /* not yet reported */
     ANCHOR_ON_ERROR,
-    ANCHOR_TRACEBACK, /* of the error in flight */
+    ANCHOR_LATE_ERROR, /* of a restore or a reload, for the next tick to raise */
+    ANCHOR_TRACEBACK,  /* of the error in flight */
     ANCHOR_TRACEBACK_CACHE,
     ANCHOR_PENDING_AGENT, /* its userdata */
     ANCHOR_PENDING_OWNER,
@@ -73,6 +74,7 @@ typedef struct world_box {
     int error_count;
     unsigned cached_tracebacks;
     const char *lost_error; /* why a handler's error could not be kept, or NULL */
+    bool has_late_error;
     bool needs_sweep;
     bool is_finalised;        /* it is closed as soon as no call is in progress */
     bool has_c_host;          /* a C host has been given the lode_world */

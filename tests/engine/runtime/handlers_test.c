@@ -78,7 +78,7 @@ static lode_answer try_to_drive(const lode_call *call)
 {
     const lode_save *save;
     bool can_save = lode_agent_save(call->agent, &save) == LODE_OK;
-    ck_assert(can_save || call->hook == LODE_EXIT);
+    ck_assert(can_save || call->hook == LODE_EXIT || call->hook == LODE_RUN);
     REFUSED(lode_world_tick(world, 1, NULL), LODE_BUSY, "cannot tick from inside a handler");
     REFUSED(lode_agent_tick(call->agent, 1, NULL), LODE_BUSY, "cannot tick from inside a handler");
     REFUSED(lode_agent_settle(call->agent, NULL), LODE_BUSY, "cannot settle from inside a handler");

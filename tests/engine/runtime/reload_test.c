@@ -12,11 +12,10 @@ static void begin_new_machine(void)
     DEFINE(machine, .name = "npc");
 }
 
-static void note_loss(void *user, lode_agent who, lode_space space, const char *name)
+static void note_loss(void *user, const lode_loss *loss)
 {
-    static const char *const spaces[] = {"state", "tag", "request", "param", "subset"};
-    ck_assert(user == &books && who.world == world);
-    say("lost:%s:%s ", spaces[space], name);
+    ck_assert(user == &books && loss->agent.world == world);
+    say("lost:%s:%s ", lode_loss_name(loss->kind), loss->name);
 }
 
 /* The old machine is destroyed at once, so that a sanitizer sees any later use of it. */
@@ -72,6 +71,8 @@ START_TEST(the_listener_is_told_of_everything_that_is_lost)
     NUMBER("retyped");
     SUBSET("shy");
     hero = SPAWN(.subset = "shy", .data = 1);
+    set_number("gone", 1);
+    set_number("retyped", 1);
     ask_with("go", 2, LODE_DECLARED);
     change("b", 3, 0);
     begin_new_machine();
@@ -83,7 +84,7 @@ START_TEST(the_listener_is_told_of_everything_that_is_lost)
                           : NULL);
     HEARD(_i > 0 ? "exit:a enter:z "
                  : "exit:a lost:state:a lost:param:gone lost:param:retyped lost:subset:shy "
-                   "lost:request:go enter:z ");
+                   "lost:request:go lost:change:b enter:z ");
     ck_assert(books.held[1] + books.held[2] + books.held[3] == 0);
     WHY_SAYS("tick 0: reloaded in z\n  no request");
 }

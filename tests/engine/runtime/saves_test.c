@@ -80,7 +80,19 @@ static void expect_bytes(lode_agent who, const lode_bytes *expected)
     lode_free(bytes);
 }
 
-START_TEST(a_save_in_format_1_opens_and_is_written_the_same_on_every_platform)
+static void expect_fields_of_format_1(lode_agent who, const lode_bytes *expected)
+{
+    const lode_save *save;
+    const lode_bytes *bytes;
+    OK(lode_agent_save(who, &save));
+    lode_save old = *save;
+    old.format = 1;
+    OK(lode_save_encode(world, &old, &bytes));
+    MUST(bytes->size == expected->size && memcmp(bytes->bytes, expected->bytes, bytes->size) == 0);
+    lode_free(save), lode_free(bytes);
+}
+
+START_TEST(a_save_in_format_1_opens_whole)
 {
     char kept[2048];
     FILE *file = fopen("tests/engine/fixtures/save_format_1.bin", "rb");
@@ -91,8 +103,8 @@ START_TEST(a_save_in_format_1_opens_and_is_written_the_same_on_every_platform)
     OK(lode_save_decode(world, read.bytes, read.size, &save));
     OK(lode_agent_restore(hero, save, NULL));
     lode_free(save);
-    expect_bytes(hero, &read);
-    expect_bytes(SPAWN(.saved = &s.save), &read);
+    expect_fields_of_format_1(hero, &read);
+    expect_fields_of_format_1(SPAWN(.saved = &s.save), &read);
 
     IS_IN(hero, "idle");
     ck_assert(lode_agent_time(hero) == 0.25 && lode_agent_get(hero, SENTRY_FEAR) == 7.125);
@@ -146,7 +158,7 @@ static void expect_refusal(const char *words)
 
 START_TEST(a_save_that_names_what_the_machine_lacks_is_refused_and_changes_nothing)
 {
-    SPOILT(save.format = 3, "the save has format 3, and this version reads formats 1 to 2");
+    SPOILT(save.format = 4, "the save has format 4, and this version reads formats 1 to 3");
     SPOILT(save.machine = "cook", "the save is of machine \"cook\", not \"sentry\"");
     SPOILT(save.machine = NULL, "the save is of machine \"\", not \"sentry\"");
     SPOILT(save.state = NULL, "the save: a state has no name");
@@ -279,9 +291,9 @@ START_TEST(bytes_of_a_later_format_are_refused_as_such)
 {
     unsigned char bytes[2048];
     const lode_bytes *none;
-    s.save.format = 3;
+    s.save.format = 4;
     REFUSED(decode_and_restore(bytes, copy_sample_bytes(bytes)), LODE_INVALID,
-            "the save has format 3, and this version reads formats 1 to 2");
+            "the save has format 4, and this version reads formats 1 to 3");
     REFUSED(lode_save_encode(world, NULL, &none), LODE_INVALID, "encode: there is no save");
 }
 END_TEST
@@ -310,7 +322,7 @@ int main(void)
     tcase_add_checked_fixture(tests, open_sentry, NULL);
     tcase_add_loop_test(tests, timers_and_history_that_fit_nothing_in_the_machine_are_left_out, 0,
                         2);
-    tcase_add_test(tests, a_save_in_format_1_opens_and_is_written_the_same_on_every_platform);
+    tcase_add_test(tests, a_save_in_format_1_opens_whole);
     tcase_add_test(tests, an_agent_restored_from_bytes_at_any_moment_goes_on_as_the_original_does);
     tcase_add_test(tests, a_save_that_names_what_the_machine_lacks_is_refused_and_changes_nothing);
     tcase_add_test(tests, a_save_that_no_agent_could_have_made_is_refused_and_changes_nothing);

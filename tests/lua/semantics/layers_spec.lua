@@ -147,7 +147,7 @@ for _, timing in ipairs { "tick", "exact" } do
     closing("a restore closes the runs as layers stop (`<close>` needs Lua 5.4)", function()
       local waits = load [[
         local name = ...
-        return { run = function(owner, agent)
+        return { restartable = true, run = function(owner, agent)
           local guard <close> = setmetatable({}, { __close = function() owner.note(name) end })
           agent:wait(9)
         end }

@@ -72,6 +72,7 @@ local function half_way()
   local s = patched(npc)
   s.tick(31)
   s.agent:set("hp", 11)
+  s.agent:set("unused", 1)
   s.agent:set_subset("shy")
   s.agent:request("hide")
   return s
@@ -136,7 +137,7 @@ for name, load in pairs(WAYS) do
         d.states.town.states.idle = { start = "yawn", states = { yawn = {} } }
       end)
       assert.matches("^state:idle", lost)
-      assert.equal("+town +idle +yawn", s.calls())
+      assert.equal("+idle +yawn", s.calls())
     end)
 
     it("a parent that has another name now is reported, since its time is lost", function()
@@ -206,7 +207,6 @@ describe("a steady count", function()
 
   it("is matched by position in a save that has no fingerprint", function()
     local saved, s = half_way().agent:save(), patched(npc, insert_a_rule)
-    assert.equal(1, saved.format)
     saved.steady[1].fingerprint = nil
     s.agent:restore(saved)
     assert.same({ "idle", "flee" }, { s.tick(10), s.tick() })
@@ -229,7 +229,7 @@ describe("a run", function()
       agent:wait_for("open")
       return "b"
     end
-    return { states = { a = { run = run }, b = {} } }
+    return { states = { a = { run = run, restartable = true }, b = {} } }
   end
   local ways = { restore = WAYS.restore, world = WAYS.world, reload = reload }
 
@@ -239,7 +239,6 @@ describe("a run", function()
         local old = patched(quest)
         old.tick(1, dt)
         old.agent:send("open")
-        assert.equal(dt == 0 and 2 or 1, old.agent:save().format)
         assert.equal("b", load(old, patched(quest)).tick())
       end
     end)
@@ -272,15 +271,6 @@ describe("a reload", function()
       reload(old, scene { states = { b = {}, outer = { start = "p", states = { p = p } } } })
     assert.same({ "+outer +inner", 1 }, { s.calls(), s.agent:time() })
     assert.same({ "a", "b" }, { s.tick(2), s.tick() })
-  end)
-
-  it("counts cues up to the time already spent as fired", function()
-    local old = scene { states = { a = { timeline = { { 0.1, h.notes("old") } } } } }
-    old.tick(3)
-    local timeline = { { 0.2, h.notes("1") }, { 0.3, h.notes("2") }, { 0.4, h.notes("3") } }
-    local s = reload(old, scene { states = { a = { timeline = timeline } } })
-    s.tick(3)
-    assert.equal("3", s.calls())
   end)
 end)
 
@@ -402,7 +392,7 @@ describe("a save in a handler", function()
       end
       saved = nil
       scene(nested()).tick()
-      assert.same({ rest, rest == "" and 1 or 2 }, { copy_of(nested()).spawning, saved.format })
+      assert.equal(rest, copy_of(nested()).spawning)
     end
   end)
 

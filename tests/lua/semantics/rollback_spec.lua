@@ -116,7 +116,7 @@ describe("a rewind", function()
       agent:wait_for("open")
       return "b"
     end
-    return scene { states = { a = { run = run }, b = {} } }
+    return scene { states = { a = { run = run, restartable = true }, b = {} } }
   end
 
   it("keeps a waiting run that has not been resumed, so its wait ends on time", function()

@@ -92,7 +92,7 @@ describe("saving:", function()
   it("a save is a plain table of names, with a format number", function()
     local save = mid_morning().agent:save()
     assert.same(
-      { 1, "camp", "cook", "dry" },
+      { 3, "camp", "cook", "dry" },
       { save.format, save.machine, save.state, save.subset }
     )
     each_field(save, function(node, key)
@@ -134,12 +134,12 @@ describe("saving:", function()
     assert.equal(gift, agent:data())
   end)
 
-  it("a waiting run starts again from its top, and one that is over stays over", function()
+  it("a restartable run starts again from its top, and one that is over stays over", function()
     local function run(owner, agent)
       owner.note("top")
       agent:wait(0.2)
     end
-    local s = scene { states = { a = { run = run } } }
+    local s = scene { states = { a = { run = run, restartable = true } } }
     s.tick()
     s.agent:restore(s.agent:save())
     s.tick(3)
@@ -212,7 +212,7 @@ describe("saving:", function()
   it("a later format, an impossible time and what is no save at all are refused", function()
     local s = mid_morning()
     for _, damage in ipairs {
-      { "format", 3 },
+      { "format", 4 },
       { "format" },
       { "state" },
       { "clock", "-1" },
@@ -267,18 +267,18 @@ describe("reloading:", function()
     assert.equal(machine, other:machine())
   end)
 
-  it("an agent whose state is gone runs the old exits, enters start and is reported", function()
+  it("an agent whose state is gone runs its old exit, enters its parent and is reported", function()
     local s = mid_morning()
     local report, new = reload(s, function(definition)
       local day = definition.states.day
       day.start, day.states.cook = "rest", nil
     end)
     assert.same(
-      { "state:cook", "-cook -day", "+tent +stars" },
+      { "state:cook steady:rest", "-cook", "+rest" },
       { losses(report), s.calls(), new.calls() }
     )
     assert.equal(s.agent, report.lost[1].agent)
-    assert.same({ "stars", 1 / 3 }, { s.agent:state(), s.agent:get("heat") })
+    assert.same({ "rest", 1 / 3 }, { s.agent:state(), s.agent:get("heat") })
   end)
 
   it("an agent whose state has become a parent enters that parent", function()
@@ -310,12 +310,12 @@ describe("reloading:", function()
     assert.same({ "swim work", 8, 6 }, { s.active(), active[1].priority, active[2].priority })
   end)
 
-  it("a waiting run starts again, with the new code", function()
+  it("a restartable run starts again, with the new code", function()
     local s = scene { states = { a = { run = h.does("wait", 9) } } }
     s.tick()
     s.world:reload(
       s.machine,
-      lode.machine { start = "a", states = { a = { run = h.notes("new") } } }
+      lode.machine { start = "a", states = { a = { run = h.notes("new"), restartable = true } } }
     )
     s.tick()
     assert.equal("new", s.calls())
@@ -336,9 +336,8 @@ describe("reloading:", function()
     local s = mid_morning()
     local second = s.world:spawn(s.machine, s.owner)
     local broken = lode.machine { name = "camp", start = "x", states = { x = { enter = h.fails } } }
-    assert.error_matches(function()
-      s.world:reload(s.machine, broken)
-    end, "boom")
+    assert.equal(2, s.world:reload(s.machine, broken).agents)
+    assert.error_matches(s.tick, "boom")
     assert.same({ "x", "x", 2 }, { s.agent:state(), second:state(), #s.world:agents() })
   end)
 end)

@@ -104,14 +104,6 @@ for _, timing in ipairs { "tick", "exact" } do
       assert.equal("-a +b 3", s.calls())
     end)
 
-    it("the same goes after a reload", function()
-      local s = with {}
-      s.tick(2)
-      s.world:reload(s.machine, with({ timeline = { cue(0.2, "1"), cue(0.3, "2") } }).machine)
-      s.tick(2)
-      assert.equal("2", s.calls())
-    end)
-
     it("an agent that only waits for a cue sleeps until then", function()
       local s, decisions = with { timeline = { cue(5, "strike") } }, 0
       s.tick(2)

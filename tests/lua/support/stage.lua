@@ -99,6 +99,7 @@ function stage.machine()
         update = visit("update"),
         exit = visit("exit"),
         run = run,
+        restartable = true,
         rules = { { to = "c", when = visit("rule's when", false) } },
       },
       b = { tags = "far", to = "a", when = visit("state's when", true) },

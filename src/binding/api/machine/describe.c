@@ -295,6 +295,8 @@ static void push_state_description(const describer *d, lode_id id)
     put_split(L, &info);
     if (info.final)
         put_boolean(L, "final", true);
+    if (info.restartable)
+        put_boolean(L, "restartable", true);
     if (info.priority != 0)
         put_number(L, "priority", info.priority);
     if (info.meta != 0) {

@@ -5,8 +5,8 @@
 #include "../../util/util.h"
 
 /* The keys of a definition's `renamed`, by lode_renamed_kind, and then NULL. */
-static const char *const renamed_keys[] = {"machine", "states", "params", "requests",
-                                           "subsets", "layers", NULL};
+static const char *const renamed_keys[] = {"machine", "states", "params",   "requests",
+                                           "subsets", "layers", "messages", NULL};
 
 /* The list of strings at the absolute index. It pushes two values that keep the result alive. */
 BINDING lode_names check_name_list(lua_State *L, int list, const char *what);

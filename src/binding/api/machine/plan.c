@@ -230,6 +230,7 @@ static void plan_state(planner *p)
     def.amends = entry_flag(L, "amends", false);
     def.priority = entry_integer(L, "priority", 0);
     def.final = entry_flag(L, "final", false);
+    def.restartable = entry_flag(L, "restartable", false);
     def.meta = entry_value(p, "meta");
     lode_define_state(p->builder, &def);
 }

@@ -8,9 +8,10 @@ void push_losses(lua_State *L, world_box *box, const lode_losses *lost)
     lua_createtable(L, (int)count, 0);
     for (size_t i = 0; i < count; i++) {
         const lode_loss *loss = &lost->items[i];
-        lua_createtable(L, 0, 3);
-        if (push_known_agent(L, 1, box, loss->agent))
+        lua_createtable(L, 0, 4);
+        if (loss->agent.world && push_known_agent(L, 1, box, loss->agent))
             lua_setfield(L, -2, "agent");
+        put_number(L, "id", loss->id);
         put_name(L, "layer", loss->layer);
         put_name(L, "what", lode_loss_name(loss->kind));
         put_name(L, "name", loss->name);
@@ -33,9 +34,7 @@ int l_agent_restore(lua_State *L)
     static const char *const keys[] = {"lenient", NULL};
     const agent_ref *ref = check_agent(L);
     lua_settop(L, OPTIONS);
-    /* Options are read only from a table, since a caller may pass on arguments of its own. */
-    bool is_lenient = lua_istable(L, OPTIONS) && check_options(L, OPTIONS, keys) &&
-                      push_option(L, OPTIONS, "lenient", LUA_TBOOLEAN) && lua_toboolean(L, -1);
+    bool is_lenient = check_options(L, OPTIONS, keys) && check_flag_option(L, OPTIONS, "lenient");
     lua_settop(L, OPTIONS);
     const lode_save *save = read_save_table(L, SAVE);
     held *losses = is_lenient ? push_held(L, lode_free) : NULL;
@@ -49,7 +48,7 @@ int l_agent_restore(lua_State *L)
     if (losses)
         losses->thing = lost;
     drop_saved_data(L, ref->box, KEPT);
-    close_session(&s, status);
+    close_session_late(&s, status);
     if (!losses)
         return 0;
     push_losses(L, ref->box, lost);
@@ -228,7 +227,7 @@ int l_world_restore(lua_State *L)
         lode_world_restore(box->world, r.save, &r.def, &lost, open_session(&r.call, L, box));
     losses->thing = lost;
     drop_saved_data(L, box, RESTORED_KEPT);
-    close_session(&r.call, r.lacks_memory ? LODE_OK : status);
+    close_session_late(&r.call, r.lacks_memory ? LODE_OK : status);
     if (r.lacks_memory)
         return luaL_error(L, "not enough memory");
     push_loss_report(L, box, r.save->agent_count, lost);
@@ -304,13 +303,13 @@ int l_world_reload(lua_State *L)
     const lode_machine *old_machine = ((const script_machine *)old_hold->thing)->machine;
     held *losses = push_held(L, free_losses);
     loss_list *list = hold_losses(L, losses);
-    lode_loss_listener listener = {NULL, list, note_loss};
+    lode_loss_listener listener = {note_loss, list};
     size_t count = count_agents_of(L, old_machine);
     const lode_machine *new_machine = use_machine(L, 1, box, 3)->machine;
 
     session s;
-    close_session(&s, lode_world_reload(box->world, old_machine, new_machine, &listener,
-                                        open_session(&s, L, box)));
+    close_session_late(&s, lode_world_reload(box->world, old_machine, new_machine, &listener,
+                                             open_session(&s, L, box)));
     if (list->is_incomplete)
         luaL_error(L, "the agents were reloaded, but there is not enough memory for the report");
     lode_losses lost = {list->items, list->count};

@@ -142,11 +142,12 @@ static bool is_readable_format(uint32_t format)
     return format >= 1 && format <= LODE_SAVE_FORMAT;
 }
 
-/* A table of format 1 may have hints, and the engine reads those only in the latest format. */
+/* A table of format 1 can have `fingerprint` and `run_failed` of format 2, and is otherwise the
+ * same. */
 static uint32_t read_format(table_reader *r, const char *key)
 {
-    r->format = (uint32_t)read_whole(r, key, 0, UINT32_MAX);
-    return is_readable_format(r->format) ? LODE_SAVE_FORMAT : r->format;
+    uint32_t format = (uint32_t)read_whole(r, key, 0, UINT32_MAX);
+    return r->format = format == 1 ? 2 : format;
 }
 
 static void read_saved_items(table_reader *r, const lode_field *list, char *holder);
@@ -209,7 +210,7 @@ static void read_record(table_reader *r, const lode_layout *layout, char *item)
     int table = lua_gettop(r->L);
     for (size_t i = 0; i < layout->field_count && is_readable_format(r->format); i++) {
         const lode_field *f = &layout->fields[i];
-        if (f->format > r->format && !f->is_hint)
+        if (f->format > r->format)
             continue;
         if (push_option(r->L, table, f->key, LUA_TNONE) || f->format == 1)
             read_field(r, f, f->key, item);

@@ -144,8 +144,7 @@ static void push_field(lua_State *L, int copies, const lode_field *field, const 
     }
 }
 
-/* A field of format 2 is absent when it is zero. So a table of format 1 gets only the hints, which
- * a release that does not know them ignores. */
+/* A field that format 1 lacks is absent when it is zero. */
 static void push_record(lua_State *L, int copies, const lode_layout *layout, const char *item)
 {
     lua_newtable(L);
