@@ -10,9 +10,9 @@ static const char *const warning_codes[] = {
     /* The builder. */
     "too-many", "unknown-request", "unknown-tag",
     /* The Gem loader. */
-    "comma", "comment", "duplicate", "file", "late-tag", "limit", "missing-argument",
-    "one-tick-job", "outside-fsm", "split", "syntax", "unknown-keyword", "unknown-macro",
-    "unknown-switch", "untagged", "unused-overlay"};
+    "comma", "comment", "duplicate", "file", "late-tag", "limit", "missing-argument", "outside-fsm",
+    "split", "syntax", "unknown-keyword", "unknown-macro", "unknown-switch", "untagged",
+    "unused-overlay"};
 
 const char *lode_warning_code(size_t index)
 {

@@ -155,10 +155,51 @@ static void gem_judge_brace(gem_parser *parser, const gem_open_block *block, gem
     }
 }
 
+/* Whether the rest of a text has a `}` for each of its blocks that is open. */
+static bool gem_closes_its_blocks_later(gem_parser *parser, const gem_origin *origin)
+{
+    gem_loader *loader = parser->loader;
+    long open = 0;
+    for (size_t i = 0; i < parser->depth; i++)
+        open += parser->open[i].place.origin == origin;
+    for (size_t i = 0; i < loader->frame_count; i++) {
+        gem_frame rest = loader->frames[i], form;
+        if (rest.origin != origin)
+            continue;
+        loader->looked_ahead += rest.cursor.end - rest.cursor.at;
+        if (loader->looked_ahead > GEM_MAX_EXPANDED)
+            return false;
+        for (gem_token_kind kind; (kind = gem_lex(&rest).kind) != GEM_END;) {
+            open += (kind == GEM_OPEN) - (kind == GEM_CLOSE);
+            if (kind == GEM_OPEN_FORM)
+                gem_take_form(&rest, &form);
+        }
+    }
+    return open <= 0;
+}
+
+static bool gem_machine_goes_on(const gem_loader *loader)
+{
+    gem_frame rest = loader->frames[loader->frame_count - 1];
+    gem_token_kind kind = gem_lex(&rest).kind;
+    return kind == GEM_OPEN_FORM ||
+           (kind == GEM_OPEN && gem_belongs_in(gem_keyword_of(gem_lex(&rest).span), GEM_FSM));
+}
+
+/* A `}` too many would close another file's block, or end the machine early. All that follows would
+ * then be misread, and the error would name the last brace of the outer file. */
+static bool gem_is_stray(gem_parser *parser, const gem_open_block *block, gem_place brace)
+{
+    bool is_suspect = brace.origin == block->place.origin
+                          ? block->keyword == GEM_FSM && gem_machine_goes_on(parser->loader)
+                          : !brace.origin->macro;
+    return is_suspect && gem_closes_its_blocks_later(parser, block->place.origin);
+}
+
 static void gem_close(gem_parser *parser, gem_place brace)
 {
     const gem_open_block *block = gem_innermost(parser);
-    if (!block) {
+    if (!block || gem_is_stray(parser, block, brace)) {
         gem_report(parser->loader, GEM_ERROR, brace, "syntax", "", "this '}' closes no block");
         return;
     }

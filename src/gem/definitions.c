@@ -186,9 +186,12 @@ static void gem_read_request_line(gem_loader *loader, gem_survey *survey, const 
         def->kind = LODE_JOB;
         def->duration = (uint32_t)gem_line_number(loader, line, 0, INT32_MAX);
     } else if (line->keyword == GEM_EXIT) {
-        def->kind = LODE_JOB;
-        if (gem_line_values(loader, line, 1, 1, "one name"))
-            def->exit = line->values->string;
+        /* The builder keeps the exit of any kind, since the host may still make this a job. */
+        if (!gem_line_values(loader, line, 1, 1, "one name"))
+            return;
+        if (def->exit && def->name)
+            gem_warn_of_repeat(loader, line, def->name, "replaces");
+        def->exit = line->values->string;
     } else {
         gem_use_switch(loader, survey, line);
     }
@@ -198,17 +201,16 @@ static void gem_read_request_line(gem_loader *loader, gem_survey *survey, const 
 static void gem_define_request(gem_loader *loader, gem_survey *survey, const gem_node *block)
 {
     lode_request_def def = ZEROED;
+    def.name = block->values ? block->values->string : NULL;
     survey->twins.count = 0;
     survey->twin_round++;
     for (const gem_node *line = block->blocks; line; line = line->next)
         if (gem_accepts(loader, GEM_REQUEST, line))
             gem_read_request_line(loader, survey, line, &def);
 
-    def.name = block->values ? block->values->string : NULL;
     lode_id id = names_find(&survey->request_names, def.name);
     if (id == LODE_NONE || survey->requests.items[id] != block)
         return;
-    gem_warn_of_exits(loader, block);
     if (survey->twins.count > 0 && GEM_PUSH(loader, survey->twins, NULL))
         def.twins = survey->twins.items;
     if (gem_define_at(loader, block->place))

@@ -25,27 +25,6 @@ void gem_warn_of_comma(gem_loader *loader, const gem_node *value)
                    value->string);
 }
 
-void gem_warn_of_exits(gem_loader *loader, const gem_node *block)
-{
-    const char *name = block->values->string;
-    const gem_node *last_exit = NULL;
-    bool has_duration = false;
-    for (const gem_node *line = block->blocks; line; line = line->next) {
-        has_duration |= line->keyword == GEM_DURATION;
-        if (line->keyword != GEM_EXIT)
-            continue;
-        if (last_exit)
-            gem_report(loader, GEM_WARNING, line->place, "duplicate", name,
-                       "a second '{%s' for \"%.80s\" replaces the first", line->string, name);
-        last_exit = line;
-    }
-    if (last_exit && !has_duration)
-        gem_report(loader, GEM_WARNING, last_exit->place, "one-tick-job", name,
-                   "'{%s' without '{duration' makes \"%.80s\" a job that ends unless it is "
-                   "requested again in every tick",
-                   last_exit->string, name);
-}
-
 /* ---- A `fromTagged` that links a state which gets its tag in a later line ---- */
 
 /* One tag given to one state. It is in two lists, each with the latest first. */

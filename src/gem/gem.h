@@ -150,6 +150,7 @@ typedef struct gem_loader {
     lode_status status;
     bool stopped; /* by a limit: what has been read is not the machine */
     size_t fetched, expanded, expansions, item_count, compared, error_count, warning_count;
+    size_t looked_ahead; /* bytes that were read early, to find a `}` too many */
 
     const char *root;
     ARRAY(gem_overlay) overlays;
@@ -362,7 +363,6 @@ INTERNAL void gem_use_switch(gem_loader *loader, gem_survey *survey, const gem_n
 INTERNAL bool gem_looks_like_comment(gem_span word);
 INTERNAL void gem_warn_of_comment(gem_loader *loader, const gem_token *word);
 INTERNAL void gem_warn_of_comma(gem_loader *loader, const gem_node *value);
-INTERNAL void gem_warn_of_exits(gem_loader *loader, const gem_node *block);
 INTERNAL void gem_warn_of_late_tags(gem_loader *loader, const gem_survey *survey,
                                     const gem_node *blocks);
 

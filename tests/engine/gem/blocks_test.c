@@ -95,22 +95,21 @@ START_TEST(several_conditions_are_alternatives)
 }
 END_TEST
 
-START_TEST(a_request_with_duration_or_exit_is_a_job)
+START_TEST(only_a_request_with_a_duration_is_a_job)
 {
-    SAYS(LOAD(FSM("{Request t} {Request d {duration 3} {priority -7} {interrupt}}"
-                  "{Request e {exit t} {interrupt 0}} {Request f {interrupt 1} {priority 2.0}}")),
-         "makes `e` a job");
+    CLEAN(LOAD(FSM("{Request t} {Request d {duration 3} {priority -7} {interrupt}}"
+                   "{Request e {exit t} {interrupt 0}} {Request f {interrupt 1} {priority 2.0}}")));
     ck_assert(request_named("t").kind == LODE_SWITCH && request_named("t").priority == 0);
     ck_assert(request_named("d").kind == LODE_JOB && request_named("d").duration == 3);
     ck_assert(request_named("d").priority == -7 && request_named("d").interrupt);
-    ck_assert(request_named("e").kind == LODE_JOB && !request_named("e").interrupt);
+    ck_assert(request_named("e").kind == LODE_SWITCH && !request_named("e").interrupt);
     ck_assert(request_named("f").interrupt && request_named("f").priority == 2);
 }
 END_TEST
 
 START_TEST(the_last_exit_counts_and_may_name_a_state)
 {
-    SAYS(LOAD(FSM("{Request r {exit t} {exit a}}")), "replaces the first");
+    SAYS(LOAD(FSM("{Request r {duration 1} {exit t} {exit a}}")), "replaces the first");
     EQUAL(lode_machine_name(machine, LODE_REQUESTS, request_named("r").exit), "a");
 }
 END_TEST
@@ -345,7 +344,7 @@ int main(void)
     tcase_add_test(tests, the_edge_read_last_comes_first_whatever_its_kind);
     tcase_add_test(tests, several_values_in_from_tagged_must_all_match);
     tcase_add_test(tests, several_conditions_are_alternatives);
-    tcase_add_test(tests, a_request_with_duration_or_exit_is_a_job);
+    tcase_add_test(tests, only_a_request_with_a_duration_is_a_job);
     tcase_add_test(tests, the_last_exit_counts_and_may_name_a_state);
     tcase_add_test(tests, subsets_inherit_and_apply_their_lines_in_order);
     tcase_add_test(tests, a_second_block_for_a_state_or_subset_adds_to_the_first);

@@ -99,7 +99,7 @@ static const char *doubts_in(const char *loaded)
     ck_assert_int_eq(lode_machine_check(machine, &report), LODE_OK);
     emptied(&findings);
     for (const lode_diagnostic *item = report->items; item < report->items + report->count; item++)
-        if (strstr("comment comma duplicate one-tick-job late-tag", item->code))
+        if (strstr("comment comma duplicate late-tag", item->code))
             say(&findings, "%u:%u: %s:%s: %s\n", (unsigned)item->place.line,
                 (unsigned)item->place.column, item->code, item->subject, item->message);
     lode_free(report);
@@ -121,18 +121,15 @@ START_TEST(a_comment_of_another_language_and_a_comma_get_warnings)
 }
 END_TEST
 
-START_TEST(a_second_exit_and_an_exit_without_a_duration_get_warnings)
+START_TEST(a_second_exit_gets_a_warning)
 {
     EQUAL(doubts_in(LOAD(FSM("{Request t {duration 2} {exit a} {exit t}}"))),
           "2:34: duplicate:t: a second '{exit' for `t` replaces the first\n");
-    EQUAL(doubts_in(LOAD(FSM("{Request t {exit a}}"))),
-          "2:12: one-tick-job:t: '{exit' without '{duration' makes `t` a job that ends unless it "
-          "is requested again in every tick\n");
     EQUAL(doubts_in(LOAD(FSM("{Request t {exit a} {duration 1}}"))), "");
 }
 END_TEST
 
-START_TEST(from_tagged_gets_doubts_inly_for_a_state_that_it_links_by_a_later_tag)
+START_TEST(from_tagged_gets_a_warning_only_for_a_state_that_it_links_by_a_later_tag)
 {
     EQUAL(doubts_in(LOAD(FSM("{State b {fromTagged t} {tag u}}" STATE("c")))),
           "2:10: late-tag:b: '{fromTagged' links `c` to `b`, but the game may not, because that "
@@ -159,7 +156,7 @@ int main(void)
     tcase_add_test(tests, overlays_do_not_widen_the_root);
     tcase_add_test(tests, a_directory_skips_the_litter_of_editors_and_systems);
     tcase_add_test(tests, a_comment_of_another_language_and_a_comma_get_warnings);
-    tcase_add_test(tests, a_second_exit_and_an_exit_without_a_duration_get_warnings);
-    tcase_add_test(tests, from_tagged_gets_doubts_inly_for_a_state_that_it_links_by_a_later_tag);
+    tcase_add_test(tests, a_second_exit_gets_a_warning);
+    tcase_add_test(tests, from_tagged_gets_a_warning_only_for_a_state_that_it_links_by_a_later_tag);
     return run_gem_tests("gem", tests);
 }

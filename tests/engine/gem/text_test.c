@@ -106,6 +106,25 @@ START_TEST(a_last_block_is_blamed_for_taking_the_brace_of_its_fsm)
 }
 END_TEST
 
+START_TEST(a_brace_too_many_is_named_where_it_is_and_nothing_else_is_reported)
+{
+    EQUAL(LOAD_FILES("m.ext", FSM("(include `b`) {State d {tag t} {to c}}"), "b",
+                     "{State b {tag t} {to c}}\n}\n{State c {tag t} {to d}}"),
+          "b:2:1: error: this '}' closes no block\nincluded from m.ext:2:1\n");
+    EQUAL(LOAD_FILES("m.ext", FSM("{State b (include `b`) {to a}}"), "b", "{tag t}}"),
+          "b:1:8: error: this '}' closes no block\nincluded from m.ext:2:10\n");
+    EQUAL(LOAD(FSM("{State b {tag t} {to c}}}\n{State c {tag t}}\n")),
+          "m.ext:2:25: error: this '}' closes no block\n");
+}
+END_TEST
+
+START_TEST(an_included_file_may_close_a_block_that_the_outer_file_leaves_open)
+{
+    CLEAN(LOAD_FILES("m.ext", FSM("{State b (include `b`) {State c {tag t}}"), "b", "{tag t}}"));
+    EQUAL(all_of(LODE_STATES), "a b c");
+}
+END_TEST
+
 START_TEST(a_stray_brace_is_an_error_and_a_stray_parenthesis_is_not)
 {
     EQUAL(LOAD(FSM(")") "}"), "m.ext:2:3: error: this '}' closes no block\n");
@@ -261,6 +280,8 @@ int main(void)
     tcase_add_test(tests, a_missing_quote_is_one_error);
     tcase_add_test(tests, a_missing_brace_is_one_error_at_the_block_that_lacks_it);
     tcase_add_test(tests, a_last_block_is_blamed_for_taking_the_brace_of_its_fsm);
+    tcase_add_test(tests, a_brace_too_many_is_named_where_it_is_and_nothing_else_is_reported);
+    tcase_add_test(tests, an_included_file_may_close_a_block_that_the_outer_file_leaves_open);
     tcase_add_test(tests, a_stray_brace_is_an_error_and_a_stray_parenthesis_is_not);
     tcase_add_test(tests, every_problem_of_a_file_is_reported_in_one_pass);
     tcase_add_test(tests, arguments_are_replaced_inside_strings_too);

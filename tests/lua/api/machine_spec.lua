@@ -268,6 +268,22 @@ describe("a Gem file", function()
     assert.same({ "action", 10 }, { throw.kind, throw.priority })
   end)
 
+  it("carries out a request with an exit and no duration after one call", function()
+    local text = [[{fsm man {Start up} {Request lie {exit rise}}
+      {State up {tag rise} {to kneel}} {State kneel {tag low} {to down}}
+      {State down {tag lie} {to up}}}]]
+    local states = { up = { seconds = 1 }, kneel = { seconds = 3 } }
+    local world = lode.world()
+    local man = world:spawn(lode.parse(text, { states = states }))
+    man:request("lie")
+    for _ = 1, 8 do
+      world:tick(1)
+    end
+    assert.equal("down", man:state())
+    local as_job = lode.parse(text, { requests = { lie = { kind = "job" } } })
+    assert.equal("rise", as_job:describe().requests.lie.exit)
+  end)
+
   it("loses a job's own fields when extra changes its kind", function()
     local extra = { requests = { move = { kind = "state", resume = true } } }
     local move = lode.parse(GEM, extra):describe().requests.move

@@ -12,14 +12,14 @@ setup(function()
     {State "up" {tag "rise"} {to "down"}} {State "down" {tag "lie"} {to "up"}}}]]
   )
   write("game/requests.inc", '{Request "rise"} {Request "lie"}')
-  write("mod/Requests.INC", '{Request "rise"} {Request "lie" {exit "rise"}}')
+  write("mod/Requests.INC", '{Request "rise"} {Request "lie" {exit "lie"} {exit "rise"}}')
 end)
 
 describe("--overlay", function()
   it("reads the mod's file, and names it", function()
     expect(run({ "check", path("game/man.ext") }).out, "no findings")
     local result = run { "check", path("game/man.ext"), "--overlay", path("mod") }
-    assert.matches("^mod.Requests.INC:1:33: warning: .*%[one%-tick%-job:lie%]\n$", result.err)
+    assert.matches("^mod.Requests.INC:1:46: warning: .*%[duplicate:lie%]\n$", result.err)
     expect(result.out, "2 states, 1 warning")
   end)
 
@@ -76,7 +76,7 @@ describe("a doubtful line", function()
     local words = { "check", "--strict", path("game/man.ext"), "--overlay", path("mod") }
     local result = run(words)
     assert.same({ 1, "warning" }, { result.status, result.err:match("warning") })
-    words[#words + 1] = "--allow=one-tick-job"
+    words[#words + 1] = "--allow=duplicate"
     assert.equal("", run(words).err)
   end)
 end)
