@@ -123,8 +123,6 @@ INTERNAL void arena_free(arena *all);
 INTERNAL void *result_create(const lode_allocator *allocator, size_t size);
 INTERNAL arena *result_arena(void *result);
 
-/* ---- pool.c ---- */
-
 /* Blocks of one size that never move, and are reused without the allocator. */
 typedef struct pool {
     arena pages;
@@ -154,25 +152,6 @@ static inline void pool_give(pool *blocks, void *block)
     blocks->spare++;
 }
 
-/* ---- names.c ---- */
-
-/* FNV-1a. It is the checksum of saves too, so it must never change. */
-INTERNAL uint64_t hash_bytes(const unsigned char *bytes, size_t size);
-
-/* Interned names with ids from 0, in order of first use. Zeroed, it is empty. */
-typedef struct name_table {
-    ARRAY(const char *) names;
-    lode_id *buckets;
-    size_t bucket_count;
-} name_table;
-
-INTERNAL lode_id names_find(const name_table *table, const char *name);
-/* Finds the name or adds a copy, kept in the arena. LODE_NONE without memory. */
-INTERNAL lode_id names_intern(name_table *table, arena *storage, const char *name);
-/* The likeliest meaning of a misspelt name among the first `count`, or NULL. */
-INTERNAL const char *names_nearest(const name_table *table, size_t count, const char *name);
-INTERNAL void names_free(name_table *table, const lode_allocator *allocator);
-
 /* ---- text.c ---- */
 
 /* A growing string. `failed` stays set after a failure, and adding more does nothing. */
@@ -192,8 +171,6 @@ INTERNAL const char *text_string(const text *out);
 INTERNAL const char *text_keep(text *out, arena *storage);
 INTERNAL void text_free(text *out);
 
-/* ---- number.c ---- */
-
 typedef struct number_text {
     char digits[32];
 } number_text;
@@ -202,6 +179,25 @@ typedef struct number_text {
 INTERNAL number_text number_format(double value);
 /* Reads a Lua numeral of up to 200 bytes, whatever the locale. False unless it is all numeral. */
 INTERNAL bool number_parse(const char *bytes, size_t size, double *value);
+
+/* FNV-1a. It is the checksum of saves too, so it must never change. */
+INTERNAL uint64_t hash_bytes(const unsigned char *bytes, size_t size);
+
+/* Interned names with ids from 0, in order of first use. Zeroed, it is empty. */
+typedef struct name_table {
+    ARRAY(const char *) names;
+    lode_id *buckets;
+    size_t bucket_count;
+} name_table;
+
+INTERNAL lode_id names_find(const name_table *table, const char *name);
+/* Finds the name or adds a copy, kept in the arena. LODE_NONE without memory. */
+INTERNAL lode_id names_intern(name_table *table, arena *storage, const char *name);
+/* The likeliest meaning of a misspelt name among the first `count`, or NULL. */
+INTERNAL const char *names_nearest(const name_table *table, size_t count, const char *name);
+INTERNAL void names_free(name_table *table, const lode_allocator *allocator);
+
+/* ---- Time ---- */
 
 typedef int64_t flicks;
 

@@ -1,6 +1,78 @@
-/* Tokens to a tree of blocks. Only machines are kept. After a missing brace it finds its way
- * again, so that one mistake makes one error. */
+/* Turns tokens into a tree of blocks, and reads the values in them. Only machines are kept. The
+ * parser recovers from a missing or extra brace, so that one mistake makes one error. */
 #include "gem.h"
+
+/* ---- Keywords, and the blocks in which each belongs ---- */
+
+#define GEM_WORD_OF(literal) literal, sizeof(literal) - 1
+#define GEM_IN(keyword) (1U << (keyword))
+
+/* In the order of gem_keyword. */
+static const struct {
+    const char *name;
+    size_t size;
+    unsigned homes;
+} gem_keywords[GEM_UNKNOWN] = {
+    {GEM_WORD_OF("fsm"), 0},
+    {GEM_WORD_OF("extension"), 0},
+    {GEM_WORD_OF("State"), GEM_IN(GEM_FSM)},
+    {GEM_WORD_OF("Request"), GEM_IN(GEM_FSM)},
+    {GEM_WORD_OF("subset"), GEM_IN(GEM_FSM)},
+    {GEM_WORD_OF("Start"), GEM_IN(GEM_FSM)},
+    {GEM_WORD_OF("split"), GEM_IN(GEM_FSM) | GEM_IN(GEM_STATE) | GEM_IN(GEM_SWITCH)},
+    {GEM_WORD_OF("switch"), GEM_IN(GEM_FSM) | GEM_IN(GEM_REQUEST)},
+    {GEM_WORD_OF("to"), GEM_IN(GEM_STATE)},
+    {GEM_WORD_OF("from"), GEM_IN(GEM_STATE)},
+    {GEM_WORD_OF("fromTagged"), GEM_IN(GEM_STATE)},
+    {GEM_WORD_OF("transit"), GEM_IN(GEM_STATE)},
+    {GEM_WORD_OF("tag"), GEM_IN(GEM_STATE)},
+    {GEM_WORD_OF("condition"), GEM_IN(GEM_STATE)},
+    {GEM_WORD_OF("priority"), GEM_IN(GEM_REQUEST)},
+    {GEM_WORD_OF("interrupt"), GEM_IN(GEM_REQUEST)},
+    {GEM_WORD_OF("duration"), GEM_IN(GEM_REQUEST)},
+    {GEM_WORD_OF("exit"), GEM_IN(GEM_REQUEST)},
+    {GEM_WORD_OF("enable"), GEM_IN(GEM_SUBSET)},
+    {GEM_WORD_OF("disable"), GEM_IN(GEM_SUBSET)},
+    {GEM_WORD_OF("link"), GEM_IN(GEM_SWITCH)},
+};
+
+static gem_keyword gem_keyword_of(gem_span word)
+{
+    for (int keyword = 0; keyword < GEM_UNKNOWN; keyword++)
+        if (word.size == gem_keywords[keyword].size && gem_spells(word, gem_keywords[keyword].name))
+            return (gem_keyword)keyword;
+    return GEM_UNKNOWN;
+}
+
+bool gem_belongs_in(gem_keyword inner, gem_keyword outer)
+{
+    return inner < GEM_UNKNOWN && (gem_keywords[inner].homes & GEM_IN(outer)) != 0;
+}
+
+static const char *gem_nearest_keyword(const char *word, gem_keyword outer)
+{
+    const char *names[GEM_UNKNOWN];
+    name_table table = ZEROED;
+    table.names.items = names;
+    for (int keyword = 0; keyword < GEM_UNKNOWN; keyword++)
+        if (gem_belongs_in((gem_keyword)keyword, outer))
+            names[table.names.count++] = gem_keywords[keyword].name;
+    return names_nearest(&table, table.names.count, word);
+}
+
+void gem_warn_of_block(gem_loader *loader, const gem_node *block, gem_keyword outer)
+{
+    const char *word = block->string;
+    if (!*word || loader->warning_count > GEM_MAX_WARNINGS)
+        return;
+    const char *nearest = gem_nearest_keyword(word, outer);
+    gem_report(loader, GEM_WARNING, block->place, "unknown-keyword", word,
+               "'{%.80s' means nothing in '{%s', and is skipped%s%s%s", word,
+               gem_keywords[outer].name, nearest ? " (did you mean '{" : "", nearest ? nearest : "",
+               nearest ? "'?)" : "");
+}
+
+/* ---- Parsing ---- */
 
 typedef struct gem_open_block {
     gem_keyword keyword;
@@ -251,4 +323,83 @@ void gem_read_top_file(gem_loader *loader, gem_place whole, gem_file *file)
         return;
     gem_enter_file(loader, nowhere, file, gem_cursor_over(file->content));
     gem_read_blocks(loader);
+}
+
+/* ---- A block's values, as names and numbers ---- */
+
+static bool gem_has_placeholder(const char *string)
+{
+    const char *percent = strchr(string, '%');
+    char next = percent ? gem_lower(percent[1]) : '\0';
+    return (next >= '0' && next <= '9') || (next >= 'a' && next <= 'z');
+}
+
+/* Catches what would otherwise quietly become a name that nobody meant. */
+static bool gem_check_value(gem_loader *loader, const gem_node *value)
+{
+    const char *string = value->string;
+    if (strlen(string) > LODE_MAX_NAME) {
+        gem_report(loader, GEM_LIMIT, value->place, "limit", "",
+                   "\"%.40s...\" is longer than the limit of %d bytes", string, LODE_MAX_NAME);
+        return false;
+    }
+    if (value->keyword == GEM_BARE_VALUE &&
+        (string[0] == '\'' || strncmp(string, "\xE2\x80", 2) == 0)) {
+        gem_report(loader, GEM_ERROR, value->place, "syntax", "",
+                   "%.80s needs straight double quotes (\")", string);
+        return false;
+    }
+    gem_warn_of_comma(loader, value);
+    if (value->place.origin->caller.origin && gem_has_placeholder(string))
+        gem_report(loader, GEM_WARNING, value->place, "missing-argument", string,
+                   "no argument was given for the %% in \"%.80s\"", string);
+    return true;
+}
+
+lode_names gem_values(gem_loader *loader, const gem_node *block, size_t fewest, size_t most,
+                      const char *takes)
+{
+    const gem_node *value = block->values;
+    bool are_valid = true;
+    loader->list.count = 0;
+    for (; value && loader->list.count < most; value = value->next) {
+        are_valid &= gem_check_value(loader, value);
+        if (!GEM_PUSH(loader, loader->list, value->string))
+            return NULL;
+    }
+    if (value)
+        gem_report(
+            loader, GEM_ERROR, value->place, "syntax", "",
+            "'{%s' takes %s, and \"%.80s\" is one too many%s", block->string, takes, value->string,
+            gem_looks_like_comment(gem_span_of(value->string)) ? " (a comment starts with ';')"
+                                                               : "");
+    if (loader->list.count < fewest) {
+        gem_report(loader, GEM_ERROR, block->place, "syntax", "", "'{%s' needs %s", block->string,
+                   takes);
+        return NULL;
+    }
+    return are_valid && GEM_PUSH(loader, loader->list, NULL) ? loader->list.items : NULL;
+}
+
+lode_names gem_line_values(gem_loader *loader, const gem_node *block, size_t fewest, size_t most,
+                           const char *takes)
+{
+    for (const gem_node *inner = block->blocks; inner; inner = inner->next)
+        gem_warn_of_block(loader, inner, block->keyword);
+    return gem_values(loader, block, fewest, most, takes);
+}
+
+bool gem_whole_number(gem_loader *loader, const gem_node *value, const char *what, int32_t lowest,
+                      int32_t highest, int32_t *number)
+{
+    double parsed = 0;
+    if (!number_parse(value->string, strlen(value->string), &parsed) || parsed < lowest ||
+        parsed > highest || parsed != (int32_t)parsed) {
+        gem_report(loader, GEM_ERROR, value->place, "syntax", "",
+                   "%s must be a whole number from %ld to %ld, not \"%.80s\"", what, (long)lowest,
+                   (long)highest, value->string);
+        return false;
+    }
+    *number = (int32_t)parsed;
+    return true;
 }

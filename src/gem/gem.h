@@ -212,6 +212,12 @@ INTERNAL const char *gem_suggest(gem_loader *loader, const name_table *known, co
 INTERNAL bool gem_spend(gem_loader *loader, gem_place place, size_t size);
 /* Tells the builder where the next definition was written. False if the load has halted. */
 INTERNAL bool gem_define_at(gem_loader *loader, gem_place place);
+/* Whether the word begins as a comment does in C. */
+INTERNAL bool gem_looks_like_comment(gem_span word);
+INTERNAL void gem_warn_of_comment(gem_loader *loader, const gem_token *word);
+INTERNAL void gem_warn_of_comma(gem_loader *loader, const gem_node *value);
+INTERNAL void gem_warn_of_late_tags(gem_loader *loader, const name_table *state_names,
+                                    const gem_node *blocks);
 
 /* ---- lexer.c ---- */
 
@@ -248,9 +254,6 @@ INTERNAL size_t gem_common_directory(const char *path, const char *directory);
 /* Asks the reader once for each path. NULL if the load has halted. */
 INTERNAL gem_file *gem_fetch(gem_loader *loader, gem_place place, const char *path,
                              const char *root);
-/* As gem_fetch, but the steps that follow `directory` may have any letter case. */
-INTERNAL gem_file *gem_fetch_any_case(gem_loader *loader, gem_place place, const char *path,
-                                      const char *directory, const char *root);
 /* The file that an include means, or NULL after saying why not, at `if_missing` if it is. */
 INTERNAL gem_file *gem_resolve(gem_loader *loader, gem_place place, gem_span spelling,
                                gem_level if_missing);
@@ -258,9 +261,6 @@ INTERNAL gem_file *gem_resolve(gem_loader *loader, gem_place place, gem_span spe
 INTERNAL bool gem_is_text(gem_loader *loader, gem_place place, const gem_file *file);
 /* Sets `refusal` by what was found. A file past the limit stops the load. */
 INTERNAL void gem_examine(gem_loader *loader, gem_place place, gem_file *file, bool is_too_large);
-
-/* ---- overlays.c ---- */
-
 INTERNAL void gem_list_overlays(gem_loader *loader);
 /* The path under the root that a path of the host's stands for. NULL if it lies neither under the
  * root nor in an overlay. */
@@ -272,18 +272,7 @@ INTERNAL gem_file *gem_fetch_from(gem_loader *loader, gem_place place, const cha
 INTERNAL gem_file *gem_fetch_overlaid(gem_loader *loader, gem_place place, const char *path);
 INTERNAL void gem_report_unused_overlays(gem_loader *loader, gem_place whole);
 
-/* ---- directory.c ---- */
-
-/* Reads the directory's files, with those that the overlays add or replace. */
-INTERNAL void gem_read_directory(gem_loader *loader, gem_place whole, const char *directory);
-
-/* ---- arguments.c ---- */
-
-/* Reads the rest of a call or include as arguments, and puts them into `body`. */
-INTERNAL bool gem_substitute(gem_loader *loader, gem_frame *call, gem_place place,
-                             gem_cursor *body);
-
-/* ---- splicer.c ---- */
+/* ---- macros.c ---- */
 
 /* Starts on a file that has passed gem_is_text. */
 INTERNAL void gem_enter_file(gem_loader *loader, gem_place caller, gem_file *file,
@@ -291,20 +280,13 @@ INTERNAL void gem_enter_file(gem_loader *loader, gem_place caller, gem_file *fil
 /* The next brace, word or string, with every `(...)` carried out. */
 INTERNAL gem_token gem_next(gem_loader *loader);
 
-/* ---- keywords.c ---- */
+/* ---- blocks.c ---- */
 
-INTERNAL gem_keyword gem_keyword_of(gem_span word);
 /* Whether the format gives `inner` a meaning directly inside `outer`. */
 INTERNAL bool gem_belongs_in(gem_keyword inner, gem_keyword outer);
 INTERNAL void gem_warn_of_block(gem_loader *loader, const gem_node *block, gem_keyword outer);
-
-/* ---- blocks.c ---- */
-
 /* Reads a file that the host named, or one of its directory, and adds to `outermost`. */
 INTERNAL void gem_read_top_file(gem_loader *loader, gem_place whole, gem_file *file);
-
-/* ---- values.c ---- */
-
 /* A block's values, which last until the next call. NULL after saying that it `takes` others. */
 INTERNAL lode_names gem_values(gem_loader *loader, const gem_node *block, size_t fewest,
                                size_t most, const char *takes);
@@ -314,59 +296,12 @@ INTERNAL lode_names gem_line_values(gem_loader *loader, const gem_node *block, s
 INTERNAL bool gem_whole_number(gem_loader *loader, const gem_node *value, const char *what,
                                int32_t lowest, int32_t highest, int32_t *number);
 
-/* ---- definitions.c, twins.c ---- */
-
-typedef struct gem_state {
-    const gem_node *block; /* its first */
-    const gem_node *split; /* its last, or NULL */
-    bool tagged, has_transit;
-    lode_id twin_round; /* the last request that gave it a twin */
-} gem_state;
-
-typedef struct gem_pair {
-    lode_id states[2];
-    lode_id next; /* in its switch */
-} gem_pair;
-
-typedef struct gem_chain {
-    lode_id first, last;
-} gem_chain;
-
-/* What has to be known of the whole machine before twins and requests can be defined. */
-typedef struct gem_survey {
-    name_table state_names, request_names, subset_names, switch_names;
-    ARRAY(gem_state) states;
-    ARRAY(const gem_node *) requests; /* the last block of each */
-    const gem_node *start;
-    int32_t part_count;
-
-    name_table splits; /* of all the parts together; and of one index and part */
-    ARRAY(gem_chain) split_states;
-    lode_id *next_alike; /* for each state and part, the next state that has that part there */
-    ARRAY(gem_chain) switches;
-    ARRAY(gem_pair) pairs;
-    ARRAY(const char *) twins;
-    lode_id twin_round;
-} gem_survey;
+/* ---- definitions.c ---- */
 
 /* `blocks` are the contents of one machine, in the order in which they were read. */
 INTERNAL void gem_define_blocks(gem_loader *loader, const gem_node *blocks);
-/* Fills in `part_count` animations. */
-INTERNAL void gem_parts_of(const gem_survey *survey, lode_id id, const char **parts);
-INTERNAL void gem_read_switch(gem_loader *loader, gem_survey *survey, const gem_node *block);
-/* Adds the pairs that a request's `switch` line names to `twins`. */
-INTERNAL void gem_use_switch(gem_loader *loader, gem_survey *survey, const gem_node *line);
 
-/* ---- doubts.c ---- */
-
-/* Whether the word begins as a comment does in C. */
-INTERNAL bool gem_looks_like_comment(gem_span word);
-INTERNAL void gem_warn_of_comment(gem_loader *loader, const gem_token *word);
-INTERNAL void gem_warn_of_comma(gem_loader *loader, const gem_node *value);
-INTERNAL void gem_warn_of_late_tags(gem_loader *loader, const gem_survey *survey,
-                                    const gem_node *blocks);
-
-/* ---- reader_posix.c, reader_windows.c ---- */
+/* ---- system_reader.c ---- */
 
 /* lode_file_reader's work. It says why a path is LODE_UNREADABLE, where it knows. */
 INTERNAL lode_found gem_read_system(const char *path, const char *root, const lode_sink *sink,

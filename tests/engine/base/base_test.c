@@ -1,8 +1,5 @@
 /* src/base by itself, at the edges that the engine's callers do not reach. */
 #include "base/memory.c"
-#include "base/names.c"
-#include "base/number.c"
-#include "base/pool.c"
 #include "base/text.c"
 
 #include "../run_case.h"
