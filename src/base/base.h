@@ -110,7 +110,7 @@ typedef struct arena {
 
 INTERNAL arena arena_make(const lode_allocator *allocator);
 INTERNAL void *arena_take(arena *from, size_t count, size_t item_size);
-/* In a chunk of its own, which wastes nothing. */
+/* Gives the block a chunk of its own, so no space is wasted. */
 INTERNAL void *arena_take_alone(arena *from, size_t size);
 #define ARENA_NEW(from, type, count) ((type *)arena_take(from, count, sizeof(type)))
 /* Ends the copy with a NUL. */
@@ -131,7 +131,7 @@ typedef struct pool {
 } pool;
 
 INTERNAL pool pool_make(const lode_allocator *allocator, size_t block_size);
-/* After it succeeds, that many pool_take calls do too. */
+/* If it succeeds, the next `count` blocks can be allocated without failure. */
 INTERNAL bool pool_reserve(pool *blocks, size_t count);
 
 static inline void *pool_take(pool *blocks)

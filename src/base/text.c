@@ -195,7 +195,7 @@ lode_id names_intern(name_table *table, arena *storage, const char *name)
     return (lode_id)count;
 }
 
-/* Letter case and the choice of separator are the cheapest slips of all. */
+/* A difference in letter case or in the separator does not count as an edit. */
 static int folded(char letter)
 {
     if (letter == '-' || letter == ' ')
@@ -208,7 +208,7 @@ static size_t least(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-/* Insertions, deletions, replacements and swaps; anything above `most` is not exact. */
+/* Counts insertions, deletions, replacements and swaps. A result above `most` is not exact. */
 static size_t edits_between(const char *a, size_t a_size, const char *b, size_t b_size, size_t most)
 {
     size_t rows[3][LONGEST_COMPARED + 1];

@@ -11,7 +11,7 @@
 static const struct {
     const char *name;
     size_t size;
-    unsigned homes;
+    unsigned parents;
 } gem_keywords[GEM_UNKNOWN] = {
     {GEM_WORD_OF("fsm"), 0},
     {GEM_WORD_OF("extension"), 0},
@@ -39,14 +39,15 @@ static const struct {
 static gem_keyword gem_keyword_of(gem_span word)
 {
     for (int keyword = 0; keyword < GEM_UNKNOWN; keyword++)
-        if (word.size == gem_keywords[keyword].size && gem_spells(word, gem_keywords[keyword].name))
+        if (word.size == gem_keywords[keyword].size &&
+            gem_equals_any_case(word, gem_keywords[keyword].name))
             return (gem_keyword)keyword;
     return GEM_UNKNOWN;
 }
 
 bool gem_belongs_in(gem_keyword inner, gem_keyword outer)
 {
-    return inner < GEM_UNKNOWN && (gem_keywords[inner].homes & GEM_IN(outer)) != 0;
+    return inner < GEM_UNKNOWN && (gem_keywords[inner].parents & GEM_IN(outer)) != 0;
 }
 
 static const char *gem_nearest_keyword(const char *word, gem_keyword outer)
@@ -88,7 +89,8 @@ typedef struct gem_parser {
     gem_loader *loader;
     gem_open_block open[GEM_MAX_DEPTH];
     size_t depth;
-    /* A block that was closed by a brace that looks like its parent's; and how deep it was. */
+    /* The block that most likely lacks its `}`, because the brace that closed it is indented like
+     * its parent's. A depth of 0 means that there is none. */
     gem_open_block suspect;
     size_t suspect_depth;
 } gem_parser;
@@ -115,7 +117,7 @@ static gem_node *gem_add_node(gem_loader *loader, gem_node ***end, gem_keyword k
     return node;
 }
 
-static void gem_abandon_to(gem_parser *parser, size_t depth)
+static void gem_report_unclosed(gem_parser *parser, size_t depth)
 {
     for (; parser->depth > depth; parser->depth--) {
         const gem_open_block *block = gem_innermost(parser);
@@ -136,16 +138,16 @@ static void gem_recover_for(gem_parser *parser, gem_keyword keyword)
         if (outer->keyword == GEM_UNKNOWN)
             return;
         if (!outer->is_line && gem_belongs_in(keyword, outer->keyword)) {
-            gem_abandon_to(parser, depth);
+            gem_report_unclosed(parser, depth);
             return;
         }
         if (depth == 1 && gem_belongs_in(keyword, GEM_FSM))
-            gem_abandon_to(parser, 0);
+            gem_report_unclosed(parser, 0);
     }
 }
 
 /* Where the block's node goes, or NULL if it is skipped. */
-static gem_node ***gem_home_for(gem_parser *parser, gem_keyword keyword)
+static gem_node ***gem_list_for_block(gem_parser *parser, gem_keyword keyword)
 {
     gem_open_block *outer = gem_innermost(parser);
     if (outer && outer->node)
@@ -175,8 +177,8 @@ static void gem_open(gem_parser *parser, const gem_token *word)
                    "blocks nest deeper than the limit of %d", GEM_MAX_DEPTH);
         return;
     }
-    gem_node ***home = gem_home_for(parser, block.keyword);
-    block.node = home ? gem_add_node(parser->loader, home, block.keyword, word) : NULL;
+    gem_node ***list = gem_list_for_block(parser, block.keyword);
+    block.node = list ? gem_add_node(parser->loader, list, block.keyword, word) : NULL;
     if (block.node) {
         const gem_open_block *outer = gem_innermost(parser);
         block.values_end = &block.node->values;
@@ -191,7 +193,7 @@ static void gem_open(gem_parser *parser, const gem_token *word)
 /* Reads the keyword after a brace, and returns it, or whatever stands in its place. */
 static gem_token gem_begin_block(gem_parser *parser, gem_place brace)
 {
-    gem_token token = gem_next(parser->loader);
+    gem_token token = gem_next_token(parser->loader);
     gem_token word = {GEM_WORD, {"", 0}, brace};
     const gem_open_block *outer = gem_innermost(parser);
     if (token.kind == GEM_WORD)
@@ -209,12 +211,12 @@ static void gem_follow_extension(gem_loader *loader, const gem_open_block *block
     /* It is read once, unless that reading no longer counts: see gem_is_read_twice. */
     if (!file || (file->read_for && !file->read_for->included))
         return;
-    if (gem_spend(loader, block->place, file->content.size))
+    if (gem_count_expansion(loader, block->place, file->content.size))
         gem_enter_file(loader, block->place, file, gem_cursor_over(file->content));
 }
 
 /* If a block turns out to be left open, the innermost one that took another's brace is to blame. */
-static void gem_judge_brace(gem_parser *parser, const gem_open_block *block, gem_place brace)
+static void gem_update_suspect(gem_parser *parser, const gem_open_block *block, gem_place brace)
 {
     bool looks_right = brace.origin == block->place.origin &&
                        (brace.line == block->place.line || brace.column >= block->place.column);
@@ -244,7 +246,7 @@ static bool gem_closes_its_blocks_later(gem_parser *parser, const gem_origin *or
         for (gem_token_kind kind; (kind = gem_lex(&rest).kind) != GEM_END;) {
             open += (kind == GEM_OPEN) - (kind == GEM_CLOSE);
             if (kind == GEM_OPEN_FORM)
-                gem_take_form(&rest, &form);
+                gem_read_form(&rest, &form);
         }
     }
     return open <= 0;
@@ -275,7 +277,7 @@ static void gem_close(gem_parser *parser, gem_place brace)
         gem_report(parser->loader, GEM_ERROR, brace, "syntax", "", "this '}' closes no block");
         return;
     }
-    gem_judge_brace(parser, block, brace);
+    gem_update_suspect(parser, block, brace);
     parser->depth--;
     if (block->path.bytes)
         gem_follow_extension(parser->loader, block);
@@ -299,7 +301,7 @@ static void gem_read_blocks(gem_loader *loader)
     parser.loader = loader;
     parser.depth = parser.suspect_depth = 0;
     loader->skipping = false;
-    gem_token token = gem_next(loader);
+    gem_token token = gem_next_token(loader);
     while (token.kind != GEM_END) {
         if (token.kind == GEM_OPEN) {
             token = gem_begin_block(&parser, token.place);
@@ -311,15 +313,16 @@ static void gem_read_blocks(gem_loader *loader)
             gem_add_value(&parser, &token);
         }
         loader->skipping = parser.depth > 0 && !gem_innermost(&parser)->node;
-        token = gem_next(loader);
+        token = gem_next_token(loader);
     }
-    gem_abandon_to(&parser, 0);
+    gem_report_unclosed(&parser, 0);
 }
 
 void gem_read_top_file(gem_loader *loader, gem_place whole, gem_file *file)
 {
     gem_place nowhere = ZEROED;
-    if (!gem_is_text(loader, whole, file) || !gem_spend(loader, whole, file->content.size))
+    if (!gem_is_text(loader, whole, file) ||
+        !gem_count_expansion(loader, whole, file->content.size))
         return;
     gem_enter_file(loader, nowhere, file, gem_cursor_over(file->content));
     gem_read_blocks(loader);

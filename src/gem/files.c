@@ -46,7 +46,7 @@ static int gem_compare_entries(const void *a, const void *b)
 {
     const char *left = *(const char *const *)a;
     const char *right = *(const char *const *)b;
-    int order = gem_compare_letters(left, right);
+    int order = gem_compare_any_case(left, right);
     return order != 0 ? order : strcmp(left, right);
 }
 
@@ -65,7 +65,7 @@ static void gem_keep_entries(gem_loader *loader, gem_file *directory, const gem_
 }
 
 /* Why a file's bytes are not text, or NULL. */
-static const char *gem_encoding_fault(gem_span content)
+static const char *gem_encoding_problem(gem_span content)
 {
     const char *bytes = content.bytes;
     if (content.size >= 2 && (memcmp(bytes, "\xFF\xFE", 2) == 0 ||
@@ -74,13 +74,13 @@ static const char *gem_encoding_fault(gem_span content)
     return memchr(bytes, '\0', content.size) ? "it holds a NUL byte, so it is not text" : NULL;
 }
 
-void gem_examine(gem_loader *loader, gem_place place, gem_file *file, bool is_too_large)
+void gem_check_readable(gem_loader *loader, gem_place place, gem_file *file, bool is_too_large)
 {
     if (is_too_large)
         gem_report(loader, GEM_LIMIT, place, "limit", "",
                    "\"%s\" is larger than the limit of %d MiB", file->name, GEM_MAX_FILE >> 20);
     else if (file->found == LODE_FILE)
-        file->refusal = gem_encoding_fault(file->content);
+        file->refusal = gem_encoding_problem(file->content);
     else if (file->found == LODE_MISSING)
         file->refusal = "there is no such file";
     else if (file->found == LODE_DIRECTORY)
@@ -104,12 +104,12 @@ static void gem_ask_reader(gem_loader *loader, gem_place place, gem_file *file, 
     file->found = LODE_UNREADABLE;
     file->refusal = reader->read ? "the file reader refused it" : "the host gave no file reader";
     if (reader->read == gem_read_file)
-        file->found = gem_read_system(file->name, gem_nonempty(root), &sink, &file->refusal);
+        file->found = gem_read_system(file->name, gem_dot_if_empty(root), &sink, &file->refusal);
     else if (reader->read)
-        file->found = reader->read(reader->user, file->name, gem_nonempty(root), &sink);
+        file->found = reader->read(reader->user, file->name, gem_dot_if_empty(root), &sink);
 
     file->content = gem_keep_scratch(loader);
-    gem_examine(loader, place, file, writes.too_large);
+    gem_check_readable(loader, place, file, writes.too_large);
     loader->fetched += file->content.size;
     if (file->found == LODE_DIRECTORY)
         loader->fetched += writes.ends.count * GEM_ENTRY_COST;
@@ -128,7 +128,7 @@ gem_file *gem_fetch(gem_loader *loader, gem_place place, const char *path, const
     if (size > GEM_MAX_PATH)
         gem_report(loader, GEM_LIMIT, place, "limit", "",
                    "a path is longer than the limit of %d bytes", GEM_MAX_PATH);
-    if (!gem_spend(loader, place, size))
+    if (!gem_count_expansion(loader, place, size))
         return NULL;
     lode_id id = names_intern(&loader->paths, &loader->storage, path);
     if (id == LODE_NONE)
@@ -143,7 +143,7 @@ gem_file *gem_fetch(gem_loader *loader, gem_place place, const char *path, const
     if (gem_halted(loader) || !GEM_PUSH(loader, loader->files, file))
         return NULL;
     file->path = loader->paths.names.items[id];
-    file->name = gem_nonempty(file->path);
+    file->name = gem_dot_if_empty(file->path);
     gem_ask_reader(loader, place, file, root);
     return gem_halted(loader) ? NULL : file;
 }
@@ -172,14 +172,14 @@ static const char *gem_find_entry(const gem_file *directory, const char *name, c
     if (rank < directory->entry_count && strcmp(directory->entries[rank], name) == 0)
         return name;
     for (size_t i = rank > 2 ? rank - 2 : 0; i < rank + 2 && i < directory->entry_count; i++)
-        if (gem_spells(gem_span_of(name), directory->entries[i]))
+        if (gem_equals_any_case(gem_span_of(name), directory->entries[i]))
             *(found ? rival : &found) = directory->entries[i];
     return found;
 }
 
 /* Corrects the case of each step after the first `known` bytes, in place. */
-static bool gem_respell(gem_loader *loader, gem_place place, char *path, size_t known,
-                        const char *root)
+static bool gem_correct_case(gem_loader *loader, gem_place place, char *path, size_t known,
+                             const char *root)
 {
     while (path[known]) {
         char *step = path + known + (path[known] == '/');
@@ -216,11 +216,11 @@ static gem_file *gem_fetch_any_case(gem_loader *loader, gem_place place, const c
     gem_file *file = gem_fetch(loader, place, path, root);
     if (!file || file->found != LODE_MISSING)
         return file;
-    char *respelt = arena_copy(&loader->storage, path, strlen(path));
+    char *corrected = arena_copy(&loader->storage, path, strlen(path));
     size_t known = gem_common_directory(path, directory);
-    if (!respelt || !gem_respell(loader, place, respelt, known, root))
+    if (!corrected || !gem_correct_case(loader, place, corrected, known, root))
         return NULL;
-    return gem_fetch(loader, place, respelt, root);
+    return gem_fetch(loader, place, corrected, root);
 }
 
 /* ---- Includes ---- */
@@ -241,13 +241,13 @@ gem_file *gem_resolve(gem_loader *loader, gem_place place, gem_span spelling, ge
     const char *directory =
         from_root ? loader->root : gem_directory_of(loader, place.origin->file->path);
     const char *path = gem_join(loader, directory, spelling);
-    if (!gem_spend(loader, place, strlen(directory)))
+    if (!gem_count_expansion(loader, place, strlen(directory)))
         return NULL;
     /* A colon names a drive or a stream on Windows. */
     if (memchr(spelling.bytes, ':', spelling.size) || !gem_may_read(loader, path, directory)) {
         gem_report(loader, GEM_ERROR, place, "file", "",
                    "cannot read \"%.*s\": " GEM_LEAVES_ROOT " \"%s\"", GEM_SHOWN(spelling),
-                   gem_nonempty(loader->root));
+                   gem_dot_if_empty(loader->root));
         return NULL;
     }
     gem_file *file = loader->overlays.count > 0
@@ -329,7 +329,7 @@ void gem_report_unused_overlays(gem_loader *loader, gem_place whole)
             gem_report(loader, GEM_WARNING, whole, "unused-overlay", folder->name,
                        "no file of the overlay \"%s\" was read: a file counts only where it has "
                        "the same path as under the root \"%s\"",
-                       folder->name, gem_nonempty(loader->root));
+                       folder->name, gem_dot_if_empty(loader->root));
         else
             gem_report(loader, GEM_ERROR, whole, "file", "", "cannot read the overlay \"%s\": %s",
                        folder->name,

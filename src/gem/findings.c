@@ -90,7 +90,7 @@ const char *gem_suggest(gem_loader *loader, const name_table *known, const char 
     return names_nearest(known, known->names.count, name);
 }
 
-bool gem_spend(gem_loader *loader, gem_place place, size_t size)
+bool gem_count_expansion(gem_loader *loader, gem_place place, size_t size)
 {
     loader->expanded += size;
     if (loader->expanded > GEM_MAX_EXPANDED)
@@ -106,7 +106,7 @@ bool gem_define_at(gem_loader *loader, gem_place place)
     /* The builder keeps each new chain and compares each old one, and a small file can make a
      * great many long ones. */
     size_t size = loader->via.bytes.count + strlen(shown.file);
-    if (!gem_spend(loader, place, is_new ? size : size / 16))
+    if (!gem_count_expansion(loader, place, is_new ? size : size / 16))
         return false;
     lode_builder_at(loader->builder, &shown);
     return true;

@@ -1,5 +1,5 @@
 /* The loader of Gem's text format. Text flows one way:
- * files -> tokens, with includes and macros spliced -> a tree of blocks -> the builder. */
+ * files -> tokens, with includes and macros expanded -> a tree of blocks -> the builder. */
 #ifndef LODE_GEM_H
 #define LODE_GEM_H
 
@@ -8,7 +8,7 @@
 /* docs/gem.md states each of these. */
 enum {
     GEM_MAX_FILE = 16 << 20,     /* bytes */
-    GEM_MAX_EXPANDED = 32 << 20, /* bytes, with includes and macros written out; and read */
+    GEM_MAX_EXPANDED = 32 << 20, /* bytes after expansion, and also bytes read */
     GEM_MAX_EXPANSIONS = 1 << 20,
     GEM_MAX_ITEMS = 1 << 21, /* blocks and values inside machines */
     GEM_MAX_PATHS = 10000,   /* looked up, found or not */
@@ -31,10 +31,11 @@ typedef struct gem_span {
 /* For "%.*s": enough of the text to recognise it. */
 #define GEM_SHOWN(span) (int)((span).size < 80 ? (span).size : 80), (span).bytes
 
-/* Arguments are not as long as the `%0` that they replace. A mark puts the column right again. */
-typedef struct gem_mark {
+/* An argument is not as long as the `%0` that it replaces. A mark gives the column in the file of
+ * the byte at `offset` in the expanded text. */
+typedef struct gem_column_mark {
     uint32_t offset, column;
-} gem_mark;
+} gem_column_mark;
 
 /* A stretch of text being read, which knows where in its file each byte was written. */
 typedef struct gem_cursor {
@@ -42,7 +43,7 @@ typedef struct gem_cursor {
     uint32_t at, end;
     uint32_t line, column;
     uint32_t mark_count;
-    const gem_mark *marks; /* those still ahead */
+    const gem_column_mark *marks; /* the marks after `at` */
 } gem_cursor;
 
 typedef struct gem_file {
@@ -62,7 +63,7 @@ typedef struct gem_place {
     uint32_t line, column;
 } gem_place;
 
-/* How a text came to be read. */
+/* One reading of a file or of a macro's body, and the include or call that caused it. */
 typedef struct gem_origin {
     gem_file *file;    /* where it is written */
     const char *macro; /* or NULL, if it is the file itself */
@@ -86,6 +87,7 @@ typedef struct gem_token {
     gem_place place;
 } gem_token;
 
+/* One level of the stack of includes, macro calls and mods. */
 typedef struct gem_frame {
     gem_cursor cursor;
     const gem_origin *origin;
@@ -120,6 +122,7 @@ typedef enum gem_keyword {
     GEM_QUOTED_VALUE
 } gem_keyword;
 
+/* A block, with lists of its values and its inner blocks, or else one value. */
 typedef struct gem_node {
     gem_keyword keyword;
     const char *string; /* the value, or the keyword as written */
@@ -149,6 +152,7 @@ typedef struct gem_loader {
 
     lode_status status;
     bool stopped; /* by a limit: what has been read is not the machine */
+    /* These count towards the limits. */
     size_t fetched, expanded, expansions, item_count, compared, error_count, warning_count;
     size_t looked_ahead; /* bytes that were read early, to find a `}` too many */
 
@@ -159,14 +163,14 @@ typedef struct gem_loader {
 
     gem_frame frames[GEM_MAX_DEPTH + 1];
     size_t frame_count;
-    bool skipping; /* in a block that is none of a machine's business */
+    bool skipping; /* the parser is in a block that is not part of a machine */
     name_table macro_names;
     ARRAY(gem_macro) macros;
-    ARRAY(gem_mark) marks;
+    ARRAY(gem_column_mark) marks;
 
     /* The `fsm` blocks, and the parts of a machine that stand outside any, as they were read. */
     gem_node *outermost, **outermost_end;
-    ARRAY(const char *) list; /* the values of the block in hand, ending with NULL */
+    ARRAY(const char *) list; /* the values of the current block, ending with NULL */
 } gem_loader;
 
 #define GEM_PUSH(loader, array, item)                                                              \
@@ -209,7 +213,7 @@ INTERNAL void gem_report(gem_loader *loader, gem_level level, gem_place place, c
 /* The name that a misspelt one most likely means, or NULL. */
 INTERNAL const char *gem_suggest(gem_loader *loader, const name_table *known, const char *name);
 /* Counts bytes towards GEM_MAX_EXPANDED. False if the load has halted. */
-INTERNAL bool gem_spend(gem_loader *loader, gem_place place, size_t size);
+INTERNAL bool gem_count_expansion(gem_loader *loader, gem_place place, size_t size);
 /* Tells the builder where the next definition was written. False if the load has halted. */
 INTERNAL bool gem_define_at(gem_loader *loader, gem_place place);
 /* Whether the word begins as a comment does in C. */
@@ -224,15 +228,15 @@ INTERNAL void gem_warn_of_late_tags(gem_loader *loader, const name_table *state_
 INTERNAL char gem_lower(char letter);
 INTERNAL gem_span gem_span_of(const char *string);
 /* Compares without regard to letter case. */
-INTERNAL bool gem_spells(gem_span span, const char *word);
+INTERNAL bool gem_equals_any_case(gem_span span, const char *word);
 /* Orders two names as strcmp does, but without regard to letter case. */
-INTERNAL int gem_compare_letters(const char *left, const char *right);
+INTERNAL int gem_compare_any_case(const char *left, const char *right);
 INTERNAL gem_cursor gem_cursor_over(gem_span content);
 INTERNAL void gem_advance(gem_cursor *cursor);
 INTERNAL void gem_skip_blanks(gem_cursor *cursor);
 INTERNAL gem_token gem_lex(gem_frame *frame);
 /* After a `(`: moves past its `)` and gives what lies between. False if there is none. */
-INTERNAL bool gem_take_form(gem_frame *frame, gem_frame *inside);
+INTERNAL bool gem_read_form(gem_frame *frame, gem_frame *inside);
 /* A token's text with its escapes undone, or NULL without memory. */
 INTERNAL const char *gem_token_string(gem_loader *loader, const gem_token *token);
 
@@ -244,7 +248,7 @@ INTERNAL const char *gem_directory_of(gem_loader *loader, const char *path);
 /* Follows `steps` from a directory. A `..` undoes the step before it. */
 INTERNAL const char *gem_join(gem_loader *loader, const char *directory, gem_span steps);
 /* Spells the current directory as ".". */
-INTERNAL const char *gem_nonempty(const char *path);
+INTERNAL const char *gem_dot_if_empty(const char *path);
 INTERNAL bool gem_is_inside(const char *path, const char *directory);
 /* The length of the deepest directory that both paths are spelt from. */
 INTERNAL size_t gem_common_directory(const char *path, const char *directory);
@@ -254,13 +258,15 @@ INTERNAL size_t gem_common_directory(const char *path, const char *directory);
 /* Asks the reader once for each path. NULL if the load has halted. */
 INTERNAL gem_file *gem_fetch(gem_loader *loader, gem_place place, const char *path,
                              const char *root);
-/* The file that an include means, or NULL after saying why not, at `if_missing` if it is. */
+/* Finds the file that an include means, or reports why not and returns NULL. A missing file is
+ * reported at the level `if_missing`. */
 INTERNAL gem_file *gem_resolve(gem_loader *loader, gem_place place, gem_span spelling,
                                gem_level if_missing);
 /* Whether the file can be read as text. If not, it says why. */
 INTERNAL bool gem_is_text(gem_loader *loader, gem_place place, const gem_file *file);
 /* Sets `refusal` by what was found. A file past the limit stops the load. */
-INTERNAL void gem_examine(gem_loader *loader, gem_place place, gem_file *file, bool is_too_large);
+INTERNAL void gem_check_readable(gem_loader *loader, gem_place place, gem_file *file,
+                                 bool is_too_large);
 INTERNAL void gem_list_overlays(gem_loader *loader);
 /* The path under the root that a path of the host's stands for. NULL if it lies neither under the
  * root nor in an overlay. */
@@ -277,8 +283,8 @@ INTERNAL void gem_report_unused_overlays(gem_loader *loader, gem_place whole);
 /* Starts on a file that has passed gem_is_text. */
 INTERNAL void gem_enter_file(gem_loader *loader, gem_place caller, gem_file *file,
                              gem_cursor cursor);
-/* The next brace, word or string, with every `(...)` carried out. */
-INTERNAL gem_token gem_next(gem_loader *loader);
+/* The next brace, word or string, with every `(...)` expanded. */
+INTERNAL gem_token gem_next_token(gem_loader *loader);
 
 /* ---- blocks.c ---- */
 
@@ -287,7 +293,8 @@ INTERNAL bool gem_belongs_in(gem_keyword inner, gem_keyword outer);
 INTERNAL void gem_warn_of_block(gem_loader *loader, const gem_node *block, gem_keyword outer);
 /* Reads a file that the host named, or one of its directory, and adds to `outermost`. */
 INTERNAL void gem_read_top_file(gem_loader *loader, gem_place whole, gem_file *file);
-/* A block's values, which last until the next call. NULL after saying that it `takes` others. */
+/* Returns a block's values, which last until the next call. If they are wrong, it reports what the
+ * block `takes`, and may return NULL. */
 INTERNAL lode_names gem_values(gem_loader *loader, const gem_node *block, size_t fewest,
                                size_t most, const char *takes);
 /* The same for a block that holds no blocks. */
@@ -303,7 +310,7 @@ INTERNAL void gem_define_blocks(gem_loader *loader, const gem_node *blocks);
 
 /* ---- system_reader.c ---- */
 
-/* lode_file_reader's work. It says why a path is LODE_UNREADABLE, where it knows. */
+/* Implements lode_file_reader. For LODE_UNREADABLE, it sets `refusal` if it knows the reason. */
 INTERNAL lode_found gem_read_system(const char *path, const char *root, const lode_sink *sink,
                                     const char **refusal);
 

@@ -12,7 +12,7 @@ gem_span gem_span_of(const char *string)
     return span;
 }
 
-bool gem_spells(gem_span span, const char *word)
+bool gem_equals_any_case(gem_span span, const char *word)
 {
     for (size_t i = 0; i < span.size; i++)
         if (gem_lower(span.bytes[i]) != gem_lower(word[i]))
@@ -20,7 +20,7 @@ bool gem_spells(gem_span span, const char *word)
     return word[span.size] == '\0';
 }
 
-int gem_compare_letters(const char *left, const char *right)
+int gem_compare_any_case(const char *left, const char *right)
 {
     size_t same = 0;
     while (left[same] && gem_lower(left[same]) == gem_lower(right[same]))
@@ -168,7 +168,7 @@ gem_token gem_lex(gem_frame *frame)
     return token;
 }
 
-bool gem_take_form(gem_frame *frame, gem_frame *inside)
+bool gem_read_form(gem_frame *frame, gem_frame *inside)
 {
     *inside = *frame;
     for (size_t depth = 1; depth > 0;) {

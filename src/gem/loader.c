@@ -9,23 +9,23 @@ static bool gem_ends_with(gem_span name, const char *ending)
 {
     size_t size = strlen(ending);
     gem_span end = {name.bytes + (size <= name.size ? name.size - size : 0), size};
-    return size <= name.size && gem_spells(end, ending);
+    return size <= name.size && gem_equals_any_case(end, ending);
 }
 
 /* Hidden files, an editor's backups and locks, and a file manager's notes. */
-static bool gem_is_litter(const char *entry)
+static bool gem_is_ignored_name(const char *entry)
 {
     static const char *const endings[] = {"~",     ".bak", ".old", ".orig", ".rej",
                                           ".save", ".swo", ".swp", ".tmp"};
     static const char *const names[] = {"Thumbs.db", "ehthumbs.db", "desktop.ini", "Icon\r"};
     gem_span name = gem_span_of(entry);
-    bool is_litter = entry[0] == '.' || (entry[0] == '~' && entry[1] == '$') ||
-                     (entry[0] == '#' && gem_ends_with(name, "#"));
+    bool is_ignored = entry[0] == '.' || (entry[0] == '~' && entry[1] == '$') ||
+                      (entry[0] == '#' && gem_ends_with(name, "#"));
     for (size_t i = 0; i < COUNT_OF(endings); i++)
-        is_litter |= gem_ends_with(name, endings[i]);
+        is_ignored |= gem_ends_with(name, endings[i]);
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        is_litter |= gem_spells(name, names[i]);
-    return is_litter;
+        is_ignored |= gem_equals_any_case(name, names[i]);
+    return is_ignored;
 }
 
 /* A name in the directory, and the folder that holds it: 0 for the root, or an overlay's number. */
@@ -42,7 +42,7 @@ typedef struct gem_listing {
 static int gem_compare_listed(const void *a, const void *b)
 {
     const gem_entry *left = (const gem_entry *)a, *right = (const gem_entry *)b;
-    int order = gem_compare_letters(left->name, right->name);
+    int order = gem_compare_any_case(left->name, right->name);
     if (order == 0 && left->folder != right->folder)
         return left->folder > right->folder ? -1 : 1;
     return order != 0 ? order : strcmp(left->name, right->name);
@@ -53,7 +53,7 @@ static void gem_list_entries(gem_loader *loader, gem_listing *found, const gem_f
 {
     for (size_t i = 0; directory && i < directory->entry_count; i++) {
         gem_entry entry = {directory->entries[i], folder};
-        if (!gem_is_litter(entry.name) && !GEM_PUSH(loader, found->entries, entry))
+        if (!gem_is_ignored_name(entry.name) && !GEM_PUSH(loader, found->entries, entry))
             return;
     }
 }
@@ -82,7 +82,7 @@ static void gem_read_directory(gem_loader *loader, gem_place whole, const char *
     for (size_t i = 0; i < found.entries.count && !gem_halted(loader); i++) {
         const gem_entry *entry = &found.entries.items[i];
         bool is_replaced = last_read && last_read->folder != entry->folder &&
-                           gem_compare_letters(last_read->name, entry->name) == 0;
+                           gem_compare_any_case(last_read->name, entry->name) == 0;
         if (is_replaced)
             continue;
         last_read = entry;
@@ -111,7 +111,7 @@ static gem_file *gem_overlay_top(gem_loader *loader, gem_place whole, gem_file *
     if (!path)
         gem_report(loader, GEM_ERROR, whole, "file", "",
                    "with overlays, the path must begin with the root \"%s\" or with an overlay",
-                   gem_nonempty(loader->root));
+                   gem_dot_if_empty(loader->root));
     return path ? gem_fetch_overlaid(loader, whole, path) : NULL;
 }
 
@@ -124,7 +124,7 @@ static const gem_file *gem_read_top(gem_loader *loader, gem_place whole)
         top->found = LODE_FILE;
         top->content.bytes = def->text;
         top->content.size = def->text_size;
-        gem_examine(loader, whole, top, def->text_size > GEM_MAX_FILE);
+        gem_check_readable(loader, whole, top, def->text_size > GEM_MAX_FILE);
     } else if (def->path && *def->path) {
         top = gem_fetch(loader, whole, top->path, NULL);
     } else {
@@ -211,7 +211,7 @@ static bool gem_choose_machine(gem_loader *loader, gem_place whole, const gem_no
 }
 
 /* Strings the machine's blocks together. In a directory, those outside any `fsm` count too. */
-static gem_node *gem_gather_blocks(gem_loader *loader, const char *name, bool takes_loose)
+static gem_node *gem_gather_blocks(gem_loader *loader, const char *name, bool takes_outer_blocks)
 {
     gem_node *first = NULL;
     gem_node **end = &first;
@@ -223,7 +223,7 @@ static gem_node *gem_gather_blocks(gem_loader *loader, const char *name, bool ta
             *end = block->blocks;
         } else if (block->keyword == GEM_FSM || gem_is_read_twice(block)) {
             continue;
-        } else if (takes_loose) {
+        } else if (takes_outer_blocks) {
             *end = block;
         } else if (*name || first) {
             gem_report(loader, GEM_WARNING, block->place, "outside-fsm", block->string,

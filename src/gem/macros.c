@@ -62,7 +62,7 @@ static bool gem_take_named_value(gem_frame *call, bool positional, gem_frame *va
     if (positional && stands_apart && strchr("\"+-*/", ahead.cursor.bytes[ahead.cursor.at]))
         return false;
     *call = ahead;
-    return gem_take_form(call, value);
+    return gem_read_form(call, value);
 }
 
 static bool gem_read_arguments(gem_loader *loader, gem_frame *call, gem_arguments *arguments)
@@ -74,7 +74,7 @@ static bool gem_read_arguments(gem_loader *loader, gem_frame *call, gem_argument
         gem_token token = gem_lex(call);
         if (token.kind == GEM_END)
             return true;
-        if (token.kind == GEM_WORD && !positional && gem_spells(token.span, "args")) {
+        if (token.kind == GEM_WORD && !positional && gem_equals_any_case(token.span, "args")) {
             positional = true;
             continue;
         }
@@ -97,12 +97,12 @@ static bool gem_read_arguments(gem_loader *loader, gem_frame *call, gem_argument
         if (!is_named) {
             gem_frame inside;
             if (token.kind == GEM_OPEN_FORM)
-                gem_take_form(call, &inside);
+                gem_read_form(call, &inside);
             value.cursor.end = call->cursor.at;
             gem_name_by_position(arguments, argument);
         }
         gem_set_value(loader, argument, value);
-        gem_spend(loader, token.place, GEM_ARGUMENT_COST);
+        gem_count_expansion(loader, token.place, GEM_ARGUMENT_COST);
     }
     return false;
 }
@@ -155,8 +155,8 @@ static void gem_copy_up_to(gem_loader *loader, const gem_cursor *cursor, uint32_
 
 static bool gem_mark_column(gem_loader *loader, gem_place place, const gem_cursor *cursor)
 {
-    gem_mark mark = {(uint32_t)loader->scratch.bytes.count, cursor->column};
-    return gem_spend(loader, place, sizeof mark) && GEM_PUSH(loader, loader->marks, mark);
+    gem_column_mark mark = {(uint32_t)loader->scratch.bytes.count, cursor->column};
+    return gem_count_expansion(loader, place, sizeof mark) && GEM_PUSH(loader, loader->marks, mark);
 }
 
 /* Writes the body, with its arguments in place, to `scratch`, and its marks to `marks`. */
@@ -171,7 +171,8 @@ static bool gem_expand(gem_loader *loader, gem_place place, const gem_arguments 
         if (body.bytes[body.at] == '%' && context != GEM_IN_COMMENT) {
             size_t compared = 0;
             argument = gem_match_argument(arguments, &body, &compared);
-            if (!gem_spend(loader, place, compared + (argument ? argument->value.size : 0)))
+            if (!gem_count_expansion(loader, place,
+                                     compared + (argument ? argument->value.size : 0)))
                 return false;
         }
         if (argument) {
@@ -197,7 +198,7 @@ static bool gem_expand(gem_loader *loader, gem_place place, const gem_arguments 
 static void gem_keep_marks(gem_loader *loader, gem_cursor *body)
 {
     size_t count = loader->marks.count;
-    gem_mark *marks = ARENA_NEW(&loader->storage, gem_mark, count);
+    gem_column_mark *marks = ARENA_NEW(&loader->storage, gem_column_mark, count);
     body->marks = marks;
     body->mark_count = 0;
     for (size_t i = 0; marks && i < count; i++) {
@@ -214,7 +215,7 @@ static void gem_keep_marks(gem_loader *loader, gem_cursor *body)
 static bool gem_substitute(gem_loader *loader, gem_frame *call, gem_place place, gem_cursor *body)
 {
     gem_arguments arguments;
-    if (!gem_spend(loader, place, body->end - body->at) ||
+    if (!gem_count_expansion(loader, place, body->end - body->at) ||
         !gem_read_arguments(loader, call, &arguments))
         return false;
     if (arguments.count == 0)
@@ -364,35 +365,36 @@ static void gem_call_macro(gem_loader *loader, gem_frame *form, gem_place place,
 static void gem_apply_mod(gem_loader *loader, gem_frame *form, gem_place place)
 {
     gem_token name = gem_lex(form);
-    bool negated = name.kind == GEM_WORD && gem_spells(name.span, "not");
+    bool negated = name.kind == GEM_WORD && gem_equals_any_case(name.span, "not");
     if (negated)
         name = gem_lex(form);
     if (!gem_expect_string(loader, name, "mod", "a mod's name"))
         return;
     bool present = false;
     for (lode_names mod = loader->def->mods; mod && *mod; mod++)
-        present |= gem_spells(name.span, *mod);
-    if (present != negated && gem_spend(loader, place, form->cursor.end - form->cursor.at))
+        present |= gem_equals_any_case(name.span, *mod);
+    if (present != negated &&
+        gem_count_expansion(loader, place, form->cursor.end - form->cursor.at))
         gem_push_frame(loader, place, *form);
 }
 
 /* Carries out the form that `open` begins. True if it is a formula, which `open` then spans. */
-static bool gem_carry_out(gem_loader *loader, gem_frame *frame, gem_token *open)
+static bool gem_expand_form(gem_loader *loader, gem_frame *frame, gem_token *open)
 {
     gem_frame form;
     gem_place place = open->place;
-    bool is_closed = gem_take_form(frame, &form);
+    bool is_closed = gem_read_form(frame, &form);
     gem_token head = gem_lex(&form);
     if (!is_closed) {
         gem_report(loader, GEM_ERROR, place, "syntax", "", "'(%.*s' is never closed",
                    GEM_SHOWN(head.span));
     } else if (head.kind == GEM_STRING) {
         gem_call_macro(loader, &form, place, head.span);
-    } else if (gem_spells(head.span, "include")) {
+    } else if (gem_equals_any_case(head.span, "include")) {
         gem_include(loader, &form, place);
-    } else if (gem_spells(head.span, "define")) {
+    } else if (gem_equals_any_case(head.span, "define")) {
         gem_define_macro(loader, &form, place);
-    } else if (gem_spells(head.span, "mod")) {
+    } else if (gem_equals_any_case(head.span, "mod")) {
         gem_apply_mod(loader, &form, place);
     } else if (head.kind == GEM_WORD && strchr("+-*/", head.span.bytes[0])) {
         open->kind = GEM_WORD;
@@ -407,7 +409,7 @@ static bool gem_carry_out(gem_loader *loader, gem_frame *frame, gem_token *open)
     return false;
 }
 
-gem_token gem_next(gem_loader *loader)
+gem_token gem_next_token(gem_loader *loader)
 {
     while (loader->frame_count > 0 && !gem_halted(loader)) {
         gem_frame *frame = &loader->frames[loader->frame_count - 1];
@@ -419,7 +421,7 @@ gem_token gem_next(gem_loader *loader)
         }
         if (token.kind == GEM_END)
             loader->frame_count--;
-        else if (token.kind == GEM_OPEN_FORM ? gem_carry_out(loader, frame, &token)
+        else if (token.kind == GEM_OPEN_FORM ? gem_expand_form(loader, frame, &token)
                                              : token.kind != GEM_CLOSE_FORM)
             return token;
     }

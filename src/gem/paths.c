@@ -26,7 +26,7 @@ static bool gem_step_back(text *path)
     size_t size = path->bytes.count;
     size_t last = gem_last_step(path->bytes.items, size);
     gem_span step = {text_string(path) + last, size - last};
-    if (step.size == 0 || gem_spells(step, ".."))
+    if (step.size == 0 || gem_equals_any_case(step, ".."))
         return false;
     path->bytes.count = gem_without_slash(path->bytes.items, last);
     return true;
@@ -38,9 +38,9 @@ static void gem_add_steps(text *path, gem_span steps, const char *separators, bo
         gem_span step = {steps.bytes + at, 0};
         for (; at < steps.size && !strchr(separators, steps.bytes[at]); at++)
             step.size++;
-        if (step.size == 0 || gem_spells(step, "."))
+        if (step.size == 0 || gem_equals_any_case(step, "."))
             continue;
-        if (undoes && gem_spells(step, "..") && gem_step_back(path))
+        if (undoes && gem_equals_any_case(step, "..") && gem_step_back(path))
             continue;
         if (path->bytes.count > 0 && path->bytes.items[path->bytes.count - 1] != '/')
             text_add_bytes(path, "/", 1);
@@ -58,7 +58,7 @@ const char *gem_host_path(gem_loader *loader, const char *path)
     return text_keep(&loader->scratch, &loader->storage);
 }
 
-const char *gem_nonempty(const char *path)
+const char *gem_dot_if_empty(const char *path)
 {
     return path && !*path ? "." : path;
 }
@@ -96,7 +96,7 @@ bool gem_is_inside(const char *path, const char *directory)
         return false;
     for (const char *rest = path + size; *rest; rest += *rest == '/') {
         gem_span step = {rest, strcspn(rest, "/")};
-        if (gem_spells(step, ".."))
+        if (gem_equals_any_case(step, ".."))
             return false;
         rest += step.size;
     }
