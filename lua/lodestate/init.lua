@@ -86,6 +86,10 @@ lode = {
   suggest = tools.suggest,
   warning_codes = core.warning_codes,
 
+  playtest = function(...)
+    return require("lodestate.playtest")(...) -- A game that ships does not load it.
+  end,
+
   machine = reading("machine", function(reader, definition)
     return build(reader, definition)
   end),

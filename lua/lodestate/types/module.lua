@@ -11,6 +11,8 @@
 ---@field parse fun(text: string, extra?: lodestate.Extra|integer): lodestate.Machine
 ---Makes an empty world.
 ---@field world fun(options?: lodestate.WorldOptions): lodestate.World
+---Searches for input that breaks the machine. `game` comes from a failure's script.
+---@field playtest fun(machine: lodestate.Machine, options?: lodestate.PlaytestOptions, game?: table): lodestate.PlaytestReport
 ---A parameter that clears itself. It stays set for `seconds`, and always for one decision.
 ---@field trigger fun(seconds?: number): lodestate.Trigger
 ---An `on` function returns this to leave the message to the next item, or to the parent.
