@@ -77,22 +77,27 @@ local function watch_changes(opened, ticks)
   return counts
 end
 
+---Lays out DOT with Graphviz.
+---@param text string one graph or several
+---@return string? svg nil if `dot` is missing or has failed
+function graph.lay_out(text)
+  local path = os.tmpname()
+  files.write(path, text)
+  local pipe = assert(io.popen(('dot -Tsvg < "%s"'):format(path)))
+  local printed = pipe:read("*a")
+  pipe:close()
+  os.remove(path)
+  return printed:find("</svg>%s*$") and printed or nil
+end
+
 ---@param drawing lodestate.cli.Picture
 ---@return string
 local function svg(drawing)
-  local path = os.tmpname()
-  files.write(path, dot(drawing))
-  local pipe = assert(io.popen(('dot -Tsvg < "%s"'):format(path)))
-  local text = pipe:read("*a")
-  pipe:close()
-  os.remove(path)
-  if not text:find("</svg>%s*$") then
-    error(
+  return graph.lay_out(dot(drawing))
+    or error(
       "SVG needs Graphviz, and its `dot` is missing or failed; install it, or use --format dot",
       0
     )
-  end
-  return text
 end
 
 local WRITERS = { dot = dot, mermaid = mermaid, svg = svg }
@@ -136,7 +141,7 @@ end
 ---@param changes table by machine
 ---@param prefix string of the boxes' ids
 ---@return lodestate.cli.Picture
-local function draw(machine, cuts, changes, prefix)
+function graph.draw(machine, cuts, changes, prefix)
   local description = layers.describe(machine)
   local arrows = moves.arrows(description, changes[machine] or {})
   if cuts.around then
@@ -151,7 +156,7 @@ local function draw(machine, cuts, changes, prefix)
       first_holders[layer.machine] = first_holders[layer.machine] or {}
       local id, first =
         ("%sl%d"):format(prefix, layer_count), first_holders[layer.machine][layer.name]
-      local inner = not first and draw(layer.machine, {}, changes, id .. "_") or nil
+      local inner = not first and graph.draw(layer.machine, {}, changes, id .. "_") or nil
       picture.add_layer(
         drawing,
         box,
@@ -178,7 +183,8 @@ function graph.run(args)
   local format = format_of(args)
   local machine = source.choose(opened, args.machine)
   cut.verify(layers.describe(machine), args)
-  local drawing = draw(machine, args, args.ticks and watch_changes(opened, args.ticks) or {}, "")
+  local changes = args.ticks and watch_changes(opened, args.ticks) or {}
+  local drawing = graph.draw(machine, args, changes, "")
   local text = WRITERS[format](drawing)
   if args.output then
     files.write(args.output, text)

@@ -11,6 +11,8 @@ local moves = {}
 ---@field members string[]? those of them to draw a line from
 ---@field to string
 ---@field label string?
+---@field message string?
+---@field number integer? of its rule or `on` item, within its list
 
 ---@param description table
 ---@return table[] states in the order of their definition
@@ -88,18 +90,19 @@ end
 ---@param holder table
 ---@param from string?
 local function add_table(arrows, holder, from)
-  local function add(kind, to, label)
-    local group = not from and "any state" or nil
-    arrows[#arrows + 1] = { kind = kind, from = from, group = group, to = to, label = label }
+  local function add(arrow)
+    arrow.from, arrow.group = from, not from and "any state" or nil
+    arrows[#arrows + 1] = arrow
   end
-  for _, rule in ipairs(holder.rules or {}) do
-    add("rule", rule.to, rule_label(rule))
+  for index, rule in ipairs(holder.rules or {}) do
+    add { kind = "rule", to = rule.to, label = rule_label(rule), number = index }
   end
   for _, message in ipairs(output.sorted_keys(holder.on)) do
     local items = moves.items_of(holder.on[message])
     for index, item in ipairs(items) do
       if item.to then
-        add("message", item.to, moves.item_label(message, item, items[2] and index))
+        local label = moves.item_label(message, item, items[2] and index)
+        add { kind = "message", to = item.to, label = label, message = message, number = index }
       end
     end
   end

@@ -14,6 +14,8 @@ local MOST_LINES = 8
 ---@field notes string[]
 ---@field children lodestate.cli.Box[]
 ---@field parent lodestate.cli.Box?
+---@field state table? its description
+---@field layer string? its name
 ---@field is_focus boolean?
 ---@field is_final boolean?
 ---@field is_passing boolean? it has a transit
@@ -24,6 +26,7 @@ local MOST_LINES = 8
 ---@field to lodestate.cli.Box
 ---@field label string[]
 ---@field both_ways boolean?
+---@field arrow lodestate.cli.Arrow?
 
 ---@class lodestate.cli.Picture
 ---@field title string
@@ -77,9 +80,25 @@ local function add_ignored_messages(state, notes)
     for index, item in ipairs(items) do
       if not (item.to or item.is_function) then
         wrap(moves.item_label(message, item, items[2] and index) .. ": stay", notes)
+      elseif item.is_function and items[2] then
+        wrap(moves.item_label(message, item, index) .. ": a function", notes)
       end
     end
   end
+end
+
+---What an arrow from "any state" does not tell: the states that it spares, and the items before it.
+---@param description table
+---@param is_layer boolean in which a final state refuses nothing
+---@return string[]
+local function any_state_notes(description, is_layer)
+  local finals, notes = {}, {}
+  for _, state in ipairs(is_layer and {} or moves.states(description)) do
+    finals[#finals + 1] = state.final and not state.parent and state.name or nil
+  end
+  wrap(finals[1] and "except " .. table.concat(finals, ", "), notes)
+  add_ignored_messages(description, notes)
+  return notes
 end
 
 ---@param state table
@@ -128,6 +147,7 @@ local function add_states(drawing, description, view)
       or add_box(drawing, state.parent and box_of(description.states[state.parent]), {
         id = drawing.prefix .. "s" .. state.index,
         kind = "state",
+        state = state,
         title = output.visible(state.name),
         notes = notes_of(state, description.states[state.parent]),
         is_focus = state.name == view.focus,
@@ -199,8 +219,15 @@ function picture.compose(description, view, prefix)
     local from = boxes[arrow.from]
     if not from or from.children[1] and picture.is_inside(boxes[arrow.to], from) then
       local title = from and "any state in " .. from.title or output.visible(arrow.group)
-      groups[title] = groups[title]
-        or add_box(drawing, from, { id = prefix .. "g" .. index, kind = "group", title = title })
+      if not groups[title] then
+        local is_any = not (from or arrow.sources)
+        groups[title] = add_box(drawing, from, {
+          id = prefix .. "g" .. index,
+          kind = "group",
+          title = title,
+          notes = is_any and any_state_notes(description, prefix ~= "") or nil,
+        })
+      end
       from = groups[title]
     end
     for _, member in ipairs(arrow.members or {}) do
@@ -210,7 +237,7 @@ function picture.compose(description, view, prefix)
     add_line(
       drawing,
       plain,
-      { kind = arrow.kind, from = from, to = boxes[arrow.to], label = label }
+      { kind = arrow.kind, from = from, to = boxes[arrow.to], label = label, arrow = arrow }
     )
   end
   for index, arrow in ipairs(view.arrows) do
@@ -232,11 +259,13 @@ end
 ---@param inner lodestate.cli.Picture?
 function picture.add_layer(drawing, holder, layer, inner)
   local title = "layer " .. output.visible(layer.name)
-  local frame = add_box(
-    drawing,
-    holder,
-    { id = layer.id, kind = "layer", title = title, notes = wrap(layer.note, {}) }
-  )
+  local frame = add_box(drawing, holder, {
+    id = layer.id,
+    kind = "layer",
+    layer = layer.name,
+    title = title,
+    notes = wrap(layer.note, {}),
+  })
   if not inner then
     return
   end
