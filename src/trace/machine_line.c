@@ -29,21 +29,36 @@ static void write_state_field(text *out, const char *key, const lode_machine *ma
     json_string_field(out, key, id == LODE_NONE ? NULL : name_of(machine, LODE_STATES, id));
 }
 
+/* An expression is its source, and a function is true. */
+static void write_when_field(text *out, const expression *test, bool is_function)
+{
+    json_string_field(out, "when", test ? test->source : NULL);
+    json_flag_field(out, "when", !test && is_function);
+}
+
+static void write_unless_field(text *out, const lode_machine *machine, const lode_id *tags,
+                               uint32_t tag_count, const lode_id *dotted, uint32_t dotted_count)
+{
+    lazy_list unless = {out, "unless", false};
+    for (uint32_t i = 0; i < tag_count; i++)
+        json_string(next_list_item(&unless), name_of(machine, LODE_TAGS, tags[i]));
+    for (uint32_t i = 0; i < dotted_count; i++)
+        json_string(next_list_item(&unless), machine->dotted[dotted[i]].name);
+    close_lazy_list(&unless);
+}
+
 static void write_rule_object(text *out, const lode_machine *machine, const rule *r)
 {
     json_open(out, '{');
     write_state_field(out, "to", machine, r->to);
-    json_string_field(out, "when", r->when.test ? r->when.test->source : NULL);
-    json_flag_field(out, "when", !r->when.test && guard_exists(&r->when));
+    write_when_field(out, r->when.test, guard_exists(&r->when));
     json_seconds_field(out, "after", r->after);
     json_seconds_field(out, "steady", r->steady);
     json_flag_field(out, "finished", r->finished);
-    lazy_list unless = {out, "unless", false};
-    for (uint32_t i = 0; i < r->unless_count; i++)
-        json_string(next_list_item(&unless), name_of(machine, LODE_TAGS, r->unless[i]));
-    for (uint32_t i = 0; i < r->unless_dotted_count; i++)
-        json_string(next_list_item(&unless), machine->dotted[r->unless_dotted[i]].name);
-    close_lazy_list(&unless);
+    write_unless_field(out, machine, r->unless, r->unless_count, r->unless_dotted,
+                       r->unless_dotted_count);
+    json_integer_field(out, "priority", r->priority);
+    json_flag_field(out, "restart", r->restart);
     JSON_LITERAL(out, "}");
 }
 
@@ -56,22 +71,26 @@ static void write_rules_field(text *out, const lode_machine *machine, lode_id of
     close_lazy_list(&rules);
 }
 
-/* Only the items that name a state are edges of the graph. */
 static void write_on_field(text *out, const lode_machine *machine, on_table on)
 {
-    lazy_list edges = {out, "on", false};
+    lazy_list items = {out, "on", false};
     for (uint32_t i = 0; i < on.count; i++) {
-        for (uint32_t j = 0; j < on_entry_size(&on.entries[i]); j++) {
-            lode_id to = on_entry_item(&on.entries[i], j).to;
-            if (to == LODE_NONE)
-                continue;
-            json_open(next_list_item(&edges), '{');
+        for (uint32_t j = 0; j < on.entries[i].item_count; j++) {
+            const on_item *item = &on.entries[i].items[j];
+            json_open(next_list_item(&items), '{');
             json_string_field(out, "message", machine->messages.names.items[on.entries[i].message]);
-            write_state_field(out, "to", machine, to);
+            write_state_field(out, "to", machine, item->to);
+            json_flag_field(out, "function", item->handler.fn != NULL);
+            json_flag_field(out, "table", item->is_table);
+            write_when_field(out, item->test, item->when_fn.fn != NULL);
+            write_unless_field(out, machine, item->unless, item->unless_count, item->unless_dotted,
+                               item->unless_dotted_count);
+            json_integer_field(out, "priority", item->priority);
+            json_flag_field(out, "force", item->force);
             JSON_LITERAL(out, "}");
         }
     }
-    close_lazy_list(&edges);
+    close_lazy_list(&items);
 }
 
 static void write_place_fields(recorder *rec, text *out, const lode_machine *machine,
@@ -84,6 +103,40 @@ static void write_place_fields(recorder *rec, text *out, const lode_machine *mac
     if (place.file)
         json_string_field(out, "file", shorten_path(rec, place.file, strlen(place.file)));
     json_integer_field(out, "line", place.line);
+}
+
+static void write_edge_fields(text *out, const lode_machine *machine, const state *s)
+{
+    lazy_list targets = {out, "to", false}, origins = {out, "via", false};
+    bool are_written = true;
+    for (uint32_t i = 0; i < s->edge_count; i++) {
+        json_string(next_list_item(&targets), name_of(machine, LODE_STATES, s->edges[i].to));
+        are_written &= s->edges[i].kind == LODE_EDGE_TO || s->edges[i].kind == LODE_EDGE_FROM;
+    }
+    close_lazy_list(&targets);
+    for (uint32_t i = 0; !are_written && i < s->edge_count; i++) {
+        if (s->edges[i].kind == LODE_EDGE_FROM_TAGGED)
+            json_string(next_list_item(&origins), name_of(machine, LODE_TAGS, s->edges[i].tag));
+        else
+            json_boolean(next_list_item(&origins), s->edges[i].kind == LODE_EDGE_TRANSIT);
+    }
+    close_lazy_list(&origins);
+}
+
+static void write_timeline_fields(text *out, const lode_machine *machine, const state *s)
+{
+    lazy_list cues = {out, "cues", false}, windows = {out, "windows", false};
+    for (uint32_t i = 0; i < s->cue_count; i++)
+        json_seconds(next_list_item(&cues), s->cues[i].time);
+    close_lazy_list(&cues);
+    for (uint32_t i = 0; i < s->window_count; i++) {
+        json_open(next_list_item(&windows), '{');
+        json_string_field(out, "tag", name_of(machine, LODE_TAGS, s->windows[i].tag));
+        json_seconds_field(out, "from", s->windows[i].from);
+        json_seconds_field(out, "to", s->windows[i].to == LODE_NEVER ? 0 : s->windows[i].to);
+        JSON_LITERAL(out, "}");
+    }
+    close_lazy_list(&windows);
 }
 
 static void write_graph_fields(text *out, const lode_machine *machine, const state *s)
@@ -99,10 +152,14 @@ static void write_graph_fields(text *out, const lode_machine *machine, const sta
     json_integer_field(out, "priority", s->priority);
     json_seconds_field(out, "seconds", s->seconds);
     write_state_field(out, "transit", machine, s->transit);
-    lazy_list targets = {out, "to", false};
-    for (uint32_t i = 0; i < s->edge_count; i++)
-        json_string(next_list_item(&targets), name_of(machine, LODE_STATES, s->edges[i].to));
-    close_lazy_list(&targets);
+    json_flag_field(out, "history", s->history_slot != LODE_NONE);
+    write_when_field(out, s->when.test, guard_exists(&s->when));
+    lazy_list conditions = {out, "condition", false};
+    for (uint32_t i = 0; i < s->condition_count; i++)
+        json_string(next_list_item(&conditions), name_of(machine, LODE_REQUESTS, s->conditions[i]));
+    close_lazy_list(&conditions);
+    write_edge_fields(out, machine, s);
+    write_timeline_fields(out, machine, s);
 }
 
 void write_param_value(text *out, const lode_machine *machine, lode_id param, double value)
@@ -127,12 +184,33 @@ static void write_params_field(text *out, const lode_machine *machine)
     close_lazy_list(&params);
 }
 
-static void write_machine_object(recorder *rec, text *out, const lode_machine *machine)
+static uint64_t number_machine(recorder *rec, const lode_machine *machine, uint64_t key);
+
+static void write_layers_field(recorder *rec, text *out, const lode_machine *machine,
+                               layer_list listed, uint64_t key)
+{
+    lazy_list layers = {out, "layers", false};
+    for (uint32_t i = 0; i < listed.count; i++) {
+        const layer_entry *layer = &machine->layers[listed.items[i]];
+        uint64_t number =
+            number_machine(rec, layer->machine, hash_in(key, (uint32_t)listed.items[i]));
+        json_open(next_list_item(&layers), '{');
+        json_string_field(out, "name", layer->name);
+        json_integer_field(out, "machine", (int64_t)number);
+        JSON_LITERAL(out, "}");
+    }
+    close_lazy_list(&layers);
+}
+
+static void write_machine_object(recorder *rec, text *out, const lode_machine *machine,
+                                 uint64_t key)
 {
     lode_id next_rule = 0;
     json_open(out, '{');
     json_string_field(out, "name", machine->name);
+    write_state_field(out, "start", machine, machine->start);
     write_params_field(out, machine);
+    write_layers_field(rec, out, machine, machine->own_layers, key);
     write_rules_field(out, machine, LODE_NONE, &next_rule);
     write_on_field(out, machine, machine->on);
     json_key(out, "states");
@@ -143,6 +221,7 @@ static void write_machine_object(recorder *rec, text *out, const lode_machine *m
         write_graph_fields(out, machine, s);
         write_rules_field(out, machine, id, &next_rule);
         write_on_field(out, machine, s->on);
+        write_layers_field(rec, out, machine, s->layers, key);
         write_place_fields(rec, out, machine, s->place);
         JSON_LITERAL(out, "}");
     }
@@ -150,16 +229,22 @@ static void write_machine_object(recorder *rec, text *out, const lode_machine *m
     JSON_LITERAL(out, "]}");
 }
 
-uint64_t define_machine(recorder *rec, const agent *a)
+/* The lines of its layers' machines come before its own. */
+static uint64_t number_machine(recorder *rec, const lode_machine *machine, uint64_t key)
 {
-    memo_entry entry = {hash_in(MACHINE_SEED, a->population->number), 0};
+    memo_entry entry = {key, 0};
     entry.number = memo_find(&rec->known, entry.key);
     if (entry.number == 0) {
         text json = text_make(&rec->world->allocator);
-        write_machine_object(rec, &json, machine_of(a));
+        write_machine_object(rec, &json, machine, key);
         entry.number = define_once(rec, DEFINES_MACHINE, &json);
         memo_keep(&rec->known, &rec->world->allocator, entry);
         text_free(&json);
     }
     return entry.number;
+}
+
+uint64_t define_machine(recorder *rec, const agent *a)
+{
+    return number_machine(rec, machine_of(a), hash_in(MACHINE_SEED, a->population->number));
 }

@@ -304,7 +304,7 @@ static lode_status work_as_observer(recorder *rec, void (*work)(recorder *rec), 
 
 static void write_beginning(recorder *rec)
 {
-    JSON_LITERAL(&rec->out, "{\"lodestate\":\"trace\",\"format\":2}\n");
+    JSON_LITERAL(&rec->out, "{\"lodestate\":\"trace\",\"format\":3}\n");
     write_tick_line(rec, NULL);
     keep_up_with_world(rec);
     write_all_agents(rec, "found");

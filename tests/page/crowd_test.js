@@ -1,5 +1,6 @@
 // Finding the few agents that matter among three hundred.
 const assert = require("node:assert/strict");
+const fs = require("node:fs");
 const { it } = require("node:test");
 const user = require("./support/session");
 
@@ -68,10 +69,11 @@ it("opens on a list of likely problems, each a link to its place", async () => {
   ]);
   for (const [link, agent, event] of [
     ["the curse backfires", 77, /error: .*the curse backfires/],
-    ["crouch ⇄ stand", 66, /oscillates between/],
+    ["crouch ⇄ stand", 66, /^\d+→ crouch/],
     ["to vault: inadmissible", 44, /change to vault lost/],
     ["whistle", 55, /message whistle unhandled/],
-    ["swim", 33, /request swim expired/],
+    ["swim", 33, /request swim refused, no route/],
+    ["dig", 99, /request dig expired/],
     ["fly", 1, /request fly refused, no route/],
     ["fly", 280, /request fly refused, no route/],
   ]) {
@@ -89,11 +91,73 @@ it("flags an error in red, over the flag of the message that caused it", async (
   assert.ok((await user.colours(3, 0.4, 0.6)).includes("rgb(196, 48, 43)"));
 });
 
-it("lists a backlog among the problems", async () => {
-  await user.open("backlog");
+it("lists the backlog of a trace of format 2 among the problems", async () => {
+  const lines = [
+    { lodestate: "trace", format: 2 },
+    ["tick", 0, 0],
+    ["machine", 1, { name: "door", states: [{ name: "shut" }] }],
+    ["agent", 1, 1, "shut", "spawn"],
+    ["tick", 1, 0.1],
+    ["backlog", 1, 16],
+    ["end"],
+  ];
+  fs.writeFileSync(
+    user.path("backlog.jsonl"),
+    lines.map((line) => `${JSON.stringify(line)}\n`).join(""),
+  );
+  await user.openTrace(user.path("backlog.jsonl"));
   await user.click("#problems a", "messages pile up");
-  assert.match(await user.text("#events .now"), /a backlog of \d+ messages keeps growing/);
-  assert.match(await user.text("#why .messages"), /and \d+ more messages$/);
+  assert.match(await user.text("#events .now"), /a backlog of 16 messages keeps growing/);
+});
+
+it("counts a request once if it expired and never had a route", async () => {
+  await user.open("crowd");
+  assert.deepEqual(
+    (await user.texts("#problems a span")).filter((name) => name === "swim"),
+    ["swim"],
+  );
+  assert.equal(await user.text("#show-problems"), "8 problems");
+});
+
+it("leads from an oscillation to the move with which it began", async () => {
+  await user.open("crowd");
+  await user.click("#problems a", "crouch ⇄ stand");
+  assert.equal(await user.place(), "19: recruit #66 moves stand → crouch");
+  await user.enter("#find", "oscillates");
+  assert.ok((await user.tick()) > 19);
+  await user.click("#events .now a", "began");
+  assert.equal(await user.tick(), 19);
+});
+
+it("keeps its place in a row of problems after a step in time", async () => {
+  await user.open("crowd");
+  await user.click("#problems a", "fly");
+  await user.press("ArrowRight");
+  await user.click("#problems a", "fly");
+  assert.match(await user.place(), /recruit #280 /);
+});
+
+it("finds an agent by its number, alone or with other words", async () => {
+  await user.open("crowd");
+  await user.enter("#find", "#250");
+  assert.match(await user.place(), /recruit #250 /);
+  await user.enter("#find", "#7 pron");
+  assert.deepEqual(
+    [await user.text("#found"), await user.place()],
+    ["1 of 1", "5: recruit #7 moves stand → prone"],
+  );
+});
+
+it("shows each agent's number, and why, in a narrow window", async () => {
+  await user.inWindow(700, 720, async () => {
+    await user.open("crowd", "#agent=250&tick=3");
+    const [label, number] = [
+      await user.boxOf("#labels .selected b"),
+      await user.boxOf("#labels .selected .number"),
+    ];
+    assert.ok(number.width > 20 && number.right <= label.right + 1, "the number is cut off");
+    assert.ok((await user.boxOf("#why .verdict")).bottom < 720, "why is off the screen");
+  });
 });
 
 it("shows all agents again after Esc in the filter, with the chosen one in sight", async () => {

@@ -1,17 +1,9 @@
 // Messages, timelines, values over time, layers and rewinds.
 const assert = require("node:assert/strict");
-const fs = require("node:fs");
 const { it } = require("node:test");
 const user = require("./support/session");
 
 const FORMAT_2 = "tests/lua/fixtures/format-2.jsonl";
-
-async function openExample(name, fragment) {
-  const trace = user.path(`${name}.jsonl`);
-  if (!fs.existsSync(trace))
-    user.run("LODESTATE", "run", "--record", trace, `examples/${name}.lua`);
-  await user.openTrace(trace, fragment);
-}
 
 it("counts a wait down while the agent sleeps", async () => {
   await user.open("nap", "#tick=2");
@@ -35,7 +27,7 @@ it("follows a message from its sender, past its sleeping receiver, and back", as
 });
 
 it("follows the stew from Elsa to Bob", async () => {
-  await openExample("west_world", "#agent=2");
+  await user.openExample("west_world", "#agent=2");
   await user.enter("#find", "stew_done");
   assert.match(await user.text("#events .now"), /message stew_done on its way from itself/);
   assert.match(await user.text("#why .messages"), /stew_done.*due in/);
@@ -50,7 +42,7 @@ it("follows the stew from Elsa to Bob", async () => {
 });
 
 it("shows a request as a candidate on its own event", async () => {
-  await openExample("soldier", "#tick=177");
+  await user.openExample("soldier", "#tick=177");
   await user.click("#event-rows > div", "after 177");
   const [request] = await user.texts("#events .now b");
   assert.ok((await user.texts("#why .candidates .name b")).includes(request), request);
@@ -126,7 +118,7 @@ it("starts and stops a layer in the step of its agent's spawn or move", async ()
 });
 
 it("draws a move by an outer state's rule as a declared way", async () => {
-  await openExample("brawler");
+  await user.openExample("brawler");
   await user.enter("#find", "jab");
   assert.match(await user.text(".node.in"), /standing\d*×? ?punch/);
   assert.deepEqual(await user.texts("#graph .undeclared"), []);

@@ -26,13 +26,39 @@ it("shows every name as text", async () => {
 it("draws a hub of 200 states so that none overlap and none is left out", async () => {
   await user.open("hub");
   await user.press("Home");
-  const boxes = await user.page.$$eval(".node .chip, .centre, .more .chip", (all) =>
+  const boxes = await user.page.$$eval(".node .chip, .centre, #more .chip", (all) =>
     all.map((each) => each.getBoundingClientRect().toJSON()),
   );
   const meet = (a, b) =>
     a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
   assert.equal(boxes.filter((a) => boxes.some((b) => meet(a, b))).length, 0);
   assert.equal(new Set(await user.texts("#graph .out .chip")).size, 199);
+});
+
+it("cuts off no condition, and lets no boxes overlap, at 1280 x 720", async () => {
+  await user.inWindow(1280, 720, async () => {
+    await user.openExample("brawler", "#agent=1&tick=55");
+    await user.press("!");
+    assert.ok((await user.texts(".node small")).includes("heavy and has('cancel')"));
+    const faults = await user.page.$$eval(".node > *, .centre", (all) => {
+      const panel = document.getElementById("around").getBoundingClientRect();
+      const boxes = all.map((each) => each.getBoundingClientRect());
+      const meet = (a, b) =>
+        a !== b &&
+        a.left < b.right &&
+        b.left < a.right &&
+        a.top < b.bottom - 1 &&
+        b.top < a.bottom - 1;
+      const isOut = ({ left, right, top, bottom }) =>
+        left < panel.left || right > panel.right || top < panel.top || bottom > panel.bottom;
+      const isBad = (each, i) =>
+        each.scrollWidth > each.clientWidth ||
+        isOut(boxes[i]) ||
+        boxes.some((other) => meet(boxes[i], other));
+      return all.filter(isBad).map((each) => each.textContent);
+    });
+    assert.deepEqual(faults, []);
+  });
 });
 
 it("wraps a long name in the graph between its words", async () => {

@@ -128,6 +128,39 @@ it("presses a focused button with Space, and does not start play", async () => {
   assert.deepEqual([await user.tick(), await user.text("#play")], [2, "play"]);
 });
 
+it("pauses with Space after a click on a button of the toolbar", async () => {
+  await user.open("long", "#tick=3");
+  await user.click('[data-key="n"]');
+  await user.press(" ");
+  assert.equal(await user.text("#play"), "pause");
+  await user.click('[data-key="n"]');
+  await user.press(" ");
+  assert.equal(await user.text("#play"), "play");
+});
+
+it("returns along a followed link with the browser's Back", async () => {
+  await user.openTrace("tests/lua/fixtures/format-2.jsonl", "#agent=1&tick=1");
+  await user.press("ArrowRight");
+  const before = await user.place();
+  await user.click("#event-rows > div a", "delivered");
+  assert.notEqual(await user.place(), before);
+  await user.page.evaluate(() => history.back());
+  await user.eventually(async () => assert.equal(await user.place(), before));
+});
+
+it("goes to another play of the same tick, and no button moves at a rewind", async () => {
+  const buttons = () =>
+    user.page.$$eval("nav button", (all) => all.map((each) => each.getBoundingClientRect().x));
+  await user.openTrace("tests/lua/fixtures/format-2.jsonl", "#agent=2&tick=12");
+  const before = await buttons();
+  assert.equal(await user.text("#other-play, #why h2 .chip"), "play 1 of 2|dead");
+  await user.click("#other-play");
+  assert.match(await user.text("#other-play, #why h2 .chip"), /^play 2 of 2\|idle/);
+  assert.deepEqual([await user.tick(), await buttons()], [12, before]);
+  await user.press("Home");
+  assert.deepEqual(await buttons(), before);
+});
+
 it("scrolls the events panel to the last event, which can be clicked", async () => {
   await user.open("long", "#tick=1");
   await user.eventually(async () => {

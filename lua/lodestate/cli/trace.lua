@@ -8,14 +8,23 @@ local trace = {}
 
 trace.MAX_MEGABYTES = 256 -- Browsers hold no string that is much longer.
 
+-- Most lines of a long trace are repeats, which need not be decoded, checked or stored again.
+local MOST_REPEATS = 200000
+local UNIQUE = { tick = true, jump = true, at = true, machine = true, reason = true, why = true }
+
 ---@class lodestate.cli.Trace
 ---@field format integer? nil until its first line has been read
----@field lines string[] each as compact JSON, without the header
+---@field lines string[] each as compact JSON, or for a repeat as the index of the first, from 0
+---@field drawn lodestate.cli.RecordedMachine[] the machines that need a picture of their own
+---@field picture_version integer grows when a picture may have changed
 ---@field moves integer
 ---@field agents integer
 ---@field ending "stopped"|"open"|"cut" whether it has its `end`, lacks it, or breaks off in a line
 ---@field last_line integer
----@field private known lodestate.cli.Known
+---@field known lodestate.cli.Known
+---@field private states table<number|string, string> the leaf of each agent and layer
+---@field private repeats table<string, { line: any[], index: string }> by their text
+---@field private repeat_count integer
 ---@field private path string
 ---@field private line_count integer
 local Trace = {}
@@ -42,6 +51,7 @@ local function encode(value)
   table.sort(pieces)
   return "{" .. table.concat(pieces, ",") .. "}"
 end
+trace.encode = encode
 
 ---@param source string the first line that is not blank
 ---@return string? problem
@@ -62,6 +72,49 @@ function Trace:take_header(source)
   )
 end
 
+---Keeps each move that differs from the earlier ones, for the pictures.
+---@param line any[]
+function Trace:note_move(line)
+  local id, to, cause, name = line[2], line[3], line[5], line[6]
+  local machine, from = self.known.agent[id], self.states[id]
+  local has_way = machine.has_way[from]
+  local key = to .. "\0" .. cause .. "\0" .. (type(name) == "string" and name or "")
+  if not has_way[key] then
+    has_way[key], self.picture_version = true, self.picture_version + 1
+    table.insert(machine.ways, { from = from, to = to, cause = cause, name = tostring(name) })
+  end
+  self.states[id], self.moves = to, self.moves + 1
+end
+
+---From format 3 on, a layer is drawn inside its agent's picture.
+---@param line any[]
+function Trace:note_arrival(line)
+  local id = line[2]
+  local machine, is_agent = self.known.agent[id], type(id) == "number"
+  if not machine.is_drawn and (is_agent or self.format < 3) then
+    machine.is_drawn, self.picture_version = true, self.picture_version + 1
+    table.insert(self.drawn, machine)
+  end
+  self.agents = self.agents + (is_agent and not self.states[id] and 1 or 0)
+  self.states[id] = line[4]
+end
+
+---@param line any[] whose form has been checked
+---@param text string
+---@return string? problem
+function Trace:keep(line, text)
+  local kind, problem = line[1], lines.apply(line, self.known)
+  if problem then
+    return problem
+  elseif kind == "move" then
+    self:note_move(line)
+  elseif kind == "agent" then
+    self:note_arrival(line)
+  end
+  self.lines[#self.lines + 1], self.ending = text, kind == "end" and "stopped" or "open"
+  return nil
+end
+
 ---@param source string
 ---@param may_be_cut boolean
 ---@return string? problem
@@ -74,17 +127,12 @@ function Trace:take_line(source, may_be_cut)
     self.ending = "cut"
     return nil
   end
-  local is_new_agent = kind == "agent"
-    and type(line[2]) == "number"
-    and not self.known.agent[line[2]]
   local problem = not ok and "not JSON: " .. line or lines.check(line, self.known)
-  if not problem then
-    self.lines[#self.lines + 1] = encode(line)
-    self.agents = self.agents + (is_new_agent and 1 or 0)
-    self.moves = self.moves + (kind == "move" and 1 or 0)
-    self.ending = kind == "end" and "stopped" or "open"
+  if not (problem or UNIQUE[kind]) and self.repeat_count < MOST_REPEATS then
+    self.repeats[source] = { line = line, index = ("%d"):format(#self.lines) }
+    self.repeat_count = self.repeat_count + 1
   end
-  return problem
+  return problem or self:keep(line, encode(line))
 end
 
 ---@param beginning string
@@ -103,13 +151,22 @@ end
 ---@param is_last boolean?
 function Trace:add(text, is_last)
   text = self.line_count == 0 and skip_byte_order_mark(text, self.path) or text
-  local at = 1
-  while at <= #text do
-    local _, last, source = text:find("^([^\r\n]*)\r?\n?", at)
-    at, self.line_count = last + 1, self.line_count + 1
-    if source:find("%S") then
-      local take = self.format and self.take_line or self.take_header
-      local problem = take(self, source, is_last == true and not text:find("%S", at))
+  text = text:find("\r", 1, true) and text:gsub("\r\n?", "\n") or text
+  local at, size, repeats = 1, #text, self.repeats
+  while at <= size do
+    local ending = text:find("\n", at, true) or size + 1
+    local source = text:sub(at, ending - 1)
+    local earlier = self.ending == "open" and repeats[source]
+    at, self.line_count = ending + 1, self.line_count + 1
+    if earlier or source:find("%S") then
+      local problem
+      if earlier then
+        problem = self:keep(earlier.line, earlier.index)
+      elseif self.format then
+        problem = self:take_line(source, is_last == true and not text:find("%S", at))
+      else
+        problem = self:take_header(source)
+      end
       if problem then
         error(("%s:%d: %s"):format(self.path, self.line_count, problem), 0)
       end
@@ -124,6 +181,11 @@ end
 function trace.new(path)
   return setmetatable({
     lines = {},
+    drawn = {},
+    picture_version = 0,
+    states = {},
+    repeats = {},
+    repeat_count = 0,
     moves = 0,
     agents = 0,
     ending = "open",

@@ -64,7 +64,7 @@ START_TEST(a_trace_has_its_header_the_agents_that_exist_each_move_and_an_end)
     define_lamp();
     spawn_hero();
     OK(record_on(&first));
-    MUST(strstr(first.bytes, "{\"lodestate\":\"trace\",\"format\":2}\n[\"tick\",0,0]\n") ==
+    MUST(strstr(first.bytes, "{\"lodestate\":\"trace\",\"format\":3}\n[\"tick\",0,0]\n") ==
          first.bytes);
     TAPE_HAS(first, "[\"agent\",1,1,\"off\",\"found\"]\n");
     OK(lode_world_tick(world, 1, &context));

@@ -31,7 +31,7 @@ describe("world:record", function()
       text = text:gsub(',"file":"[^"]*"', ""):gsub(',"line":%d+', ""):gsub(',"timed":%b[]', "")
       return (text:gsub(',"text":"[^"]*"', ""):gsub(',"waiting":"[^"]*"', ""))
     end
-    local kept = transcript.read("tests/lua/fixtures/format-2.jsonl")
+    local kept = transcript.read("tests/lua/fixtures/format-3.jsonl")
     assert.equal(essence(kept), essence(transcript.read(path)))
   end)
 

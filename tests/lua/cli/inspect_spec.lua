@@ -92,7 +92,7 @@ describe("lodestate inspect", function()
     refuses("", "t.jsonl is empty")
     refuses("return {}", "t.jsonl:1: error: not a trace")
     refuses("\255\254" .. HEADER:gsub(".", "%0\0"), "UTF-16")
-    refuses(HEADER:gsub("1", "3"), "format is 3, and this version reads formats 1 to 2")
+    refuses(HEADER:gsub("1", "4"), "format is 4, and this version reads formats 1 to 3")
     refuses(kept .. kept, "a second trace begins here")
     refuses(kept .. '["host"]', "more after the trace's end")
   end)
@@ -113,10 +113,35 @@ describe("lodestate inspect", function()
       ['["move",1,"b",1,"change",null]'] = 'the machine has no state "b"',
       ['["why",2,{"messages":[4]}]'] = 'value 3 of this "why" line must be an object whose',
       ['["machine",2,{"states":[{"name":"a","start":"a"}]}]'] = 'the start of state "a" leads in',
+      ['["machine",2,{"states":[{"name":"a","transit":"b"}]}]'] = 'the machine has no state "b"',
     } do
       refuses(start .. line .. '\n["end"]\n', "t.jsonl:6: error: " .. fault)
     end
   end)
+
+  it("checks a line that repeats an earlier one against the agent's present machine", function()
+    local move = '["move",1,"a",1,"change",null]\n'
+    local text = HEADER
+      .. '["tick",5,0]\n["machine",1,{"states":[{"name":"a"}]}]\n["agent",1,1,"a","spawn"]\n'
+      .. '["why",1,{}]\n'
+      .. move
+      .. '["machine",2,{"states":[{"name":"b"}]}]\n["agent",1,2,"b","reload"]\n'
+    refuses(text .. move, 't.jsonl:9: error: the machine has no state "a"')
+  end)
+
+  for _, example in ipairs { "boss", "brawler", "mech", "platformer", "soldier" } do
+    it("draws from a trace of " .. example .. " what `graph` draws", function()
+      lodestate("run --record t.jsonl " .. example)
+      local read = require("lodestate.cli.trace").read(folder .. "/t.jsonl")
+      local machine = read.drawn[1]
+      local wanted = lodestate(("graph %s --machine %s"):format(example, machine.line.name))
+      for _, each in pairs(read.known.machine) do
+        each.ways = {} -- `graph` does not know the moves that handlers made.
+      end
+      local picture = require("lodestate.cli.inspect.pictures").compose(machine)
+      assert.equal(wanted:match("digraph.*}\n"), picture.dots[1])
+    end)
+  end
 
   it("never replaces the trace, and names a page that it cannot write", function()
     refuses(kept, "the page would replace the trace", "-o ./t.jsonl")

@@ -60,12 +60,18 @@ scene("crowd", function(world, run)
     name = "recruit",
     start = "stand",
     params = { nervous = false, cleared = false },
-    requests = { down = {}, fly = {}, swim = { timeout = 0.3 }, up = { kind = "job" } },
+    requests = {
+      down = {},
+      fly = {},
+      swim = { timeout = 0.3 },
+      up = { kind = "job" },
+      dig = { timeout = 0.2 },
+    },
     subsets = { grounded = { { disable = "fly" }, { disable = "swim" } } },
     states = {
       stand = {
         tags = "up",
-        to = { "prone", "flying", "swimming" },
+        to = { "prone", "flying", "swimming", "kneeling" },
         rules = { { to = "crouch", when = "nervous" } },
         on = {
           curse = function()
@@ -77,6 +83,8 @@ scene("crowd", function(world, run)
       prone = { tags = "down" },
       flying = { tags = "fly" },
       swimming = { tags = "swim" },
+      kneeling = { seconds = 9, transit = "digging" },
+      digging = { tags = "dig" },
       vault = { when = "cleared" },
     },
   }
@@ -96,6 +104,7 @@ scene("crowd", function(world, run)
     { 66, "set", "nervous", true },
     { 77, "send", "curse" },
     { 88, "request", "up" },
+    { 99, "request", "dig" },
   } do
     run(2)
     local agent = agents[order[1]]
@@ -104,16 +113,63 @@ scene("crowd", function(world, run)
   run(18)
 end)
 
--- A door that is knocked on faster than it can answer.
-scene("backlog", function(world, run)
-  local Door =
-    lode.machine { name = "door", start = "a", states = { a = { on = { knock = "a" } } } }
-  local door = world:spawn(Door, {})
-  for _ = 1, 300 do
-    door:send("knock")
-    door:send("knock")
+-- A message is on its way through a reload and a rewind, and a number changes at several paces.
+scene("patched", function(world, run)
+  local function version(seconds)
+    return lode.machine {
+      name = "lamp",
+      start = "off",
+      params = { watts = 0 },
+      subsets = { broken = { { disable = "glaring" } } },
+      on = { knock = function() end },
+      states = {
+        off = { seconds = seconds, transit = "lit" },
+        lit = { start = "dim", states = { dim = {}, glaring = {} } },
+      },
+    }
+  end
+  local first = version(0.2)
+  local lamp = world:spawn(first, {})
+  run(1)
+  lamp:send("knock", nil, 1)
+  run(3)
+  world:reload(first, version(0.3))
+  for _, watts in ipairs { 5, 6 } do
+    lamp:set("watts", watts)
     run(1)
   end
+  local snapshot = world:snapshot()
+  run(2)
+  world:rewind(snapshot)
+  lamp:set("watts", 7)
+  run(3)
+  lamp:set_subset("broken")
+  for watts = 101, 130 do
+    run(1)
+    lamp:set("watts", watts)
+  end
+  run(1)
+end)
+
+-- Two requests and a handler all lead from one state to another.
+scene("causes", function(world, run)
+  local Man = lode.machine {
+    name = "man",
+    start = "stand",
+    requests = { down = {}, hide = {} },
+    states = {
+      stand = { to = "prone" },
+      prone = { tags = { "down", "hide" }, seconds = 0.1, transit = "stand" },
+      asleep = {},
+    },
+  }
+  local man = world:spawn(Man, {})
+  for _, name in ipairs { "down", "hide", "down" } do
+    man:request(name)
+    run(4)
+  end
+  man:change("asleep")
+  run(1)
 end)
 
 scenes[arg[1]](arg[2])

@@ -62,6 +62,26 @@ const session = {
     await session.openTrace(trace, fragment);
   },
 
+  async openExample(name, fragment) {
+    const trace = session.path(`${name}.jsonl`);
+    if (!fs.existsSync(trace)) run("LODESTATE", "run", "--record", trace, `examples/${name}.lua`);
+    await session.openTrace(trace, fragment);
+  },
+
+  // Runs a test in a window of another size.
+  async inWindow(width, height, test) {
+    const before = session.page.viewport();
+    await session.page.setViewport({ width, height });
+    try {
+      await test();
+    } finally {
+      await session.page.setViewport(before);
+    }
+  },
+
+  sees: (selector, pattern) =>
+    session.eventually(async () => assert.match(await session.text(selector), pattern)),
+
   texts: (selector) => session.page.$$eval(selector, (all) => all.map((each) => each.textContent)),
   text: async (selector) => (await session.texts(selector)).join("|"),
   value: (selector) => session.page.$eval(selector, (field) => field.value),
@@ -101,6 +121,12 @@ const session = {
     ),
 
   async click(selector, text, { share = 0.5, down, delay } = {}) {
+    await session.page.$$eval(
+      selector,
+      (all, wanted) =>
+        all.find((each) => each.textContent.includes(wanted))?.scrollIntoView({ block: "nearest" }),
+      text ?? "",
+    );
     const { left, top, width, height } = await session.boxOf(selector, text);
     await session.page.mouse.click(left + width * share, top + (down ?? height / 2), { delay });
   },

@@ -4,6 +4,7 @@ local Tail = require "lodestate.cli.inspect.tail"
 local json = require "cjson"
 local output = require "lodestate.cli.output"
 local page = require "lodestate.cli.inspect.page"
+local pictures = require "lodestate.cli.inspect.pictures"
 
 local LINES_AT_ONCE = 50000
 local POLL_SECONDS = 0.05
@@ -20,7 +21,8 @@ local function news(tail, from)
     format = tail.trace.format,
     ending = tail.trace.ending,
     problem = tail.problem and output.utf8(tail.problem),
-    hasMore = last < #lines,
+    pictureVersion = tail.trace.picture_version,
+    hasMore = last < #lines or tail.has_more,
   }
   local new = from < last and table.concat(lines, ",", from + 1, last) or ""
   return head:sub(1, -2) .. ',"lines":[' .. new .. "]}"
@@ -31,12 +33,12 @@ end
 local function serve(server, tail)
   local reported
   while true do
-    local has_more = tail:read()
+    tail:read()
     if tail.problem and tail.problem ~= reported then
       output.failure(tail.problem)
     end
     reported = tail.problem
-    server:step(has_more and 0 or POLL_SECONDS)
+    server:step(tail.has_more and 0 or POLL_SECONDS)
   end
 end
 
@@ -53,6 +55,8 @@ return function(path, port)
     local from = tonumber(target:match("^/trace%?from=(%d+)$") or "")
     if from then
       return news(tail, from), "application/json"
+    elseif target == "/pictures" then
+      return pictures.encode(tail.trace), "application/json"
     end
     return target == "/" and html or nil, "text/html"
   end)

@@ -5,13 +5,25 @@ local lines = {}
 
 local MAX_NESTING = 64
 
+---A move that was made, which may be in no definition.
+---@alias lodestate.cli.Way { from: string, to: string, cause: string, name: string? }
+
+---@class lodestate.cli.RecordedMachine
+---@field number integer
+---@field line table its definition, in which a layer's `machine` is one of these
+---@field states table<string, table> by name
+---@field size integer how many states it has, with those of its layers
+---@field ways lodestate.cli.Way[]
+---@field has_way table<string, table<any, true>> by `from`, and then by the rest of a way
+---@field is_drawn boolean?
+
 ---What the lines so far have defined.
 ---@class lodestate.cli.Known
 ---@field format integer
----@field machine table<number, table<string, table>> each machine's states by name
+---@field machine table<number, lodestate.cli.RecordedMachine>
 ---@field reason table<number, true>
 ---@field why table<number, true>
----@field agent table<number|string, table<string, table>> the states of each agent or layer
+---@field agent table<number|string, lodestate.cli.RecordedMachine> that of each agent or layer
 ---@field tick number?
 
 ---A check gives nil, or what the value should have been.
@@ -92,12 +104,19 @@ local function list_of(check)
 end
 
 ---@param fields table<string, lodestate.cli.Check>
----@param required string?
+---@param ... string the fields that it must have
 ---@return lodestate.cli.Check
-local function object(fields, required)
+local function object(fields, ...)
+  local required = { ... }
   return function(value, known)
-    if type(value) ~= "table" or #value > 0 or required and not value[required] then
-      return required and ("an object with %q"):format(required) or "an object"
+    local is_object = type(value) == "table" and #value == 0
+    for _, key in ipairs(required) do
+      if not (is_object and value[key]) then
+        return ("an object with %q"):format(key)
+      end
+    end
+    if not is_object then
+      return "an object"
     end
     for key, field in pairs(value) do
       if not fields[key] then
@@ -112,16 +131,34 @@ local function object(fields, required)
   end
 end
 
+---@type lodestate.cli.Check
+local function whole(value, known)
+  return (number(value, known) or value % 1 ~= 0) and "a whole number" or nil
+end
+
 local names, reasons = list_of(text), list_of(defined("reason"))
+local when = any_of("a string", text, flag)
 local rules = list_of(object({
   to = text,
-  when = any_of("a string", text, flag),
+  when = when,
   after = number,
   steady = number,
   finished = flag,
   unless = names,
+  priority = whole,
+  restart = flag,
 }, "to"))
-local on = list_of(object({ message = text, to = text }, "to"))
+local on = list_of(object({
+  message = text,
+  to = text,
+  ["function"] = flag,
+  table = flag,
+  when = when,
+  unless = names,
+  priority = whole,
+  force = flag,
+}, "message"))
+local layers = list_of(object({ name = text, machine = defined("machine") }, "name", "machine"))
 local state = object({
   name = text,
   parent = text,
@@ -130,16 +167,25 @@ local state = object({
   seconds = number,
   transit = text,
   to = names,
+  via = list_of(any_of("a tag or a boolean", text, flag)),
   rules = rules,
   on = on,
   file = text,
   line = count,
   final = flag,
-  priority = number,
+  priority = whole,
+  history = flag,
+  when = when,
+  condition = names,
+  cues = list_of(number),
+  windows = list_of(object({ tag = text, from = number, to = number }, "tag")),
+  layers = layers,
 }, "name")
 local machine = object({
   name = text,
+  start = text,
   params = list_of(object({ name = text, value = param_value, trigger = flag }, "name")),
+  layers = layers,
   rules = rules,
   on = on,
   states = list_of(state),
@@ -210,7 +256,7 @@ local FORMAT_2 = setmetatable({
   error = { any_of("the number of an earlier agent line, or null", who, null), text },
 }, { __index = FORMAT_1 })
 
-local FORMATS = { FORMAT_1, FORMAT_2 }
+local FORMATS = { FORMAT_1, FORMAT_2, FORMAT_2 }
 lines.LATEST_FORMAT = #FORMATS
 
 ---@param states table<string, table>
@@ -235,11 +281,61 @@ local function check_chain(states, first, link)
   return ("the %s of state %q leads in a circle"):format(link, first.name)
 end
 
+---@param states table<string, table>
+---@param holder table a machine or a state
+---@return string? problem
+local function check_targets(states, holder)
+  local problem = holder.transit and missing(states, holder.transit)
+  for _, list in ipairs { holder.rules or {}, holder.on or {} } do
+    for _, item in ipairs(list) do
+      problem = problem or item.to and missing(states, item.to)
+    end
+  end
+  local tags = {}
+  for _, tag in ipairs(holder.tags or {}) do
+    tags[tag] = true
+  end
+  for index, to in ipairs(holder.to or {}) do
+    local via = holder.via and holder.via[index]
+    problem = problem
+      or missing(states, to)
+      or type(via) == "string" and not tags[via] and ("%q has no tag %q"):format(holder.name, via)
+      or nil
+  end
+  return problem
+end
+
+---@param id integer
+---@param line table
+---@param known lodestate.cli.Known
+---@return string? problem
+local function define_machine(id, line, known)
+  local states = {}
+  local recorded = { number = id, line = line, states = states, size = 0, ways = {}, has_way = {} }
+  local function add(holder)
+    for _, layer in ipairs(holder.layers or {}) do
+      layer.machine = known.machine[layer.machine]
+      recorded.size = recorded.size + layer.machine.size
+    end
+    return check_targets(states, holder)
+  end
+  for _, each in ipairs(line.states) do
+    states[each.name], recorded.has_way[each.name], recorded.size = each, {}, recorded.size + 1.0
+  end
+  local problem = add(line)
+  for _, each in ipairs(line.states) do
+    problem = problem or check_chain(states, each, "parent") or check_chain(states, each, "start")
+    problem = problem or add(each)
+  end
+  known.machine[id] = recorded
+  return problem
+end
+
 ---Takes note of what a well-formed line defines, or says why it cannot stand here.
 ---@param line any[]
 ---@param known lodestate.cli.Known
 ---@return string? problem
-local function apply(line, known)
+function lines.apply(line, known)
   local kind, id = line[1], line[2]
   if kind == "tick" then
     local before = known.tick
@@ -253,24 +349,16 @@ local function apply(line, known)
     known[kind][id] = true
   elseif kind == "agent" then
     known.agent[id] = known.machine[line[3]]
-    return missing(known.agent[id], line[4])
+    return missing(known.agent[id].states, line[4])
   elseif kind == "move" then
-    return missing(known.agent[id], line[3])
+    return missing(known.agent[id].states, line[3])
   elseif kind == "machine" then
-    local states, problem = {}, nil
-    for _, each in ipairs(line[3].states) do
-      states[each.name] = each
-    end
-    for _, each in ipairs(line[3].states) do
-      problem = problem or check_chain(states, each, "parent") or check_chain(states, each, "start")
-    end
-    known.machine[id] = states
-    return problem
+    return define_machine(id, line[3], known)
   end
   return nil
 end
 
----Checks a decoded line, and adds what it defines to `known`.
+---Checks the form of a decoded line. A line that has passed will pass again.
 ---@param line any
 ---@param known lodestate.cli.Known
 ---@return string? problem
@@ -292,7 +380,7 @@ function lines.check(line, known)
       return ("value %d of this %q line must be %s"):format(index + 1, line[1], wanted)
     end
   end
-  return apply(line, known)
+  return nil
 end
 
 return lines

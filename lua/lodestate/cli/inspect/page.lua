@@ -1,5 +1,6 @@
 -- Joins the inspector's files and a trace's data into one HTML page.
 local json = require "cjson"
+local pictures = require "lodestate.cli.inspect.pictures"
 
 local page = {}
 
@@ -37,10 +38,11 @@ end
 ---@param path string
 ---@return string html
 function page.holding(recorded, path)
-  local fields = (',"format":%d,"ending":"%s","lastLine":%d,"lines":['):format(
+  local fields = (',"format":%d,"ending":"%s","lastLine":%d,"pictures":%s,"lines":['):format(
     recorded.format,
     recorded.ending,
-    recorded.last_line
+    recorded.last_line,
+    pictures.encode(recorded)
   )
   return fill(path, fields .. table.concat(recorded.lines, ",") .. "]", "")
 end

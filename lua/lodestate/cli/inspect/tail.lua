@@ -9,6 +9,7 @@ local REMEMBERED_BYTES = 4096
 ---@field run integer counts the times that the file has begun
 ---@field trace lodestate.cli.Trace
 ---@field problem string? why this run can be read no further
+---@field has_more boolean the last read did not reach the end
 ---@field size integer the bytes read
 ---@field first string the first of them
 ---@field last string the last of them
@@ -54,11 +55,11 @@ function Tail:take(chunk)
 end
 
 ---Reads some of what is new. The file is opened each time, since a game may have replaced it.
----@return boolean has_more
 function Tail:read()
   local file = io.open(self.path, "rb")
   if not file then
-    return false
+    self.has_more = false
+    return
   end
   -- A new run can outgrow the old one between two looks, so the size alone cannot tell.
   if not (holds(file, 0, self.first) and holds(file, self.size - #self.last, self.last)) then
@@ -80,7 +81,7 @@ function Tail:read()
     end
     self.problem = not ok and failure or nil
   end
-  return chunk ~= nil and #chunk == CHUNK_BYTES
+  self.has_more = chunk ~= nil and #chunk == CHUNK_BYTES
 end
 
 return Tail

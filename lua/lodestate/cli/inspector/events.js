@@ -30,17 +30,27 @@ function senderOf({ from, sends, sent, wasFound }) {
 }
 
 // Who sent a message and when, as a link.
-function originOf(letter, actions) {
+function originOf({ origin: letter }, actions) {
   const when = actions.trace.ticks.when(letter.sent.at);
   const words = `${senderOf(letter)}, ${letter.wasFound ? "found" : "sent"} ${when}`;
   return [faint(" from "), eventLink(letter.sends ?? letter.sent, words, actions)];
 }
 
 // What became of a message, as a link.
-function fateOf({ end }, actions) {
+function fateOf(letter, actions) {
+  let last = letter;
+  while (last.next) last = last.next;
+  const { end } = last;
   if (!end) return faint("not delivered yet");
-  const fate = end.kind !== "message" ? "dropped" : end.handled ? "delivered" : "unhandled";
-  return eventLink(end, `${fate} ${actions.trace.ticks.when(end.at)}`, actions);
+  const fates = {
+    message: end.handled ? "delivered" : "unhandled",
+    agent: `undone by the ${end.cause}`,
+  };
+  return eventLink(
+    end,
+    `${fates[end.kind] ?? "dropped"} ${actions.trace.ticks.when(end.at)}`,
+    actions,
+  );
 }
 
 const delayOf = ({ delay }) => faint(delay > 0 ? `, delay ${exactSeconds(delay)}, ` : ", ");
@@ -70,11 +80,19 @@ const EVENT_WORDS = {
   dropped: (_, name) => ["message ", name, " dropped", faint(", since its sender moved")],
   cue: ({ number, after }, name) => [`cue ${number} of `, name, faint(` at ${after} s`)],
   window: ({ value }, name) => ["window ", name, value ? " opens" : " closes"],
-  param: ({ value }, name) => [name, ` = ${value}`],
+  param: ({ value, until }, name, actions) => [
+    [name, ` = ${value}`],
+    until && faint(", and changes in every tick, to "),
+    until && eventLink(until, `${until.value} ${actions.trace.ticks.when(until.at)}`, actions),
+  ],
+  subset: (_, name) => ["subset ", name],
   trigger: ({ how }, name) => ["trigger ", name, ` ${how}`],
   speed: ({ value }) => `speed ${value}`,
   paused: ({ value, length }) => (value ? `paused${length ? ` for ${length} s` : ""}` : "resumed"),
-  oscillated: ({ between }) => bad(`oscillates between ${between.join(" and ")}`),
+  oscillated: ({ between, began }, _, actions) => [
+    [bad(`oscillates between ${between.join(" and ")}`), faint(", ")],
+    eventLink(began, `began ${actions.trace.ticks.when(began.at)}`, actions),
+  ],
   backlog: ({ count }) => bad(`a backlog of ${counted(count, "message")} keeps growing`),
   error: ({ name }) => bad(`error: ${name}`),
 };
@@ -109,10 +127,6 @@ class EventList {
     const { scrollTop, clientHeight } = byId("events");
     const first = Math.max(0, Math.floor(scrollTop / EVENT_HEIGHT) - 1);
     const shown = track.events.slice(first, first + Math.ceil(clientHeight / EVENT_HEIGHT) + 3);
-    // A row that is replaced between the press and the release of a button loses the click.
-    const view = [track.id, at, first, shown.length, actions.trace.version].join();
-    if (view === this.view) return;
-    this.view = view;
     const rows = shown.map((event, index) => {
       const tense = event.at === at ? "now" : event.at > at ? "later" : "earlier";
       const row = element(

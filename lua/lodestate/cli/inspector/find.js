@@ -4,47 +4,64 @@ const lowered = (text) => visible(text ?? "").toLowerCase();
 
 const nameOf = (event) => (event.state ?? event).name;
 
-// The words, apart from its name, by which an event can be found.
-function keywordsOf(event) {
-  switch (event.kind) {
-    case "refused":
-      return `refused ${verdictWords(event.verdict)}`;
-    case "ended":
-    case "trigger":
-      return event.how;
-    case "message":
-      return event.handled ? "" : "unhandled";
-    case "agent":
-      return ARRIVALS.get(event.cause) ?? "";
-    case "move":
-    case "request":
-    case "sent":
-    case "sends":
-      return "";
-    default:
-      return event.kind;
-  }
+// The parents that a move or an arrival enters.
+function parentsEntered({ state, from }) {
+  const stayed = from ? ancestorsOf(from) : [];
+  return state
+    ? ancestorsOf(state)
+        .filter((each) => !stayed.includes(each))
+        .map(({ name }) => name)
+    : [];
 }
+
+// The words, apart from its name, by which an event can be found: those that its row shows.
+const KEYWORDS = {
+  move: (event) => `${parentsEntered(event).join(" ")} by ${causeOf(event)}`,
+  agent: (event) => `${parentsEntered(event).join(" ")} ${ARRIVALS.get(event.cause) ?? ""}`,
+  removed: ({ track }) => (track.isLayer ? "layer stops" : "removed"),
+  refused: ({ verdict, text }) => `request refused ${verdictWords(verdict)} ${text}`,
+  ended: ({ how }) => `request ${how}`,
+  lost: ({ reason }) => `change to lost ${reason.text}`,
+  sent: () => "message on its way",
+  message: ({ handled }) => (handled ? "message delivered" : "message unhandled"),
+  dropped: () => "message dropped",
+  window: ({ value }) => (value ? "window opens" : "window closes"),
+  param: ({ value }) => `= ${value}`,
+  trigger: ({ how }) => `trigger ${how}`,
+  speed: ({ value }) => `speed ${value}`,
+  paused: ({ value }) => (value ? "paused" : "resumed"),
+  oscillated: ({ between }) => `oscillates oscillated oscillation between ${between.join(" and ")}`,
+};
 
 function eventsWhere(tracks, test) {
   return tracks.flatMap((track) => track.events.filter(test)).sort((a, b) => a.at - b.at);
 }
 
-// The events with exactly this name; or else those in whose name and keywords each word appears.
+// The events with exactly this name; or else those in which each word appears. A word may also be
+// the number or the machine of their agent, or the name of their layer.
 function findEvents(tracks, query) {
-  const exact = eventsWhere(tracks, (event) => nameOf(event) === query);
+  const isNamed = (event) =>
+    nameOf(event) === query ||
+    (event.state?.parent !== undefined && parentsEntered(event).includes(query));
+  const exact = eventsWhere(tracks, isNamed);
   const words = lowered(query).split(" ").filter(Boolean);
   if (exact.length || !words.length) return exact;
-  const answers = new Map();
-  return eventsWhere(tracks, (event) => {
-    const key = `${nameOf(event) ?? ""} ${keywordsOf(event)}`;
-    if (!answers.has(key))
-      answers.set(
-        key,
-        words.every((word) => lowered(key).includes(word)),
-      );
-    return answers.get(key);
+  const found = tracks.flatMap((track) => {
+    const label = lowered(track.label).split(" ");
+    const wanted = words.filter((word) => !label.includes(word));
+    if (wanted.some((word) => /^#\d+$/.test(word))) return [];
+    const answers = new Map();
+    return track.events.filter((event) => {
+      const text = `${nameOf(event) ?? ""} ${KEYWORDS[event.kind]?.(event) ?? event.kind}`;
+      if (!answers.has(text))
+        answers.set(
+          text,
+          wanted.every((word) => lowered(text).includes(word)),
+        );
+      return answers.get(text);
+    });
   });
+  return found.sort((a, b) => a.at - b.at);
 }
 
 // The event after (1) or before (-1) the last one visited, or else the position. It wraps round.

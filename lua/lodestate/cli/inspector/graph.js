@@ -1,115 +1,34 @@
 // The graph around one state: the ways in on the left, the ways out on the right. A hub can have
 // a hundred of each, so those that matter now get arrows and the rest are listed beneath.
 
-const NODE_PITCH = 38;
+const NODE_PITCH = 44; // about as high as a neighbour and its words are
 const ANY_STATE = { name: "any state", colour: "var(--line)" };
 
-function leafOf(machine, name) {
-  let state = machine.states.get(name);
-  while (state?.start !== undefined) state = machine.states.get(state.start);
-  return state;
-}
-
-function ancestorsOf(state) {
-  const parent = state.machine.states.get(state.parent);
-  return parent ? [...ancestorsOf(parent), parent] : [];
-}
-
-// The edges that a state declares, or the machine for any state.
-function declaredEdges(machine, source) {
-  const transit = source.seconds ? `transit, ${source.seconds} s` : "transit";
-  const edges = [
-    ...(source.transit === undefined ? [] : [[source.transit, transit]]),
-    ...(source.rules ?? []).map((rule) => [rule.to, ruleText(rule)]),
-    ...(source.on ?? []).map((entry) => [entry.to, `message ${entry.message}`]),
-    ...(source.to ?? []).map((name) => [name, null]),
-  ];
-  return edges
-    .map(([name, text]) => ({ state: leafOf(machine, name), target: machine.states.get(name), text }))
-    .filter((e) => e.state);
-}
-
-function edgesInto(state) {
-  const machine = state.machine;
-  if (!machine.entrances) {
-    machine.entrances = new Map([...machine.states.values()].map((each) => [each, []]));
-    for (const source of [machine, ...machine.states.values()]) {
-      for (const { state: target, text } of declaredEdges(machine, source)) {
-        machine.entrances
-          .get(target)
-          .push({ state: source === machine ? ANY_STATE : source, text });
-      }
-    }
-  }
-  return machine.entrances.get(state);
-}
-
-function edgesOutOf(state) {
-  const sources = [state, ...ancestorsOf(state), state.machine];
-  return sources
-    .flatMap((source) => declaredEdges(state.machine, source).map((edge) => ({ ...edge, source })))
-    .filter((edge) => edge.state !== state || edge.source === state);
-}
-
-// The edges behind a move that the agent made. They can belong to an outer state, or lead to one.
-function edgesBetween(from, to) {
-  const { machine } = from;
-  const targets = [to, ...ancestorsOf(to)];
-  return [from, ...ancestorsOf(from), machine]
-    .flatMap((source) => declaredEdges(machine, source))
-    .filter(({ state, target }) => state === to || targets.includes(target));
-}
-
-// The graph's own labels tell of rules and transits, but not of these.
-const isAsked = (visit) => visit.cause !== "rule" && visit.cause !== "transit";
-
-// How often the agent went from and to each state. Handlers' changes show nowhere else.
-function travelsOf(track) {
-  track.travels ??= { from: new Map(), to: new Map(), counted: 0 };
-  const { travels } = track;
-  const count = (table, state, other, visit) => {
-    if (!table.has(state)) table.set(state, new Map());
-    const travel = table.get(state).get(other) ?? { times: 0, causes: new Set() };
-    travel.times++;
-    if (isAsked(visit)) travel.causes.add(causeOf(visit));
-    table.get(state).set(other, travel);
-  };
-  for (const visit of track.visits.slice(travels.counted).filter((each) => each.from)) {
-    count(travels.from, visit.from, visit.state, visit);
-    count(travels.to, visit.state, visit.from, visit);
-  }
-  travels.counted = track.visits.length;
-  return travels;
-}
-
-// One entry for each neighbour, the most telling first.
-function rankNeighbours(edges, travels, taken, wanted, edgesWith) {
+// One entry for each neighbour, the most telling first. `side` is the end of a way that is not here.
+function rankNeighbours(machine, side, declared, travels, last, wanted) {
   const found = new Map();
   const entry = (state) => {
-    if (!found.has(state)) found.set(state, { state, texts: [], times: 0, declared: false });
+    if (!found.has(state)) found.set(state, { state, texts: new Map(), times: 0, declared: false });
     return found.get(state);
   };
-  for (const { state, text } of edges) {
-    entry(state).declared = true;
-    if (text) entry(state).texts.push(text);
+  for (const way of travels) {
+    // A reload may have taken the state away.
+    const state = machine.states.get(way[side]) ?? { name: way[side], colour: "var(--line)" };
+    const each = entry(state);
+    each.texts.set(way.text, (each.texts.get(way.text) ?? 0) + way.times);
+    each.times += way.times;
+    each.taken ||= way === last;
+    each.declared ||= way.isDeclared;
   }
-  for (const [state, { times, causes }] of travels ?? []) {
-    const each = Object.assign(entry(state), { times, taken: state === taken?.state });
-    const first = each.taken && isAsked(taken.visit) ? [causeOf(taken.visit)] : [];
-    const behind = edgesWith(state);
-    const texts = behind.map(({ text }) => text).filter(Boolean);
-    each.declared ||= behind.length > 0;
-    each.texts = [...new Set([...first, ...each.texts, ...texts, ...causes])];
+  for (const { state, text } of declared) {
+    const each = Object.assign(entry(state), { declared: true });
+    if (text && !each.texts.has(text)) each.texts.set(text, 0);
   }
   for (const each of found.values()) {
-    each.wanted = wanted.find((reason) => reason.to === each.state.name);
-    if (each.wanted?.name !== undefined && !each.texts.length)
-      each.texts.push(causeOf(each.wanted));
+    const reason = wanted.find(({ to }) => to === each.state.name);
+    if (reason?.name !== undefined && !each.texts.size) each.texts.set(causeOf(reason), 0);
     each.rank =
-      (each.taken ? 8 : 0) +
-      (each.wanted ? 4 : 0) +
-      (each.times ? 2 : 0) +
-      (each.texts.length ? 1 : 0);
+      (each.taken ? 8 : 0) + (reason ? 4 : 0) + (each.times ? 2 : 0) + (each.texts.size ? 1 : 0);
   }
   return [...found.values()].sort((a, b) => b.rank - a.rank || b.times - a.times);
 }
@@ -126,31 +45,39 @@ class Graph {
   }
 
   render(track, at, focus) {
-    const panel = byId("graph");
     const index = indexAt(track.visits, at);
     const [visit, next] = [track.visits[index], track.visits[index + 1]];
-    const state = focus ?? visit?.state;
-    if (!state) return fill(panel);
+    const state = (focus && visit?.state?.machine.states.get(focus.name)) ?? focus ?? visit?.state;
     const current = state === visit?.state;
+    fill(byId("trail"), state && (current ? this.trail(track, index) : this.detour(track, state)));
+    if (byId("around").hidden) return;
+    if (!state) return void [fill(byId("diagram")), fill(byId("more"))];
     const decision = itemAt(track.whys, at);
     const wanted = current && decision?.kind === "stay" ? decision.why.candidates : [];
-    const { from, to } = travelsOf(track);
-    const came = current && { state: visit.from, visit };
-    const goes = current && next?.from && { state: next.state, visit: next };
-    const ins = rankNeighbours(edgesInto(state), to.get(state), came, [], (other) => edgesBetween(other, state));
-    const outs = rankNeighbours(edgesOutOf(state), from.get(state), goes, wanted, (other) => edgesBetween(state, other));
-
-    const most = Math.max(ins.length, outs.length);
-    const room = Math.max(3, Math.floor((panel.clientHeight - 90) / NODE_PITCH));
-    const rows = most <= room ? Math.max(most, 3) : Math.max(3, room - 3);
-    const pitch = most <= room ? Math.min(56, (room * NODE_PITCH) / rows) : NODE_PITCH;
-    const width = panel.clientWidth - 28;
-    fill(
-      panel,
-      current ? this.trail(track, index) : this.detour(track, state),
-      this.diagram(state, current, ins.slice(0, rows), outs.slice(0, rows), { rows, pitch, width }),
-      element("div.more", this.more("in", ins.slice(rows)), this.more("out", outs.slice(rows))),
+    const travels = travelsOf(track);
+    const [came, goes] = [visit, next].map(
+      (each) => current && each?.from && travels.get(wayOf(each).key),
     );
+    const through = (side) => [...travels.values()].filter((way) => way[side] === state.name);
+    const { machine } = state;
+    const entrances = waysInto(state).map(({ holder, text }) => ({
+      state: holder === machine ? ANY_STATE : holder,
+      text,
+    }));
+    const ins = rankNeighbours(machine, "from", entrances, through("to"), came, []);
+    const outs = rankNeighbours(
+      machine,
+      "to",
+      waysOutOf(state, track.isLayer),
+      through("from"),
+      goes,
+      wanted,
+    );
+
+    const room = Math.max(8, Math.floor(byId("around").clientHeight / NODE_PITCH));
+    const rows = Math.max(ins.length, outs.length) <= room ? room : room - 4;
+    this.diagram(state, current, ins.slice(0, rows), outs.slice(0, rows));
+    fill(byId("more"), this.more("in", ins.slice(rows)), this.more("out", outs.slice(rows)));
   }
 
   trail(track, index) {
@@ -172,17 +99,17 @@ class Graph {
   detour(track, state) {
     const back = element("button", "back to the current state");
     back.onclick = () => this.actions.focus(null);
-    if (!track.visits.some((visit) => visit.state === state)) {
+    const visits = track.visits.filter((visit) => visit.state?.name === state.name);
+    if (!visits.length) {
       return element("div.trail", back, element("span.faint", `${track.label} is never here`));
     }
     const seek = element("button", "go to a visit ▸");
-    const visits = track.visits.filter((visit) => visit.state === state);
     seek.onclick = () => this.actions.visit(nextOf(visits, null, this.actions.at, 1));
     return element("div.trail", back, seek);
   }
 
   link(state) {
-    if (state === ANY_STATE) return element("span.chip.any", state.name);
+    if (!state.machine) return element("span.chip.any", state.name);
     const link = chip(state, "button");
     link.onclick = () => this.actions.focus(leafOf(state.machine, state.name));
     return link;
@@ -198,25 +125,37 @@ class Graph {
     );
   }
 
-  diagram(state, current, ins, outs, { rows, pitch, width }) {
-    const height = rows * pitch;
-    const svg = svgElement("svg", { width, height });
-    const diagram = element("div.diagram", svg, this.centre(state, current));
-    diagram.style.height = `${height}px`;
-    for (const [side, entries] of [
-      ["in", ins],
-      ["out", outs],
-    ]) {
-      entries.forEach((entry, index) => {
-        const offset = index - (entries.length - 1) / 2;
-        const y = height / 2 + offset * pitch;
-        const hub = height / 2 - 6 + offset * Math.min(8, 44 / entries.length);
-        if (side === "in") svg.append(this.arrow(entry, width * 0.28, y - 6, width * 0.36, hub));
-        else svg.append(this.arrow(entry, width * 0.64, hub, width * 0.72, y - 6));
-        diagram.append(this.node(entry, side, y));
+  // The browser wraps the words and places the boxes. The arrows then join them where they are.
+  diagram(state, current, ins, outs) {
+    const diagram = byId("diagram");
+    const column = (side, entries) =>
+      element(
+        `div.${side}s`,
+        entries.map((each) => this.node(each, side)),
+      );
+    fill(
+      diagram,
+      this.centre(state, current),
+      column("in", ins),
+      column("out", outs),
+      svgElement("svg", {}),
+    );
+    const [centre, left, right, svg] = diagram.children;
+    const origin = diagram.getBoundingClientRect();
+    const boxOf = (each) => {
+      const { x, y, width, height } = each.getBoundingClientRect();
+      return { left: x - origin.x, right: x + width - origin.x, y: y + height / 2 - origin.y };
+    };
+    const middle = boxOf(centre);
+    const arrows = (entries, nodes) =>
+      entries.map((entry, index) => {
+        const end = boxOf(nodes.children[index].firstChild);
+        const hub =
+          middle.y + (index - (entries.length - 1) / 2) * Math.min(8, 44 / entries.length);
+        if (nodes === left) return this.arrow(entry, end.right + 3, end.y, middle.left - 3, hub);
+        return this.arrow(entry, middle.right + 3, hub, end.left - 3, end.y);
       });
-    }
-    return diagram;
+    fill(svg, arrows(ins, left), arrows(outs, right));
   }
 
   centre(state, current) {
@@ -244,12 +183,11 @@ class Graph {
     return centre;
   }
 
-  node({ state, texts, times }, side, y) {
-    const text = (times > 1 ? `${grouped(times)}× ` : "") + texts.join(" | ");
-    const node = element(`div.node.${side}`, this.link(state), element("small", text));
-    node.title = visible(text);
-    node.style.top = `${y - 16}px`;
-    return node;
+  node({ state, texts, times }, side) {
+    const lines = [...texts].map(([text, count]) =>
+      element("small", times > 1 && count > 0 && `${grouped(count)}× `, text),
+    );
+    return element(`div.node.${side}`, this.link(state), lines);
   }
 
   arrow({ taken, times, declared }, x1, y1, x2, y2) {

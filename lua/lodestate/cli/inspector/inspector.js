@@ -3,44 +3,67 @@
 const ADDRESS_INTERVAL = 350; // milliseconds; browsers limit how often the address may change
 
 class Inspector {
-  constructor(trace, isLive) {
+  // `host` is the page that shows it:
+  //   isLive        whether the trace may still grow
+  //   keys          the element within which keys count; without it, the inspector has the window
+  //                 and the address to itself
+  //   pictureOf     gives the picture of a track's whole machine
+  //   togglePlay    optionally plays and pauses in place of the inspector
+  //   onGo, onBox   optionally hear of a new position, and of a click on a state in that picture
+  constructor(trace, host) {
+    this.host = host;
+    this.graph = new Graph(this);
+    this.machine = new MachineView(this);
+    this.events = new EventList(this);
+    this.problems = new ProblemList(this);
+    this.isWhole = false;
+    this.playing = 0;
+    this.open(trace);
+    listenToKeys(this, host.keys ?? window);
+    listenToFields(this);
+    listenToPointer(this);
+    addEventListener("resize", () => this.render());
+    matchMedia("(prefers-color-scheme: dark)").onchange = () => this.render();
+    if (host.keys) return;
+    addEventListener("hashchange", () => this.readAddress());
+    this.readAddress();
+  }
+
+  // Takes another trace. It must have an agent.
+  open(trace) {
     this.trace = trace;
     this.timeline = new Timeline(trace);
-    this.graph = new Graph(this);
-    this.events = new EventList(this);
-    this.problems = new ProblemList(trace, this);
-    this.track = trace.agents[0];
+    this.track = trace.tracks.get(this.track?.id) ?? trace.agents[0];
     this.focused = null;
     this.visited = null; // the event that a link or a search led to
     this.found = [];
-    this.playing = 0;
+    this.isFollowing = this.host.isLive;
     const { visits } = this.track;
-    this.at = isLive ? trace.last : (visits[1] ?? visits[0]).at;
+    this.at = this.isFollowing ? trace.last : (visits[1] ?? visits[0]).at;
     // The first view is close enough to read the names.
     const readable = visits[Math.ceil(this.timeline.scale.width / 80) + 1];
     if (readable) this.timeline.show(visits[0].at, readable.at - visits[0].at);
     this.problems.refresh();
-    listenToKeys(this);
-    listenToFields(this);
-    listenToPointer(this);
-    addEventListener("resize", () => this.render());
-    addEventListener("hashchange", () => this.readAddress());
-    matchMedia("(prefers-color-scheme: dark)").onchange = () => this.render();
-    this.readAddress();
   }
 
   render() {
     const { track, at } = this;
     this.timeline.render(track, at);
     this.graph.render(track, at, this.focused);
+    if (this.isWhole) this.machine.render(track, at);
     renderWhy(track, at, this);
     this.events.render(track, at);
-    this.problems.render(this.visited);
+    this.problems.render();
     this.showPlace();
-    this.addressTimer ||= setTimeout(() => {
-      this.addressTimer = 0;
-      history.replaceState(null, "", this.addressOf(this.at, this.track));
-    }, ADDRESS_INTERVAL);
+    if (!this.host.keys)
+      this.addressTimer ||= setTimeout(() => this.writeAddress(), ADDRESS_INTERVAL);
+  }
+
+  // A page that keeps up with a game names no tick, so that it keeps up again after a reload.
+  writeAddress() {
+    clearTimeout(this.addressTimer);
+    this.addressTimer = 0;
+    history.replaceState(null, "", this.addressOf(this.isFollowing ? null : this.at));
   }
 
   showPlace() {
@@ -48,8 +71,12 @@ class Inspector {
     const { number, play } = trace.ticks.at(at);
     if (document.activeElement !== byId("tick")) byId("tick").value = number;
     byId("scrubber").setAttribute("aria-valuenow", number);
-    byId("live").setAttribute("aria-pressed", at >= trace.last);
-    fill(byId("time"), seconds(trace.timeAt(at, this.track)), play > 1 && ` · play ${play}`);
+    byId("live").setAttribute("aria-pressed", this.isFollowing);
+    fill(byId("time"), seconds(trace.timeAt(at, this.track)));
+    const plays = trace.ticks.plays.get(number).length;
+    fill(byId("other-play"), `play ${play} of ${plays}`);
+    byId("other-play").hidden = !trace.ticks.jumps.length;
+    byId("other-play").disabled = plays === 1;
     const index = found.indexOf(this.visited);
     const count =
       index < 0 ? `${grouped(found.length)} found` : `${index + 1} of ${grouped(found.length)}`;
@@ -63,9 +90,11 @@ class Inspector {
 
   // After a rewind a tick is played again, and `play` says which time is meant.
   addressOf(at, track = this.track) {
-    const tick = this.trace.ticks.at(at);
     const link = new URLSearchParams({ agent: track.agent.id });
     if (track.isLayer) link.set("layer", track.name);
+    if (this.isWhole) link.set("view", "whole");
+    if (at === null) return `#${link}`;
+    const tick = this.trace.ticks.at(at);
     link.set("tick", tick.number);
     if (tick.play > 1) link.set("play", tick.play);
     if (at !== tick.at) link.set("step", at - tick.at);
@@ -79,8 +108,10 @@ class Inspector {
     const track = tracks.get(layer === null ? Number(id) : `${id}.${layer}`);
     const number = Math.floor(parseFloat(tick));
     const entry = ticks.plays.get(number)?.[(link.get("play") ?? 1) - 1];
-    const nearest = Number.isNaN(number) ? this.at : ticks.nearest("number", number, this.at).at;
+    const usual = this.host.isLive ? this.trace.last : this.at;
+    const nearest = Number.isNaN(number) ? usual : ticks.nearest("number", number, this.at).at;
     const step = Number(link.get("step") ?? parseFloat(tick) - number) || 0;
+    this.setWhole(link.get("view") === "whole");
     this.go(entry ? entry.at + step : nearest, track);
     const missing = [
       id !== null && !track && (layer === null ? `agent ${id}` : `layer ${layer} in agent ${id}`),
@@ -101,19 +132,50 @@ class Inspector {
     this.at = clamp(at, this.trace.first, this.trace.last);
     this.focused = null;
     if (this.visited?.at !== this.at) this.visited = null;
+    this.isFollowing = this.host.isLive && this.at >= this.trace.last && !this.visited;
     this.complain("");
     this.timeline.follow(this.at);
     this.render();
+    this.host.onGo?.();
   }
 
+  goToEnd() {
+    this.pause();
+    this.visited = null;
+    this.go(this.trace.last);
+  }
+
+  goToOtherPlay(direction) {
+    const { number, play } = this.trace.ticks.at(this.at);
+    const plays = this.trace.ticks.plays.get(number);
+    this.go(plays.at((play - 1 + direction) % plays.length).at);
+  }
+
+  // Follows a link. The browser's Back returns along it.
   visit(event) {
     this.pause();
+    const target = this.addressOf(event.at, event.track);
+    if (!this.host.keys) this.writeAddress();
+    if (!this.host.keys && target !== location.hash) history.pushState(null, "", target);
     this.visited = event;
     this.go(event.at, event.track);
   }
 
+  setWhole(isWhole) {
+    this.isWhole = byId("around").hidden = isWhole;
+    byId("whole").hidden = !isWhole;
+    byId("show-whole").setAttribute("aria-pressed", isWhole);
+    document.body.classList.toggle("whole", isWhole);
+  }
+
+  showWhole(isWhole) {
+    this.setWhole(isWhole);
+    this.render();
+  }
+
   focus(state) {
     this.pause();
+    this.isFollowing &&= !state;
     this.focused = state;
     this.render();
   }
@@ -172,6 +234,7 @@ class Inspector {
   // Plays at the pace of the world's own time, but at least ten ticks a second.
   togglePlay() {
     if (this.playing) return this.pause();
+    if (this.host.togglePlay) return this.host.togglePlay();
     const { trace } = this;
     let [before, owed] = [performance.now(), 0];
     const advance = () => {
@@ -191,12 +254,11 @@ class Inspector {
     return fill(byId("play"), "pause");
   }
 
-  // Takes a running game's new lines. At the end of the trace the page stays at the end.
+  // Takes a running game's new lines. A page that is following stays at the end.
   grow(lines) {
     const { trace, timeline } = this;
-    const wasAtEnd = this.at >= trace.last && !this.visited && !this.focused;
     trace.add(lines);
-    if (wasAtEnd) {
+    if (this.isFollowing) {
       // A young trace fills the view until it is long enough to scroll.
       const span = this.hasZoomed
         ? timeline.span

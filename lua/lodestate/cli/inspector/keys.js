@@ -1,14 +1,17 @@
 // What keys, buttons and the three fields do.
 
-function listenToKeys(page) {
-  const { trace } = page;
+// `scope` is where the focus must be for a key to count.
+function listenToKeys(page, scope) {
   const keys = {
     ArrowLeft: (far) => page.step(far ? -10 : -1),
     ArrowRight: (far) => page.step(far ? 10 : 1),
     ArrowUp: () => page.chooseRow(-1),
     ArrowDown: () => page.chooseRow(1),
-    Home: () => page.go(trace.first),
-    End: () => page.go(trace.last),
+    Home: () => page.go(page.trace.first),
+    End: () => page.goToEnd(),
+    r: () => page.goToOtherPlay(1),
+    R: () => page.goToOtherPlay(-1),
+    g: () => page.showWhole(!page.isWhole),
     p: () => page.jump(-1, page.track.visits),
     n: () => page.jump(1, page.track.visits),
     ",": () => page.jump(-1, page.track.events, page.track.whys),
@@ -26,9 +29,16 @@ function listenToKeys(page) {
     "?": () => byId("keys").showModal(),
     Escape: () => page.focus(null),
   };
-  addEventListener("keydown", (event) => {
+  scope.addEventListener("keydown", (event) => {
     const { key, target } = event;
-    if (byId("keys").open || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (
+      event.defaultPrevented ||
+      byId("keys").open ||
+      event.ctrlKey ||
+      event.metaKey ||
+      event.altKey
+    )
+      return;
     if (target instanceof HTMLInputElement || !Object.hasOwn(keys, key)) return;
     if (key === " " && target instanceof HTMLButtonElement) return; // Space presses the button.
     event.preventDefault();
@@ -37,6 +47,10 @@ function listenToKeys(page) {
   for (const button of document.querySelectorAll("[data-key]")) {
     button.onclick = (event) => keys[button.dataset.key](event.shiftKey);
   }
+  // A button that the pointer has clicked gives up the focus, so that Space still plays and pauses.
+  addEventListener("click", ({ detail, target }) => {
+    if (detail > 0 && scope === window) target.closest?.("button")?.blur();
+  });
   byId("keys").onclick = () => byId("keys").close();
 }
 

@@ -64,8 +64,8 @@ function showTip(page, event) {
 }
 
 function listenToPointer(page) {
-  const { timeline, trace } = page;
   const scrub = (event, mayChoose) => {
+    const { timeline, trace } = page;
     const { track, at, slack, mark } = timeline.pick(event);
     if (mayChoose && mark) return page.visit(mark);
     const chosen = (mayChoose && track) || page.track;
@@ -76,17 +76,18 @@ function listenToPointer(page) {
   onDrag(byId("lanes"), scrub);
   onDrag(byId("axis"), (event) => scrub(event, false));
   onDrag(byId("scrubber"), ({ clientX }) => {
+    const { timeline } = page;
     const at = timeline.whole.at(clientX - byId("scrubber").getBoundingClientRect().left);
     timeline.show(at - timeline.span / 2, timeline.span);
     page.go(snap(page.track, at, 0));
   });
-  byId("labels").onpointerdown = (event) => page.go(page.at, timeline.pick(event).track);
-  byId("rows").onscroll = () => timeline.render(page.track, page.at);
+  byId("labels").onpointerdown = (event) => page.go(page.at, page.timeline.pick(event).track);
+  byId("rows").onscroll = () => page.timeline.render(page.track, page.at);
   byId("lanes").onpointermove = (event) => showTip(page, event);
   byId("lanes").onpointerleave = () => (byId("tip").hidden = true);
   byId("timeline").addEventListener("wheel", (event) => turnWheel(page, event), { passive: false });
 
-  // Drawing replaces elements, and one that is replaced while it is pressed loses its click.
+  // What is pressed must stay where it is until the release, or the click goes astray.
   addEventListener("pointerdown", ({ button }) => (page.isPressed = button === 0), true);
   for (const kind of ["pointerup", "pointercancel", "blur"]) {
     addEventListener(kind, () => (page.isPressed = false));

@@ -1,5 +1,20 @@
 // The list of likely problems. Events that are alike share a row, which leads to each in turn.
 
+// A death outranks a flinch, and the dead take no hits. Both are what a final state is for.
+function isExcusedByDeath({ kind, name, reason, track, at, tick }) {
+  if (kind !== "lost" && kind !== "message") return false;
+  const index = indexAt(track.visits, at);
+  const [visit, next] = [track.visits[index], track.visits[index + 1]];
+  const end = [visit, next?.tick === tick && next].find(
+    (each) => each?.state && isEnd(each.state, track.isLayer),
+  );
+  if (!end) return false;
+  if (kind === "lost") return reason.verdict === "outranked" || reason.verdict === "protected";
+  const { machine } = end.state;
+  const takes = ({ on }) => on?.some(({ message }) => message === name);
+  return end === visit && [machine, ...machine.states.values()].some(takes);
+}
+
 // The gravest come first. `test` picks the events, and `words` says what they have in common.
 const PROBLEMS = [
   { title: "Errors", kind: "error", words: ({ name }) => name.replace(/ #\d+/, "") },
@@ -14,59 +29,59 @@ const PROBLEMS = [
     kind: "lost",
     words: ({ name, reason }) => `to ${name}: ${verdictWords(reason.verdict ?? "")}`,
   },
-  { title: "Unhandled messages", kind: "message", test: ({ handled }) => !handled },
+  { title: "Unhandled messages", kind: "message" },
   {
     title: "Requests that expired",
     kind: "ended",
     // A job that was reached and then not called again has ended as jobs do.
-    test: ({ how, span }) => how === "expired" && !span?.wasReached,
+    test: ({ span }) => !span?.wasReached && !span?.neverHadRoute,
   },
   {
     title: "Requests that never had a route",
     kind: "refused",
-    test: ({ verdict, span }) => verdict === "no_route" && span.neverHadRoute,
+    test: ({ span }) => span.neverHadRoute,
   },
 ];
 
 const MOST_PROBLEM_ROWS = 200; // of each kind; an error's text may never repeat
 
 function findProblems(trace) {
-  const kinds = new Map(PROBLEMS.map((each) => [each.kind, each]));
-  const isProblem = (event) =>
-    kinds.has(event.kind) && (kinds.get(event.kind).test?.(event) ?? true);
-  const all = eventsWhere([...trace.tracks.values(), { events: trace.strayErrors }], isProblem);
-  return PROBLEMS.map(({ title, kind, words = nameOf }) => {
-    const events = all.filter((event) => event.kind === kind);
+  const all = trace.suspects
+    .filter((event) => !isExcusedByDeath(event))
+    .sort((a, b) => a.at - b.at);
+  return PROBLEMS.map(({ title, kind, test = () => true, words = nameOf }) => {
+    const events = all.filter((event) => event.kind === kind && test(event));
     const groups = new Map();
     for (const event of events) {
       const key = words(event);
       if (!groups.has(key)) groups.set(key, []);
-      groups.get(key).push(event);
+      groups.get(key).push(event.began ?? event);
     }
-    const rows = [...groups].sort((a, b) => b[1].length - a[1].length);
+    const agentsOf = (alike) => new Set(alike.map(({ track }) => track?.agent)).size;
+    const rows = [...groups].map(([key, alike]) => ({
+      key,
+      events: alike,
+      agents: agentsOf(alike),
+    }));
+    rows.sort((a, b) => b.events.length - a.events.length);
     return { title, count: events.length, rows };
   }).filter(({ count }) => count > 0);
 }
 
 class ProblemList {
-  constructor(trace, actions) {
-    Object.assign(this, { trace, actions, rows: [], showsAll: new Set() });
+  constructor(actions) {
+    this.actions = actions;
+    this.showsAll = new Set();
+    this.places = new Map(); // the event to which each row led last
   }
 
-  // Looks through the whole trace, so it is called only when that has grown.
+  // Looks at every suspect, so it is called only when the trace has grown.
   refresh() {
-    const kinds = findProblems(this.trace);
-    const count = kinds.reduce((sum, kind) => sum + kind.count, 0);
+    this.kinds = findProblems(this.actions.trace);
+    const count = this.kinds.reduce((sum, kind) => sum + kind.count, 0);
     fill(byId("show-problems"), counted(count, "problem"));
     byId("show-problems").classList.toggle("bad", count > 0);
     if (!this.isChosen) this.show(count > 0);
-    this.rows = [];
-    fill(
-      byId("problems"),
-      element("h2", "Likely problems"),
-      count === 0 && element("p.faint", "None was found."),
-      kinds.map((kind) => this.section(kind)),
-    );
   }
 
   show(isShown) {
@@ -77,6 +92,16 @@ class ProblemList {
   toggle() {
     this.isChosen = true;
     this.show(byId("problems").hidden);
+    byId("problems").scrollIntoView({ block: "nearest" });
+  }
+
+  render() {
+    fill(
+      byId("problems"),
+      element("h2", "Likely problems"),
+      !this.kinds.length && element("p.faint", "None was found."),
+      this.kinds.map((kind) => this.section(kind)),
+    );
   }
 
   // A long kind shows only its commonest rows at first, so that every kind is in sight.
@@ -86,42 +111,35 @@ class ProblemList {
     more.disabled = this.showsAll.has(title);
     more.onclick = () => {
       this.showsAll.add(title);
-      this.refresh();
-      this.actions.render();
+      this.render();
     };
     return element(
       "section",
       element("h3", `${title} · ${grouped(count)}`),
-      shown.map(([words, events]) => this.row(words, events)),
+      shown.map((row) => this.row(`${title} ${row.key}`, row)),
       rows.length > shown.length && more,
     );
   }
 
-  row(words, events) {
-    const place = element("small");
-    const link = element("a", element("span", wrappable(words)), place);
-    link.href = this.actions.addressOf(events[0].at, events[0].track);
+  row(id, { key, events, agents }) {
+    const { actions, places } = this;
+    const index = places.has(id) ? events.indexOf(places.get(id)) : -1;
+    const { track, at } = events[Math.max(0, index)];
+    let place = `${track?.label ?? "the world"} ${actions.trace.ticks.when(at)}`;
+    if (events.length > 1 && index < 0)
+      place = `${counted(events.length, "time")}, ${counted(agents, "agent")}`;
+    else if (events.length > 1) place = `${index + 1} of ${grouped(events.length)}: ${place} ▸`;
+    const link = element("a", element("span", wrappable(key)), element("small", place));
+    link.classList.toggle("now", index >= 0 && events[index] === actions.visited);
+    link.href = actions.addressOf(at, track);
     link.onclick = (click) => {
       click.preventDefault();
-      const index = events.indexOf(this.actions.visited);
-      const step = click.shiftKey ? -1 : 1;
-      this.actions.visit(index < 0 ? events[0] : events.at((index + step) % events.length));
+      places.set(
+        id,
+        index < 0 ? events[0] : events.at((index + (click.shiftKey ? -1 : 1)) % events.length),
+      );
+      actions.visit(places.get(id));
     };
-    const agents = new Set(events.map(({ track }) => track?.agent)).size;
-    this.rows.push({ link, place, events, agents });
     return link;
-  }
-
-  render(visited) {
-    for (const { link, place, events, agents } of this.rows) {
-      const index = visited ? events.indexOf(visited) : -1;
-      const { track, at } = events[Math.max(0, index)];
-      const where = `${track?.label ?? "the world"} ${this.trace.ticks.when(at)}`;
-      link.classList.toggle("now", index >= 0);
-      if (events.length === 1) fill(place, where);
-      else if (index < 0)
-        fill(place, `${counted(events.length, "time")}, ${counted(agents, "agent")}`);
-      else fill(place, `${index + 1} of ${grouped(events.length)}: ${where} ▸`);
-    }
   }
 }

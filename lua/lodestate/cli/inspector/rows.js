@@ -59,8 +59,9 @@ class RowPainter {
       const [ink, height] = kind === "cue" ? [inks.accent, 9] : [inks.text, 5];
       if (at >= scale.from) this.box(ink, left - 1, top + 2, 3, height);
     });
-    scale.sample(track.faults, this.trace.end, ({ at }, left) => {
-      if (at >= scale.from) this.box(inks.bad, left - 3, top + 1, 7, 6);
+    scale.sample(track.faults, this.trace.end, (fault, left) => {
+      if (fault.at >= scale.from && !isExcusedByDeath(fault))
+        this.box(inks.bad, left - 3, top + 1, 7, 6);
     });
   }
 

@@ -9,21 +9,43 @@ function visible(text) {
   );
 }
 
-// element("td.faint", "text", child); children that are null, undefined or false are left out.
+// Children that are null, undefined or false are left out.
+const nodesOf = (children) =>
+  children
+    .flat(Infinity)
+    .filter((child) => child !== false && child != null)
+    .map((child) => (child instanceof Node ? child : new Text(visible(child))));
+
+// element("td.faint", "text", child)
 function element(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const made = document.createElement(tag);
-  made.className = classes.join(" ");
-  fill(made, ...children);
+  if (classes.length) made.className = classes.join(" ");
+  for (const node of nodesOf(children)) made.append(node);
   return made;
 }
 
+// Gives a parent these children by changing only what differs, so a selection or the focus survives.
 function fill(parent, ...children) {
-  parent.replaceChildren();
-  for (const child of children.flat(Infinity)) {
-    if (child instanceof Node) parent.append(child);
-    else if (child !== false && child != null) parent.append(visible(child));
+  const [before, after] = [[...parent.childNodes], nodesOf(children)];
+  after.forEach((node, index) => {
+    const old = before[index];
+    if (!old) parent.append(node);
+    else if (old.nodeName !== node.nodeName) old.replaceWith(node);
+    else if (node instanceof Element) makeAlike(old, node);
+    else if (old.data !== node.data) old.data = node.data;
+  });
+  for (const old of before.slice(after.length)) old.remove();
+}
+
+function makeAlike(old, model) {
+  for (const name of old.getAttributeNames())
+    if (!model.hasAttribute(name)) old.removeAttribute(name);
+  for (const { name, value } of model.attributes) {
+    if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
+  old.onclick = model.onclick;
+  fill(old, [...model.childNodes]);
 }
 
 const grouped = (number) => String(number).replace(/\B(?=(\d{3})+$)/g, ",");
@@ -67,26 +89,26 @@ function chip(state, tag = "span") {
   return made;
 }
 
+/** @param {{ when?: string | boolean, unless?: string[] }} guarded */
+const guardText = ({ when, unless }) =>
+  [when === true ? "when()" : when, unless && `unless ${unless.join(", ")}`]
+    .filter(Boolean)
+    .join(", ");
+
 function ruleText({ when, after, steady, finished, unless }) {
   const parts = [
-    when === true ? "when()" : when,
+    guardText({ when }),
     after && `after ${after} s`,
     steady && `for ${steady} s`,
     finished && "finished",
-    unless && `unless ${unless.join(", ")}`,
+    guardText({ unless }),
   ];
   return parts.filter(Boolean).join(", ") || "always";
 }
 
-// The rule that a reason names by its state and number.
-function ruleOf(machine, reason) {
-  const source = reason.state === undefined ? machine : machine.states.get(reason.state);
-  return source?.rules?.[reason.rule - 1];
-}
-
-function causeOf({ cause, name, why, state }) {
-  const winner = cause === "rule" && why?.candidates.find((each) => each.verdict === "moves");
-  const rule = winner && ruleOf(state.machine, winner);
+function causeOf(visit) {
+  const { cause, name } = visit;
+  const rule = cause === "rule" && wayOf(visit).rule;
   if (rule) return `rule ${name} (${ruleText(rule)})`;
   return name == null ? cause : `${cause} ${name}`;
 }

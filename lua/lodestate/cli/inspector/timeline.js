@@ -126,7 +126,9 @@ class Timeline {
 
   label({ track, at: top, height, lanes, series }, chosen, at) {
     const state = itemAt(track.visits, at)?.state;
-    const name = element("b", track.name ?? track.label);
+    // A long name is cut short, but never the agent's number.
+    const number = !track.isLayer && element("span.number", ` #${track.id}`);
+    const name = element("b", element("span", track.name ?? track.machine.name), number);
     const values = series.map(({ kind, name: key, items }, index) => {
       const value = itemAt(items, at)?.value;
       const line = element(

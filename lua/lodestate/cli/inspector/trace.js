@@ -4,9 +4,21 @@
 const MARKED = new Set(["message", "sends", "cue", "agent"]);
 const FAULTS = new Set(["oscillated", "backlog", "error", "lost"]);
 
-function readMachine(description, colours) {
-  const machine = { ...description, name: description.name ?? "agent", states: new Map() };
-  for (const state of description.states) {
+// The kinds of event that may be a likely problem, and how to tell.
+const SUSPECTS = {
+  ended: ({ how }) => how === "expired",
+  refused: ({ verdict }) => verdict === "no_route",
+};
+
+// A number that has changed in so many ticks in a row gets one event for the rest of them.
+const DRIFT_TICKS = 4;
+
+// The engine notices an oscillation at its seventh move.
+const MOVES_TO_OSCILLATE = 7;
+
+function readMachine(number, line, colours) {
+  const machine = { ...line, number, line, name: line.name ?? "agent", states: new Map() };
+  for (const state of line.states) {
     if (!colours.has(state.name)) colours.set(state.name, colourOf(colours.size));
     machine.states.set(state.name, { ...state, machine, colour: colours.get(state.name) });
   }
@@ -91,14 +103,20 @@ const EVENT_READERS = {
   },
 
   sent(trace, event, { 2: name, 3: number, 4: delay, 5: from }) {
-    if (event.track.letters.has(number)) return;
+    const { track } = event;
+    if (track.letters.has(number)) return;
     const letter = { sent: event, delay: flicksOf(delay), from, end: null };
     const sender = trace.tracks.get(from);
     Object.assign(event, { name, letter });
-    event.track.letters.set(number, letter);
-    event.track.inbox.push(event);
-    letter.wasFound = trace.arriving === event.track;
-    if (sender && sender !== event.track) {
+    track.letters.set(number, letter);
+    track.inbox.push(event);
+    letter.wasFound = trace.arriving === track;
+    const earlier = letter.wasFound ? track.earlierLetter(name, number) : undefined;
+    letter.origin = earlier?.origin ?? letter;
+    track.numbered.set(number, letter);
+    if (earlier?.end === track.visits.at(-1)) earlier.next = letter;
+    if (earlier) return;
+    if (sender && sender !== track) {
       letter.sends = trace.item(sender, { kind: "sends", name, letter });
       trace.addEvent(letter.sends);
     }
@@ -125,12 +143,19 @@ const EVENT_READERS = {
   },
 
   param(trace, event, { 2: name, 3: value }) {
-    const last = event.track.seriesOf("param", name).items.at(-1);
-    Object.assign(event, { name, value, isArrival: trace.arriving === event.track });
-    trace.setValue(event.track, "param", name, event);
-    // A number that changes in every tick would drown the other events.
-    const isDrifting = typeof value === "number" && last?.kind && event.at - last.tick.at <= 1;
-    if (!event.isArrival && !isDrifting) trace.addEvent(event);
+    const series = event.track.seriesOf("param", name);
+    const last = series.items.at(-1);
+    event.name = name;
+    event.value = value;
+    event.isArrival = trace.arriving === event.track;
+    series.add(event);
+    const ticks = last && !last.isArrival ? event.tick.at - last.tick.at : Infinity;
+    const isInRow = typeof value === "number" && ticks <= 1 && !event.isArrival;
+    series.streak = isInRow ? series.streak + ticks : 0;
+    if (series.streak < DRIFT_TICKS) series.drift = null;
+    if (series.drift) series.drift.until = event;
+    else if (!event.isArrival) trace.addEvent(event);
+    if (series.streak >= DRIFT_TICKS) series.drift ??= event;
   },
 
   trigger(trace, event, { 2: name, 3: how }) {
@@ -150,7 +175,9 @@ const EVENT_READERS = {
   },
 
   oscillated(trace, event, { 2: from, 3: to }) {
-    trace.addEvent(Object.assign(event, { between: [from, to] }));
+    const { visits } = event.track;
+    const began = visits[Math.max(0, visits.length - MOVES_TO_OSCILLATE)];
+    trace.addEvent(Object.assign(event, { between: [from, to], began }));
   },
 
   backlog(trace, event, { 2: count }) {
@@ -182,15 +209,21 @@ class Trace {
     this.agents = [];
     this.defined = { machine: new Map(), reason: new Map(), why: new Map() };
     this.colours = new Map();
-    this.strayErrors = []; // those of no recorded agent
+    this.lines = [];
+    this.suspects = []; // the events that may be problems, with the errors of no recorded agent
     this.steps = new Map(); // by agent, for the tick or the gap between ticks that is being read
     this.phase = 0; // counts those ticks and gaps
     this.moves = 0;
     this.version = 0; // for the views' caches
   }
 
+  // A number stands for the earlier line with that index.
   add(lines) {
-    for (const line of lines) this.read(line);
+    for (const given of lines) {
+      const line = typeof given === "number" ? this.lines[given] : given;
+      this.lines.push(line);
+      this.read(line);
+    }
     this.version++;
     this.agents.sort((a, b) => a.id - b.id);
     this.first = this.ticks.list[0]?.at ?? 0;
@@ -232,7 +265,7 @@ class Trace {
     } else if (kind === "at") {
       this.time = flicksOf(id);
     } else if (kind === "machine") {
-      this.defined.machine.set(id, readMachine(value, this.colours));
+      this.defined.machine.set(id, readMachine(id, value, this.colours));
     } else if (kind === "reason") {
       this.defined.reason.set(id, value);
     } else if (kind === "why") {
@@ -241,7 +274,7 @@ class Trace {
       }
       this.defined.why.set(id, value);
     } else if (kind === "error" && id === null) {
-      this.strayErrors.push({ kind, at: this.tick.at, text: value, name: value.split("\n", 1)[0] });
+      this.suspects.push({ kind, at: this.tick.at, text: value, name: value.split("\n", 1)[0] });
     } else if (kind !== "end") {
       const track = this.tracks.get(id) ?? this.addTrack(id);
       if (kind === "agent") this.arriving = track;
@@ -291,7 +324,9 @@ class Trace {
   addEvent(event) {
     const { events, marks, faults } = event.track;
     if (events.length > 0 && MARKED.has(event.kind)) marks.push(event);
-    if (FAULTS.has(event.kind) || event.handled === false) faults.push(event);
+    const isFault = FAULTS.has(event.kind) || event.handled === false;
+    if (isFault) faults.push(event);
+    if (isFault || SUSPECTS[event.kind]?.(event)) this.suspects.push(event);
     events.push(event);
   }
 
@@ -308,6 +343,7 @@ class Trace {
     const { track } = event;
     track.closeAllRequests(event);
     for (const letter of track.letters.values()) letter.end = event;
+    track.interrupted = [...track.letters.values()];
     track.letters.clear();
     for (const layer of track.layers.filter(({ state }) => state)) {
       const ending = this.item(layer, { kind: "removed", withVisit: event });
@@ -333,8 +369,15 @@ class Trace {
   setWhy(event, number) {
     const { track } = event;
     const why = this.defined.why.get(number);
+    const subset = track.whys.at(-1)?.why.subset;
     event.why = why;
     track.whys.push(event);
+    if (subset !== undefined && subset !== why.subset && this.arriving !== track) {
+      const change = this.item(track, new Item("subset"));
+      change.name = why.subset;
+      if (event.kind === "move") change.step = event.step;
+      this.addEvent(change);
+    }
     if (!track.open.length) return;
     why.requests ??= new Map(
       why.candidates.filter(({ cause }) => cause === "request").map((each) => [each.name, each]),

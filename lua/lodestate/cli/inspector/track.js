@@ -37,6 +37,8 @@ class Series {
   constructor(kind, name) {
     Object.assign(this, { kind, name, items: [], low: Infinity, high: -Infinity });
     this.varies = false;
+    this.streak = 0; // the ticks in a row in which it has changed
+    this.drift = null; // the event that stands for the rest of a long streak
   }
 
   add(item) {
@@ -65,6 +67,8 @@ class Track {
     this.faults = []; // those that it flags in red, over the others
     this.inbox = []; // each message that was sent to it
     this.letters = new Map(); // those that are on their way, by number
+    this.numbered = new Map(); // the last that had each number
+    this.interrupted = []; // those that were on their way at the last rewind, reload or restore
     this.lanes = []; // of request spans, which never overlap within a lane
     this.open = [];
     this.series = new Map();
@@ -87,6 +91,18 @@ class Track {
     const key = `${kind} ${name}`;
     if (!this.series.has(key)) this.series.set(key, new Series(kind, name));
     return this.series.get(key);
+  }
+
+  // The message that one is, which the agent has when it arrives. A rewind keeps numbers, and a
+  // reload keeps the order. A save may come from another game, so nothing is known of its messages.
+  earlierLetter(name, number) {
+    const { cause } = this.visits.at(-1);
+    const isSame = (letter) => letter?.sent.name === name;
+    const numbered = this.numbered.get(number);
+    if (cause === "rewind") return isSame(numbered) ? numbered : undefined;
+    const left =
+      cause === "reload" ? this.interrupted.filter((each) => isSame(each) && !each.next) : [];
+    return left.sort((a, b) => a.sent.time + a.delay - b.sent.time - b.delay)[0];
   }
 
   openRequest(event) {

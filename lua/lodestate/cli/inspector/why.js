@@ -1,5 +1,12 @@
 // The why panel: the decision that made a move, and what agent:why() would say at this position.
 
+const COUNTDOWN_WORDS = {
+  trigger: (name) => `trigger ${name} expires`,
+  opens: (name) => `window ${name} opens`,
+  closes: (name) => `window ${name} closes`,
+  cue: (name) => `a cue of ${name} fires`,
+};
+
 function reasonName(reason) {
   const { cause, name, rule, state, to } = reason;
   const kind = cause === "rule" ? `${state ?? "any-state"} rule ${rule}` : cause;
@@ -94,6 +101,27 @@ function valueList(track, at) {
   return values.some(Boolean) && element("p.values", values);
 }
 
+// What will happen by time alone.
+function countdownList(track, at, why, spent, trace) {
+  const pause = itemAt(track.series.get("paused paused")?.items ?? [], at);
+  const pauseLeft =
+    pause?.value && pause.length && pause.time + flicksOf(pause.length) - trace.timeAt(at, track);
+  const countdowns = [
+    pauseLeft > 0 && `the pause ends in ${seconds(pauseLeft)}`,
+    ...(why.countdowns ?? []).map(({ kind, name, until }) => {
+      const left = seconds(Math.max(0, flicksOf(until ?? 0) - spent));
+      return `${COUNTDOWN_WORDS[kind]?.(name) ?? name} in ${left}`;
+    }),
+  ].filter(Boolean);
+  return (
+    countdowns.length > 0 &&
+    element(
+      "p.countdowns",
+      countdowns.map((words) => element("span", words)),
+    )
+  );
+}
+
 // Format 1 has no running times, so its words are those of the tick in which they were noted.
 function timeFacts(trace, why, spent) {
   if (trace.format === 1)
@@ -132,6 +160,7 @@ function standingSection(track, visit, at, actions) {
       why.paused && element("span.paused", "paused"),
     ),
     valueList(track, at),
+    countdownList(track, at, why, spent, trace),
     noted && !candidates.length && element("p", "Nothing asks for a move."),
     element(
       "table",

@@ -1,0 +1,97 @@
+// What the graph, the events and the problems say is true.
+const assert = require("node:assert/strict");
+const { it } = require("node:test");
+const user = require("./support/session");
+
+const events = () => user.texts("#event-rows > div");
+const found = async (query) => {
+  await user.enter("#find", query);
+  return user.text("#events .now");
+};
+
+it("draws no way out of a final state", async () => {
+  await user.openExample("brawler", "#agent=2&tick=300");
+  assert.equal(await user.text(".centre b, .node.out"), "knocked_out");
+});
+
+it("draws a message's way with the guard that is tried before it", async () => {
+  await user.openExample("brawler", "#agent=2&tick=156");
+  assert.ok(
+    (await user.texts(".node.out")).includes("hurtmessage hit, but not if has('armoured')"),
+  );
+});
+
+it("counts the moves of each cause apart", async () => {
+  await user.open("causes", "#tick=0");
+  assert.deepEqual(await user.texts(".node.out:first-child small"), [
+    "2× request down",
+    "1× request hide",
+  ]);
+});
+
+it("does not call a death that outranks a flinch a problem", async () => {
+  await user.openExample("brawler", "#agent=2&tick=300");
+  assert.match(await user.text("#why .lost"), /hurt.*outranked/);
+  assert.equal(await user.text("#show-problems"), "0 problems");
+});
+
+it("follows a message through a reload and a rewind", async () => {
+  await user.open("patched", "#tick=7");
+  const way = /from the host, sent after tick 1, delivered at tick 11$/;
+  assert.match(await user.text("#why .messages .words"), way);
+  await user.press("r");
+  assert.match(await user.text("#why .messages .words"), way);
+  await user.type("#find", "knock");
+  assert.equal(await user.text("#found"), "2 found", "one sending and one delivery");
+  assert.match(await found("delivered"), /message knock from the host, sent after tick 1/);
+});
+
+it("knows after a reload that a state was visited", async () => {
+  await user.open("patched", "#tick=6");
+  await user.click(".node.in .chip", "off");
+  await user.click("#trail button", "go to a visit");
+  assert.equal(await user.place(), "0: lamp #1 is in off");
+});
+
+it("lists a number that changes in two ticks in a row, or just after a rewind", async () => {
+  await user.open("patched", "#tick=6");
+  const changes = (await events()).flatMap((row) => row.match(/watts = \d+$/) ?? []);
+  assert.deepEqual(changes.slice(0, 3), ["watts = 5", "watts = 6", "watts = 7"]);
+});
+
+it("gives one event to the rest of a number that changes in every tick", async () => {
+  await user.open("patched");
+  await user.press("End");
+  assert.match(
+    (await events()).at(-1),
+    /watts = 105, and changes in every tick, to 130 after tick 39$/,
+  );
+});
+
+it("shows the corrected input of netplay", async () => {
+  await user.openExample("netplay", "#agent=2");
+  await user.enter("#find", "#2 stick");
+  assert.match(await user.text("#events .now"), /stick = 1/);
+  assert.match(await user.text("#other-play"), /^play 2 of/);
+});
+
+it("has an event for a change of subset, and finds it by the subset's name", async () => {
+  await user.open("patched");
+  assert.match(await found("broken"), /subset broken/);
+  assert.equal(await user.tick(), 10);
+});
+
+it("finds the move into a parent by the parent's name", async () => {
+  await user.open("patched");
+  await user.press("Home");
+  assert.match(await found("lit"), /→ dim by transit/);
+});
+
+it("counts a timed pause down", async () => {
+  await user.openTrace("tests/lua/fixtures/format-2.jsonl", "#agent=2&tick=7");
+  const left = async () =>
+    parseFloat((await user.text("#why .countdowns")).match(/^the pause ends in (.*) s$/)[1]);
+  const before = await left();
+  await user.press("ArrowRight");
+  assert.equal((before - (await left())).toFixed(2), "0.25");
+});
