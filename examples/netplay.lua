@@ -12,16 +12,8 @@ local Fighter, populate = assert(loadfile(folder .. "brawler.lua"))("as a module
 
 local FRAMES, CHECK_EVERY = 360, 60
 local RING = 10 -- more frames than any input can be late
+local OWNERS = { owners = true } -- snapshots and hashes cover the fighters too
 local OTHER = { left = "right", right = "left" }
-
-local function copy_into(to, from)
-  for key in pairs(to) do
-    to[key] = nil
-  end
-  for key, value in pairs(from) do
-    to[key] = value
-  end
-end
 
 local Game = {}
 Game.__index = Game
@@ -32,36 +24,18 @@ local function new_game(side)
   game.inputs = { left = {}, right = {} } -- by frame, with false for no button
   game.confirmed = 0 -- the other player's input is known up to this frame
   game.predicted, game.hashes, game.ring = {}, {}, {}
-  for index = 1, RING do
-    game.ring[index] = { left = {}, right = {} }
-  end
   return setmetatable(game, Game)
-end
-
--- Lodestate copies what it owns. The owners are the game's to copy.
-function Game:keep(frame)
-  local kept = self.ring[frame % RING + 1]
-  kept.snapshot = self.world:snapshot(kept.snapshot)
-  copy_into(kept.left, self.scene.left:owner())
-  copy_into(kept.right, self.scene.right:owner())
-end
-
-function Game:go_back_to(frame)
-  local kept = self.ring[frame % RING + 1]
-  self.world:rewind(kept.snapshot)
-  copy_into(self.scene.left:owner(), kept.left)
-  copy_into(self.scene.right:owner(), kept.right)
 end
 
 function Game:play(frame)
   local scene, remote = self.scene, OTHER[self.side]
-  self:keep(frame)
+  self.ring[frame % RING] = self.world:snapshot(self.ring[frame % RING], OWNERS)
   self.predicted[frame] = self.inputs[remote][math.min(frame, self.confirmed)] or false
   local buttons = { [self.side] = self.inputs[self.side][frame], [remote] = self.predicted[frame] }
   scene.press(scene.left, buttons.left or nil)
   scene.press(scene.right, buttons.right or nil)
   self.world:tick(scene.dt)
-  self.hashes[frame] = frame % CHECK_EVERY == 0 and self.world:hash() or nil
+  self.hashes[frame] = frame % CHECK_EVERY == 0 and self.world:hash(OWNERS) or nil
 end
 
 -- Takes the packets that have arrived, and plays again from the first wrong prediction.
@@ -75,7 +49,7 @@ function Game:receive(link, now)
     end
   end
   if first_wrong then
-    self:go_back_to(first_wrong)
+    self.world:rewind(self.ring[first_wrong % RING])
     for frame = first_wrong, last_played do
       self:play(frame)
     end

@@ -1393,6 +1393,9 @@ LODE_API void lode_snapshot_destroy(lode_snapshot *snapshot);
 /* Writes the first `capacity` of all agents' and layers' lode_agent_memory, and returns how many
  * there are. A snapshot keeps these numbers; what they stand for is the host's to copy. */
 LODE_API size_t lode_world_memories(const lode_world *world, lode_data *memories, size_t capacity);
+/* The same, but it writes the agent or layer that has each of those memories. */
+LODE_API size_t lode_world_memory_holders(const lode_world *world, lode_agent *holders,
+                                          size_t capacity);
 
 typedef struct lode_rewound {
     const lode_agent *vanished;  /* spawned since the snapshot; these handles are stale */

@@ -26,7 +26,10 @@
 #include "api/save/rollback.c"
 #include "api/save/save.c"
 #include "api/save/table_reader.c"
+#include "api/save/table_walk.c"
 #include "api/save/table_writer.c"
+#include "api/save/value_reader.c"
+#include "api/save/value_writer.c"
 
 #include "api/agent_control.c"
 #include "api/agent_ffi.c"

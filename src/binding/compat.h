@@ -69,6 +69,14 @@ static inline const void *compat_string_address(lua_State *L, int index)
 #endif
 }
 
+#if LUA_VERSION_NUM >= 503
+#define COMPAT_HAS_INTEGERS true
+#define compat_is_integer(L, index) (lua_isinteger(L, index) != 0)
+#else
+#define COMPAT_HAS_INTEGERS false
+#define compat_is_integer(L, index) false
+#endif
+
 /* A whole number becomes an integer where Lua has them, so that 3 does not print as 3.0. */
 static inline void compat_push_number(lua_State *L, double value)
 {

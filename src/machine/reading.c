@@ -271,7 +271,7 @@ bool lode_machine_allows(const lode_machine *machine, lode_id subset_id, lode_id
 
 static const rename_table *renames_of(const lode_machine *machine, lode_renamed_kind kind)
 {
-    bool has_any = machine && machine->renamed && (size_t)kind <= LODE_RENAMED_LAYER;
+    bool has_any = machine && machine->renamed && (size_t)kind <= LODE_RENAMED_MESSAGE;
     return has_any ? &machine->renamed[kind] : NULL;
 }
 

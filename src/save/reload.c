@@ -373,8 +373,12 @@ static const lode_machine *replacement_of(const reloading *r, const lode_machine
 static lode_status add_migrant(reloading *r, agent *a, const lode_machine *new_machine)
 {
     migration **link = &r->first;
-    while (*link && (*link)->old_machine != machine_of(a))
-        link = &(*link)->next;
+    for (; *link && (*link)->old_machine != machine_of(a); link = &(*link)->next) {
+        const lode_machine *other = (*link)->old_machine;
+        if (other != new_machine && machine_of(a) != new_machine &&
+            strcmp(other->name, machine_of(a)->name) == 0)
+            return refuse_namesakes(r->world, "reload", other->name);
+    }
     migration *m = *link;
     if (!m) {
         m = *link = ARENA_NEW(&r->scratch, migration, 1);

@@ -324,7 +324,9 @@ lode_status lode_world_snapshot(lode_world *world, lode_snapshot **snapshot)
     return LODE_OK;
 }
 
-size_t lode_world_memories(const lode_world *world, lode_data *memories, size_t capacity)
+/* Either list may be NULL. */
+static size_t list_memories(const lode_world *world, lode_data *memories, lode_agent *holders,
+                            size_t capacity)
 {
     if (!world)
         return 0;
@@ -336,12 +338,24 @@ size_t lode_world_memories(const lode_world *world, lode_data *memories, size_t 
             const agent *record = layer_at(a, index);
             if (!(record->flags & HAS_DETAILS && record->details->memory))
                 continue;
-            if (count < capacity)
+            if (memories && count < capacity)
                 memories[count] = record->details->memory;
+            if (holders && count < capacity)
+                holders[count] = handle_of((lode_world *)world, record);
             count++;
         }
     }
     return count;
+}
+
+size_t lode_world_memories(const lode_world *world, lode_data *memories, size_t capacity)
+{
+    return list_memories(world, memories, NULL, capacity);
+}
+
+size_t lode_world_memory_holders(const lode_world *world, lode_agent *holders, size_t capacity)
+{
+    return list_memories(world, NULL, holders, capacity);
 }
 
 /* ---- Rewinding ---- */

@@ -70,6 +70,13 @@ lode_saved_world save_world_clocks(const lode_world *world)
     return save;
 }
 
+lode_status refuse_namesakes(lode_world *world, const char *call, const char *name)
+{
+    return refuse(world, LODE_INVALID,
+                  "%s: two different machines are called \"%s\"; give each a `name` of its own",
+                  call, name);
+}
+
 /* The first `present_names` stay with their machines. Any other clash is refused. */
 static lode_status index_machine(lode_world *world, const char *call, machine_index *index,
                                  const lode_machine *machine, const char *name,
@@ -81,9 +88,7 @@ static lode_status index_machine(lode_world *world, const char *call, machine_in
         return refuse_memory(world);
     /* NOLINTNEXTLINE(*NullDereference): Each name so far has its item. */
     if (index->machines.items[id] != machine && (size_t)id >= present_names)
-        return refuse(world, LODE_INVALID,
-                      "%s: two different machines are called \"%s\"; give each a `name` of its own",
-                      call, name);
+        return refuse_namesakes(world, call, name);
     return LODE_OK;
 }
 
@@ -111,7 +116,7 @@ lode_status index_machines(lode_world *world, const char *call, const lode_machi
 const lode_machine *machine_called(const machine_index *index, const char *name)
 {
     lode_id id = names_find(&index->names, name);
-    return id == LODE_NONE ? NULL : index->machines.items[id];
+    return (size_t)id < index->machines.count ? index->machines.items[id] : NULL;
 }
 
 void free_machine_index(lode_world *world, machine_index *index)

@@ -290,6 +290,7 @@ typedef struct machine_index {
     arena storage;
 } machine_index;
 
+INTERNAL lode_status refuse_namesakes(lode_world *world, const char *call, const char *name);
 /* Indexes the machines by their names and their former names. Free the index after a failure too.
  */
 INTERNAL lode_status index_machines(lode_world *world, const char *call,

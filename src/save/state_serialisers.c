@@ -285,8 +285,7 @@ static void load_ancestor(transfer *t, const void *item)
     transfer_record *r = &t->record;
     if (!active || active->depth >= r->next.kept_levels ||
         (is_leaf(active) && r->next.keeps_leaf)) {
-        if (r->next.keeps_leaf || r->next.kept_levels > 0)
-            lose(t, LODE_LOST_PARENT, saved->name);
+        lose(t, LODE_LOST_PARENT, saved->name);
         return;
     }
     *(is_leaf(active) ? &r->a->entered : &entries_of(r->a)[active->depth]) = saved->entered;

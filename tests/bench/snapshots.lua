@@ -89,6 +89,51 @@ report.table("snapshots", {
   "garbage of a snapshot and a rewind, bytes",
 }, rows)
 
+-- Each of 100 agents has a bag of that many items, in its memory or in its owner.
+local function hoard(place, size)
+  local world, options = lode.world(), { owners = place == "owners" }
+  for _ = 1, 100 do
+    local agent, bag = world:spawn(Sentry, {}), {}
+    for i = 1, size do
+      bag[i] = { count = i, weight = i / 3, from = agent }
+    end
+    (options.owners and agent:owner() or agent:memory()).bag = bag
+  end
+  local snapshot = world:snapshot(nil, options)
+  local function take()
+    world:snapshot(snapshot, options)
+  end
+  local function rewind()
+    world:rewind(snapshot)
+  end
+  local function hash()
+    world:hash(options)
+  end
+  local function save()
+    world:save(options)
+  end
+  return { take, rewind, hash, save }
+end
+
+rows = {}
+for _, place in ipairs { "memory", "owners" } do
+  local few, many = hoard(place, 10), hoard(place, 100)
+  local row = { place }
+  for i in ipairs(few) do
+    local seconds, _, ratio =
+      timing.compare(timing.sampler(many[i], 2), timing.sampler(few[i], 2), ROUNDS)
+    row[i + 1] = ("%s (%s)"):format(report.figure(seconds * 1e3), report.figure(ratio))
+  end
+  rows[#rows + 1] = row
+end
+report.table("hoards", {
+  "10,000 tables of three fields in",
+  "snapshot, ms (× 1,000 tables)",
+  "rewind",
+  "hash",
+  "save",
+}, rows)
+
 -- One agent with that many active requests and as many running `steady` counts.
 local function crowded_agent(size)
   local function machine()

@@ -10,7 +10,11 @@ static const char script[] =
     "local function set()\n"
     "  world, empty = lode.world(), lode.world()\n"
     "  for i = 1, 3 do world:spawn(Man, { i }, { data = {} }):memory().n = i end\n"
-    "  snapshot, saved, early = world:snapshot(), world:save(), world:hash()\n"
+    "  local arm, inner = world:agent(2):layer('arm'), { 1, 2, x = 1 / 3 }\n"
+    "  arm:memory().all = { arm, arm:owner(), inner, inner }\n"
+    "  arm:send('later', { world:agent(3) }, 9)\n"
+    "  snapshot, saved, early = world:snapshot(), world:save { owners = true }, world:hash()\n"
+    "  inner.x, inner[1], inner[2], inner.y = nil, nil, nil, 1\n"
     "  world:agent(1):memory().n = nil\n"
     "  world:agent(1):remove()\n"
     "  for i = 1, 9 do world:spawn(Man):layer('arm'):memory().n = i end\n"
@@ -29,7 +33,7 @@ static const char script[] =
     "  world:tick(1) empty:tick(1) world:close() empty:close()\n"
     "end\n"
     "return set, check, restore,\n"
-    "  function() world:save() world:hash() end,\n"
+    "  function() world:save { owners = true } world:hash { owners = true } end,\n"
     "  function() world:snapshot():close() world:snapshot(snapshot) end,\n"
     "  function() world:rewind(snapshot) end\n";
 

@@ -43,6 +43,22 @@ local function guards_hear_chase_and_call()
   check("one out of earshot does not", is(2, "patrol")())
 end
 
+local function the_slot_holds_the_game()
+  local function condition()
+    return game.world:hash { owners = true } .. game.player.x
+  end
+  hold("p")
+  hold("f9")
+  check("an empty slot is reported", look("empty"):find("there is no save yet"))
+  hold("f5")
+  local saved = condition()
+  hold("r", 1)
+  game.load()
+  check("a load brings back the chase", is(1, "chase")() and condition() == saved)
+  pass(0.1)
+  check("and the guards go on", is(4, "respond")() and not game.notice.is_error)
+end
+
 local function a_click_shows_why()
   local guard = game.guards[1]:owner()
   love.event.push("mousepressed", guard.x * TILE, guard.y * TILE, 1)
@@ -116,6 +132,7 @@ end
 player.play(function()
   guards_patrol()
   guards_hear_chase_and_call()
+  the_slot_holds_the_game()
   a_click_shows_why()
   saving_reloads()
   the_game_ends()

@@ -6,8 +6,8 @@ Body.__index = Body
 
 local TURN_RATE = 7
 
-function Body.new(beat, make_sound)
-  local body = { x = beat[1].x, y = beat[1].y, beat = beat, post = 2, make_sound = make_sound }
+function Body.new(beat)
+  local body = { x = beat[1].x, y = beat[1].y, beat = beat, post = 2 }
   body.facing = level.bearing(beat[1], beat[2])
   return setmetatable(body, Body)
 end
@@ -25,8 +25,9 @@ function Body:arrived()
   return not self.goal or level.distance(self, self.goal) < 0.05
 end
 
+-- The scene gives the class its `make_sound`, since a body is saved and a function cannot be.
 function Body:shout(message, data)
-  self.make_sound(self, Body.VOICE, message, data)
+  self:make_sound(Body.VOICE, message, data)
 end
 
 function Body:angle_to(place)

@@ -30,6 +30,7 @@ local Guard = lode.machine {
       on = { noise = "investigate", alarm = "respond" },
       states = {
         patrol = {
+          restartable = true, -- after a load, this `run` may begin again
           run = function(guard, agent)
             while true do
               go(guard, agent, guard.beat[guard.post], WALK)
@@ -40,6 +41,7 @@ local Guard = lode.machine {
           exit = halt,
         },
         investigate = {
+          restartable = true,
           run = function(guard, agent)
             local noise = agent:data()
             guard:head_for(noise, 0)
@@ -50,6 +52,7 @@ local Guard = lode.machine {
           transit = "search",
         },
         respond = {
+          restartable = true,
           run = function(guard, agent)
             go(guard, agent, agent:data(), RUN)
           end,

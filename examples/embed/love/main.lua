@@ -35,6 +35,10 @@ function love.keypressed(_, scancode)
     scene.paused = not scene.paused
   elseif scancode == "r" then
     scene.start()
+  elseif scancode == "f5" then
+    scene.save()
+  elseif scancode == "f9" then
+    scene.load()
   elseif scancode == "escape" then
     love.event.quit()
   end

@@ -1,16 +1,25 @@
--- The game's side: it owns the world, tells the agents what they sense, and reloads their script.
+-- The game's side: it owns the world, tells the agents what they sense, reloads their script and
+-- saves the game.
 local Body = require "body"
 local level = require "level"
 local lode = require "lodestate"
 
 local scene = {}
 
-local SCRIPT = "guard.lua"
+local SCRIPT, SLOT = "guard.lua", "slot1.save"
 local SNEAK, RUN, GIRTH = 2.4, 4.6, 0.28
 local FOOTSTEP, WHISTLE = 4, 7 -- how far each is heard, in tiles
 
 local function notify(text, is_error)
   scene.notice = { text = text, is_error = is_error, age = 0 }
+end
+
+-- A failure is shown, and the game goes on as it was.
+local function try(action)
+  local ok, failure = pcall(action)
+  if not ok then
+    notify(tostring(failure), true)
+  end
 end
 
 local function load_script()
@@ -20,7 +29,7 @@ end
 
 local function reload()
   local machine = load_script()
-  local report = scene.world:reload(scene.machine, machine)
+  local report = scene.world:reload { machine }
   scene.machine = machine
   notify(("Reloaded %s for %d guards."):format(SCRIPT, report.agents))
 end
@@ -33,10 +42,7 @@ function scene.watch_script(dt)
     scene.unwatched = 0
     local source = love.filesystem.read(SCRIPT) -- nil while an editor replaces the file
     if source and source ~= scene.source then
-      local ok, failure = pcall(reload)
-      if not ok then
-        notify(tostring(failure), true)
-      end
+      try(reload)
     end
   end
 end
@@ -50,24 +56,62 @@ local function make_sound(maker, range, message, data)
   end
 end
 
+Body.make_sound = make_sound
+
 local function make_noise(range)
   make_sound(scene.player, range, "noise", { x = scene.player.x, y = scene.player.y })
 end
 
-function scene.start()
-  scene.machine = scene.machine or load_script()
-  scene.world = lode.world {
+local function new_world()
+  return lode.world {
     on_error = function(message)
       notify(message:match("[^\n]*"), true) -- the other lines are the traceback
     end,
   }
-  scene.player = { x = level.door.x, y = level.door.y, stride = 0 }
-  scene.guards, scene.sounds, scene.unwatched = {}, {}, 0
-  scene.selected, scene.outcome, scene.paused = nil, nil, false
-  for i, beat in ipairs(level.beats) do
-    scene.guards[i] = scene.world:spawn(scene.machine, Body.new(beat, make_sound))
+end
+
+local function begin(world, player, outcome)
+  scene.world, scene.guards, scene.player, scene.outcome = world, world:agents(), player, outcome
+  scene.sounds, scene.unwatched, scene.selected, scene.paused = {}, 0, nil, false
+end
+
+function scene.start()
+  scene.machine = scene.machine or load_script()
+  local world = new_world()
+  for _, beat in ipairs(level.beats) do
+    world:spawn(scene.machine, Body.new(beat))
   end
+  begin(world, { x = level.door.x, y = level.door.y, stride = 0 })
   notify("Steal the jewel, and bring it back to the door.")
+end
+
+-- Any serialiser can write a save. LuaJIT's own is there from LÖVE 11.4 on.
+local function save()
+  local slot = { player = scene.player, outcome = scene.outcome }
+  slot.world = scene.world:save { owners = true }
+  assert(love.filesystem.write(SLOT, require("string.buffer").encode(slot)))
+  notify("Saved.")
+end
+
+local function load()
+  local bytes = love.filesystem.read(SLOT) or error("there is no save yet", 0)
+  local slot, world = require("string.buffer").decode(bytes), new_world()
+  local report = world:restore(slot.world, {
+    machines = { scene.machine },
+    owner = function(_, _, body)
+      return setmetatable(body, Body)
+    end,
+  })
+  begin(world, slot.player, slot.outcome)
+  notify(("Loaded %d guards, with %d losses."):format(report.agents, #report.lost))
+end
+
+function scene.save()
+  try(save)
+end
+
+function scene.load()
+  try(load)
 end
 
 function scene.whistle()

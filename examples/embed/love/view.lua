@@ -153,7 +153,8 @@ local function draw_panel(agent)
     graphics.print("Click a guard to ask him why.", normal, 20, PANEL_TOP + 14)
   end
   pen(FAINT)
-  local keys = "Arrows or WASD: sneak     Shift: run     Space: whistle     P: pause     R: restart"
+  local keys =
+    "Arrows: sneak    Shift: run    Space: whistle    P: pause    R: restart    F5, F9: save, load"
   graphics.print(keys, small, 20, graphics.getHeight() - 26)
   graphics.printf(
     "Save guard.lua to reload it",

@@ -3,8 +3,8 @@
 ---A moment on the agent's clock in 1/705,600,000 s, as digits, since JSON holds no int64.
 ---@alias lodestate.SavedTime string
 
----What an agent and each of its layers have of their own. The optional fields from `run_waiting` on
----belong to format 2.
+---What an agent and each of its layers have of their own. The fields from `run_waiting` on are
+---absent when they are zero, false or empty.
 ---@class lodestate.SavedMachine
 ---@field state string
 ---@field previous? string
@@ -18,22 +18,23 @@
 ---@field steady lodestate.SavedSteady[]
 ---@field requests lodestate.SavedRequest[] in order of arrival
 ---@field changes lodestate.SavedChange[]
----@field run_waiting? boolean `run` waits, though no time has passed in the state
----@field run_unstarted? boolean `run` has not started, though time has passed in the state
+---@field run_waiting? boolean `run` has begun, and is not over
+---@field run_unstarted? boolean only in format 2: it has not, though time has passed in the state
 ---@field run_failed? boolean
 ---@field unentered? integer how many of the innermost active states still await their `enter`
----@field memory? table a copy, one level deep
+---@field memory? table|string a copy, or "lode:table N" if it is shared
 ---@field token? integer
 ---@field endings? lodestate.SavedEnding[] that `ended` has not been told of yet
----@field due_cues? table<string, integer> how many of each state's cues are due and have not fired
+---@field due_cues? table<string, integer> only in format 2: how many of a state's cues are overdue
+---@field timelines? { state: string, cues: { time: lodestate.SavedTime, fired: boolean }[] }[]
 
----A plain table for any serialiser. Data in it is kept by reference.
+---A plain table for any serialiser.
 ---@class lodestate.Save: lodestate.SavedMachine
 ---@field format integer
 ---@field machine string
 ---@field clock lodestate.SavedTime
 ---@field paused boolean
----@field params table<string, number|boolean|string> a string if 14 digits cannot hold the number
+---@field params table<string, number|boolean|string> those that were set; a long number as digits
 ---@field messages lodestate.SavedMessage[] in order of delivery
 ---@field tokens? integer how many it has given out
 ---@field has_speed? boolean other than 1; without `speed`, the speed is 0
@@ -43,6 +44,9 @@
 ---@field pause_due? lodestate.SavedTime the length of a timed pause that has not begun
 ---@field triggers? lodestate.SavedTrigger[] those that are set
 ---@field layers? lodestate.SavedLayer[] those that run
+---@field final_state? string the top-level final state that the agent is in
+---@field tables? table[] what "lode:table N" refers to: shared tables, and data that holds an agent
+---@field objects? any[] what "lode:object N" refers to: values of yours, as they are
 
 ---@class lodestate.SavedLayer: lodestate.SavedMachine
 ---@field name string
@@ -78,6 +82,7 @@
 ---@field due lodestate.SavedTime
 ---@field scoped? boolean
 ---@field layer? string whose move drops it; nil for the agent's
+---@field has_entry? boolean the machine had an `on` entry for it
 
 ---@class lodestate.SavedEnding
 ---@field name string
@@ -94,6 +99,8 @@
 
 ---@class lodestate.SavedAgent: lodestate.Save
 ---@field id integer
+---@field owner? any with `owners = true`
+---@field owner_has_metatable? boolean
 
 ---@class lodestate.SavedWorld
 ---@field format integer
@@ -101,10 +108,16 @@
 ---@field ticks string digits
 ---@field next_id integer
 ---@field agents lodestate.SavedAgent[] in spawn order
+---@field tables? table[] what "lode:table N" refers to: shared tables, and data that holds an agent
+---@field objects? any[] what "lode:object N" refers to: values of yours, as they are
 
 ---@class (exact) lodestate.RestoreWorldOptions
 ---@field machines lodestate.Machine[] each agent gets the one with the name of its saved machine
----@field owner? fun(id: integer, machine_name: string): any
+---@field owner? fun(id: integer, machine_name: string, saved_owner: any): any
+---@field dropped? string[] machines that are gone for good, whose agents are left out
+
+---@class (exact) lodestate.OwnersOption
+---@field owners? boolean whether the owners are covered too
 
 ---A copy of a world in memory, for `world:rewind`.
 ---@class lodestate.Snapshot
@@ -117,14 +130,15 @@ function Snapshot:close() end
 ---@class lodestate.Rewind
 ---@field vanished lodestate.Agent[] spawned since the snapshot
 ---@field revived lodestate.Agent[] removed since the snapshot
----@field restarted lodestate.Agent[] whose `run` starts again from its top
+---@field restarted lodestate.Agent[] whose restartable `run` starts again from its top
 
 ---@class lodestate.World
 local World = {}
 
----Saves the clock and every agent, but no owner.
+---Saves the clock and every agent. It is refused while a `run` waits that is not restartable.
+---@param options? lodestate.OwnersOption
 ---@return lodestate.SavedWorld
-function World:save() end
+function World:save(options) end
 
 ---Fills a world that has no agents. What the machines lack is dropped and reported.
 ---@param saved lodestate.SavedWorld
@@ -138,13 +152,15 @@ function World:restore(saved, options) end
 function World:agent(id) end
 
 ---Sixteen hexadecimal digits for finding a desync. They are the same on every platform.
+---@param options? lodestate.OwnersOption
 ---@return string
-function World:hash() end
+function World:hash(options) end
 
 ---Copies all that the world owns.
 ---@param old? lodestate.Snapshot whose memory is reused
+---@param options? lodestate.OwnersOption
 ---@return lodestate.Snapshot
-function World:snapshot(old) end
+function World:snapshot(old, options) end
 
 ---Puts the world back as it was at the snapshot, and runs no handler.
 ---@param snapshot lodestate.Snapshot

@@ -72,10 +72,11 @@ function World:observe(observers) end
 ---@return fun(): true?, string? stop It returns nil and a message if the recording has failed.
 function World:record(target, options) end
 
----Moves every agent of one machine to another, by names.
+---Moves every agent of one machine to another. Given a list, it matches the machines by name.
 ---@param old lodestate.Machine
 ---@param new lodestate.Machine
 ---@return lodestate.Reload
+---@overload fun(self: lodestate.World, machines: lodestate.Machine[]): lodestate.Reload
 function World:reload(old, new) end
 
 ---Frees the world and its agents, and runs no handler.
@@ -85,11 +86,16 @@ function World:close() end
 ---@field agents integer how many were moved
 ---@field lost lodestate.Loss[]
 
+---@alias lodestate.LossKind
+---| "state" | "parent" | "previous" | "history" | "steady" | "param" | "subset" | "request"
+---| "change" | "layer" | "timeline" | "run" | "message" | "agent" | "machine" | "owner"
+
 ---Something of an agent's that the new machine lacks.
 ---@class lodestate.Loss
----@field agent lodestate.Agent
+---@field agent? lodestate.Agent absent if the agent is gone, and for "owner"
+---@field id integer the agent's
 ---@field layer? string
----@field what "state"|"parent"|"previous"|"history"|"steady"|"param"|"subset"|"request"|"change"|"layer"
+---@field what lodestate.LossKind
 ---@field name string
 
 ---@alias lodestate.Cause "request"|"change"|"rule"|"transit"|"message"|"spawn"|"restore"|"reload"

@@ -56,10 +56,7 @@ int l_world_spawn(lua_State *L)
             push_option(L, SPAWN_OPTIONS, "lenient", LUA_TBOOLEAN) && lua_toboolean(L, -1);
         read_params_option(L, &def);
         data_at = push_option(L, SPAWN_OPTIONS, "data", LUA_TNONE) ? lua_gettop(L) : 0;
-        if (push_option(L, SPAWN_OPTIONS, "saved", LUA_TNONE)) {
-            def.saved = read_save_table(L, lua_gettop(L));
-            saved_at = lua_gettop(L);
-        }
+        saved_at = push_option(L, SPAWN_OPTIONS, "saved", LUA_TNONE) ? lua_gettop(L) : 0;
     }
     if (data_at && saved_at)
         return luaL_error(L, "spawn: `saved` cannot go with `data`");
@@ -71,11 +68,16 @@ int l_world_spawn(lua_State *L)
 
     push_new_agent(L, 1, box);
     int agent_at_index = lua_gettop(L);
+    read_save read;
+    if (saved_at) {
+        read = read_agent_save(L, box, saved_at, agent_at_index, SPAWN_OWNER, def.lenient);
+        def.saved = read.agent;
+    }
     def.machine = use_machine(L, 1, check_world(L), SPAWN_MACHINE)->machine;
     /* No finaliser runs from here on. */
     register_pending_spawn(L, 1, box);
     if (saved_at)
-        make_saved_data(L, box, saved_at);
+        make_saved_data(&read);
     if (data_at)
         def.data = make_data(L, 1, box, data_at);
     lua_pushvalue(L, agent_at_index);
@@ -89,7 +91,7 @@ int l_world_spawn(lua_State *L)
         losses->thing = lost;
     drop_data(box, def.data);
     if (saved_at)
-        drop_saved_data(L, box, saved_at);
+        drop_saved_data(&read);
     if (!box->pending_spawn.world)
         clear_pending_spawn(L, 1, box);
     else if (!prepare_stack(&s))
@@ -98,10 +100,14 @@ int l_world_spawn(lua_State *L)
     if (status == LODE_FAILED && !has_on_error(L, 1))
         (void)lode_agent_remove(handle_in(to_agent(L, agent_at_index)), true, context);
     close_session(&s, status);
+    if (saved_at) {
+        lua_rawgeti(L, read.values.layers, 0);
+        adopt_layers(L, box, handle_in(to_agent(L, agent_at_index)));
+    }
     lua_pushvalue(L, agent_at_index);
     if (!losses)
         return 1;
-    push_losses(L, box, lost);
+    push_losses(L, box, lost, &read);
     release_held(losses);
     return 2;
 }

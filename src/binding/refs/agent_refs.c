@@ -22,6 +22,7 @@ void register_agent(lua_State *L, int self, world_box *box, lode_agent handle)
     agent_ref *ref = (agent_ref *)lua_touserdata(L, -2);
     ref->slot = handle.slot;
     ref->generation = handle.generation;
+    box->has_owner_ids = false;
     make_room_for_slot(L, box, handle.slot);
     for (int anchor = ANCHOR_OWNERS; anchor <= ANCHOR_AGENTS; anchor++) {
         push_anchor(L, self, anchor);

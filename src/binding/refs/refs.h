@@ -28,6 +28,10 @@ enum {
     ANCHOR_TRACEBACK_CACHE,
     ANCHOR_PENDING_AGENT, /* its userdata */
     ANCHOR_PENDING_OWNER,
+    ANCHOR_OWNER_IDS,      /* the id of each owner's oldest agent; its keys are weak */
+    ANCHOR_SPARE_CONTENTS, /* these three are for the next snapshot to reuse */
+    ANCHOR_SPARE_WALK,
+    ANCHOR_SPARE_BLOCK,
     /* Pushing a C function or a string can allocate, so these are made beforehand. */
     ANCHOR_TRACER,
     ANCHOR_TRAMPOLINE,
@@ -57,6 +61,7 @@ typedef struct world_box {
     uint32_t *removed; /* slots whose values are still anchored */
     size_t removed_count, removed_capacity;
     lode_agent pending_spawn; /* spawned by a script, but not yet in its slot's anchors */
+    bool has_owner_ids;       /* ANCHOR_OWNER_IDS lacks no agent */
 
     /* machine_refs.c */
     struct machine_ref **machines; /* the buckets of a hash table */

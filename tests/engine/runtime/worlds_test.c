@@ -238,7 +238,7 @@ START_TEST(a_lenient_restore_lists_what_was_lost)
     OK(lode_agent_restore_lenient(hero, save, &lost, NULL));
     for (size_t i = 0; i < lost->count; i++)
         say("%s:%s ", lode_loss_name(lost->items[i].kind), lost->items[i].name);
-    HEARD("enter:a state:idle subset:tame history:on_duty ");
+    HEARD("enter:a state:idle subset:tame history:on_duty parent:on_duty ");
     ck_assert(lost->items[0].agent.slot == hero.slot && !lode_loss_name((lode_loss_kind)99));
     lode_free(save), lode_free(lost);
 }

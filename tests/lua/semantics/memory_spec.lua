@@ -22,7 +22,7 @@ describe("`memory`", function()
     assert.equal("-a 3 +a nil", s.calls())
   end)
 
-  it("is copied one level deep by saves", function()
+  it("is copied by saves", function()
     local s, list = counter(), {}
     s.agent:memory().list = list
     s.tick(2)
@@ -32,7 +32,7 @@ describe("`memory`", function()
       s.agent:restore(save)
       assert.equal(2, s.agent:memory().count)
     end
-    assert.equal(list, s.agent:memory().list)
+    assert.same({ list, false }, { s.agent:memory().list, list == s.agent:memory().list })
   end)
 end)
 

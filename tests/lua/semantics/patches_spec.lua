@@ -128,7 +128,7 @@ for name, load in pairs(WAYS) do
       local s, lost = after(function(d)
         d.states.town, d.states.intro = nil, {}
       end, old)
-      assert.equal("state:idle history:town steady:flee change:shop", lost)
+      assert.equal("state:idle history:town parent:town steady:flee change:shop", lost)
       assert.same({ "+intro", "intro", 0 }, { s.calls(), s.agent:state(), s.agent:time() })
     end)
 
@@ -427,5 +427,253 @@ describe("a save in a handler", function()
     assert.same({ "a.exit", true }, { s.errors(), saved == nil })
     s.agent:remove()
     assert.equal("b", saved.state)
+  end)
+end)
+
+describe("a patch", function()
+  local function world_ways(test)
+    return function()
+      test(WAYS.world)
+      test(reload)
+    end
+  end
+
+  local function cues(...)
+    local timeline = {}
+    for index, cue in ipairs { ... } do
+      timeline[index] = { tonumber(cue:sub(2)), h.notes(cue:sub(1, 1)) }
+    end
+    return scene { states = { a = { timeline = timeline } } }
+  end
+
+  -- What fires after a patch at 5 s, and what is lost.
+  local function fired(load, before, ...)
+    before.tick(5, 1)
+    local s, lost = load(before, cues(...))
+    s.tick(20, 1)
+    return s.calls() .. "|" .. lost
+  end
+
+  it(
+    "that retimes cues repeats none, and fires one that is overdue",
+    world_ways(function(load)
+      assert.equal("C B|", fired(load, cues("A2", "B7", "C9"), "A8", "B12", "C1"))
+    end)
+  )
+
+  it(
+    "that changes the number of cues matches them by time, and lists the timeline",
+    world_ways(function(load)
+      assert.equal("M B|timeline:a", fired(load, cues("A2", "B7"), "N1", "A2", "M6", "B7"))
+      assert.equal("B|timeline:a", fired(load, cues("A2", "X3", "B7"), "A8", "B7"))
+      assert.equal("B N|timeline:a", fired(load, cues("A2", "B7"), "A2", "B3", "N9"))
+      assert.equal("N|timeline:a", fired(load, cues(), "M1", "N9"))
+      assert.equal("|timeline:a", fired(load, cues("A7")))
+    end)
+  )
+
+  it(
+    "that changes defaults reaches the parameters that were never set",
+    world_ways(function(load)
+      local function tuned(value, options)
+        local params = { untouched = value, set = value, spawned = value }
+        return scene({ params = params, states = { a = {} } }, options)
+      end
+      local old = tuned(1, { params = { spawned = 1 } })
+      old.agent:set("set", 1)
+      local agent = load(old, tuned(2)).agent
+      assert.same({ 2, 1, 1 }, { agent:get("untouched"), agent:get("set"), agent:get("spawned") })
+    end)
+  )
+
+  it(
+    "maps a renamed message, and lists one that nothing can take",
+    world_ways(function(load)
+      local old = scene { states = { a = { on = { ring = "b", knock = "b" } }, b = {} } }
+      for _, message in ipairs { "ring", "knock", "never_taken" } do
+        old.agent:send(message, nil, 0.15)
+      end
+      local renamed = { messages = { ring = "bell" } }
+      local s, lost =
+        load(old, scene { renamed = renamed, states = { a = { on = { bell = "b" } }, b = {} } })
+      assert.same({ "message:knock", "b" }, { lost, s.tick(3) })
+    end)
+  )
+
+  local function orc(dead)
+    return scene { states = { a = { transit = dead and "dead" }, dead = dead } }
+  end
+  local function corpse()
+    local s = orc { final = true, start = "rotting", states = { rotting = {} } }
+    s.tick(2)
+    s.calls()
+    return s
+  end
+
+  it(
+    "that removes a leaf leaves the agent in its ancestor, which is not entered again",
+    world_ways(function(load)
+      local s, lost = load(corpse(), orc { final = true, start = "bones", states = { bones = {} } })
+      assert.same({ "state:rotting", "bones" }, { lost, s.agent:state() })
+      assert.is_nil(s.calls():find("dead"))
+    end)
+  )
+
+  it("that removes a top-level final state brings nobody back to life", function()
+    local old, new, world = corpse(), orc(), lode.world()
+    local expected = { { what = "agent", id = 1, name = "dead" } }
+    local report = world:restore(old.world:save(), { machines = { new.machine } })
+    assert.same({ { agents = 0, lost = expected }, {} }, { report, world:agents() })
+    assert.error_matches(function()
+      new.agent:restore(old.agent:save(), { lenient = true })
+    end, 'had ended in the final state "dead"')
+    assert.same(expected, old.world:reload(old.machine, new.machine).lost)
+    assert.is_false(old.agent:alive())
+  end)
+
+  it("that removes a machine is refused, unless it is among the `dropped`", function()
+    local s, world = orc(), lode.world()
+    local Cat = lode.machine { name = "cat", start = "a", states = { a = {} } }
+    s.world:spawn(Cat, { "tom" }):memory().foe = s.agent
+    local saved, options = s.world:save(), { machines = { Cat } }
+    function options.owner(id, name)
+      return name .. id
+    end
+    assert.error_matches(function()
+      world:restore(saved, options)
+    end, 'dropped = { "scene" }')
+    options.dropped = { "scene" }
+    local lost = { { what = "machine", id = 1, name = "scene" } }
+    assert.same({ agents = 1, lost = lost }, world:restore(saved, options))
+    assert.same({ "cat2", false }, { world:agent(2):owner(), world:agent(2):memory().foe:alive() })
+  end)
+end)
+
+describe("a reload with a list", function()
+  local function make(name, state, fields)
+    fields = fields or {}
+    fields.name, fields.start, fields.states = name, state, { [state] = {} }
+    local machine = lode.machine(fields)
+    return machine
+  end
+
+  it("matches machines by name or by former name, and leaves the others alone", function()
+    local world, Rat = lode.world(), make("rat", "old")
+    for _, machine in ipairs { make("cat", "old"), make("dog", "old"), Rat } do
+      world:spawn(machine)
+    end
+    local Cat, Hound = make("cat", "new"), make("hound", "old", { renamed = { machine = "dog" } })
+    world:spawn(Cat)
+    collectgarbage()
+    local report = world:reload { Hound, Cat, make("unused", "new") }
+    assert.same({ 3, "state:old" }, { report.agents, losses(report.lost) })
+    for id, machine in ipairs { Cat, Hound, Rat, Cat } do
+      assert.equal(machine, world:agent(id):machine())
+    end
+  end)
+
+  it("refuses names that it cannot tell apart, a lone layer, and what is no machine", function()
+    local world = lode.world()
+    world:spawn(make("cat", "a", { layers = { make("tail", "a") } }))
+    world:spawn(make(nil, "door"))
+    world:spawn(make(nil, "lamp"))
+    local hash = world:hash()
+    for words, list in pairs {
+      ['two different machines are called "machine"'] = { make("cat", "b"), make(nil, "lamp") },
+      ['two different machines are called "cat"'] = { make("cat", "b"), make("cat", "c") },
+      ["runs only as a layer"] = { make("tail", "b") },
+      ["item 1 is string"] = { "cat" },
+    } do
+      assert.matches(words, select(2, pcall(world.reload, world, list)), 1, true)
+      assert.equal(hash, world:hash())
+    end
+  end)
+end)
+
+describe("an `enter` that fails in a restore or a reload", function()
+  local Old = lode.machine { start = "old", states = { old = {} } }
+  local Broken = lode.machine { start = "new", states = { new = { enter = h.fails } } }
+  local function with_old_agent(world)
+    return world:spawn(Old):world()
+  end
+  local function each_load(on_error, check)
+    local reloaded, restored =
+      lode.world { on_error = on_error }, lode.world { on_error = on_error }
+    check(reloaded, with_old_agent(reloaded):reload { Broken })
+    check(
+      restored,
+      restored:restore(with_old_agent(lode.world()):save(), { machines = { Broken } })
+    )
+  end
+
+  it("goes to on_error, and the report is returned", function()
+    local errors = 0
+    each_load(function()
+      errors = errors + 1
+    end, function(world, report)
+      assert.equal("state:old", losses(report.lost))
+      world:tick(1)
+    end)
+    assert.equal(2, errors)
+  end)
+
+  it("is otherwise raised by the next tick alone, which is played", function()
+    for _, on_error in ipairs {
+      false,
+      function(message)
+        error(message)
+      end,
+    } do
+      each_load(on_error or nil, function(world, report)
+        assert.equal("state:old", losses(report.lost))
+        world:spawn(Old)
+        assert.matches('state "new", enter.*boom', select(2, pcall(world.tick, world, 1)))
+        world:tick(1)
+        assert.equal(2, world:ticks())
+      end)
+    end
+  end)
+end)
+
+describe("a waiting run that is not restartable", function()
+  local function errand(pay, renamed)
+    local function run(owner, agent)
+      owner.note(pay)
+      agent:wait_for(renamed and "box" or "parcel")
+      owner.note(pay .. " done")
+      return "b"
+    end
+    return scene { renamed = renamed, states = { a = { run = run }, b = {} } }
+  end
+  local function waiting()
+    local s = errand("old")
+    s.tick()
+    s.calls()
+    return s
+  end
+
+  it("cannot be saved or copied, but can be hashed", function()
+    local s = waiting()
+    for _, call in ipairs { { s.agent, "save" }, { s.world, "save" }, { s.world, "snapshot" } } do
+      local _, message = pcall(call[1][call[2]], call[1])
+      assert.matches('scene #1: .*state "a".*`steps`.*`restartable = true`', message)
+    end
+    assert.equal(16, #s.world:hash())
+  end)
+
+  it("goes on with its old code after a reload, and gets a renamed message", function()
+    local s, lost = reload(waiting(), errand("new", { messages = { parcel = "box" } }))
+    collectgarbage()
+    s.tick()
+    s.agent:send("box")
+    assert.same({ "", "b", "old done -a +b" }, { lost, s.tick(), s.calls() })
+  end)
+
+  it("in a stored save begins again, and is listed", function()
+    local saved, s = errand("old").agent:save(), errand("new")
+    saved.format, saved.clock = 1, "1000"
+    assert.equal("run:a", losses(s.agent:restore(saved, { lenient = true })))
+    s.tick()
+    assert.equal("new", s.calls())
   end)
 end)

@@ -61,19 +61,46 @@ describe("a rewind", function()
     assert.is_true(s.world:agent(2) == held and held:data()[1] == "gift")
   end)
 
-  it("puts back memory one level deep, in the same table", function()
-    local s, deep = two_states(), {}
+  it("puts back memory at any depth, in the same tables", function()
+    local s, deep, key = two_states(), { 1, 2 }, {}
     local memory = s.agent:memory()
-    memory.kept, memory.changed, memory.deep = 1, 2, deep
+    memory.kept, memory.changed, memory.deep, deep[key], deep.back = 1, 2, deep, true, memory
     local snapshot = s.world:snapshot()
     for _ = 1, 2 do
-      memory.kept, memory.changed, memory.added, deep.changed = nil, 3, 4, true
+      memory.kept, memory.changed, memory.added, memory.deep = nil, 3, 4, {}
+      deep[1], deep[3], deep.back, key.added = nil, 3, nil, true
       s.tick(5)
       s.agent:memory().later = true
       s.world:rewind(snapshot)
-      assert.equal(memory, s.agent:memory())
-      assert.same({ kept = 1, changed = 2, deep = { changed = true } }, memory)
+      assert.is_true(memory == s.agent:memory() and memory.deep == deep and deep.back == memory)
+      assert.same({ 1, 2, nil }, { memory.kept, memory.changed, memory.added })
+      assert.same({ 1, 2, nil, true, {} }, { deep[1], deep[2], deep[3], deep[key], key })
     end
+  end)
+
+  it("leaves owners, data and tables with a metatable alone", function()
+    local s, object, data = two_states(), setmetatable({}, {}), {}
+    s.agent:memory().refers = { object, s.owner }
+    s.agent:send("later", data, 9)
+    local snapshot = s.world:snapshot()
+    object.x, s.owner.x, data.x = 1, 1, 1
+    s.world:rewind(snapshot)
+    assert.same({ 1, 1, 1 }, { object.x, s.owner.x, data.x })
+  end)
+
+  it("with `owners`, puts back the owners' own fields, whatever their metatables", function()
+    local s, texture = two_states(), setmetatable({}, {})
+    local body = setmetatable({ bag = { "key" }, texture = texture }, { __newindex = error })
+    s.world:spawn(lode.machine { start = "a", states = { a = {} } }, body)
+    local snapshot = s.world:snapshot(nil, { owners = true })
+    local hash, bag = s.world:hash { owners = true }, body.bag
+    body.bag[2], texture.loaded = "coin", true
+    assert.not_equal(hash, s.world:hash { owners = true })
+    body.bag, s.owner.hp = nil, 3
+    s.world:agent(2):remove()
+    s.world:rewind(snapshot)
+    assert.is_true(body.bag == bag and #bag == 1 and not s.owner.hp and texture.loaded)
+    assert.equal(hash, s.world:hash { owners = true })
   end)
 
   it("revives layers under their old handles", function()
@@ -236,14 +263,17 @@ describe("a snapshot", function()
     local world = lode.world()
     local before = world:snapshot()
     for _ = 1, 100 do
-      world:spawn(Thing, {}, { data = {} }):send("later", {}, 9)
+      local agent = world:spawn(Thing, { bag = {} }, { data = {} })
+      agent:send("later", {}, 9)
+      agent:memory().seen = { agent }
     end
-    local after = world:snapshot()
+    local options = { owners = true }
+    local after = world:snapshot(world:snapshot(nil, options), options)
     local function bytes_for_a_round()
       local count = collectgarbage("count")
       world:rewind(before)
       world:rewind(after)
-      world:snapshot(after)
+      world:snapshot(after, options)
       return collectgarbage("count") - count
     end
     -- LuaJIT's compiler takes memory from the same heap, at moments that differ from run to run.
@@ -253,6 +283,7 @@ describe("a snapshot", function()
       finally(jit.on)
     end
     collectgarbage("stop")
+    bytes_for_a_round()
     bytes_for_a_round()
     local bytes = bytes_for_a_round()
     collectgarbage("restart")

@@ -190,6 +190,7 @@ describe("saving a world:", function()
     local function keep_format_2(node)
       node.format, node.timelines, node.has_entry, node.final_state =
         node.format and 2, nil, nil, nil
+      node.pick = node.pick and tonumber(tostring(node.pick):match("%d+")) -- JSON made it a float
       for _, value in pairs(node) do
         if type(value) == "table" then
           keep_format_2(value)
@@ -206,13 +207,16 @@ describe("the hash", function()
   it("of the pinned game is the same in every Lua, and the same as in C", function()
     local world, lines = lode.world(), {}
     for frame = 100, 1200, 100 do
-      lines[#lines + 1] = ("%d %s\n"):format(frame, duel_after(100, world):hash())
+      for _, agent in ipairs(duel_after(100, world):agents()) do
+        agent:memory().pick, agent:layer("legs"):memory().pick = nil, nil -- C hashes no memory
+      end
+      lines[#lines + 1] = ("%d %s\n"):format(frame, world:hash())
     end
     assert.equal(read("tests/packaging/pinned_game.txt"), table.concat(lines))
   end)
 
-  it("changes with every field of the save but data and memory", function()
-    local unhashed = { data = true, memory = true, fingerprint = true, format = true }
+  it("changes with every field of the save but data", function()
+    local unhashed = { data = true, fingerprint = true, format = true }
     unhashed.nth, unhashed.has_entry = true, true -- the restore mends these from the machine
     local world, compared = lode.world(), {}
     local function changed(value)
@@ -247,7 +251,7 @@ describe("the hash", function()
     assert.is_true(compared.clock and compared.due and compared.hp and compared.ticks)
   end)
 
-  it("ignores owners, data, memory, slots, message ids and the sign of zero", function()
+  it("ignores owners, data, an empty memory, slots, message ids and the sign of zero", function()
     local Cat, hashes = plain("cat"), {}
     for index, zero in ipairs { 0, -1 / math.huge } do
       local world = lode.world()
@@ -259,7 +263,7 @@ describe("the hash", function()
       local cat = world:spawn(Cat, index, { data = index })
       if index == 1 then
         first:remove()
-        cat:memory().fish = 1
+        cat:memory()
       end
       cat:set("x", zero)
       cat:send("purr", index)

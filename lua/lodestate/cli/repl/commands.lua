@@ -133,7 +133,9 @@ local function reload(session)
   local report = session:reload()
   print("reloaded " .. output.count(report.agents, "agent"))
   for _, loss in ipairs(report.lost) do
-    local message = ('%s lost the %s "%s"'):format(tostring(loss.agent), loss.what, loss.name)
+    local message = loss.agent
+        and ('%s lost the %s "%s"'):format(tostring(loss.agent), loss.what, loss.name)
+      or ('agent #%d is removed, since its final state "%s" is gone'):format(loss.id, loss.name)
     output.diagnose { level = "warning", message = message }
   end
   for _, name in ipairs(report.orphans) do

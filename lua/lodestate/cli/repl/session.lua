@@ -124,7 +124,7 @@ function Session:reload()
   for index, machine in ipairs(old) do
     local successor = successors[machine]
     if successor then
-      old[index] = successor -- first, since a handler's error is raised after the work is done
+      old[index] = successor
       for name, value in pairs(_G) do
         rawset(_G, name, rawequal(value, machine) and successor or value)
       end

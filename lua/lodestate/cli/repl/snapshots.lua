@@ -1,10 +1,10 @@
--- :snapshot and :rewind. The engine leaves owners to the game, so the prompt copies them itself.
+-- :snapshot and :rewind. Beside the world and its owners, they cover the tables among the globals.
 local snapshots = {}
 
 ---@class lodestate.cli.Snapshot
 ---@field world any
 ---@field engine any what world:snapshot gave
----@field copies table<table, table> the fields of each owner, and of each table among the globals
+---@field copies table<table, table> the fields of each table that `populate` returned
 
 ---@param from table
 ---@param into table
@@ -23,19 +23,14 @@ end
 ---@param name string
 function snapshots.take(session, name)
   local world, copies = session:current_world(), {}
-  local function keep(value)
+  for _, value in pairs(session.values) do
     if type(value) == "table" and value ~= _G then
       copies[value] = copy_fields(value, {})
     end
   end
-  for _, agent in ipairs(world:agents()) do
-    keep(agent:owner())
-  end
-  for _, value in pairs(session.values) do
-    keep(value)
-  end
+  local engine = world:snapshot(nil, { owners = true })
   local old = session.snapshots[name]
-  session.snapshots[name] = { world = world, engine = world:snapshot(), copies = copies }
+  session.snapshots[name] = { world = world, engine = engine, copies = copies }
   if old then
     old.engine:close()
   end

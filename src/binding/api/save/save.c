@@ -1,7 +1,13 @@
 /* agent:save, world:save, world:hash and world:agent, and the lists of methods. */
 #include "saves.h"
 
-int l_agent_save(lua_State *L)
+bool check_owners_option(lua_State *L, int index)
+{
+    static const char *const keys[] = {"owners", NULL};
+    return check_options(L, index, keys) && check_flag_option(L, index, "owners");
+}
+
+static int l_agent_save(lua_State *L)
 {
     enum { COPIES = 2 };
     const agent_ref *ref = check_agent(L);
@@ -12,27 +18,28 @@ int l_agent_save(lua_State *L)
     if (lode_agent_save(handle_in(ref), &save) != LODE_OK)
         return raise_status(L, ref->box);
     result->thing = save;
-    push_saved_table(L, COPIES, lode_save_layout(), save);
+    push_agent_save(L, COPIES, save, lode_agent_number(handle_in(ref)));
     release_held(result);
     return 1;
 }
 
-int l_world_save(lua_State *L)
+static int l_world_save(lua_State *L)
 {
     enum { COPIES = 2 };
     world_box *box = check_world(L);
+    bool with_owners = check_owners_option(L, 2);
     lua_settop(L, 1);
     lua_newtable(L);
     held *result = push_held(L, lode_free);
     const lode_saved_world *save = NULL;
     check_status(L, box, lode_world_save(check_world(L)->world, &save));
     result->thing = save;
-    push_saved_table(L, COPIES, lode_saved_world_layout(), save);
+    push_world_save(L, COPIES, save, with_owners);
     release_held(result);
     return 1;
 }
 
-int l_world_agent(lua_State *L)
+static int l_world_agent(lua_State *L)
 {
     world_box *box = check_world(L);
     double id = check_number(L, 2, "an agent's id");
@@ -43,11 +50,13 @@ int l_world_agent(lua_State *L)
     return 1;
 }
 
-int l_world_hash(lua_State *L)
+static int l_world_hash(lua_State *L)
 {
     world_box *box = check_world(L);
+    bool with_owners = check_owners_option(L, 2);
     uint64_t hash;
-    check_status(L, box, lode_world_hash(box->world, &hash));
+    check_status(L, box, lode_world_hash(check_world(L)->world, &hash));
+    hash = hash_tables(L, box, hash, with_owners);
     char digits[16];
     for (size_t i = sizeof digits; i-- > 0; hash >>= 4)
         digits[i] = "0123456789abcdef"[hash & 15];

@@ -1,7 +1,6 @@
 /* From a table, which may be damaged, to the engine's save. */
 #include "saves.h"
 
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -12,10 +11,12 @@ typedef struct list_place {
     size_t index;
 } list_place;
 
-/* The kept table has what must stay alive as keys, and lists each datum after its address. */
+/* The kept table has what must stay alive as keys, and a list with these for each datum. */
+enum { DATUM_ADDRESS = 1, DATUM_VALUE, DATUM_IS_TAGGED, DATUM_PARTS = DATUM_IS_TAGGED };
+
 typedef struct table_reader {
     lua_State *L;
-    int kept, kept_length;
+    int kept, data_count;
     uint32_t format; /* the last one read */
     const list_place *place;
 } table_reader;
@@ -89,13 +90,9 @@ static double read_exact_number(const table_reader *r, const char *key, const ch
     if (type == LUA_TNUMBER)
         return (double)lua_tonumber(L, -1);
     bool is_text = type == LUA_TSTRING && strlen(lua_tostring(L, -1)) == compat_length(L, -1);
-    const char *digits =
-        luaL_gsub(L, is_text ? lua_tostring(L, -1) : "", ".", localeconv()->decimal_point);
-    char *end;
-    double number = strtod(digits, &end);
-    if (end == digits || *end)
+    double number = 0;
+    if (!is_text || !parse_number(lua_tostring(L, -1), &number))
         refuse_field(r, key, what);
-    lua_pop(L, 1);
     return number;
 }
 
@@ -118,23 +115,39 @@ static const char *read_saved_name(const table_reader *r, const char *key)
     return name;
 }
 
-static void list_saved_datum(table_reader *r, void *at)
+static void list_saved_datum(table_reader *r, void *at, bool is_tagged)
 {
+    int first = DATUM_PARTS * r->data_count++;
     lua_pushlightuserdata(r->L, at);
-    lua_rawseti(r->L, r->kept, ++r->kept_length);
+    lua_rawseti(r->L, r->kept, first + DATUM_ADDRESS);
     lua_pushvalue(r->L, -1);
-    lua_rawseti(r->L, r->kept, ++r->kept_length);
+    lua_rawseti(r->L, r->kept, first + DATUM_VALUE);
+    lua_pushboolean(r->L, is_tagged);
+    lua_rawseti(r->L, r->kept, first + DATUM_IS_TAGGED);
 }
 
-/* The agent gets a copy, so that the save can be used again. */
+/* The agent gets a copy, so that the save can be used again. In format 2 it is one level deep. */
 static void list_saved_memory(table_reader *r, const char *key, void *at)
 {
-    if (!lua_istable(r->L, -1))
+    lua_State *L = r->L;
+    bool is_tagged = r->format >= FIRST_TAGGED_FORMAT;
+    const char *shared = VALUE_TAG "table ";
+    bool is_shared = is_tagged && lua_type(L, -1) == LUA_TSTRING &&
+                     strncmp(lua_tostring(L, -1), shared, strlen(shared)) == 0;
+    if (!lua_istable(L, -1) && !is_shared)
         refuse_field(r, key, "a table");
-    lua_newtable(r->L);
-    copy_fields(r->L, -2, -1);
-    list_saved_datum(r, at);
-    lua_pop(r->L, 1);
+    if (is_tagged) {
+        list_saved_datum(r, at, true);
+        return;
+    }
+    lua_newtable(L);
+    for (lua_pushnil(L); lua_next(L, -3);) {
+        lua_pushvalue(L, -2);
+        lua_insert(L, -2);
+        lua_rawset(L, -4);
+    }
+    list_saved_datum(r, at, false);
+    lua_pop(L, 1);
 }
 
 static bool is_readable_format(uint32_t format)
@@ -194,7 +207,8 @@ static void read_field(table_reader *r, const lode_field *field, const char *key
         break;
     case LODE_FIELD_DATA:
         if (!is_absent)
-            list_saved_datum(r, at);
+            list_saved_datum(r, at,
+                             r->format >= FIRST_TAGGED_FORMAT && lua_type(r->L, -1) == LUA_TSTRING);
         break;
     case LODE_FIELD_MEMORY:
         list_saved_memory(r, key, at);
@@ -285,7 +299,8 @@ static bool has_key(lua_State *L, int table, const char *key)
     return is_there;
 }
 
-static const void *read_saved_table(lua_State *L, int index, const lode_layout *layout)
+static read_save read_saved_table(lua_State *L, world_box *box, int index,
+                                  const lode_layout *layout)
 {
     if (!lua_istable(L, index))
         luaL_error(L, "a save must be a table, not %s", luaL_typename(L, index));
@@ -303,40 +318,88 @@ static const void *read_saved_table(lua_State *L, int index, const lode_layout *
     lua_pushvalue(L, index);
     read_record(&r, layout, save);
     lua_pop(L, 1);
-    return save;
+    read_save read;
+    read.agent = (const lode_save *)(void *)save;
+    read.world = (const lode_saved_world *)(void *)save;
+    read.kept = r.kept;
+    read.data_count = r.data_count;
+    read.missing_owners = 0;
+    read.values = begin_value_reader(L, box, index);
+    return read;
 }
 
-const lode_save *read_save_table(lua_State *L, int index)
+static void push_datum_part(const read_save *read, int datum, int part)
 {
-    return (const lode_save *)read_saved_table(L, index, lode_save_layout());
+    lua_rawgeti(read->values.L, read->kept, DATUM_PARTS * datum + part);
 }
 
-const lode_saved_world *read_saved_world_table(lua_State *L, int index)
+static void read_tagged_data(read_save *read)
 {
-    return (const lode_saved_world *)read_saved_table(L, index, lode_saved_world_layout());
-}
-
-static lode_data *saved_datum(lua_State *L, int kept, int key)
-{
-    lua_rawgeti(L, kept, key);
-    lode_data *at = (lode_data *)lua_touserdata(L, -1);
-    lua_pop(L, 1);
-    return at;
-}
-
-void make_saved_data(lua_State *L, world_box *box, int kept)
-{
-    int length = (int)compat_length(L, kept);
-    reserve_data(L, 1, box, (uint32_t)length / 2);
-    for (int key = 1; key < length; key += 2) {
-        lua_rawgeti(L, kept, key + 1);
-        lode_data data = take_data(L, 1, box);
-        *saved_datum(L, kept, key) = data;
+    lua_State *L = read->values.L;
+    for (int datum = 0; datum < read->data_count; datum++, lua_pop(L, 1)) {
+        push_datum_part(read, datum, DATUM_IS_TAGGED);
+        if (lua_toboolean(L, -1))
+            read_value_at(&read->values, read->kept, DATUM_PARTS * datum + DATUM_VALUE);
     }
 }
 
-void drop_saved_data(lua_State *L, world_box *box, int kept)
+read_save read_agent_save(lua_State *L, world_box *box, int index, int handle, int owner,
+                          bool is_lenient)
 {
-    for (int key = 1, length = (int)compat_length(L, kept); key < length; key += 2)
-        drop_data(box, *saved_datum(L, kept, key));
+    read_save read = read_saved_table(L, box, index, lode_save_layout());
+    value_reader *values = &read.values;
+    values->is_one_agent = true;
+    push_option(L, index, "id", LUA_TNONE);
+    double id = (double)lua_tonumber(L, -1);
+    values->own_id = id >= 1 && id <= UINT32_MAX ? (uint32_t)id : 0;
+    lua_pushvalue(L, handle);
+    lua_rawseti(L, values->agents, 0);
+    read_tagged_data(&read);
+    lua_pushvalue(L, owner);
+    set_restored_owner(values, 0);
+    lua_pop(L, 2);
+    place_owners(values);
+    read.missing_owners = lua_gettop(L);
+
+    lua_rawgeti(L, read.missing_owners, 1);
+    if (!is_lenient && !lua_isnil(L, -1))
+        luaL_error(L, "the save refers to %s%s, which is not here; `lenient` puts nil in its place",
+                   lua_tonumber(L, -1) > 0 ? "the owner of agent " : "its agent's owner",
+                   lua_tonumber(L, -1) > 0 ? lua_tostring(L, -1) : "");
+    lua_pop(L, 1);
+    return read;
+}
+
+read_save read_world_save(lua_State *L, world_box *box, int index, bool has_function)
+{
+    read_save read = read_saved_table(L, box, index, lode_saved_world_layout());
+    if (read.world->format >= FIRST_TAGGED_FORMAT)
+        read_saved_owners(&read.values, read.world, has_function);
+    read_tagged_data(&read);
+    return read;
+}
+
+static lode_data *saved_datum(const read_save *read, int datum)
+{
+    push_datum_part(read, datum, DATUM_ADDRESS);
+    lode_data *at = (lode_data *)lua_touserdata(read->values.L, -1);
+    lua_pop(read->values.L, 1);
+    return at;
+}
+
+void make_saved_data(const read_save *read)
+{
+    lua_State *L = read->values.L;
+    reserve_data(L, 1, read->values.box, (uint32_t)read->data_count);
+    for (int datum = 0; datum < read->data_count; datum++, lua_pop(L, 1)) {
+        push_datum_part(read, datum, DATUM_VALUE);
+        lode_data data = make_data(L, 1, read->values.box, lua_gettop(L));
+        *saved_datum(read, datum) = data;
+    }
+}
+
+void drop_saved_data(const read_save *read)
+{
+    for (int datum = 0; datum < read->data_count; datum++)
+        drop_data(read->values.box, *saved_datum(read, datum));
 }

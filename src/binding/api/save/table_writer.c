@@ -2,23 +2,11 @@
  * many writers keep 14 digits, so such numbers are decimal strings. */
 #include "saves.h"
 
-#include <locale.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-enum { NUMERAL_ROOM = 48 };
-
-void copy_fields(lua_State *L, int from, int to)
-{
-    from = compat_absolute(L, from);
-    to = compat_absolute(L, to);
-    for (lua_pushnil(L); lua_next(L, from);) {
-        lua_pushvalue(L, -2);
-        lua_insert(L, -2);
-        lua_rawset(L, to);
-    }
-}
+typedef struct save_writer {
+    lua_State *L;
+    int copies; /* on the stack: the save's data */
+    value_writer values;
+} save_writer;
 
 static const char *saved_items(const lode_field *list, const char *item, size_t *count)
 {
@@ -28,18 +16,48 @@ static const char *saved_items(const lode_field *list, const char *item, size_t 
     return items;
 }
 
-/* Making the table can run finalisers, which could let the data go. So it is all copied first. */
-static void copy_saved_data(lua_State *L, int copies, const lode_layout *layout, const char *item)
+/* ---- Data and memory, which are all met before any is written ---- */
+
+typedef enum data_step { COPY_ALL, MEET_MEMORY, MEET_DATA } data_step;
+
+static void visit_saved_data(save_writer *w, data_step step, uint32_t id, const lode_layout *layout,
+                             const char *item)
 {
     for (const lode_field *f = layout->fields; f < layout->fields + layout->field_count; f++) {
         size_t count = 0;
         const char *items = f->items ? saved_items(f, item, &count) : NULL;
         for (size_t i = 0; i < count; i++)
-            copy_saved_data(L, copies, f->items, items + i * f->items->size);
-        if (f->kind == LODE_FIELD_DATA || f->kind == LODE_FIELD_MEMORY)
-            copy_data(L, 1, copies, *(const lode_data *)(const void *)(item + f->offset));
+            visit_saved_data(w, step, id, f->items, items + i * f->items->size);
+        bool is_memory = f->kind == LODE_FIELD_MEMORY;
+        lode_data data = is_memory || f->kind == LODE_FIELD_DATA
+                             ? *(const lode_data *)(const void *)(item + f->offset)
+                             : 0;
+        if (data && step == COPY_ALL) {
+            copy_data(w->L, 1, w->copies, data);
+        } else if (data && is_memory == (step == MEET_MEMORY)) {
+            push_copied_data(w->L, w->copies, data);
+            if (is_memory)
+                meet_memory(&w->values, id);
+            else
+                meet_data(&w->values);
+            lua_pop(w->L, 1);
+        }
     }
 }
+
+/* Making the table can run finalisers, which could let the data go. So it is all copied first. */
+static save_writer begin_save_writer(lua_State *L, int copies, const lode_layout *layout,
+                                     const void *save)
+{
+    save_writer w;
+    w.L = L;
+    w.copies = copies;
+    visit_saved_data(&w, COPY_ALL, 0, layout, (const char *)save);
+    w.values = begin_value_writer(L, box_at(L, 1));
+    return w;
+}
+
+/* ---- Fields ---- */
 
 static void push_digits(lua_State *L, uint64_t number)
 {
@@ -54,32 +72,18 @@ static void push_digits(lua_State *L, uint64_t number)
 static void push_exact_number(lua_State *L, double value)
 {
     char digits[NUMERAL_ROOM];
-    (void)snprintf(digits, sizeof digits, "%.14g", value);
-    if (isinf(value)) {
-        lua_pushstring(L, value > 0 ? "inf" : "-inf");
-    } else if (strtod(digits, NULL) == value) {
+    if (format_number(digits, value))
         compat_push_number(L, value);
-    } else {
-        (void)snprintf(digits, sizeof digits, "%.17g", value);
-        luaL_gsub(L, digits, localeconv()->decimal_point, ".");
-    }
+    else
+        lua_pushstring(L, digits);
 }
 
-static void push_memory_copy(lua_State *L, int copies, lode_data memory)
-{
-    push_copied_data(L, copies, memory);
-    if (!lua_istable(L, -1))
-        return;
-    lua_newtable(L);
-    copy_fields(L, -2, -1);
-    lua_replace(L, -2);
-}
+static void push_record(save_writer *w, const lode_layout *layout, const char *item);
+static void push_field(save_writer *w, const lode_field *field, const char *item);
 
-static void push_record(lua_State *L, int copies, const lode_layout *layout, const char *item);
-static void push_field(lua_State *L, int copies, const lode_field *field, const char *item);
-
-static void push_items(lua_State *L, int copies, const lode_field *list, const char *holder)
+static void push_items(save_writer *w, const lode_field *list, const char *holder)
 {
+    lua_State *L = w->L;
     size_t count;
     const char *items = saved_items(list, holder, &count);
     bool is_map = list->kind == LODE_FIELD_MAP;
@@ -88,18 +92,19 @@ static void push_items(lua_State *L, int copies, const lode_field *list, const c
     for (size_t i = 0; i < count; i++) {
         const char *item = items + i * list->items->size;
         if (is_map) {
-            push_field(L, copies, &list->items->fields[0], item);
-            push_field(L, copies, &list->items->fields[1], item);
+            push_field(w, &list->items->fields[0], item);
+            push_field(w, &list->items->fields[1], item);
             lua_rawset(L, -3);
         } else {
-            push_record(L, copies, list->items, item);
+            push_record(w, list->items, item);
             lua_rawseti(L, -2, (int)i + 1);
         }
     }
 }
 
-static void push_field(lua_State *L, int copies, const lode_field *field, const char *item)
+static void push_field(save_writer *w, const lode_field *field, const char *item)
 {
+    lua_State *L = w->L;
     const void *at = item + field->offset;
     switch (field->kind) {
     case LODE_FIELD_NAME:
@@ -134,30 +139,75 @@ static void push_field(lua_State *L, int copies, const lode_field *field, const 
             push_exact_number(L, ((const lode_param_value *)at)->value);
         break;
     case LODE_FIELD_DATA:
-        push_copied_data(L, copies, *(const lode_data *)at);
+        push_copied_data(L, w->copies, *(const lode_data *)at);
+        write_data(&w->values);
         break;
     case LODE_FIELD_MEMORY:
-        push_memory_copy(L, copies, *(const lode_data *)at);
+        push_copied_data(L, w->copies, *(const lode_data *)at);
+        write_memory(&w->values);
         break;
     default:
-        push_items(L, copies, field, item);
+        push_items(w, field, item);
     }
 }
 
 /* A field that format 1 lacks is absent when it is zero. */
-static void push_record(lua_State *L, int copies, const lode_layout *layout, const char *item)
+static void push_record(save_writer *w, const lode_layout *layout, const char *item)
 {
+    lua_State *L = w->L;
     lua_newtable(L);
     for (const lode_field *f = layout->fields; f < layout->fields + layout->field_count; f++) {
         if (f->format > 1 && lode_field_is_zero(f, item))
             continue;
-        push_field(L, copies, f, item);
+        push_field(w, f, item);
         lua_setfield(L, -2, f->key);
     }
 }
 
-void push_saved_table(lua_State *L, int copies, const lode_layout *layout, const void *save)
+/* ---- Whole saves ---- */
+
+void push_agent_save(lua_State *L, int copies, const lode_save *save, uint32_t id)
 {
-    copy_saved_data(L, copies, layout, (const char *)save);
-    push_record(L, copies, layout, (const char *)save);
+    const lode_layout *layout = lode_save_layout();
+    save_writer w = begin_save_writer(L, copies, layout, save);
+    w.values.walk.own_id = id;
+    visit_saved_data(&w, MEET_MEMORY, id, layout, (const char *)save);
+    visit_saved_data(&w, MEET_DATA, id, layout, (const char *)save);
+    finish_meeting(&w.values);
+    push_record(&w, layout, (const char *)save);
+    put_shared_values(&w.values);
+}
+
+static void push_owner_by_id(lua_State *L, uint32_t id)
+{
+    const world_box *box = box_at(L, 1);
+    push_owner(L, box, lode_world_agent(box->world, id));
+}
+
+void push_world_save(lua_State *L, int copies, const lode_saved_world *save, bool with_owners)
+{
+    save_writer w = begin_save_writer(L, copies, lode_saved_world_layout(), save);
+    for (size_t i = 0; i < save->agent_count; i++) {
+        const lode_saved_agent *saved = &save->agents[i];
+        visit_saved_data(&w, MEET_MEMORY, saved->id, lode_save_layout(),
+                         (const char *)&saved->save);
+        if (!with_owners)
+            continue;
+        push_owner_by_id(L, saved->id);
+        meet_owner(&w.values, saved->id);
+        lua_pop(L, 1);
+    }
+    visit_saved_data(&w, MEET_DATA, 0, lode_saved_world_layout(), (const char *)save);
+    finish_meeting(&w.values);
+
+    push_record(&w, lode_saved_world_layout(), (const char *)save);
+    lua_getfield(L, -1, "agents");
+    for (size_t i = 0; with_owners && i < save->agent_count; i++) {
+        lua_rawgeti(L, -1, (int)i + 1);
+        push_owner_by_id(L, save->agents[i].id);
+        put_saved_owner(&w.values, save->agents[i].id);
+        lua_pop(L, 1);
+    }
+    lua_pop(L, 1);
+    put_shared_values(&w.values);
 }
