@@ -34,6 +34,7 @@ typedef struct transfer_record {
     const lode_save *save; /* in a reload it has no lists */
     agent *was;            /* in a reload, a copy of the record from before it */
     successor next;
+    uint32_t next_rule; /* where the search for a `steady` rule goes on */
     /* These have a bit for the depth of each active state. */
     uint64_t enters;    /* its `enter` is to run */
     uint64_t timelines; /* the save has had its timeline */

@@ -130,14 +130,17 @@ static void save_steady(item_sink *sink, agent *a)
 }
 
 /* A count belongs to the rule with its state, its target and its fingerprint. Its position decides
- * between equals, and is all that counts in a save that has no fingerprint. */
-static const rule *match_steady_rule(const agent *a, lode_id state_id, lode_id to,
+ * between equals, and is all that counts in a save that has no fingerprint. Counts are saved in the
+ * order of the rules, so the search goes on from the last match. */
+static const rule *match_steady_rule(transfer_record *record, lode_id state_id, lode_id to,
                                      const lode_saved_steady *saved)
 {
+    const agent *a = record->a;
     const state *leaf = leaf_of(a);
     const rule *found = NULL;
-    for (uint32_t i = 0; i < leaf->rule_count; i++) {
-        const rule *r = leaf->rules[i];
+    for (uint32_t tried = 0; tried < leaf->rule_count; tried++) {
+        const rule *r = leaf->rules[record->next_rule];
+        record->next_rule = (record->next_rule + 1) % leaf->rule_count;
         if (r->steady_slot == LODE_NONE || r->state != state_id || r->to != to ||
             steady_of(a)[r->steady_slot] != LODE_NEVER ||
             (saved->fingerprint && !rule_has_fingerprint(r, saved->fingerprint)))
@@ -153,7 +156,7 @@ static const rule *match_steady_rule(const agent *a, lode_id state_id, lode_id t
 static void load_steady(transfer *t, const void *item)
 {
     const lode_saved_steady *saved = (const lode_saved_steady *)item;
-    const transfer_record *record = &t->record;
+    transfer_record *record = &t->record;
     lode_id to = find_saved(t, LODE_STATES, saved->to);
     const state *holder = saved->state ? find_active(t, saved->state) : NULL;
     if (!require(t, is_past(t, saved->since), "a bad time in the rule to", saved->to))
@@ -161,7 +164,7 @@ static void load_steady(transfer *t, const void *item)
     bool goes_on = saved->state ? holder && holder->depth < record->next.kept_levels
                                 : record->next.kept_levels > 0;
     const rule *r =
-        goes_on ? match_steady_rule(record->a, holder ? holder->id : LODE_NONE, to, saved) : NULL;
+        goes_on ? match_steady_rule(record, holder ? holder->id : LODE_NONE, to, saved) : NULL;
     if (r)
         steady_of(record->a)[r->steady_slot] = saved->since;
     else
