@@ -1316,7 +1316,8 @@ LODE_API lode_status lode_world_restore(lode_world *world, const lode_saved_worl
 /* The agent with that lode_agent_number, or a zeroed handle. */
 LODE_API lode_agent lode_world_agent(lode_world *world, uint32_t id);
 
-/* A hash of all that lode_world_save holds except data. It is the same on every platform. */
+/* A hash of what lode_world_save holds, but not data or memory. It is the same on every platform.
+ */
 LODE_API lode_status lode_world_hash(lode_world *world, uint64_t *hash);
 
 /* ---- Saves as bytes, or in a format of your own ---------------------------------------- */
