@@ -145,7 +145,7 @@ end
 ---@param line string
 ---@param read lodestate.cli.Reader
 ---@return fun()? action
-local function parse(session, line, read)
+function repl.parse(session, line, read)
   local name, argument = line:match("^%s*:([^:%s]+)%s*(.-)%s*$")
   if name then
     return function()
@@ -214,7 +214,7 @@ function repl.run(args)
   end
   while not session.over do
     local line = read("> ")
-    local action = line and parse(session, line, read)
+    local action = line and repl.parse(session, line, read)
     if action then
       local ok, interrupted = attempt(action)
       sound, session.over = sound and ok, session.over or interrupted and not session.interactive

@@ -64,7 +64,9 @@ end
 ---@param way lodestate.cli.Way
 ---@return boolean whether an edge or an `on` item of the definition makes this move
 local function is_declared(recorded, way)
-  local entered, holder = {}, recorded.states[way.to]
+  local entered = {}
+  ---@type table?
+  local holder = recorded.states[way.to]
   while holder do
     entered[holder.name], holder = true, recorded.states[holder.parent]
   end
@@ -120,7 +122,6 @@ local function list_states(boxes, found)
         machine = state.machine.line.name,
         state = state.name,
       }
-    box.is_focus = nil -- The page lights the active states itself.
     list_states(box.children, found)
   end
   return found
@@ -143,10 +144,9 @@ local function meaning_of(line)
 end
 
 ---@param recorded lodestate.cli.RecordedMachine
----@param around string? only this state and its neighbours
 ---@return { dots: string[]?, layouts: string[]?, boxes: table[]?, lines: table[]?, note: string? }
-function pictures.compose(recorded, around)
-  if recorded.size > MOST_STATES and not around or recorded.size > 20 * MOST_STATES then
+function pictures.compose(recorded)
+  if recorded.size > MOST_STATES then
     return { note = TOO_LARGE }
   end
   local machines, changes, undeclared = {}, {}, {}
@@ -168,7 +168,7 @@ function pictures.compose(recorded, around)
     end
     return machines[each]
   end
-  local drawing, lines = graph.draw(machine_for(recorded), { around = around }, changes, ""), {}
+  local drawing, lines = graph.draw(machine_for(recorded), {}, changes, ""), {}
   if #drawing.lines > MOST_LINES then
     return { note = TOO_LARGE }
   end

@@ -111,7 +111,11 @@ class Graph {
   link(state) {
     if (!state.machine) return element("span.chip.any", state.name);
     const link = chip(state, "button");
-    link.onclick = () => this.actions.focus(leafOf(state.machine, state.name));
+    const { host, track } = this.actions;
+    link.onclick = () =>
+      host.onBox
+        ? host.onBox({ layer: track.name, state: state.name })
+        : this.actions.focus(leafOf(state.machine, state.name));
     return link;
   }
 

@@ -1,6 +1,7 @@
 // What is chosen (an agent or layer, a position, a state in the graph), and the ways to change it.
 
 const ADDRESS_INTERVAL = 350; // milliseconds; browsers limit how often the address may change
+const LIVE_SECONDS = 10; // of a running game, which the timeline shows at least
 
 class Inspector {
   // `host` is the page that shows it:
@@ -9,7 +10,7 @@ class Inspector {
   //                 and the address to itself
   //   pictureOf     gives the picture of a track's whole machine
   //   togglePlay    optionally plays and pauses in place of the inspector
-  //   onGo, onBox   optionally hear of a new position, and of a click on a state in that picture
+  //   onGo, onBox   optionally hear of a new position, and of a click on a state in a graph
   constructor(trace, host) {
     this.host = host;
     this.graph = new Graph(this);
@@ -260,9 +261,16 @@ class Inspector {
     trace.add(lines);
     if (this.isFollowing) {
       // A young trace fills the view until it is long enough to scroll.
-      const span = this.hasZoomed
-        ? timeline.span
-        : Math.max(timeline.span, timeline.scale.width / 8);
+      const { list } = trace.ticks;
+      const tickLength = Math.max(
+        list.at(-1).time - list.at(-2)?.time || 0,
+        FLICKS_PER_SECOND / 144,
+      );
+      const least = Math.max(
+        timeline.scale.width / 8,
+        (LIVE_SECONDS * FLICKS_PER_SECOND) / tickLength,
+      );
+      const span = this.hasZoomed ? timeline.span : least;
       this.at = trace.last;
       timeline.show(trace.end, span);
     }

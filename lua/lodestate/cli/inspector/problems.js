@@ -79,6 +79,7 @@ class ProblemList {
   refresh() {
     this.kinds = findProblems(this.actions.trace);
     const count = this.kinds.reduce((sum, kind) => sum + kind.count, 0);
+    this.count = count;
     fill(byId("show-problems"), counted(count, "problem"));
     byId("show-problems").classList.toggle("bad", count > 0);
     if (!this.isChosen) this.show(count > 0);

@@ -11,7 +11,7 @@
  *   final?: boolean, file?: string, line?: number }} State
  * @typedef {{ state: State, target: State, holder: Machine | State, text?: string, rule?: any,
  *   item?: OnItem }} Declared `state` is the leaf to which `target` leads.
- * @typedef {{ key: string, from: string, to: string, cause: string, name?: string, holder?: string,
+ * @typedef {{ key: string, machine: number, from: string, to: string, cause: string, name?: string, holder?: string,
  *   number?: number, rule?: any, text: string, isDeclared: boolean, times: number }} Way
  */
 
@@ -122,7 +122,16 @@ function wayOf(visit) {
   ]);
   state.machine.ways ??= new Map();
   if (!state.machine.ways.has(key)) {
-    const way = { key, from: from.name, to: state.name, cause, name, holder, number };
+    const way = {
+      key,
+      from: from.name,
+      to: state.name,
+      cause,
+      name,
+      holder,
+      number,
+      machine: state.machine.number,
+    };
     state.machine.ways.set(key, explainWay(way, from, state));
   }
   return state.machine.ways.get(key);
