@@ -107,6 +107,16 @@ need_npm() {
   export NODE_PATH=$npm_folder${NODE_PATH:+:$NODE_PATH}
 }
 
+# The playground's libraries, in the versions of its lock file.
+need_playground_packages() {
+  local folder=$root/playground
+  need nodejs npm
+  cmp -s "$folder/package-lock.json" "$folder/node_modules/installed" && return 0
+  echo "dev: installing the playground's packages in $folder/node_modules" >&2
+  quietly npm ci --prefix "$folder" --ignore-scripts --no-audit --no-fund
+  cp "$folder/package-lock.json" "$folder/node_modules/installed"
+}
+
 # Some tests need a locale with a decimal comma, and one with Turkish letter case.
 use_test_locales() {
   local name folder=$cache/locales
