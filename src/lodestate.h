@@ -46,7 +46,10 @@ enum {
     LODE_MAX_MESSAGE_NAMES = 1 << 20, /* in one world */
     LODE_MAX_MESSAGES = 1 << 20,      /* pending in one world, plus 16 for each agent */
     LODE_MAX_SECONDS = 1000000000,    /* any one length of time */
-    LODE_MAX_SETTLE = 1000,           /* moves in a settle, and steps at one exact moment */
+    LODE_MAX_SETTLE = 1000,           /* steps of one agent at one moment, without a message */
+    LODE_MAX_TURNS = 10000,           /* of one agent within one millisecond */
+    LODE_MAX_ROUNDS = 100000,         /* at one moment, plus one for each agent */
+    LODE_MAX_REQUESTS = 4096,         /* active at once, in one agent or layer */
     LODE_MAX_SPEED = 1000,            /* of an agent's clock */
     LODE_MAX_DEFERRED = 1 << 20       /* spawns, removals and endings that cause each other */
 };
@@ -124,7 +127,6 @@ typedef struct lode_call {
     lode_id name;       /* the message of on, on when and call; ended's request; a cue's index */
     lode_ending ending; /* ended */
     lode_wake wake;     /* run */
-    bool may_unwind;    /* see lode_world_recover */
 } lode_call;
 
 /* `when` answers YES or NO. `run` answers YES while it waits, and NO when it is over.
@@ -132,7 +134,7 @@ typedef struct lode_call {
  * An `on` handler can answer PASS, which leaves the message to the next item or entry. */
 typedef enum lode_answer { LODE_NO, LODE_YES, LODE_ERROR, LODE_PASS } lode_answer;
 
-/* A handler must return: no longjmp or exception may cross the engine, unless `may_unwind`. */
+/* A handler must return: no longjmp or exception may cross the engine. */
 typedef struct lode_handler {
     lode_answer (*fn)(const lode_call *call);
     void *user;
@@ -177,8 +179,8 @@ LODE_API const char *lode_suggest(const char *name, lode_names known);
 #define LODE_DID_YOU_MEAN " (did you mean \"%s\"?)"
 
 typedef enum lode_timing {
-    LODE_TIMING_TICK, /* one move a tick */
-    LODE_TIMING_EXACT /* no time is lost between moves */
+    LODE_TIMING_TICK, /* `update` runs once a tick */
+    LODE_TIMING_EXACT /* `update` runs up to each stop, and no new state waits */
 } lode_timing;
 
 typedef struct lode_machine_def {
@@ -653,17 +655,12 @@ LODE_API const char *lode_world_error(const lode_world *world);
  * Lodestate or damaged memory. It reads the whole world, and inside a handler it is LODE_BUSY. */
 LODE_API lode_status lode_world_check(lode_world *world);
 
-/* Lets `dt` seconds pass, and gives each agent its turn.
+/* Lets `dt` seconds pass. All that has a time happens at that time, and `update` runs at the end.
  * `context`, here and below, is handed to the handlers and observers that the call runs. */
 LODE_API lode_status lode_world_tick(lode_world *world, double dt, void *context);
-/* A handler whose call has `may_unwind` can leave lode_world_tick by longjmp or an exception, so a
- * script host needs one protected call a tick, not one a handler. After that, and only then, call
- * this: the tick goes on as if the handler had answered LODE_ERROR. The call lasts until then. */
-LODE_API lode_status lode_world_recover(lode_world *world, void *context);
-/* The sum of all ticks' `dt`, in seconds. */
+/* The sum of all ticks' `dt`, in seconds. During a tick, that is the time of its end. */
 LODE_API double lode_world_time(const lode_world *world);
-/* The same, except in the turn of an agent with exact timing: then it is the time that this agent
- * has reached, which can lie inside the tick. */
+/* The present moment. During a tick it lies between the tick's start and lode_world_time. */
 LODE_API double lode_world_moment(const lode_world *world);
 /* How many ticks have begun. */
 LODE_API uint64_t lode_world_ticks(const lode_world *world);
@@ -774,7 +771,7 @@ LODE_API lode_status lode_agent_pause_for(lode_agent agent, double seconds);
 LODE_API lode_status lode_agent_resume(lode_agent agent);
 /* Lets the agent's clock run at that rate, from 0 to LODE_MAX_SPEED. */
 LODE_API lode_status lode_agent_set_speed(lode_agent agent, double speed);
-/* Gives a paused agent one turn with a `dt` of its own. */
+/* Gives a paused agent one tick with a `dt` of its own. */
 LODE_API lode_status lode_agent_tick(lode_agent agent, double dt, void *context);
 /* Makes all the moves that need no time. */
 LODE_API lode_status lode_agent_settle(lode_agent agent, void *context);
@@ -880,7 +877,7 @@ typedef enum lode_verdict {
     LODE_MOVES,     /* it wins a decision made now */
     LODE_OUTRANKED, /* it could move, but a higher candidate does */
     LODE_REACHED,   /* the agent is in the request's tag */
-    LODE_WAITS,     /* for the state to finish, `after` or `steady` */
+    LODE_WAITS,     /* for the state to finish, `after`, `steady`, a frame or a pause */
     LODE_BLOCKED,   /* by a higher request that waits */
     LODE_HELD,      /* by a request that holds its tag */
     LODE_NO_ROUTE,
@@ -986,7 +983,6 @@ typedef enum lode_event_kind {
     LODE_EVENT_LAYER_STOPPED, /* layer, from; after its `exit` */
     LODE_EVENT_REWOUND,       /* the world has gone back to a snapshot; no agent */
     LODE_EVENT_DROPPED,       /* name, number: a scoped message, since its sender has moved */
-    LODE_EVENT_BACKLOG,       /* name (the next), number (how many): due messages keep piling up */
     /* The calls behind these have no context. So they are reported once the handler has returned,
      * or, for a call of the host's, by its next call that has one, such as lode_world_flush. */
     LODE_EVENT_SENT,         /* name, number, sender, value (the delay) */
@@ -1041,22 +1037,6 @@ LODE_API const char *lode_cause_name(lode_cause cause);
 LODE_API const char *lode_verdict_name(lode_verdict verdict);
 /* Such as "moved". */
 LODE_API const char *lode_event_name(lode_event_kind kind);
-
-/* ---- A tick that hands out its calls --------------------------------------------------- */
-
-/* These three do what lode_world_tick does, in the same order. But where the engine can, it hands
- * an `update`, `exit` or `enter` to the host instead of calling it. That suits a script language
- * whose compiler cannot follow a call from C. */
-
-/* Begins such a tick. If the status is LODE_OK, finish with lode_world_end_tick. */
-LODE_API lode_status lode_world_begin_tick(lode_world *world, double dt, void *context);
-/* Goes on to the next call that the host must make. It lasts until the next of these functions.
- * With `may_run_handlers`, the engine makes the other calls itself, and NULL means that no more
- * will be handed out. If one of those unwinds, lode_world_recover ends the tick.
- * Without it, the engine calls no handler or observer, and gives NULL when it would have to. */
-LODE_API const lode_call *lode_world_next_call(lode_world *world, bool may_run_handlers);
-/* Does whatever is left of the tick. `last` is the answer to a call that is still in progress. */
-LODE_API lode_status lode_world_end_tick(lode_world *world, lode_answer last);
 
 /* ---- Traces ---------------------------------------------------------------------------- */
 
@@ -1158,6 +1138,7 @@ typedef struct lode_saved_trigger {
     int64_t expires; /* or LODE_NEVER */
     bool seen;       /* a decision has been made with it */
     bool by_update;  /* the agent's own `update` set it */
+    bool is_new;     /* (3) it has not yet lasted to the end of a tick */
 } lode_saved_trigger;
 
 /* Only format 2 has these: a state's cues have fired up to the time spent in it, but for `due`. */
@@ -1217,6 +1198,11 @@ struct lode_save {
     const char *final_state; /* the top-level final state that the agent is in, or NULL */
     const lode_saved_timeline *timelines; /* of the active states */
     size_t timeline_count;
+    uint32_t waits;               /* why the machine waits for a frame, or 0 */
+    bool has_waited, has_updated; /* since it entered the leaf, as far as that still matters */
+    bool asks_functions;          /* in its next decision that is not held back */
+    const char *catches_up_to;    /* the state whose time would count from `waits_since`, or NULL */
+    int64_t waits_since;
 };
 
 /* What a layer shares with its agent is zero in `save`: the format and the machine's name, the

@@ -60,7 +60,7 @@ LODE_LUA_API void lode_lua_push_data(struct lua_State *L, lode_world *world, lod
  * lets go of removed agents. Without `on_error`, it pushes the first error and returns false. */
 LODE_LUA_API bool lode_lua_flush(struct lua_State *L, lode_world *world);
 
-/* Does what lode_world_tick and lode_lua_flush do, as fast as a script's `world:tick(dt)`. Where
+/* Does what lode_world_tick and lode_lua_flush do, like a script's `world:tick(dt)`. Where
  * that would raise an error, as on a closed world, this pushes the error and returns false. */
 LODE_LUA_API bool lode_lua_tick(struct lua_State *L, lode_world *world, double dt);
 

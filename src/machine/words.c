@@ -37,7 +37,7 @@ DEFINE_WORDS(lode_verdict_name, lode_verdict, VERDICT_COUNT, "moves", "outranked
 
 DEFINE_WORDS(lode_event_name, lode_event_kind, EVENT_KIND_COUNT, "spawned", "requested", "ended",
              "message", "decided", "moved", "oscillated", "restored", "removed", "ticked", "cue",
-             "layer_started", "layer_stopped", "rewound", "dropped", "backlog", "sent", "param",
+             "layer_started", "layer_stopped", "rewound", "dropped", "sent", "param",
              "clock_changed")
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 

@@ -73,7 +73,8 @@ LAYOUT(trigger, lode_saved_trigger,
     FIELD(lode_saved_trigger, name, NAME)
     FIELD(lode_saved_trigger, expires, DEADLINE)
     FIELD(lode_saved_trigger, seen, FLAG)
-    FIELD(lode_saved_trigger, by_update, FLAG));
+    FIELD(lode_saved_trigger, by_update, FLAG)
+    FIELD_3(lode_saved_trigger, is_new, FLAG));
 
 LAYOUT(due_cue, lode_saved_cues,
     FIELD(lode_saved_cues, state, NAME)
@@ -125,6 +126,12 @@ LAYOUT(timeline, lode_saved_timeline,
     SHARED(ITEMS(lode_save, layers, LIST, 2, layer)) \
     SHARED(FIELD_3(lode_save, final_state, OPTIONAL_NAME)) \
     ITEMS(lode_save, timelines, LIST, 3, timeline) \
+    FIELD_3(lode_save, waits, COUNT) \
+    FIELD_3(lode_save, has_waited, FLAG) \
+    FIELD_3(lode_save, has_updated, FLAG) \
+    FIELD_3(lode_save, asks_functions, FLAG) \
+    FIELD_3(lode_save, catches_up_to, OPTIONAL_NAME) \
+    FIELD_3(lode_save, waits_since, TIME) \
     /* A new field goes above this line. */
 #define INCLUDED(...) __VA_ARGS__
 #define LEFT_OUT(...)

@@ -118,9 +118,7 @@ static bool exit_lost_states(const migration *m, const planned_record *planned)
             encloses(now, planned->next.target))
             continue;
         loses_any = true;
-        m->t.world->outermost.call.to = LODE_NONE;
-        if (old->exit.fn)
-            invoke_outermost(m->t.world, a, LODE_EXIT, old->id, &old->exit);
+        call_exit(m->t.world, a, old, LODE_NONE);
     }
     if (!planned->next.keeps_leaf)
         end_stay(m->t.world, a);
@@ -143,15 +141,13 @@ static bool leave_old_machine(const migration *m)
     }
     if (!flush_deferred(world, m->a))
         return false;
-    uint16_t no_exit = 0;
     for (size_t i = m->running_count; i-- > 0;) {
         const planned_record *planned = running_plan(m, m->was_running[i]);
         if (planned && exit_lost_states(m, planned))
-            no_exit = NO_EXIT;
+            world->skips_exits = m->a;
     }
-    m->a->flags |= no_exit;
     bool stays = flush_deferred(world, m->a);
-    m->a->flags &= (uint16_t)~NO_EXIT;
+    world->skips_exits = NULL;
     return stays;
 }
 
@@ -180,7 +176,6 @@ static void move_record(migration *m, planned_record *planned, agent *fresh)
 {
     lode_world *world = m->t.world;
     agent *a = planned->old;
-    drop_request_index(world, a);
     forget_lost(world, a);
     agent was = *a;
     a->population = fresh->population;
@@ -305,9 +300,6 @@ static lode_status prepare_migrant(const migration *m, migrant *moving)
     if (!take_extras(&fresh))
         return refuse_memory(world);
     moving->extras = fresh.extras;
-    bool lacks_extension = needs_extension(machine) && !(moving->a->flags & EXTENDED);
-    if ((machine->exact || lacks_extension) && !extend_agent(world, moving->a))
-        return refuse_memory(world);
     for (lode_id index = 0; index < machine->layer_count; index++) {
         agent *layer;
         lode_status status = take_record(world, machine->layers[index].machine, &layer);

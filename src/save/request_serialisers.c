@@ -129,11 +129,6 @@ static void rank_requests(transfer *t)
         return;
     sort_requests(a);
     drop_repeated_requests(t);
-    size_t count = 0;
-    for (const pending_request *r = a->requests; r && count <= LONG_REQUEST_LIST; r = r->next)
-        count++;
-    if (count > LONG_REQUEST_LIST)
-        index_requests(t->world, a);
 }
 
 /* A request at its declared priority follows the declaration. */

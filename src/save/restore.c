@@ -258,8 +258,11 @@ lode_status lode_world_spawn(lode_world *world, const lode_spawn_def *def, lode_
     lode_status status = check_spawn(world, def ? def->machine : NULL);
     if (status != LODE_OK || !def)
         return status;
-    return def->saved ? spawn_saved(world, def, spawned, context)
-                      : spawn_fresh(world, def, spawned, context);
+    if (def->saved)
+        return spawn_saved(world, def, spawned, context);
+    agent *a;
+    status = create_fresh_agent(world, def, &a);
+    return a ? finish_spawn(world, a, def, spawned, context) : status;
 }
 
 /* ---- A whole world. No handler runs until all agents are in, so they can be taken out again if
@@ -339,7 +342,7 @@ static void add_saved_agents(restoring *r, const lode_saved_world *save,
     if (require(t, save->time >= 0 && save->time <= LATEST_CLOCK, "out of range:", "time") &&
         require(t, save->ticks <= INT64_MAX, "out of range:", "ticks"))
         t->status = index_machines(world, "restore", def->machines, def->machine_count, &index);
-    world->now = world->tick_start = t->status == LODE_OK ? save->time : 0;
+    world->now = world->moment = t->status == LODE_OK ? save->time : 0;
     world->ticks = save->ticks;
     world->spawned = 0;
     for (size_t i = 0; i < save->agent_count && t->status == LODE_OK; i++)
@@ -418,7 +421,7 @@ lode_status lode_world_restore(lode_world *world, const lode_saved_world *save,
     if (r.t.status != LODE_OK || def->check_only) {
         discard_deferred(&r.t);
         discard_restored_agents(world, owned_end);
-        world->now = world->tick_start = before.time;
+        world->now = world->moment = before.time;
         world->ticks = before.ticks;
         world->spawned = before.next_id - 1;
     }

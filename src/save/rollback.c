@@ -21,12 +21,12 @@ struct lode_snapshot {
     lode_allocator allocator;
     bool is_outdated, is_destroyed;
 
-    flicks now, tick_start;
+    flicks now;
     uint64_t ticks;
     uint32_t spawned;
     size_t agent_count, message_count;
     ARRAY(uint32_t) order;
-    ARRAY(uint64_t) awake; /* the first level */
+    ARRAY(uint64_t) awake, due; /* the first level of each */
     ARRAY(alarm_entry) alarms;
     ARRAY(uint64_t) records;
     ARRAY(lode_data) data; /* all that it has retained */
@@ -94,6 +94,7 @@ static void detach_snapshot(lode_snapshot *s)
     s->world = NULL;
     ARRAY_FREE(&s->allocator, s->order);
     ARRAY_FREE(&s->allocator, s->awake);
+    ARRAY_FREE(&s->allocator, s->due);
     ARRAY_FREE(&s->allocator, s->alarms);
     ARRAY_FREE(&s->allocator, s->records);
     ARRAY_FREE(&s->allocator, s->data);
@@ -184,6 +185,7 @@ static bool reserve_snapshot(lode_world *world, lode_snapshot *s)
     const lode_allocator *allocator = &s->allocator;
     return reserve_holds(world) && ARRAY_RESERVE(allocator, s->order, world->order.count) &&
            ARRAY_RESERVE(allocator, s->awake, bits_words(world->order.count)) &&
+           ARRAY_RESERVE(allocator, s->due, bits_words(world->order.count)) &&
            ARRAY_RESERVE(allocator, s->alarms, world->alarms.count) &&
            ARRAY_RESERVE(allocator, s->records, words) &&
            ARRAY_RESERVE(allocator, s->data, nodes + details + records) &&
@@ -258,17 +260,17 @@ static void copy_world(lode_world *world, lode_snapshot *s)
 {
     s->is_outdated = false;
     s->now = world->now;
-    s->tick_start = world->tick_start;
     s->ticks = world->ticks;
     s->spawned = world->spawned;
     s->agent_count = world->agent_count;
     s->message_count = world->message_count;
     s->order.count = world->order.count;
-    s->awake.count = bits_words(world->order.count);
+    s->awake.count = s->due.count = bits_words(world->order.count);
     s->alarms.count = world->alarms.count;
     if (s->order.count > 0) {
         memcpy(s->order.items, world->order.items, s->order.count * sizeof *s->order.items);
-        memcpy(s->awake.items, world->awake[0], s->awake.count * sizeof *s->awake.items);
+        memcpy(s->awake.items, world->awake.levels[0], s->awake.count * sizeof *s->awake.items);
+        memcpy(s->due.items, world->due.levels[0], s->due.count * sizeof *s->due.items);
     }
     if (s->alarms.count > 0)
         memcpy(s->alarms.items, world->alarms.items, s->alarms.count * sizeof *s->alarms.items);
@@ -279,7 +281,8 @@ static void copy_world(lode_world *world, lode_snapshot *s)
             continue;
         agent *a = agent_at(world, s->order.items[position]);
         write_record(&out, a);
-        for (lode_id index = 0; a->flags & EXTENDED && index < machine_of(a)->layer_count; index++)
+        for (lode_id index = 0; a->population->has_layers && index < machine_of(a)->layer_count;
+             index++)
             write_record(&out, layer_at(a, index));
     }
     ASSERT(s->agent_count == 0 || (size_t)(out.next - s->records.items) <= s->records.capacity);
@@ -434,8 +437,7 @@ ALWAYS_INLINE void *read_node(lode_world *world, const uint64_t **next, size_t s
 
 static void read_nodes(lode_world *world, agent *a, const uint64_t **next)
 {
-    size_t request_count = 0;
-    for (pending_request **link = &a->requests; *link; link = &(*link)->next, request_count++) {
+    for (pending_request **link = &a->requests; *link; link = &(*link)->next) {
         *link = (pending_request *)read_node(world, next, sizeof **link);
         retain_data(world, (*link)->data);
     }
@@ -455,8 +457,6 @@ static void read_nodes(lode_world *world, agent *a, const uint64_t **next)
         retain_data(world, message->data);
         a->messages = merge_messages(a->messages, message);
     }
-    if (UNLIKELY(request_count > LONG_REQUEST_LIST))
-        index_requests(world, a);
 }
 
 /* Details that the record has gained since stay with it, and are made as new. */
@@ -469,7 +469,6 @@ static void read_details(lode_world *world, agent *a, agent_details *details, co
     }
     a->details =
         (agent_details *)memcpy(details, read_block(next, sizeof *details), sizeof *details);
-    details->request_index = NULL;
     retain_data(world, details->memory);
 }
 
@@ -500,7 +499,8 @@ static void read_agents(lode_world *world, const lode_snapshot *s)
         read_record_copy(world, a, &next);
         if (was_removed)
             lists->revived.items[lists->revived.count++] = handle_of(world, a);
-        for (lode_id index = 0; a->flags & EXTENDED && index < machine_of(a)->layer_count; index++)
+        for (lode_id index = 0; a->population->has_layers && index < machine_of(a)->layer_count;
+             index++)
             read_record_copy(world, layer_at(a, index), &next);
     }
 }
@@ -518,7 +518,8 @@ static void empty_agents(lode_world *world)
             continue;
         agent *a = agent_at(world, world->order.items[position]);
         empty_record(world, a);
-        for (lode_id index = 0; a->flags & EXTENDED && index < machine_of(a)->layer_count; index++)
+        for (lode_id index = 0; a->population->has_layers && index < machine_of(a)->layer_count;
+             index++)
             empty_record(world, layer_at(a, index));
     }
 }
@@ -549,16 +550,22 @@ static void remove_later_agents(lode_world *world, const lode_snapshot *s)
     }
 }
 
+static void read_set(const lode_world *world, agent_set *set, const uint64_t *words, size_t count)
+{
+    for (size_t word = count; word < bits_words(world->order.count); word++)
+        set->levels[0][word] = 0;
+    for (size_t word = 0; word < count; word++) {
+        set->levels[0][word] = words[word];
+        bits_add(set->levels[1], word);
+        bits_add(set->levels[2], word / 64);
+    }
+}
+
 static void read_schedule(lode_world *world, const lode_snapshot *s)
 {
     ASSERT(s->order.count <= world->order.capacity && s->alarms.count <= world->alarms.capacity);
-    for (size_t word = s->awake.count; word < bits_words(world->order.count); word++)
-        world->awake[0][word] = 0;
-    for (size_t word = 0; word < s->awake.count; word++) {
-        world->awake[0][word] = s->awake.items[word];
-        bits_add(world->awake[1], word);
-        bits_add(world->awake[2], word / 64);
-    }
+    read_set(world, &world->awake, s->awake.items, s->awake.count);
+    read_set(world, &world->due, s->due.items, s->due.count);
     world->order.count = s->order.count;
     world->alarms.count = s->alarms.count;
     if (s->order.count > 0)
@@ -575,13 +582,11 @@ static void go_back(lode_world *world, const lode_snapshot *s)
     read_agents(world, s);
     remove_later_agents(world, s);
     read_schedule(world, s);
-    world->now = s->now;
-    world->tick_start = s->tick_start;
+    world->now = world->moment = s->now;
     world->ticks = s->ticks;
     world->spawned = s->spawned;
     world->agent_count = s->agent_count;
     world->message_count = s->message_count;
-    world->fullest.tick = 0;
     restart_closed_runs(world, s);
 }
 

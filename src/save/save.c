@@ -11,9 +11,6 @@ lode_status check_idle(lode_world *world, const char *call)
 /* Between the decision and the new state, the move is nowhere that a save could hold. */
 static bool is_leaving_a_state(const lode_world *world, const agent *a)
 {
-    for (const frame *f = world->running; f; f = f->outer)
-        if (f->a && outer_of(f->a) == a && f->call.hook == LODE_EXIT && f->call.to != LODE_NONE)
-            return true;
     return world->departing && outer_of(world->departing) == a;
 }
 

@@ -181,6 +181,7 @@ typedef struct serialiser {
 INTERNAL const serialiser *clock_serialiser(void);
 INTERNAL const serialiser *state_serialiser(void);
 INTERNAL const serialiser *param_serialiser(void);
+INTERNAL const serialiser *wait_serialiser(void);
 INTERNAL const serialiser *trigger_serialiser(void);
 INTERNAL const serialiser *subset_serialiser(void);
 INTERNAL const serialiser *history_serialiser(void);

@@ -117,12 +117,9 @@ uint64_t enters_of(const deferred_work *entry)
 void finish_entry(lode_world *world, agent *a, uint64_t enters)
 {
     const state *leaf = leaf_of(a);
-    for (unsigned depth = 0; depth <= leaf->depth; depth++) {
-        const state *entered = level_of(a, leaf, depth);
-        world->outermost.call.data = a->data;
-        if (enters >> depth & 1 && entered->enter.fn)
-            invoke_outermost(world, a, LODE_ENTER, entered->id, &entered->enter);
-    }
+    for (unsigned depth = 0; depth <= leaf->depth; depth++)
+        if (enters >> depth & 1)
+            call_enter(world, a, level_of(a, leaf, depth));
     if (machine_of(a)->layer_count > 0)
         start_layers(world, a, 0, runs_own_layers(a, leaf));
 }
@@ -148,7 +145,8 @@ static const serialiser *(*const all_serialisers[])(void) = {
     clock_serialiser,  state_serialiser,    param_serialiser,  trigger_serialiser,
     subset_serialiser, history_serialiser,  visit_serialiser,  ancestor_serialiser,
     run_serialiser,    timeline_serialiser, steady_serialiser, request_serialiser,
-    change_serialiser, ending_serialiser,   layer_serialiser,  message_serialiser};
+    change_serialiser, ending_serialiser,   wait_serialiser,   layer_serialiser,
+    message_serialiser};
 
 enum { SERIALISER_COUNT = COUNT_OF(all_serialisers) };
 

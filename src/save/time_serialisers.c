@@ -1,31 +1,26 @@
-/* Saving and loading what runs on an agent's clock: its speed, pauses, triggers and messages. */
+/* Saving and loading what runs on an agent's clock: its speed, pauses, waits, triggers and
+ * messages. */
 #include "save.h"
 
 /* ---- The clock, with its speed and its pauses ---- */
 
-/* What other agents have asked for in this tick is saved as if the tick were over. */
-static void save_extended_clock(const lode_world *world, const agent *a, lode_save *save)
+/* What other agents have asked for in this round is saved as if the round were over. */
+static void save_clock(lode_world *world, agent *a, lode_save *save)
 {
     const agent_details *details = details_of(a);
-    save->has_speed = details->next_speed != 1;
-    save->speed = save->has_speed ? details->next_speed : 0;
+    save->machine = machine_of(a)->name;
+    save->clock = clock_of(world, a);
+    save->paused = (a->flags & PAUSED) != 0;
+    save->has_speed = newest_speed(a) != 1;
+    save->speed = save->has_speed ? newest_speed(a) : 0;
     if (a->flags & PAUSED)
         return;
     save->pause_left = pause_left(world, a);
     save->pause_due = later(details->pause_due, details->pause_asked);
     /* At the speeds 0 and 1 nothing is rounded, so the time of the last change does not matter. */
-    flicks moment = moment_of(world, a);
-    if (save->speed > 0 && details->speed == save->speed && clock_at(a, moment) == save->clock)
-        save->at_speed_for = later(moment - details->since, 0);
-}
-
-static void save_clock(lode_world *world, agent *a, lode_save *save)
-{
-    save->machine = machine_of(a)->name;
-    save->clock = clock_of(world, a);
-    save->paused = (a->flags & PAUSED) != 0;
-    if (a->flags & EXTENDED)
-        save_extended_clock(world, a, save);
+    if (save->speed > 0 && details->speed == save->speed && a != world->tick.by_hand &&
+        !is_clock_behind(world, a))
+        save->at_speed_for = later(world->moment - details->since, 0);
 }
 
 static bool is_length(flicks time)
@@ -33,7 +28,7 @@ static bool is_length(flicks time)
     return time >= 0 && time <= LATEST_CLOCK;
 }
 
-static void load_extended_clock(transfer *t)
+static void load_own_clock(transfer *t)
 {
     const lode_save *save = t->record.save;
     agent *a = t->record.a;
@@ -47,17 +42,21 @@ static void load_extended_clock(transfer *t)
     flicks passed = scale_time(save->at_speed_for, speed);
     if (!require(t, passed <= save->clock || save->clock == LATEST_CLOCK,
                  "out of range:", "at_speed_for") ||
-        !require_memory(t, extend_agent(t->world, a)))
+        !require_memory(t, need_details(t->world, a) != NULL))
         return;
+    restart_clock(t->world, a);
     agent_details *details = a->details;
-    details->speed = details->next_speed = speed;
+    details->at_tick_start = save->clock;
+    details->speed = speed;
     if (save->paused)
         return;
     a->epoch = later(save->clock - passed, 0);
-    details->since = t->world->now - save->at_speed_for + save->pause_left;
+    details->runs_from += save->pause_left;
+    details->since = details->runs_from - save->at_speed_for;
     details->pause_due = save->pause_due;
 }
 
+/* An agent that is spawned during a tick must know that it has had only a part of that tick. */
 static void load_clock(transfer *t)
 {
     const lode_save *save = t->record.save;
@@ -67,8 +66,8 @@ static void load_clock(transfer *t)
     t->clock = save->clock;
     a->flags |= save->paused ? PAUSED : 0;
     set_clock(t->world, a, save->clock);
-    if (save->has_speed || save->pause_left || save->pause_due)
-        load_extended_clock(t);
+    if (save->has_speed || save->pause_left || save->pause_due || is_ticking(t->world))
+        load_own_clock(t);
 }
 
 static void migrate_clock(transfer *t)
@@ -83,6 +82,53 @@ const serialiser *clock_serialiser(void)
     return &it;
 }
 
+/* ---- Waiting for a frame ---- */
+
+/* A turn that has only `update` notes nothing. So `has_updated` is saved only where it matters,
+ * which is where the agent has whole turns. */
+static void save_wait(lode_world *world, agent *a, lode_save *save)
+{
+    const frame_timing *timing = timing_of(a);
+    if (!timing)
+        return;
+    bool may_await_update =
+        a->previous == NO_STATE && leaf_of(a)->updates && clock_of(world, a) == timing->moved_at;
+    save->waits = timing->waits;
+    save->has_waited = timing->has_waited;
+    save->has_updated = timing->has_updated && (timing->waits != NOT_WAITING || may_await_update);
+    save->asks_functions = timing->asks_functions;
+    if (timing->catches_up_to == NO_STATE)
+        return;
+    save->catches_up_to = saved_state_name(a, timing->catches_up_to);
+    save->waits_since = timing->moved_at;
+}
+
+static void load_wait(transfer *t)
+{
+    const lode_save *save = t->record.save;
+    const agent *a = t->record.a;
+    frame_timing *timing = timing_of(a);
+    require(t, save->waits < WAITS_IN_PAUSE, "out of range:", "waits");
+    if (!require(t, is_past(t, save->waits_since), "out of range:", "waits_since") || !timing ||
+        !t->record.next.keeps_leaf)
+        return;
+    timing->waits = (uint8_t)save->waits;
+    timing->has_waited = save->has_waited;
+    timing->has_updated = save->has_updated;
+    timing->asks_functions = save->asks_functions && machine_of(a)->function_count > 0;
+    const state *next = state_called(machine_of(a), save->catches_up_to);
+    if (!next)
+        return;
+    timing->catches_up_to = (uint16_t)next->id;
+    timing->moved_at = save->waits_since;
+}
+
+const serialiser *wait_serialiser(void)
+{
+    static const serialiser it = {OWN_IN_EACH_LAYER, NO_LIST, save_wait, load_wait, NULL, NULL};
+    return &it;
+}
+
 /* ---- Triggers ---- */
 
 static void save_triggers(item_sink *sink, agent *a)
@@ -91,7 +137,8 @@ static void save_triggers(item_sink *sink, agent *a)
     for (lode_id slot = 0; slot < machine->trigger_count; slot++) {
         const trigger_timer *timer = &triggers_of(a)[slot];
         lode_saved_trigger item = {name_of(machine, LODE_PARAMS, machine->triggers[slot].param),
-                                   timer->expires, timer->age == TRIGGER_SEEN, timer->by_update};
+                                   timer->expires, timer->has_had_decision, timer->by_update,
+                                   !timer->has_had_frame};
         if (is_triggered(a, slot))
             sink->put(sink, &item);
     }
@@ -100,12 +147,7 @@ static void save_triggers(item_sink *sink, agent *a)
 /* A boolean that is true and has become a trigger counts as just set. */
 static void time_set_triggers(transfer *t)
 {
-    agent *a = t->record.a;
-    for (lode_id slot = 0; slot < machine_of(a)->trigger_count; slot++) {
-        flicks length = machine_of(a)->triggers[slot].length;
-        if (is_triggered(a, slot))
-            triggers_of(a)[slot].expires = length == LODE_NEVER ? length : t->clock + length;
-    }
+    time_given_triggers(t->record.a, t->clock);
 }
 
 /* A trigger that has become a plain boolean would stay true for ever, so its value is dropped. */
@@ -128,9 +170,8 @@ static void load_trigger(transfer *t, const void *item)
         set_params_of(a)[id] = false;
         lose(t, LODE_LOST_PARAM, saved->name);
     } else if (is_triggered(a, slot)) {
-        trigger_timer timer = {saved->expires,
-                               (uint8_t)(saved->seen ? TRIGGER_SEEN : TRIGGER_FRESH),
-                               saved->by_update};
+        bool has_had_frame = t->format < 3 ? saved->seen : !saved->is_new;
+        trigger_timer timer = {saved->expires, true, saved->seen, has_had_frame, saved->by_update};
         triggers_of(a)[slot] = timer;
     }
 }
@@ -166,19 +207,26 @@ static void save_message(item_sink *sink, const agent *a, lode_id id, lode_data 
     sink->put(sink, &item);
 }
 
-/* A save in a handler also holds the messages that wait for the end of the tick. */
+static void save_deferred_messages(item_sink *sink, const agent *a, const deferred_queue *queue)
+{
+    for (const deferred_work *work = queue->first; work; work = work->next)
+        if (work->kind != DEFERRED_CLOCK && outer_of(work->a) == a &&
+            !(work->is_scoped && work->number != work->a->details->stay))
+            save_message(sink, a, work->id, work->data,
+                         clock_of(sink->world, a) +
+                             (work->has_cause ? 0 : flicks_from(work->value)),
+                         work->is_scoped ? layer_index(work->a) : (lode_id)NO_SCOPE);
+}
+
+/* A save in a handler also holds the messages that wait for the end of the round or the tick. */
 static void save_messages(item_sink *sink, agent *a)
 {
     size_t count = 0;
     const pending_message **list = a->messages ? list_messages(a, sink->storage, &count) : NULL;
     for (size_t i = 0; list && i < count; i++)
         save_message(sink, a, list[i]->id, list[i]->data, list[i]->due, list[i]->scope);
-    for (const deferred_work *held = sink->world->after_tick.first; held; held = held->next)
-        if (held->kind == DEFERRED_MESSAGE && outer_of(held->a) == a &&
-            !(held->is_scoped && held->number != held->a->details->stay))
-            save_message(sink, a, held->id, held->data,
-                         clock_of(sink->world, a) + flicks_from(held->value),
-                         held->is_scoped ? layer_index(held->a) : (lode_id)NO_SCOPE);
+    save_deferred_messages(sink, a, &sink->world->after_round);
+    save_deferred_messages(sink, a, &sink->world->echoes);
 }
 
 /* The agent or layer that a scoped message belongs to, or NULL if that has moved or is gone. */

@@ -1,11 +1,6 @@
 /* A recording: the lines for each event of the world, and handing them to the host. */
 #include "trace.h"
 
-#include "../runtime/clock.h"
-#include "../runtime/errors.h"
-#include "../runtime/handlers.h"
-#include "../runtime/request_list.h"
-
 enum { MOST_BUFFERED_BYTES = 1 << 20 };
 
 #define ALL_EVENTS ((1U << EVENT_KIND_COUNT) - 1)
@@ -19,7 +14,7 @@ static void catch_up(recorder *rec, bool is_restoring)
         rec->in_tick = !is_restoring && world->ticks > rec->tick;
         write_tick_line(rec, rec->in_tick ? NULL : lode_cause_name(LODE_BY_RESTORE));
     }
-    rec->moment = world->turn.a ? moment_of(world, world->turn.a) : world->now;
+    rec->moment = world->moment;
 }
 
 /* Brings the trace to the world's tick and moment. Call it before writing an event's line. */
@@ -88,8 +83,7 @@ static void write_plain_line(recorder *rec, const agent *a, const lode_event *ev
         json_integer(out, cue->number);
         json_seconds(out, cue->time);
     } else {
-        if (event->kind != LODE_EVENT_BACKLOG)
-            json_string(out, lode_world_message_name(rec->world, event->name));
+        json_string(out, lode_world_message_name(rec->world, event->name));
         if (event->kind == LODE_EVENT_MESSAGE)
             json_boolean(out, event->handled);
         json_integer(out, event->number);
@@ -169,7 +163,7 @@ static void write_event(recorder *rec, const lode_event *event)
     bool is_restoring = event->kind == LODE_EVENT_SPAWNED && event->cause == LODE_BY_RESTORE;
     if (event->kind == LODE_EVENT_REWOUND)
         write_tick_line(rec, "rewind");
-    catch_up(rec, is_restoring && world->end == 0);
+    catch_up(rec, is_restoring && !is_ticking(world));
     agent *outer = event->agent.world ? agent_at(world, event->agent.slot) : NULL;
     if (event->kind == LODE_EVENT_TICKED) {
         sample_all_agents(rec);
@@ -308,7 +302,7 @@ static void write_beginning(recorder *rec)
     write_tick_line(rec, NULL);
     keep_up_with_world(rec);
     write_all_agents(rec, "found");
-    rec->in_tick = rec->world->end > 0;
+    rec->in_tick = is_ticking(rec->world) && !rec->world->tick.by_hand;
     rec->needs_host_line = !rec->in_tick;
     hand_over_lines(rec);
 }

@@ -5,7 +5,7 @@
 #ifndef LODE_TRACE_H
 #define LODE_TRACE_H
 
-#include "../runtime/world.h"
+#include "../runtime/runtime.h"
 
 /* Remembers the numbers of what a trace has defined, by 64-bit hashes. */
 typedef struct memo_entry {

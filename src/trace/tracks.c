@@ -1,12 +1,6 @@
 /* Which agents and layers a trace follows, their arrival in it, and what it has said of each. */
 #include "trace.h"
 
-#include "../runtime/clock.h"
-#include "../runtime/layers.h"
-#include "../runtime/message_queue.h"
-#include "../runtime/observers.h"
-#include "../runtime/timeline.h"
-
 /* ---- What has changed about an agent though no event tells of it ---- */
 
 static flicks pause_end_of(const lode_world *world, const agent *outer)

@@ -1,10 +1,6 @@
 /* An agent's why, as a trace holds it. */
 #include "trace.h"
 
-#include "../runtime/clock.h"
-#include "../runtime/layers.h"
-#include "../runtime/message_queue.h"
-#include "../runtime/timeline.h"
 #include "../why/why.h"
 
 /* ---- Hashes that tell, without asking the arbiter, whether a why can have changed ---- */
@@ -51,11 +47,8 @@ static void key_add_rules(key_maker *maker, const agent *a, const state *leaf)
 {
     for (uint32_t i = 0; i < leaf->rule_count; i++) {
         const rule *r = leaf->rules[i];
-        if (r->after > 0) {
-            unsigned depth =
-                r->state == LODE_NONE ? leaf->depth : machine_of(a)->states[r->state].depth;
-            key_add_moment(maker, entered_at(a, depth) + r->after);
-        }
+        if (r->after > 0)
+            key_add_moment(maker, end_of_after(a, r));
         if (r->steady_slot != LODE_NONE) {
             flicks since = steady_of(a)[r->steady_slot];
             key_add_moment(maker, since == LODE_NEVER ? since : since + r->steady);
@@ -89,23 +82,6 @@ static void key_add_extras(key_maker *maker, const agent *a, const state *leaf)
         key_add_moment(maker, next_window_edge(a, maker->clock));
 }
 
-/* With exact timing, a rule or a transit that has just fired is held back. */
-static void key_add_firings(key_maker *maker, const agent *a, const state *leaf)
-{
-    if (is_in_exact_turn(maker->world, outer_of(a))) {
-        const lode_machine *machine = machine_of(a);
-        const uint64_t *fired_in = notes_of(a)->fired_in;
-        uint64_t span = maker->world->turn.span;
-        for (uint32_t i = 0; i < leaf->rule_count; i++)
-            if (fired_in[leaf->rules[i] - machine->rules] == span)
-                key_add(maker, i);
-        if (fired_in[machine->rule_count + a->state] == span)
-            key_add(maker, leaf->rule_count);
-    } else if (a->entered == maker->clock) {
-        key_add_pair(maker, ~(a->moved_cause << 1 | (a->previous == a->state)), a->moved_name);
-    }
-}
-
 static void key_add_record(key_maker *maker, const agent *a)
 {
     const state *leaf = leaf_of(a);
@@ -118,8 +94,8 @@ static void key_add_record(key_maker *maker, const agent *a)
     key_add_rules(maker, a, leaf);
     if (a->extras || leaf->path_has)
         key_add_extras(maker, a, leaf);
-    if (is_exact(a))
-        key_add_firings(maker, a, leaf);
+    if (timing_of(a))
+        key_add(maker, timing_of(a)->waits);
 }
 
 /* The heap shows its messages in no fixed order, so their hashes are summed. */
@@ -138,7 +114,7 @@ uint64_t key_of_whys(const lode_world *world, const agent *outer)
     key_add_record(&maker, outer);
     if (outer->messages)
         visit_messages(outer->messages, key_add_message, &maker);
-    if (outer->flags & EXTENDED)
+    if (outer->flags & OWN_CLOCK)
         key_add(&maker, pause_left(world, outer) > 0);
     for (const agent *layer = first_layer(outer); layer; layer = layer->next_layer) {
         key_add_pair(&maker, layer_index(layer), 0);

@@ -2,8 +2,6 @@
 #include "why.h"
 
 #include "../machine/words.h"
-#include "../runtime/runtime.h"
-
 void add_seconds(text *out, flicks time)
 {
     const flicks hundredth = LODE_FLICKS_PER_SECOND / 100;
@@ -351,12 +349,18 @@ static void explain_wait(inquiry *q, const candidate *c)
         text_add(out, "%s has not finished", state_name(d, d->leaf->id));
     } else if (c->ruling.obstacle == NO_FINAL_CHILD) {
         text_add(out, "%s is not in one of its final states", state_name(d, (lode_id)c->ruling.by));
-    } else if (c->ruling.obstacle == ALREADY_FIRED) {
-        text_add(out, "it has just fired, and is held back until time passes or a message comes");
+    } else if (c->ruling.obstacle == MACHINE_WAITS) {
+        static const char *const reasons[] = {
+            "", "the state is new, so the machine waits for the next tick",
+            "the machine waits for its first update in this tick or the next",
+            "it would close a loop, so the machine waits for the next tick",
+            "the agent is in a timed pause"};
+        STATIC_ASSERT(COUNT_OF(reasons) == WAITS_IN_PAUSE + 1, "each reason has its words");
+        text_add(out, "%s", reasons[c->ruling.by]);
     } else if (c->ruling.obstacle == TOO_EARLY) {
         const rule *r = &d->machine->rules[c->id];
         text_add(out, "after ");
-        add_part_of(q, rule_entered(d, r), r->after);
+        add_part_of(q, rule_entered(d->a, r), r->after);
     } else {
         const rule *r = &d->machine->rules[c->id];
         text_add(out, "steady for ");
@@ -408,22 +412,9 @@ static void explain_reached(const decision *d, lode_id request_id, text *out)
              is_lasting(r) ? ", which it holds" : "");
 }
 
-/* After a turn with exact timing, a rule or transit that could move has been held back. Only the
- * one that made the last move can be told from one that new input has set off. */
-static bool was_held_back(const decision *d, const candidate *c)
-{
-    const agent *a = d->a;
-    if (!is_exact(a) || d->fired_in || a->entered != d->clock || a->moved_cause != c->cause)
-        return false;
-    return c->cause == LODE_BY_RULE ? a->moved_name == c->id
-                                    : c->cause == LODE_BY_TRANSIT && a->previous == a->state;
-}
-
 static void explain_move(inquiry *q, const candidate *c)
 {
     text_add(&q->words, "to %s%s", c->is_twin ? "the twin " : "", state_name(&q->d, c->leaf->id));
-    if (was_held_back(&q->d, c))
-        text_add(&q->words, " (it has just fired, and is held back until the next turn)");
 }
 
 void explain_candidate(inquiry *q, const candidate *c, const candidate *winner)

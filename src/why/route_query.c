@@ -1,5 +1,4 @@
 /* lode_agent_route: the whole way that a request would take. */
-#include "../runtime/runtime.h"
 #include "why.h"
 
 typedef ARRAY(lode_id) id_list;

@@ -1,10 +1,6 @@
 /* lode_agent_why: the arbiter's own walk, made again with the answers that it had. */
 #include "why.h"
 
-#include "../runtime/errors.h"
-#include "../runtime/message_queue.h"
-#include "../runtime/params.h"
-
 enum { MESSAGES_SHOWN = 8, CAUSES_OF_LOSS = 3 };
 
 static const char *keep_name(inquiry *q, lode_space space, lode_id id)
@@ -87,6 +83,16 @@ static lode_reason describe_candidate(inquiry *q, const candidate *c, const cand
     return made;
 }
 
+/* An agent that has no turns shows what it would do if it had one. */
+static void hold_back_in_why(const decision *d, candidate *c)
+{
+    wait_reason reason = d->a->changes || outer_of(d->a)->flags & PAUSED
+                             ? NOT_WAITING
+                             : holding_back(d->world, d->a, c);
+    if (reason != NOT_WAITING)
+        c->ruling = ruled(LODE_WAITS, MACHINE_WAITS, (lode_id)reason);
+}
+
 static void find_candidates(inquiry *q)
 {
     decision *d = &q->d;
@@ -97,13 +103,16 @@ static void find_candidates(inquiry *q)
     q->why->candidates = reasons;
     candidate first;
     const candidate *winner = NULL;
-    for (candidate c; reasons && next_candidate(d, &c); d->assumed_true = false) {
-        if (c.ruling.verdict == LODE_MOVES && (winner || d->assumed_true))
+    for (candidate c; reasons && next_candidate(d, &c); d->has_assumed = false) {
+        if (c.ruling.verdict == LODE_MOVES && (winner || d->has_assumed))
             c.ruling = ruled(winner ? LODE_OUTRANKED : LODE_UNASKED, NO_OBSTACLE, 0);
-        else if (c.ruling.obstacle == UNSTEADY && d->assumed_true)
+        else if (c.ruling.obstacle == UNSTEADY && d->has_assumed)
             c.ruling = ruled(LODE_UNASKED, NO_OBSTACLE, 0);
+        bool wins = c.ruling.verdict == LODE_MOVES;
+        if (wins)
+            hold_back_in_why(d, &c);
         reasons[q->why->candidate_count++] = describe_candidate(q, &c, winner);
-        if (c.ruling.verdict == LODE_MOVES) {
+        if (wins) {
             first = c;
             winner = &first;
         }
@@ -225,7 +234,7 @@ static void find_identity(inquiry *q)
     why->pause_left = outer->flags & PAUSED ? 0 : seconds_from(pause_left(q->d.world, outer));
     why->paused = outer->flags & PAUSED || why->pause_left > 0;
     const agent_details *details = details_of(outer);
-    why->speed = details->next_speed;
+    why->speed = newest_speed(outer);
     why->pause_due = seconds_from(later(details->pause_due, details->pause_asked));
 }
 
@@ -308,8 +317,6 @@ static void inquire_running(inquiry *q)
 {
     agent *a = q->d.a;
     q->d = begin_decision(q->d.world, a);
-    if (is_in_exact_turn(q->d.world, outer_of(a)))
-        q->d.fired_in = notes_of(a)->fired_in;
     find_identity(q);
     find_state(q);
     find_last_move(q);

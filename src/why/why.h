@@ -2,7 +2,7 @@
 #ifndef LODE_RUNTIME_WHY_H
 #define LODE_RUNTIME_WHY_H
 
-#include "../runtime/arbiter/arbiter.h"
+#include "../runtime/runtime.h"
 
 /* One why in the making, for an agent or for one layer. */
 typedef struct inquiry {

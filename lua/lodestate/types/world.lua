@@ -104,7 +104,7 @@ function World:close() end
 ---| "spawned" | "requested" | "ended" | "message" | "decided"
 ---| "moved" | "oscillated" | "restored" | "removed" | "ticked"
 ---| "cue" | "layer_started" | "layer_stopped" | "rewound" | "dropped"
----| "backlog" | "sent" | "param" | "clock_changed" | "closed"
+---| "sent" | "param" | "clock_changed" | "closed"
 
 ---@class lodestate.Event
 ---@field kind lodestate.EventKind
@@ -148,7 +148,6 @@ function World:close() end
 ---@field layer_stopped? lodestate.Observer `layer`, `from`; after its `exit`
 ---@field sent? lodestate.Observer `name`, `delay`, `sender`, `number`
 ---@field dropped? lodestate.Observer `name`; a scoped message, since its sender has moved
----@field backlog? lodestate.Observer `name`, `count`; due messages keep piling up
 ---@field param? lodestate.Observer `name`, `value`
 ---@field clock_changed? lodestate.Observer `speed`, `paused`
 ---@field rewound? lodestate.Observer the world has gone back to a snapshot

@@ -83,10 +83,6 @@ static void put_agent_fields(lua_State *L, const lode_event *event, bool is_numb
     case LODE_EVENT_DROPPED:
         put_message(L, event, is_numbered);
         break;
-    case LODE_EVENT_BACKLOG:
-        put_message_name(L, event);
-        put_number(L, "count", event->number);
-        break;
     case LODE_EVENT_CUE:
         put_name(L, "state", name_in(holder_of(event), LODE_STATES, event->from));
         put_number(L, "cue", event->name + 1);

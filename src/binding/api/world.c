@@ -121,7 +121,7 @@ int l_world_tick(lua_State *L)
     if (!box->session)
         recall_lent_data(box);
     session s;
-    close_tick_session(&s, tick_protected(&s, dt, open_session(&s, L, box)));
+    close_tick_session(&s, lode_world_tick(box->world, dt, open_session(&s, L, box)));
     return 0;
 }
 
@@ -265,6 +265,8 @@ static int new_world(lua_State *L)
     box->world = lode_world_create(&def);
     if (!box->world)
         return luaL_error(L, "not enough memory");
+    lode_driver driver = {drive_tick, box};
+    lode_world_set_driver(box->world, driver);
     remember(L, box->world);
     lua_pushvalue(L, lua_upvalueindex(1));
     lua_pushvalue(L, -2);

@@ -2,6 +2,7 @@
 #ifndef LODE_BINDING_CALL_H
 #define LODE_BINDING_CALL_H
 
+#include "../../driver.h"
 #include "../refs/refs.h"
 
 /* One call from Lua into the engine, and its part of the Lua stack.
@@ -11,7 +12,7 @@
  *   the frame of world:tick
  *     1             the world
  *     2             dt
- *     3 to 7        the SESSION_ values, for the handlers that run after a first error
+ *     3 to 7        the SESSION_ values
  *   the frame of the one protected call, whose message handler is the tracer
  *     1             the world                          session.self
  *     base + 0      its table of anchors               SESSION_ANCHORS
@@ -19,7 +20,7 @@
  *     base + 2      the owners, by slot                SESSION_OWNERS
  *     base + 3      the agents' userdata, by slot      SESSION_AGENTS
  *     base + 4      the user table of session.machine  SESSION_MACHINE
- *     ...           each `update`, `exit` and `enter` that this tick has met, at its `kept_at`
+ *     ...           each handler that this tick has handed out, at its `kept_at`
  *     top           the last of those                  session.top
  *     top + 1       a copy of the handler
  *     top + 2 ...   the owner, the agent and dt, as far as the handler declares them
@@ -38,15 +39,13 @@ typedef struct session {
     int top;                 /* of the stack, between handlers */
     script_machine *machine; /* whose user table is among them */
     int first_error;
-    bool is_protected_tick;  /* one protected call is around the whole tick */
-    const lode_call *bare;   /* the last handler that ran under that alone */
-    lua_handler *kept;       /* the handlers that it keeps on the stack */
-    const lode_call *pulled; /* the call that the engine has handed out to the Lua loop */
-    const script_machine *loop_machine; /* whose user table the loop has */
-    bool is_call_waiting;               /* the loop has not taken `pulled` yet */
-    bool is_in_engine; /* the loop waits for a call, and the engine makes others itself */
-    int call_count;    /* of agent:call's arguments, then of its results */
-    int call_first;    /* where they are; 0 in other sessions */
+    lua_handler *kept; /* the handlers that a tick keeps on the stack */
+    lode_due_call due; /* the call that the engine has handed out, while that lasts */
+    const script_machine *loop_machine; /* whose user table the Lua loop has */
+    bool is_call_waiting;               /* The Lua loop has not taken `due` yet. */
+    bool is_in_lua_loop;
+    int call_count; /* of agent:call's arguments, then of its results */
+    int call_first; /* where they are; 0 in other sessions */
 } session;
 
 enum { SESSION_ANCHORS, SESSION_TRACER, SESSION_OWNERS, SESSION_AGENTS, SESSION_MACHINE };
@@ -149,10 +148,6 @@ BINDING bool prepare_stack(session *s);
 /* Does that too, registers the call's agent, and puts the handler's machine on the stack. */
 BINDING bool prepare_stack_for(session *s, const lode_call *call);
 
-/* Keeps a handler of the session's machine on the stack, if the session is such a tick. */
-BINDING bool keep_handler(session *s, const lode_call *call);
-BINDING void forget_kept_handlers(session *s);
-
 /* Running Lua from an observer of the engine. */
 
 /* Runs the job for an engine callback that has that `context`. An error of the job is reported as
@@ -197,25 +192,20 @@ BINDING void push_owner_and_agent(lua_State *L, uint32_t slot);
 /* The `fn` of every handler that is a Lua function. */
 BINDING lode_answer run_lua_handler(const lode_call *call);
 
+/* Makes a call that the tick has handed out. An error in a Lua handler is raised. */
+BINDING lode_answer make_due_call(session *s, lode_due_call due);
+BINDING void forget_kept_handlers(session *s);
+
 /* Pops a handler's results, of which there is at least one, and asks for the change that they name.
  */
 BINDING lode_answer take_change(session *s, const lode_call *call, int count);
 
-/* On LuaJIT, a tick whose `update`, `exit` and `enter` are called by a loop in Lua. */
+/* Making the calls of a tick. */
 
-/* Makes the loop, if this Lua has an FFI and a compiler. */
+/* Makes the loop that does so in Lua, if this Lua has an FFI and a compiler. */
 BINDING void open_lua_loop(lua_State *L);
 
-/* Whether this tick of the world should use it. */
-BINDING bool can_use_lua_loop(lua_State *L, const world_box *box);
-
-/* Makes the calls that the engine hands out, after lode_world_begin_tick. It must run in the
- * protected tick. If it returns with the session's `pulled` set, that call has failed. */
-BINDING void run_lua_loop(session *s);
-
-/* A tick under one protected call. */
-
-/* lode_world_tick, with one protected call for all the handlers that allow it. */
-BINDING lode_status tick_protected(session *s, double dt, void *context);
+/* A world's lode_driver. Its `user` is the world_box. */
+BINDING void drive_tick(void *user, void *context);
 
 #endif

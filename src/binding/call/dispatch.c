@@ -1,34 +1,6 @@
 /* Calling a Lua function as a handler of the engine. */
 #include "call.h"
 
-enum { MOST_KEPT = 1000 };
-
-/* A handler that an outer tick keeps is not kept again. */
-bool keep_handler(session *s, const lode_call *call)
-{
-    lua_handler *handler = (lua_handler *)call->user;
-    if (!s->is_protected_tick || handler->kept_by || s->top > MOST_KEPT)
-        return false;
-    if (call->may_unwind)
-        s->bare = call; /* should growing the stack raise, it is this handler's error */
-    else if (COMPAT_CHECKSTACK_MAY_RAISE)
-        return false;
-    if (!lua_checkstack(s->L, 1 + SESSION_STACK))
-        return false;
-    lua_rawgeti(s->L, s->base + SESSION_MACHINE, handler->index);
-    handler->kept_by = call->context;
-    handler->kept_at = ++s->top;
-    handler->next_kept = s->kept;
-    s->kept = handler;
-    return true;
-}
-
-void forget_kept_handlers(session *s)
-{
-    for (; s->kept; s->kept = s->kept->next_kept)
-        s->kept->kept_by = NULL;
-}
-
 /* A bare name that is known needs nothing that can raise. */
 FLATTEN NEVER_INLINE lode_answer take_change(session *s, const lode_call *call, int count)
 {
@@ -147,48 +119,24 @@ static inline lode_answer take_any_change(session *s, const lode_call *call)
     return results == 0 ? LODE_NO : take_change(s, call, results);
 }
 
-/* The hottest path: `update`, `enter` or `exit` under the tick's one protected call. */
-static inline lode_answer call_kept(session *s, const lode_call *call)
+static inline bool may_name_state(const lode_call *call)
 {
-    const lua_handler *handler = (const lua_handler *)call->user;
-    lua_State *L = s->L;
-    s->bare = call;
-    lua_pushvalue(L, handler->kept_at);
-    int count = push_subjects(s, call, handler->arity);
-    if (call->hook != LODE_UPDATE) {
-        lua_call(L, count, 0);
-        return LODE_NO;
-    }
-    lua_call(L, count, LUA_MULTRET);
-    return take_any_change(s, call);
+    return call->hook == LODE_UPDATE || call->hook == LODE_CUE || call->hook == LODE_ON;
 }
 
-/* An `enter` or `exit` cannot unwind the tick with exact timing, or in a layer that starts or
- * stops. It is kept all the same, so that the session need not change its machine for each layer.
- */
-static inline lode_answer call_kept_protected(session *s, const lode_call *call)
+static inline bool prepare_call(session *s, const lode_call *call)
 {
-    const lua_handler *handler = (const lua_handler *)call->user;
-    lua_pushvalue(s->L, handler->kept_at);
-    int count = push_subjects(s, call, handler->arity);
-    return lua_pcall(s->L, count, 0, s->base + SESSION_TRACER) == 0 ? LODE_NO : fail_call(s, call);
+    return (((const lua_handler *)call->user)->machine == s->machine &&
+            is_registered(s->box, call->agent.slot)) ||
+           prepare_stack_for(s, call);
 }
 
-static inline bool is_enter_or_exit(const lode_call *call)
-{
-    return call->hook == LODE_ENTER || call->hook == LODE_EXIT;
-}
-
-static lode_answer dispatch(session *s, const void *subject)
+/* Here each handler has a protected call of its own. */
+static FLATTEN NEVER_INLINE lode_answer dispatch(session *s, const void *subject)
 {
     const lode_call *call = (const lode_call *)subject;
-    bool is_prepared = ((const lua_handler *)call->user)->machine == s->machine &&
-                       is_registered(s->box, call->agent.slot);
-    if (!is_prepared && !prepare_stack_for(s, call))
+    if (!prepare_call(s, call))
         return LODE_ERROR;
-    if ((call->may_unwind || is_enter_or_exit(call)) &&
-        (((const lua_handler *)call->user)->kept_by == call->context || keep_handler(s, call)))
-        return call->may_unwind ? call_kept(s, call) : call_kept_protected(s, call);
     if (call->hook == LODE_RUN) {
         lode_answer answer = call_protected(s, drive_run, call, 0);
         return answer == LODE_ERROR ? fail_call(s, call) : answer;
@@ -196,7 +144,7 @@ static lode_answer dispatch(session *s, const void *subject)
     if (call->hook == LODE_CALL && s->call_first)
         return call_with_arguments(s, call);
 
-    bool names_state = call->hook == LODE_UPDATE || call->hook == LODE_ON || call->hook == LODE_CUE;
+    bool names_state = may_name_state(call);
     if (!call_lua_handler(s, call, names_state ? LUA_MULTRET : 1))
         return fail_call(s, call);
     if (names_state)
@@ -210,20 +158,56 @@ static lode_answer dispatch(session *s, const void *subject)
     return answer;
 }
 
-static NEVER_INLINE lode_answer dispatch_for_anyone(const lode_call *call)
+lode_answer run_lua_handler(const lode_call *call)
 {
-    session *s = session_in(call->context);
-    if (s && ((const lua_handler *)call->user)->kept_by == call->context &&
-        is_enter_or_exit(call) && is_registered(s->box, call->agent.slot))
-        return call_kept_protected(s, call);
-    return s ? dispatch(s, call) : work_for_host(call->context, call->agent.world, dispatch, call);
+    return work_in_session(call->context, call->agent.world, dispatch, call);
 }
 
-FLATTEN lode_answer run_lua_handler(const lode_call *call)
+/* ---- The calls that a tick hands out. It keeps their functions on the stack. ---- */
+
+enum { MOST_KEPT = 1000 };
+
+/* A handler that the tick of an outer world keeps is not kept again. */
+static NEVER_INLINE bool keep_handler(session *s, const lode_call *call)
 {
-    session *s = session_in(call->context);
-    if (s && ((const lua_handler *)call->user)->kept_by == call->context && call->may_unwind &&
-        is_registered(s->box, call->agent.slot))
-        return call_kept(s, call);
-    return dispatch_for_anyone(call);
+    lua_handler *handler = (lua_handler *)call->user;
+    if (!prepare_call(s, call))
+        return false;
+    if (!handler->kept_by && s->top <= MOST_KEPT && lua_checkstack(s->L, 1 + SESSION_STACK)) {
+        lua_rawgeti(s->L, s->base + SESSION_MACHINE, handler->index);
+        handler->kept_by = s;
+        handler->kept_at = ++s->top;
+        handler->next_kept = s->kept;
+        s->kept = handler;
+    }
+    return true;
+}
+
+void forget_kept_handlers(session *s)
+{
+    for (; s->kept; s->kept = s->kept->next_kept)
+        s->kept->kept_by = NULL;
+}
+
+lode_answer make_due_call(session *s, lode_due_call due)
+{
+    const lode_call *call = due.call;
+    const lua_handler *handler = (const lua_handler *)call->user;
+    lua_State *L = s->L;
+    if (UNLIKELY(due.fn != run_lua_handler))
+        return due.fn(call);
+    if (UNLIKELY(handler->kept_by != s || !is_registered(s->box, call->agent.slot))) {
+        if (!keep_handler(s, call))
+            return LODE_ERROR;
+        if (handler->kept_by != s)
+            return run_lua_handler(call);
+    }
+    lua_pushvalue(L, handler->kept_at);
+    int count = push_subjects(s, call, handler->arity);
+    if (call->hook == LODE_ENTER || call->hook == LODE_EXIT) {
+        lua_call(L, count, 0);
+        return LODE_NO;
+    }
+    lua_call(L, count, LUA_MULTRET);
+    return take_any_change(s, call);
 }

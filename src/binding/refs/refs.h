@@ -8,7 +8,7 @@
  *
  * All that a world refers to hangs from one table, its anchors: the world's user value, and the
  * metatable of its agents. So the collector sees every cycle, and an agent needs no user value.
- * While the engine is running, nothing may raise but a handler under tick_protected: what allocates
+ * While the engine is running, nothing may raise but a handler under drive_tick: what allocates
  * goes through call_protected. */
 
 enum {
@@ -242,7 +242,7 @@ typedef struct lua_handler {
     int index; /* of the function in the machine's user table */
     int arity; /* compat_arity, at most MOST_ARGUMENTS */
     struct lua_handler *next;
-    /* While a tick keeps the function on its stack: its context, where, and its other scripts. */
+    /* While a tick keeps the function on its stack: its session, where, and the next such. */
     const void *kept_by;
     int kept_at;
     struct lua_handler *next_kept;

@@ -143,7 +143,7 @@ enum { MOST_DEEP_ERRORS = 200, DEEP_NESTING = 32, SHALLOW_NESTING = 2 };
 
 /* Where the Lua loop finds a handler and its arguments. Its chunk declares the same struct. */
 typedef struct pulled_call {
-    double machine;
+    double machine, dt;
     int handler, slot, argument;
 } pulled_call;
 

@@ -1,5 +1,5 @@
 /* lode_world_check must be able to fail, so these damage a world from the inside. */
-#include "runtime/world.h"
+#include "runtime/core/world.h"
 
 /* The engine's private types have the names of parameters in support.h. */
 #pragma GCC diagnostic ignored "-Wshadow"

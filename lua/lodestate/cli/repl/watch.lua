@@ -207,8 +207,7 @@ function Watch:look_for_refusals(world)
   end
 end
 
----Three faults are told without being asked for: an oscillation, messages that pile up, and a
----message that looks misspelt.
+---Two faults are told without being asked for: an oscillation, and a message that looks misspelt.
 ---@return table<string, fun(event: table)>
 function Watch:standing_observers()
   return {
@@ -218,13 +217,6 @@ function Watch:standing_observers()
       local text = "oscillates between " .. table.concat(pair, " and ")
       if self:is_news(event, text) then
         warn(event, text)
-      end
-    end,
-    backlog = function(event)
-      if self:is_news(event, "backlog") then
-        local text = "gets messages faster than it takes them: %d are due, and the next is %s; "
-          .. 'with timing = "exact", it takes all in one tick'
-        warn(event, text:format(event.count, event.name))
       end
     end,
     message = function(event)

@@ -1,0 +1,582 @@
+/* One agent's turn: `update` runs, requests and triggers expire, and the agent comes to rest.
+ *
+ * Each function here makes one step, and returns the next. A step never calls an `update`, `exit`,
+ * `enter` or cue. It hands the call out, and the turn goes on from the world's `turn` afterwards.
+ */
+#include "turn.h"
+
+IN_PLAIN_TURN turn_step hand_out(lode_world *world, agent *a, lode_hook hook, lode_id of,
+                                 const lode_handler *handler, turn_step then)
+{
+    frame *f = &world->outermost;
+    f->a = a;
+    f->source = 0;
+    f->fn = handler->fn;
+    f->call.agent.slot = a->slot;
+    f->call.agent.generation = a->generation;
+    f->call.owner = a->owner;
+    f->call.user = handler->user;
+    f->call.hook = hook;
+    f->call.state = of;
+    world->running = f;
+    world->turn.step = then;
+    return CALL_IS_DUE;
+}
+
+/* How many of the active states, from the outermost on, reach down to that of the last call. */
+static inline unsigned levels_to_last_call(const lode_world *world)
+{
+    const frame *last = &world->outermost;
+    return last->call.state == LODE_NONE ? 0
+                                         : last->a->population->states[last->call.state].depth + 1U;
+}
+
+/* ---- `update` ---- */
+
+/* The `dt` of an `update` for the whole tick. */
+static inline double dt_of_tick(const lode_world *world, const agent *outer)
+{
+    if (!UNLIKELY(outer->flags & OWN_CLOCK || outer->epoch > world->tick.start))
+        return world->tick.dt;
+    return seconds_from(clock_at(world, outer, world->tick.end) -
+                        clock_at_tick_start(world, outer));
+}
+
+/* Hands out the first `update` of the active states from that depth on, if there is one. */
+ALWAYS_INLINE turn_step update_states(lode_world *world, agent *a, unsigned depth, turn_step then)
+{
+    for (const state *leaf = leaf_of(a); depth <= leaf->depth; depth++) {
+        const state *s = level_of(a, leaf, depth);
+        if (s->update.fn)
+            return hand_out(world, a, LODE_UPDATE, s->id, &s->update, then);
+    }
+    return NOTHING_APPLIES;
+}
+
+ALWAYS_INLINE turn_step update_machine(lode_world *world, agent *a, turn_step then)
+{
+    const lode_handler *own = &machine_of(a)->update;
+    return own->fn ? hand_out(world, a, LODE_UPDATE, LODE_NONE, own, then)
+                   : update_states(world, a, 0, then);
+}
+
+static inline bool has_had_update(const lode_world *world, const agent *a)
+{
+    return timing_of(a) && timing_of(a)->updated_in == world->tick.number;
+}
+
+/* For that record, which may be NULL, and the layers after it. */
+ALWAYS_INLINE turn_step update_from(lode_world *world, agent *a)
+{
+    for (; a; a = next_running(a))
+        if (leaf_of(a)->updates && (!has_had_update(world, a) || is_exact(a)))
+            return update_machine(world, a, AFTER_UPDATE);
+    return AFTER_ALL_UPDATES;
+}
+
+/* The leaf is about to be left. If its machine has had this tick's `update`, only the leaf's runs.
+ */
+static NEVER_INLINE turn_step update_early(lode_world *world, agent *a)
+{
+    bool is_second = has_had_update(world, a);
+    note_update(world, a);
+    timing_of(a)->asks_functions = machine_of(a)->function_count > 0;
+    world->outermost.call.dt = is_second ? 0 : dt_of_tick(world, outer_of(a));
+    return is_second ? update_states(world, a, leaf_of(a)->depth, AFTER_EARLY_UPDATE)
+                     : update_machine(world, a, AFTER_EARLY_UPDATE);
+}
+
+ALWAYS_INLINE turn_step after_update(lode_world *world, agent *outer, turn_step step)
+{
+    agent *a = world->outermost.a;
+    if (!flush_deferred(world, outer))
+        return END_TURN;
+    if (update_states(world, a, levels_to_last_call(world), step) == CALL_IS_DUE)
+        return CALL_IS_DUE;
+    return step == AFTER_UPDATE ? update_from(world, next_running(a)) : COME_TO_REST;
+}
+
+/* With exact timing, `update` runs whenever time has passed, and at least once a tick. */
+static NEVER_INLINE bool is_exact_update_due(lode_world *world, const agent *outer, bool is_end)
+{
+    bool has_had_one = has_had_update(world, outer);
+    flicks passed = clock_of(world, outer) - (has_had_one ? timing_of(outer)->updated_at
+                                                          : clock_at_tick_start(world, outer));
+    world->outermost.call.dt = seconds_from(passed);
+    return passed > 0 ||
+           (is_end ? !has_had_one && has_run_in_tick(world, outer) : world->turn.is_for_expiry);
+}
+
+/* ---- Loops ---- */
+
+static void add_logged_move(text *out, const move_log *log, size_t move, bool is_first)
+{
+    const agent *mover = log->movers[move % REMEMBERED_MOVES];
+    if (!is_first)
+        text_add(out, " -> ");
+    if (mover->flags & IS_LAYER)
+        text_add(out, "%s.", machine_of(mover->outer)->layers[mover->place.index].name);
+    text_add(out, "%s",
+             name_of(machine_of(mover), LODE_STATES, log->states[move % REMEMBERED_MOVES]));
+}
+
+static bool is_same_move(const move_log *log, size_t one, size_t other)
+{
+    return log->movers[one % REMEMBERED_MOVES] == log->movers[other % REMEMBERED_MOVES] &&
+           log->states[one % REMEMBERED_MOVES] == log->states[other % REMEMBERED_MOVES];
+}
+
+static NEVER_INLINE void log_move(lode_world *world, const agent *a)
+{
+    move_log *log = &world->turn.moves;
+    if (log->of != outer_of(a) || log->tick != world->tick.number)
+        log->count = 0;
+    log->of = outer_of(a);
+    log->tick = world->tick.number;
+    log->movers[log->count % REMEMBERED_MOVES] = a;
+    log->states[log->count++ % REMEMBERED_MOVES] = (uint16_t)world->move.leaf->id;
+}
+
+/* Names the last time round the loop, or as much of it as is remembered. */
+static void name_loop(text *out, const lode_world *world, const agent *outer)
+{
+    const move_log *log = &world->turn.moves;
+    if (log->of != outer || log->tick != world->tick.number || log->count < 2) {
+        text_add(out, "messages, changes, triggers or `run` keep it going in %s",
+                 name_of(machine_of(outer), LODE_STATES, outer->state));
+        return;
+    }
+    size_t last = log->count - 1;
+    size_t period = 1;
+    while (period < last && period < REMEMBERED_MOVES - 1 &&
+           !is_same_move(log, last - period, last))
+        period++;
+    text_add(out, "it repeats ");
+    for (size_t move = last - period; move <= last; move++)
+        add_logged_move(out, log, move, move == last - period);
+}
+
+static NEVER_INLINE turn_step give_up(lode_world *world, agent *outer)
+{
+    turn_state *turn = &world->turn;
+    if (world->tick.runs_no_handlers) {
+        turn->step = GIVE_UP;
+        return LEAVE_TURN;
+    }
+    /* The next agent uses the same notes, so clear what depends on them. */
+    for (agent *a = outer; a; a = next_running(a)) {
+        a->flags &= (uint16_t)~RUN_HAS_MESSAGE;
+        notes_of(a)->table = NULL;
+    }
+    mark_all_dirty(world, outer);
+    outer->flags |= STUCK;
+
+    agent_label label;
+    text loop = text_make(&world->allocator);
+    name_loop(&loop, world, outer);
+    if (turn->has_too_many)
+        (void)refuse(world, LODE_LIMIT, "%s had %d turns in one millisecond: %s",
+                     label_agent(&label, outer), LODE_MAX_TURNS, text_string(&loop));
+    else
+        (void)refuse(world, LODE_LIMIT, "%s did not %s in %d steps: %s", label_agent(&label, outer),
+                     turn->is_settling ? "settle" : "come to rest", LODE_MAX_SETTLE,
+                     text_string(&loop));
+    text_free(&loop);
+    turn->moves.count = 0;
+    if (!turn->is_settling)
+        report_error(world, outer);
+    return END_TURN;
+}
+
+enum { NEAR_LIMIT = 8 * REMEMBERED_MOVES };
+
+static NEVER_INLINE void count_turn(lode_world *world, const agent *outer)
+{
+    turn_state *turn = &world->turn;
+    loop_tally *tally = &world->tallies[outer->position];
+    unsigned millisecond = world->tick.millisecond & ((1U << 18) - 1);
+    unsigned turns = tally->millisecond == millisecond ? tally->turns + 1U : 1;
+    STATIC_ASSERT(LODE_MAX_TURNS < (1 << 14) - 1, "a count of turns fits in its field");
+    tally->millisecond = millisecond & ((1U << 18) - 1);
+    tally->turns = turns & ((1U << 14) - 1);
+    turn->is_near_limit = turns + NEAR_LIMIT > LODE_MAX_TURNS;
+    turn->has_too_many = turns > LODE_MAX_TURNS;
+    if (turn->has_too_many)
+        turn->steps = LODE_MAX_SETTLE;
+}
+
+/* ---- The beginning of a turn ---- */
+
+IN_PLAIN_TURN void begin_turns(lode_world *world, agent *outer)
+{
+    turn_state *turn = &world->turn;
+    outer->flags &= (uint16_t)~ONLY_UPDATE_IS_DUE;
+    turn->a = outer;
+    turn->step = BEGIN_TURN;
+    turn->steps = 0;
+    turn->owes_start = world->tick.is_for_everyone && world->tick.phase == TICK_START;
+    turn->owes_end = world->tick.is_for_everyone && world->tick.phase == TICK_END;
+    turn->is_for_expiry = turn->has_updated = turn->has_too_many = turn->is_near_limit = false;
+    turn->has_skipped_beginning = false;
+}
+
+IN_PLAIN_TURN void begin_only_updates(lode_world *world, agent *outer)
+{
+    ASSERT(outer->flags & ONLY_UPDATE_IS_DUE && world->tick.phase == TICK_END);
+    world->turn.a = outer;
+    world->turn.step = UPDATE;
+    world->turn.has_skipped_beginning = true;
+    world->outermost.call.dt = dt_of_tick(world, outer);
+}
+
+/* A settle begins in the middle of a turn. */
+void begin_settling(lode_world *world, agent *outer)
+{
+    begin_turns(world, outer);
+    forget_causes(world);
+    mark_all_dirty(world, outer);
+    world->turn.is_settling = true;
+    world->turn.moves.count = 0;
+    world->turn.began_at = world->turn.span_at = ++world->turn.stamp;
+    world->turn.step = COME_TO_REST;
+}
+
+/* The endings in all the agent's machines are one batch. */
+ALWAYS_INLINE void start_tick(lode_world *world, agent *outer)
+{
+    for (agent *a = outer; a; a = next_running(a)) {
+        if (a->population->has_timing && timing_of(a)->has_updated)
+            release_wait(world, a);
+        if (UNLIKELY(a->flags & RUN_WAITING) && wait_of(a)->what == WAIT_TICK)
+            wait_of(a)->what = WAIT_TICK_END;
+        if (a->requests) {
+            prefetch_requests(world, a);
+            age_jobs_and_actions(world, a);
+        }
+    }
+}
+
+/* The turns that every agent has in every tick are no sign of a loop. */
+ALWAYS_INLINE turn_step begin_turn(lode_world *world, agent *outer)
+{
+    turn_state *turn = &world->turn;
+    bool is_end = turn->owes_end && !is_clock_behind(world, outer);
+    turn->steps++;
+    if (turn->owes_start) {
+        turn->owes_start = false;
+        if (!stands_still(world, outer))
+            start_tick(world, outer);
+        if (!flush_deferred(world, outer))
+            return END_TURN;
+    } else if (is_end) {
+        turn->owes_end = false;
+        if (outer->population->has_timing)
+            timing_of(outer)->ended_in = world->tick.number;
+    } else {
+        count_turn(world, outer);
+        if (world->tick.phase == TICK_END && !turn->owes_end)
+            note_skipped_end(world, outer);
+    }
+
+    if (UNLIKELY(outer->population->is_exact)) {
+        turn->has_updated = is_exact_update_due(world, outer, is_end);
+    } else {
+        turn->has_updated = is_end && has_run_in_tick(world, outer);
+        if (turn->has_updated)
+            world->outermost.call.dt = dt_of_tick(world, outer);
+    }
+    return turn->has_updated ? UPDATE : EXPIRE;
+}
+
+/* An agent that had only `update` due has skipped the beginning of its turn. That is made up for
+ * here, if a handler has given the agent more to do. */
+ALWAYS_INLINE turn_step after_all_updates(lode_world *world, agent *outer)
+{
+    turn_state *turn = &world->turn;
+    if (outer->flags & ONLY_UPDATE_IS_DUE) {
+        turn->a = NULL;
+        return LEAVE_TURN;
+    }
+    if (turn->has_skipped_beginning) {
+        begin_turns(world, outer);
+        turn->steps = 1;
+        turn->owes_end = false;
+        turn->has_updated = true;
+        if (outer->population->has_timing)
+            timing_of(outer)->ended_in = world->tick.number;
+    }
+    if (outer->population->has_timing)
+        note_all_updates(world, outer);
+    return EXPIRE;
+}
+
+ALWAYS_INLINE turn_step expire(lode_world *world, agent *outer)
+{
+    turn_state *turn = &world->turn;
+    turn->step = COME_TO_REST;
+    turn->began_at = turn->span_at = ++turn->stamp;
+    if (!machine_of(outer)->timed)
+        return COME_TO_REST;
+    for (agent *a = outer; a; a = next_running(a))
+        if (a->requests)
+            end_timed_out_requests(world, a);
+    if (outer->population->has_triggers && flush_deferred(world, outer))
+        expire_triggers(world, outer);
+    return COME_TO_REST;
+}
+
+/* ---- A move ---- */
+
+ALWAYS_INLINE turn_step enter_from(lode_world *world, agent *a, unsigned depth)
+{
+    for (const state *leaf = leaf_of(a); depth <= leaf->depth; depth++) {
+        const state *entered = level_of(a, leaf, depth);
+        if (entered->enter.fn) {
+            world->outermost.call.data = a->data;
+            return hand_out(world, a, LODE_ENTER, entered->id, &entered->enter, AFTER_ENTER);
+        }
+    }
+    complete_move(world, a);
+    return COME_TO_REST;
+}
+
+/* So many of the active states, from the outermost on, have not been left yet. */
+ALWAYS_INLINE turn_step exit_from(lode_world *world, agent *a, unsigned levels)
+{
+    for (const state *leaf = leaf_of(a); levels > world->kept; levels--) {
+        const state *left = level_of(a, leaf, levels - 1);
+        if (left->exit.fn) {
+            world->outermost.call.to = world->move.leaf->id;
+            return hand_out(world, a, LODE_EXIT, left->id, &left->exit, AFTER_EXIT);
+        }
+    }
+    switch_state(world, a);
+    return enter_from(world, a, world->kept);
+}
+
+ALWAYS_INLINE turn_step make_move(lode_world *world, agent *a)
+{
+    if (UNLIKELY(world->turn.steps + NEAR_LIMIT > LODE_MAX_SETTLE || world->turn.is_near_limit))
+        log_move(world, a);
+    begin_move(world, a);
+    return exit_from(world, a, leaf_of(a)->depth + 1U);
+}
+
+/* ---- Coming to rest ---- */
+
+static NEVER_INLINE turn_step fire_due_cue(lode_world *world, agent *a)
+{
+    unsigned depth;
+    if (next_cue(a, &depth) > clock_of(world, a))
+        return NOTHING_APPLIES;
+    const state *s = level_of(a, leaf_of(a), depth);
+    uint32_t index = fired_cues_of(a)[depth];
+    mark_cue_fired(a, depth, index);
+    mark_dependents_dirty(world, a); /* The state may have finished now. */
+    if (is_observed(world, LODE_EVENT_CUE)) {
+        lode_event event = event_of(LODE_EVENT_CUE);
+        event.from = s->id;
+        event.name = (lode_id)index;
+        event.value = seconds_from(s->cues[index].time);
+        emit_event(world, a, &event);
+    }
+    world->outermost.call.name = (lode_id)index;
+    return hand_out(world, a, LODE_CUE, s->id, &s->cues[index].handler, COME_TO_REST);
+}
+
+/* Does the first thing that applies to the agent's own machine, or to one layer. A decision is
+ * skipped if it would repeat the last one. */
+ALWAYS_INLINE turn_step step_machine(lode_world *world, agent *a)
+{
+    const state *leaf = leaf_of(a);
+    if (!a->changes) {
+        if (UNLIKELY(leaf->path_has & PATH_HAS_CUES) && fire_due_cue(world, a) == CALL_IS_DUE)
+            return CALL_IS_DUE;
+        if (UNLIKELY(run_is_pending(a, leaf)) &&
+            (resume_run(world, a) || !flush_deferred(world, a)))
+            return COME_TO_REST;
+    }
+    if (!(a->flags & (NEEDS_DECISION | ANSWERED)))
+        return NOTHING_APPLIES;
+    if (a->requests && end_reached_requests(world, a))
+        return COME_TO_REST;
+    switch (decide(world, a)) {
+    case MOVES:
+        return make_move(world, a);
+    case NEEDS_UPDATE:
+        return update_early(world, a);
+    case DROPS_CHANGES:
+        return COME_TO_REST;
+    default:
+        return flush_deferred(world, a) ? NOTHING_APPLIES : END_TURN;
+    }
+}
+
+/* A message begins the count of steps again, so that no number of them looks like a loop. In a
+ * settle an echo does not, since nothing else would stop it. */
+ALWAYS_INLINE turn_step take_due_message(lode_world *world, agent *outer)
+{
+    turn_state *turn = &world->turn;
+    const pending_message *first = outer->messages;
+    if (!first || first->due > clock_of(world, outer) ||
+        (has_no_turns(world, outer) && !turn->is_settling))
+        return END_TURN;
+    if (!UNLIKELY(turn->is_settling && first->sent > world->tick.sent_before &&
+                  is_echo(world, outer, first->id, first->cause)))
+        turn->steps = 1;
+    turn->span_at = ++turn->stamp;
+    deliver_message(world, outer);
+    return COME_TO_REST;
+}
+
+/* Makes one step: of the first machine that can, or else it takes a message. */
+ALWAYS_INLINE turn_step come_to_rest(lode_world *world, agent *outer)
+{
+    world->turn.step = COME_TO_REST;
+    if (!flush_deferred(world, outer))
+        return END_TURN;
+    if (UNLIKELY(world->turn.steps++ >= LODE_MAX_SETTLE))
+        return GIVE_UP;
+    for (agent *a = outer; a; a = next_running(a)) {
+        turn_step next = step_machine(world, a);
+        if (next != NOTHING_APPLIES)
+            return next;
+    }
+    return take_due_message(world, outer);
+}
+
+/* ---- The end of a turn ---- */
+
+static NEVER_INLINE void note_rest_on_triggers(lode_world *world, agent *outer)
+{
+    bool is_settling = world->turn.is_settling;
+    bool is_at_end = world->tick.phase == TICK_END && !is_clock_behind(world, outer) &&
+                     has_run_in_tick(world, outer);
+    age_triggers(outer, is_settling || !stands_still(world, outer),
+                 is_settling || is_at_end || outer->population->is_exact);
+    if (is_settling && !outer->population->is_exact)
+        expire_triggers(world, outer);
+}
+
+/* The agent has no next stop, until its turn in the next tick or after `resume` finds one. */
+static NEVER_INLINE void end_last_turn(lode_world *world, agent *outer)
+{
+    if (outer->flags & LEAVING)
+        return;
+    if (outer->flags & HAS_DETAILS)
+        outer->details->next_stop = LODE_NEVER;
+    if (world->turn.is_settling || world->tick.by_hand)
+        return;
+    (void)set_alarm(world, outer, LODE_NEVER);
+    set_remove(&world->awake, outer->position);
+    if (outer->flags & STUCK)
+        set_add(&world->next_tick, outer->position);
+}
+
+/* A timed pause from outside begins after the agent has had one more turn. */
+static NEVER_INLINE void begin_due_pause(lode_world *world, agent *outer)
+{
+    begin_pause(world, outer, outer->details->pause_due);
+    outer->details->pause_due = 0;
+}
+
+/* Lets a fast clock go on to its next stop, as far as this moment allows. */
+static NEVER_INLINE flicks advance_own_clock(lode_world *world, agent *outer, flicks stop)
+{
+    flicks before = clock_of(world, outer);
+    outer->details->next_stop = stop;
+    if (clock_of(world, outer) > before)
+        world->turn.steps = 0;
+    return clock_of(world, outer);
+}
+
+ALWAYS_INLINE turn_step end_turn(lode_world *world, agent *outer)
+{
+    turn_state *turn = &world->turn;
+    turn->taken = LODE_NONE;
+    turn->alarm = LODE_NEVER;
+    if (UNLIKELY(turn->awaited))
+        replace_data(world, &turn->awaited, 0);
+    if (UNLIKELY(outer->population->has_triggers) && !(outer->flags & LEAVING))
+        note_rest_on_triggers(world, outer);
+
+    bool is_last =
+        outer->flags & (LEAVING | STUCK) || has_no_turns(world, outer) || turn->is_settling;
+    if (!is_last) {
+        flicks clock = clock_of(world, outer);
+        flicks stop = next_stop(outer, clock);
+        turn->is_for_expiry = stop == clock;
+        if (UNLIKELY(outer->flags & OWN_CLOCK))
+            clock = advance_own_clock(world, outer, stop);
+        if (UNLIKELY(clock >= stop || turn->owes_end)) {
+            turn->steps -= turn->steps > 0; /* The last step found nothing to do. */
+            if (!turn->is_for_expiry)
+                mark_all_dirty(world, outer);
+            return BEGIN_TURN;
+        }
+        turn->alarm = stop == LODE_NEVER ? stop : time_of_clock(outer, stop);
+    }
+    if (UNLIKELY(outer->flags & HAS_DETAILS) && outer->details->pause_due > 0 &&
+        !(turn->is_settling || world->tick.by_hand || outer->flags & LEAVING))
+        begin_due_pause(world, outer);
+    if (UNLIKELY(is_last))
+        end_last_turn(world, outer);
+    else if (!world->tick.by_hand)
+        schedule_turns(world, outer,
+                       stands_still(world, outer) ? outer->details->since : turn->alarm);
+    turn->a = NULL;
+    return LEAVE_TURN;
+}
+
+/* Whether the next step could run a handler that cannot be handed out. */
+static inline bool may_call_directly(const lode_world *world, const agent *outer)
+{
+    return world->deferred.first || (!(outer->flags & ONLY_UPDATE_IS_DUE) &&
+                                     (world->observed || outer->population->calls_directly));
+}
+
+IN_PLAIN_TURN bool continue_turn(lode_world *world)
+{
+    agent *outer = world->turn.a;
+    turn_step step = world->turn.step;
+    ASSERT(outer && !world->running);
+    if (world->tick.runs_no_handlers && may_call_directly(world, outer))
+        return false;
+    for (;;) {
+        switch (step) {
+        case BEGIN_TURN:
+            step = begin_turn(world, outer);
+            break;
+        case UPDATE:
+            step = update_from(world, outer);
+            break;
+        case AFTER_UPDATE:
+        case AFTER_EARLY_UPDATE:
+            step = after_update(world, outer, step);
+            break;
+        case AFTER_ALL_UPDATES:
+            step = after_all_updates(world, outer);
+            break;
+        case EXPIRE:
+            step = expire(world, outer);
+            break;
+        case COME_TO_REST:
+            step = come_to_rest(world, outer);
+            break;
+        case AFTER_EXIT:
+            step = exit_from(world, world->outermost.a, levels_to_last_call(world) - 1);
+            break;
+        case AFTER_ENTER:
+            step = enter_from(world, world->outermost.a, levels_to_last_call(world));
+            break;
+        case GIVE_UP:
+            step = give_up(world, outer);
+            break;
+        case END_TURN:
+            step = end_turn(world, outer);
+            break;
+        default:
+            return step == CALL_IS_DUE;
+        }
+    }
+}

@@ -1,0 +1,34 @@
+/* The turn and the tick. docs/semantics.md defines both. */
+#ifndef LODE_RUNTIME_TURN_H
+#define LODE_RUNTIME_TURN_H
+
+#include "../act/act.h"
+
+/* ---- stops.c ---- */
+
+/* The reading of the agent's clock at which it has its next turn, or LODE_NEVER. It is the present
+ * reading if a request or a trigger is overdue. */
+INTERNAL flicks next_stop(const agent *outer, flicks clock);
+
+/* The turns that an agent needs in each tick, besides those at its stops. Any other turn at the
+ * start or the end of a tick would do nothing, and is skipped. */
+enum { NEEDS_START = 1, NEEDS_END = 2, NEEDS_UPDATES = 4 };
+INTERNAL unsigned needed_turns(const lode_world *world, const agent *outer);
+/* Puts the agent in the sets for those turns, and sets its alarm for that time of the world. */
+INTERNAL void schedule_turns(lode_world *world, agent *outer, flicks alarm);
+
+/* ---- turn.c ---- */
+
+/* Each makes the agent's the turn in progress. In a round, one turn is followed by more at once if
+ * the agent's clock has more stops at this moment. */
+INTERNAL void begin_turns(lode_world *world, agent *outer);
+INTERNAL void begin_only_updates(lode_world *world, agent *outer);
+INTERNAL void begin_settling(lode_world *world, agent *outer);
+/* Goes on with the turn in progress. True if it has left a call to make in the world's `outermost`.
+ * Otherwise the turn is over, or has come to a handler while the tick `runs_no_handlers`. */
+INTERNAL bool continue_turn(lode_world *world);
+/* Leaves that call in the world's `outermost`. `then` is where the turn goes on after it. */
+INTERNAL turn_step hand_out(lode_world *world, agent *a, lode_hook hook, lode_id of,
+                            const lode_handler *handler, turn_step then);
+
+#endif
