@@ -2,8 +2,6 @@
 -- The agent may be a layer's handle.
 local actions = {}
 
-local MOST_AGENTS = 6 -- unless a spawn gives its own `most`
-
 -- Asking. An action may be aimed at a machine that lacks its name, and then does nothing.
 
 function actions.request(player, agent, action)
@@ -136,7 +134,7 @@ function actions.wait_for(player, agent, action)
   player:note("wait_for gives", player:id(agent), agent:wait_for(action.name, action.seconds))
 end
 
--- Driving, which is done through the outer machine's handle
+-- Driving
 
 function actions.pause(player, agent)
   player:outer(agent):pause()
@@ -146,8 +144,8 @@ function actions.resume(player, agent)
   player:outer(agent):resume()
 end
 
-function actions.pause_for(player, agent, action)
-  player:outer(agent):pause_for(action.seconds)
+function actions.pause_for(_, agent, action)
+  agent:pause_for(action.seconds)
 end
 
 function actions.set_speed(player, agent, action)
@@ -174,11 +172,12 @@ end
 
 -- The world
 
-function actions.spawn(player, _, action)
-  if #player.world:agents() < (action.most or MOST_AGENTS) then
+function actions.spawn(player, agent, action)
+  local owner = player:new_owner(agent, action)
+  if owner then
     local options = { state = action.state, subset = action.subset, data = action.data }
     options.paused, options.saved = action.paused, action.saved
-    return player.world:spawn(player.machine, "owner", options)
+    return player.world:spawn(player:machine_for(action), owner, options)
   end
 end
 
@@ -211,29 +210,67 @@ local function copy(map)
   return result
 end
 
+local function copy_tokens(tokens)
+  local result = {}
+  for id, of_agent in pairs(tokens) do
+    result[id] = copy(of_agent)
+  end
+  return result
+end
+
 function actions.save(player, agent)
   player.saved, player.saved_tokens = player:outer(agent):save(), copy(player:tokens_of(agent))
+  player.saved_other_timing = player:has_other_timing(agent) or nil
 end
 
 function actions.restore(player, agent)
-  if player.saved then
+  if player.saved and player:has_other_timing(agent) == (player.saved_other_timing or false) then
     player:outer(agent):restore(player.saved)
     player.tokens[player:id(agent)] = copy(player.saved_tokens)
   end
 end
 
 function actions.clone(player)
-  local clone = player.saved and actions.spawn(player, nil, { saved = player.saved })
+  local spawn = { saved = player.saved, other_timing = player.saved_other_timing }
+  local clone = player.saved and actions.spawn(player, nil, spawn)
   if clone then
     player.tokens[clone:id()] = copy(player.saved_tokens)
   end
 end
 
 function actions.reload(player)
-  local old = player.machine
-  player.reloads = player.reloads + 1
+  local old, old_other = player.machine, player.other_machine
+  player.reloads, player.snapshot = player.reloads + 1, nil
   player:make_machine()
   player.world:reload(old, player.machine)
+  if old_other then
+    player.world:reload(old_other, player:machine_for({ other_timing = true }))
+  end
+end
+
+function actions.snapshot(player)
+  player.snapshot = player.world:snapshot(player.snapshot)
+  player.snapshot_tokens = copy_tokens(player.tokens)
+end
+
+function actions.rewind(player)
+  if player.snapshot then
+    player.world:rewind(player.snapshot)
+    player.tokens = copy_tokens(player.snapshot_tokens)
+  end
+end
+
+-- Saves the world, and goes on in a new one.
+function actions.reopen(player)
+  local saved = player.world:save()
+  player.snapshot = nil
+  player:open_world()
+  player.world:restore(saved, {
+    machines = { player.machine, player.other_machine },
+    owner = function()
+      return "owner"
+    end,
+  })
 end
 
 return actions

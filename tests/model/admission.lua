@@ -31,16 +31,23 @@ local function meets_condition(agent, state)
   return #(state.def.condition or NONE) == 0
 end
 
--- A function that has not been asked counts as true here.
+-- True for a function that this decision may not ask for the candidate that is being tried.
+-- It counts as false.
+function admission.is_left_out(node, answers)
+  return node.question and answers.asks_for and not answers.asks_for(answers.candidate)
+end
+
+-- A function that is still to be asked counts as true here.
 function admission.may_be_true(agent, node, answers)
   if node.expression then
     return node.expression(agent)
   end
-  return answers[node] ~= false
+  return answers[node] ~= false and not admission.is_left_out(node, answers)
 end
 
 function admission.unasked(node, answers)
-  return node.question and answers[node] == nil and node or nil
+  local is_open = node.question and answers[node] == nil
+  return is_open and not admission.is_left_out(node, answers) and node or nil
 end
 
 function admission.meets_conditions(agent, from, to, named)

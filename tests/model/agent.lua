@@ -1,6 +1,5 @@
 -- The reference model's agent, with the methods of the real one. A layer's handle has them too.
 local clock = require "model.clock"
-local exact = require "model.exact"
 local facts = require "model.facts"
 local graph = require "model.graph"
 local handlers = require "model.handlers"
@@ -10,6 +9,7 @@ local requests = require "model.requests"
 local routes = require "model.routes"
 local runs = require "model.runs"
 local saves = require "model.saves"
+local tick = require "model.tick"
 local triggers = require "model.triggers"
 local turn = require "model.turn"
 
@@ -32,6 +32,7 @@ function Agent:request(name, data, options)
   local target, bare = facts.resolve(self, name)
   local call = target and requests.new(target, bare, (options or NONE).priority)
   if call and target.is_running and not target.has_left then
+    handlers.affect(self)
     handlers.as_one_step(self.home, requests.ask, target, call, data)
   end
 end
@@ -41,6 +42,7 @@ function Agent:cancel(name)
   assert(not target or target.graph.requests[bare], "unknown request")
   local request = target and target.is_running and facts.active(target, bare)
   if request then
+    handlers.affect(self)
     requests.finish(target, request, "cancelled")
   end
 end
@@ -72,16 +74,23 @@ end
 function Agent:set(name, value)
   local outer = self.outer
   assert(type(outer.params[name]) == type(value), "unknown parameter")
+  if value ~= outer.params[name] or outer.triggers[name] then
+    handlers.affect(self)
+  end
   outer.params[name] = type(value) == "number" and value + 0.0 or value
   triggers.set(outer, name, value)
 end
 
 function Agent:set_subset(name)
   assert(name == "default" or self.graph.def.subsets[name], "unknown subset")
+  if name ~= self.chosen_subset then
+    handlers.affect(self)
+  end
   self.chosen_subset = name
 end
 
 function Agent:busy(seconds)
+  handlers.affect(self)
   self.busy_until = runs.deadline(self, seconds)
 end
 
@@ -91,6 +100,7 @@ function Agent:finish(which)
     is_current = assert(self.graph.states[which], "unknown state") == self.leaf
   end
   if is_current then
+    handlers.affect(self)
     self.busy_until = 0
   end
 end
@@ -126,84 +136,49 @@ end
 
 -- Driving
 
-local function in_own_turn(outer)
-  return outer.home.turn_of == outer
-end
-
 local function set_paused(outer, is_paused)
-  if outer.is_paused ~= is_paused or outer.frozen_for then
-    clock.rebase(outer)
+  if outer.is_paused ~= is_paused or clock.pause_left(outer) > 0 then
+    handlers.affect(outer)
+    outer.is_paused, outer.runs_from = is_paused, clock.keeper(outer).now
+    clock.restart(outer)
   end
-  outer.is_paused = is_paused
-  outer.frozen_for, outer.asked_pause, outer.starting_pause = nil, nil, nil
+  outer.asked_pause, outer.coming_pause = 0, 0
+  if outer.by_hand then
+    outer.by_hand.pause_left = 0
+  end
 end
 
 function Agent:pause()
-  self.paused_itself = self.paused_itself or in_own_turn(self) and not self.is_paused
-  self.has_turn = false
   set_paused(self, true)
 end
 
 function Agent:resume()
-  self.paused_itself = false
   set_paused(self, false)
 end
 
 function Agent:pause_for(seconds)
-  local flicks = graph.flicks(seconds)
-  if flicks > 0 and in_own_turn(self) then
-    clock.freeze(self, flicks)
-  elseif flicks > 0 and not self.is_paused then
-    self.asked_pause = math.max(self.asked_pause or 0, flicks)
+  local outer, length = self.outer, graph.flicks(seconds)
+  if self.home.turn_of == outer then
+    clock.pause_for(outer, length)
+  elseif not outer.is_paused then
+    outer.asked_pause = math.max(outer.asked_pause, length)
   end
 end
 
 function Agent:set_speed(rate)
-  if self.home.is_ticking and not in_own_turn(self) then
-    self.next_rate = rate
+  if handlers.is_from_outside(self) then
+    self.asked_speed = rate
   else
     clock.set_speed(self, rate)
   end
 end
 
--- Gives the agent its part of a tick. With exact timing, the clock moves only in the turn.
-function Agent:begin_tick(flicks)
-  self.time_to_live, self.starting_pause, self.asked_pause = flicks, self.asked_pause, nil
-  if not facts.is_exact(self) then
-    local before = self.clock
-    clock.live(self, flicks)
-    self.clock_step = self.clock - before
-  end
-end
-
-local function as_own_turn(outer, work)
-  outer.home.turn_of = outer
-  local ok, failure = pcall(work, outer)
-  outer.home.turn_of = nil
-  if not ok then
-    error(failure, 0)
-  end
-end
-
-function Agent:play_turn()
-  self.turns = self.turns + 1
-  as_own_turn(self, facts.is_exact(self) and exact.play or turn.play)
-end
-
 function Agent:tick(dt)
   assert(self:paused(), "the agent is not paused")
-  self.home.round = self.home.round + 1
-  clock.rebase(self)
-  self:begin_tick(graph.flicks(dt))
-  self.by_hand = true
-  self:play_turn()
-  self.by_hand = false
-  clock.rebase(self)
+  tick.by_hand(self, graph.flicks(dt))
 end
 
-function Agent:settle()
-  as_own_turn(self, facts.is_exact(self) and exact.settle or turn.settle)
-end
+Agent.settle = turn.settle
 
 function Agent:remove(options)
   if not self.leaving then
@@ -222,14 +197,22 @@ Agent.save, Agent.restore = saves.save, saves.restore
 
 -- Reading
 
-Agent.is, Agent.has = facts.is, facts.has
+Agent.is, Agent.has, Agent.param = facts.is, facts.has, facts.param
 
 function Agent:alive()
   return not self.outer.gone
 end
 
 function Agent:id()
-  return self.number
+  return self.outer.number
+end
+
+function Agent:owner()
+  return self.outer.value
+end
+
+function Agent:world()
+  return self.home
 end
 
 function Agent:machine()
@@ -276,7 +259,7 @@ function Agent:token()
 end
 
 function Agent:get(name)
-  local value, source = self.outer.params[name], self.home.source
+  local value, source = self:param(name), self.home.source
   assert(value ~= nil, "unknown parameter")
   if source.triggers_read and source.agent.outer == self.outer and value == true then
     source.triggers_read[name] = true
@@ -285,15 +268,15 @@ function Agent:get(name)
 end
 
 function Agent:paused()
-  return self.is_paused or (self.frozen_for or 0) > 0
+  return self.outer.is_paused or clock.pause_left(self.outer) > 0
 end
 
 function Agent:speed()
-  return self.next_rate or self.pace.rate
+  return self.outer.asked_speed or self.outer.pace.rate
 end
 
 function Agent:time()
-  return facts.time_in(self, self.leaf) / graph.flicks(1)
+  return graph.seconds(facts.time_in(self, self.leaf))
 end
 
 function Agent:data()

@@ -28,11 +28,15 @@ local function watch_steady_rules(agent, ranked, answers)
   for _, candidate in ipairs(ranked) do
     local rule = candidate.rule
     if rule and is_steady(rule) then
-      if not excepted(agent, rule) and admission.unasked(rule, answers) then
+      answers.candidate = candidate
+      if excepted(agent, rule) then
+        agent.since[rule] = nil
+      elseif admission.unasked(rule, answers) then
         return rule
+      elseif not admission.is_left_out(rule, answers) then
+        local is_true = admission.may_be_true(agent, rule, answers)
+        agent.since[rule] = is_true and (agent.since[rule] or agent.outer.clock) or nil
       end
-      local is_true = not excepted(agent, rule) and admission.may_be_true(agent, rule, answers)
-      agent.since[rule] = is_true and (agent.since[rule] or agent.outer.clock) or nil
     end
   end
 end
@@ -44,7 +48,7 @@ local function rule_is_ready(agent, rule, answers)
   return not excepted(agent, rule)
     and not (target_active and rule.state ~= agent.leaf and not def.restart)
     and (not def.finished or facts.finished_for(agent, rule.state))
-    and facts.time_in(agent, rule.state or agent.leaf) >= graph.flicks(def.after)
+    and agent.outer.clock >= facts.end_of_after(agent, rule)
     and admission.may_be_true(agent, rule, answers)
     and (not is_steady(rule) or since and agent.outer.clock - since >= graph.flicks(def.steady))
 end
@@ -83,12 +87,12 @@ local function candidates(agent)
   end
   for _, level in ipairs(facts.levels(agent)) do
     for _, rule in ipairs(level.rules) do
-      local move = { cause = "rule", rule = rule, origin = rule.state, once = rule }
+      local move = { cause = "rule", rule = rule, origin = rule.state }
       list[#list + 1] = arbiter.aim(agent, leaf, move, rule.def.to, rule.def.priority)
     end
   end
   if leaf.def.transit then
-    local move = { cause = "transit", origin = leaf, once = leaf }
+    local move = { cause = "transit", origin = leaf }
     list[#list + 1] = arbiter.aim(agent, leaf, move, leaf.def.transit)
     move.priority = BELOW_EVERYTHING
   end
@@ -141,15 +145,6 @@ function try.transit(agent, move)
   return facts.finished(agent) and admission.keeps_holds(agent, move.priority, move.to) and "moves"
 end
 
--- With exact timing, a rule or transit fires once at most in a span. `spent` says in which it did.
-local function verdict_on(agent, move, answers)
-  if move.once and agent.spent[move.once] == agent.outer.span then
-    agent.home.has_held_back = agent.home.has_held_back or try[move.cause](agent, move, answers)
-    return nil
-  end
-  return try[move.cause](agent, move, answers)
-end
-
 -- The move, or nil; or nil and a state or rule whose `when` function must be asked first.
 function arbiter.decide(agent, answers)
   local ranked = candidates(agent)
@@ -161,7 +156,8 @@ function arbiter.decide(agent, answers)
   for _, move in ipairs(ranked) do
     local brought = move.request and move.request.brought
     if not (move.request and requests_blocked) or brought then
-      local verdict, question = verdict_on(agent, move, answers)
+      answers.candidate = move
+      local verdict, question = try[move.cause](agent, move, answers)
       if verdict == "asks" then
         return nil, question
       elseif verdict == "moves" and not (move.request and requests_blocked) then

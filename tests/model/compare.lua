@@ -43,6 +43,7 @@ end
 -- The same for a case, with the model's player as a third result.
 function compare.case(lode, case)
   local engine, model = Player.new(lode, case.machine), Player.new(reference, case.machine)
+  engine.notes_moments, model.notes_moments = true, true
   local difference, number = compare.players(engine, model, case.inputs)
   return difference, number, model
 end

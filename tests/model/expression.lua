@@ -15,7 +15,7 @@ local function translate(word, bracket)
   elseif bracket == "(" then
     return "agent:" .. word .. bracket
   end
-  return "agent.outer.params." .. word
+  return ("agent:param('%s')"):format(word)
 end
 
 -- The words that stand outside every `not`. Those that name triggers are the ones to clear.

@@ -2,9 +2,12 @@
 --
 -- Throughout the model, an "agent" is one running machine: the outer machine or a layer. Its
 -- `outer` is the outer machine, which has all that they share, such as the clock.
+local clock = require "model.clock"
 local graph = require "model.graph"
 
 local facts = {}
+
+local MICROSECOND = 705 -- flicks
 
 -- Sorts by priority, and keeps the order of equals.
 function facts.rank(list)
@@ -26,6 +29,32 @@ end
 
 function facts.time_in(agent, state)
   return agent.outer.clock - agent.entered[state]
+end
+
+function facts.end_of_seconds(agent)
+  return agent.entered[agent.leaf] + graph.flicks(agent.leaf.def.seconds)
+end
+
+-- The reading at which a rule's `after` is over. Rounding must not part it from the leaf's end.
+function facts.end_of_after(agent, rule)
+  local after, leaf_end = graph.flicks(rule.def.after), facts.end_of_seconds(agent)
+  local time = agent.entered[rule.state or agent.leaf] + after
+  local are_both_timed = after > 0 and graph.flicks(agent.leaf.def.seconds) > 0
+  return are_both_timed and math.abs(time - leaf_end) <= MICROSECOND and leaf_end or time
+end
+
+-- True at the end of a tick of which the agent has had a part.
+function facts.is_at_end_of_tick(outer)
+  local keeper = clock.keeper(outer)
+  return keeper.phase == "end"
+    and outer.clock == clock.reading_at(outer, keeper.now)
+    and clock.has_run(outer)
+end
+
+-- In a decision, the triggers that were offered to that machine still count as set.
+function facts.param(agent, name)
+  local outer = agent.outer
+  return outer.deciding and outer.deciding.offered[name] or outer.params[name]
 end
 
 -- The machine, then each active state from the outermost inwards.
@@ -87,6 +116,7 @@ function facts.tags(agent)
   for _, state in ipairs(agent.leaf.path) do
     for _, window in ipairs(state.windows) do
       local time = facts.time_in(agent, state)
+      time = agent.outer.is_updating and math.max(0, time - 1) or time -- the time just before
       tags[window.tag] = tags[window.tag] or window.from <= time and time < window.to or nil
     end
   end
@@ -156,9 +186,8 @@ function facts.finished(agent)
       return false
     end
   end
-  local def = agent.leaf.def
-  return facts.time_in(agent, agent.leaf) >= graph.flicks(def.seconds)
-    and (not def.run or agent.run_over)
+  return agent.outer.clock >= facts.end_of_seconds(agent)
+    and (not agent.leaf.def.run or agent.run_over)
     and agent.outer.clock >= agent.busy_until
     and not facts.due_cue(agent)
 end

@@ -6,6 +6,7 @@ local choices = require "model.choices"
 local new_random = require "model.random"
 
 local COMMON, RARER, MOSTLY = { 0, 0.4, 1, 1 }, { 0, 0, 0.4, 1 }, { 0, 0.4, 1, 1, 1, 1 }
+local ON_REQUEST = { 0 }
 
 -- Each feature, with the weights that it may have in a case.
 local FEATURES = {
@@ -46,6 +47,9 @@ local FEATURES = {
   { "timed_pauses", RARER },
   { "layers", { 0, 0, 1 } },
   { "dotted_names", COMMON },
+  { "meddling", ON_REQUEST },
+  { "both_timings", ON_REQUEST },
+  { "rewinds", ON_REQUEST },
 }
 
 -- The features that the first release had end at this one. The engine has shorter ways for
@@ -114,7 +118,7 @@ local function make_inputs(maker, ticks, passes_time)
     input.roll = random:number(1000)
     inputs[#inputs + 1] = input
   end
-  local agents = passes_time and 1 or maker.crowd or random:number(4)
+  local agents = maker.crowd or random:number(4) + (maker.weight.meddling == 1 and 1 or 0)
   local rate = maker.crowd and 0.9 or random:pick({ 0.2, 0.5, 0.7 })
   for _ = 1, agents do
     add(maker:action("spawn"))
@@ -141,12 +145,12 @@ local function make_inputs(maker, ticks, passes_time)
   return inputs
 end
 
--- `fixed` gives some features their weights, such as { runs = 0 }. With `passes_time`, there is one
--- agent, and that many seconds pass in place of each tick.
+-- `fixed` gives some features their weights, such as { runs = 0 }. With `passes_time`, that many
+-- seconds pass in place of each tick.
 return function(seed, ticks, fixed, passes_time)
   local random = new_random(seed)
   local maker = Maker.new(random, choose_weights(random, fixed or {}), "random")
-  maker.crowd = maker:uses("lives", 0.05) and random:number(150) or nil
+  maker.crowd = not passes_time and maker:uses("lives", 0.05) and random:number(150) or nil
   maker.machine.timing = maker.weight.exact > 0 and "exact" or nil
   if maker.weight.layers > 0 then
     add_layers(maker)

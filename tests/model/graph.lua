@@ -4,8 +4,14 @@ local expression = require "model.expression"
 
 local graph = {}
 
+local SECOND = 705600000 -- flicks
+
 function graph.flicks(seconds)
-  return math.floor((seconds or 0) * 705600000 + 0.5)
+  return math.floor((seconds or 0) * SECOND + 0.5)
+end
+
+function graph.seconds(flicks)
+  return flicks / SECOND
 end
 
 function graph.contains(list, wanted)

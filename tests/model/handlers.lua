@@ -30,6 +30,18 @@ function handlers.defer(world, work)
   handlers.as_one_step(world, table.insert, world.deferred, work)
 end
 
+-- True during a tick, unless the agent is the one that is having its turn.
+function handlers.is_from_outside(outer)
+  return outer.home.is_ticking and outer.home.turn_of ~= outer
+end
+
+-- An agent that another one changes directly has a turn at that moment.
+function handlers.affect(agent)
+  if handlers.is_from_outside(agent.outer) then
+    agent.outer.is_affected = true
+  end
+end
+
 -- Changes. `world.source` stands for the handler call that is running, or for the host.
 
 -- The state of this agent that the running handler belongs to, itself or through its layers.
@@ -53,6 +65,7 @@ function handlers.change(agent, change)
   if not agent.is_running or priority.refuses(agent, from, aimed(change)) then
     return
   end
+  handlers.affect(agent)
   for index, earlier in ipairs(agent.changes) do
     if earlier.source == change.source then
       if not aimed(earlier).is_special or aimed(change).priority >= aimed(earlier).priority then
@@ -96,7 +109,8 @@ function handlers.call(agent, state, hook, handler, ...)
   world.source, world.in_progress = before, world.in_progress - 1
   if not ok then
     void_change(agent, source)
-    world.on_error(result, agent.outer, { handler = hook, value = result })
+    local failure = { handler = hook, state = state and state.name, value = result }
+    world.on_error(result, agent.outer, failure)
   end
   flush_deferred(world)
   if ok then

@@ -14,8 +14,8 @@ local soldier = require "model.soldier"
 
 local USAGE = "usage: long.lua [AGENT_TICKS [FIRST_SEED [TICKS_OF_A_CASE]]]"
 local STORM_EVERY = 100 -- seeds
-local CHARACTER_EVERY = 3 -- seeds
 local FRAME_RATES_EVERY = 4 -- seeds
+local MIXES = { choices.WORLD, choices.CHARACTER, choices.WORLD, {}, {} } -- by turns
 local MOST_DIFFERENCES = 5
 
 local function whole(text, default)
@@ -24,7 +24,7 @@ end
 
 local goal, first_seed, case_ticks = whole(arg[1], 1e6), whole(arg[2], 1), whole(arg[3], 400)
 local seed, agent_ticks, soldier_ticks, moves, differences = first_seed, 0, 0, 0, 0
-local exact_ticks, layered_ticks, promises = 0, 0, 0
+local exact_ticks, layered_ticks, promised = 0, 0, 0
 local has_soldier = soldier.is_present()
 
 -- LuaJIT spends longer compiling this branchy code than it saves.
@@ -38,13 +38,13 @@ local function report()
   print(("seeds %d to %d, in %.0f s:"):format(first_seed, seed - 1, os.clock()))
   local text = "  %d agent-ticks (%d exact, %d layered, %d of the soldier), %d moves"
   print(text:format(agent_ticks, exact_ticks, layered_ticks, soldier_ticks, moves))
-  print(("  %d machines at five frame rates, %d differences"):format(promises, differences))
+  print(("  %d moves at five frame rates, %d differences"):format(promised, differences))
 end
 
 local function test_promise()
-  local case = frame_rates.generate(seed, 10)
-  local difference, _, model = frame_rates.compare(lode, case)
-  promises = promises + (model.is_excepted and 0 or 1)
+  local case = frame_rates.generate(math.floor(seed / FRAME_RATES_EVERY), 6)
+  local difference, _, covered = frame_rates.compare(lode, case)
+  promised = promised + covered.moves
   return difference and shrink.report(lode, case, "frame rates " .. seed, frame_rates.compare)
 end
 
@@ -54,7 +54,7 @@ local function run_seed()
     soldier_ticks = soldier_ticks + model.agent_ticks
     return difference and ("the soldier, seed %d: %s"):format(seed, difference), model
   end
-  local case = generate(seed, case_ticks, seed % CHARACTER_EVERY == 0 and choices.CHARACTER or nil)
+  local case = generate(seed, case_ticks, MIXES[seed % #MIXES + 1])
   local difference, _, model = compare.case(lode, case)
   exact_ticks = exact_ticks + (case.machine.timing and model.agent_ticks or 0)
   layered_ticks = layered_ticks + (case.machine.parts and model.agent_ticks or 0)
@@ -71,7 +71,7 @@ while agent_ticks < goal and differences < MOST_DIFFERENCES do
     differences = differences + 1
     print(difference .. "\n")
   end
-  seed, agent_ticks, moves = seed + 1, agent_ticks + model.agent_ticks, moves + model.world.moves
+  seed, agent_ticks, moves = seed + 1, agent_ticks + model.agent_ticks, moves + model.moves
   if seed % 2000 == 0 then
     report()
   end

@@ -7,22 +7,40 @@ local handlers = require "model.handlers"
 
 local messages = {}
 
-function messages.post(outer, message)
+local function post(outer, message)
   message.due = outer.clock + message.delay
   table.insert(outer.mail, message)
 end
 
--- With exact timing, a message from outside the agent's turn is held until the tick is over.
+function messages.post_all(outer, list)
+  while list[1] do
+    post(outer, table.remove(list, 1))
+    outer.is_affected = true
+  end
+end
+
+-- `taken` is the taking of a message. Its `cause` is the taking from which that message followed.
+local function follows_from(taken, outer, name)
+  return taken ~= nil
+    and (taken.by == outer and taken.name == name or follows_from(taken.cause, outer, name))
+end
+
 function messages.send(agent, name, data, delay, is_scoped)
   local outer, world = agent.outer, agent.home
-  local message = { name = name, data = data, delay = graph.flicks(delay), round = world.round }
+  local message = { name = name, data = data, delay = graph.flicks(delay), moment = world.moments }
+  local cause = message.delay == 0 and world.last_taken or nil
+  local is_echo = follows_from(cause, outer, name)
   message.scope = is_scoped and agent.key or nil
-  if facts.is_exact(agent) and world.turn_of == outer then
-    message.round, message.moment = 0, outer.moment
-  elseif facts.is_exact(agent) and world.is_ticking then
-    return table.insert(outer.held, message)
+  if is_echo and world.is_ticking then
+    world.has_echoed = true
+    return table.insert(outer.echoes, message)
   end
-  messages.post(outer, message)
+  message.cause, message.is_echo = cause, is_echo
+  if world.is_ticking and world.turn_of ~= outer then
+    table.insert(outer.from_others, message)
+  else
+    post(outer, message)
+  end
 end
 
 -- True if the machine, or one that can run as its layer, might take the message in some state.
@@ -42,7 +60,7 @@ function messages.could_be_taken(machine, name)
 end
 
 function messages.is_due(outer, message)
-  return message.due <= outer.clock and message.round < outer.home.round
+  return message.due <= outer.clock
 end
 
 function messages.next_due(outer)
@@ -102,39 +120,30 @@ local function offer_to_item(agent, item, data)
     ~= handlers.PASS
 end
 
--- True if a `wait_for` took the message.
 local function offer(agent, message)
-  local wait = agent.waiting
+  local wait = agent.run_wait
   if wait and wait.message == message.name and not wait.taken then
     wait.taken = message
-    return true
+    return
   end
   for _, item in ipairs(messages.items_for(agent, message.name)) do
     if agent.outer.leaving or offer_to_item(agent, item, message.data) then
       break
     end
   end
-  return false
 end
 
-local function count_changes(machines)
-  local count = 0
-  for _, agent in ipairs(machines) do
-    count = count + #agent.changes
-  end
-  return count
-end
-
--- Delivers one message. True if that cuts delivery short.
 function messages.deliver(outer, message)
+  local world = outer.home
+  local cause = message.moment == world.moments and message.cause or nil
+  world.last_taken = { by = outer, name = message.name, cause = cause }
   graph.remove(outer.mail, message)
-  return handlers.as_one_step(outer.home, function()
-    local machines, is_awaited = facts.with_layers(outer), false
-    local changes = count_changes(machines)
-    for _, agent in ipairs(machines) do
-      is_awaited = not outer.leaving and offer(agent, message) or is_awaited
+  handlers.as_one_step(world, function()
+    for _, agent in ipairs(facts.with_layers(outer)) do
+      if not outer.leaving then
+        offer(agent, message)
+      end
     end
-    return is_awaited or count_changes(machines) > changes
   end)
 end
 

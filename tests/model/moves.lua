@@ -1,22 +1,24 @@
 -- The reference model's moves, with the starting and stopping of machines and their layers.
-local arbiter = require "model.arbiter"
 local facts = require "model.facts"
 local graph = require "model.graph"
 local handlers = require "model.handlers"
 local priority = require "model.priority"
 local requests = require "model.requests"
 local triggers = require "model.triggers"
+local waiting = require "model.waiting"
 
 local moves = {}
 
-local function place(agent, leaf, kept, data)
+local function place(agent, leaf, kept, data, entered)
   agent.leaf, agent.move_data, agent.run_over, agent.busy_until = leaf, data, false, 0
-  agent.run_failed, agent.restarts_run, agent.next_leaf = false, false, nil
+  agent.run_failed, agent.next_leaf = false, nil
   agent.stay, agent.notes = agent.stay + 1, {}
+  agent.moved_at, agent.updated_at = agent.outer.clock, nil
+  agent.is_waiting, agent.has_waited, agent.catches_up_to = false, false, nil
   for depth, state in ipairs(leaf.path) do
     agent.last_leaf[state] = leaf
     if depth > kept then
-      agent.entered[state] = agent.outer.clock
+      agent.entered[state] = entered
       for _, rule in ipairs(state.rules) do
         agent.since[rule] = nil
       end
@@ -40,7 +42,9 @@ function moves.begin(agent, state, data)
   agent.active, agent.changes, agent.layers = {}, {}, {}
   agent.chosen_subset, agent.came_from = "default", nil
   agent.is_running, agent.life, agent.stay = true, {}, agent.stay or 0
-  place(agent, facts.leaf_of(agent, agent.graph.states[state or agent.graph.def.start]), 0, data)
+  agent.left, agent.offered, agent.must_ask = {}, {}, false
+  local leaf = facts.leaf_of(agent, agent.graph.states[state or agent.graph.def.start])
+  place(agent, leaf, 0, data, agent.outer.clock)
 end
 
 -- A layer's handle lasts as long as its agent. `key` names it in any agent of the same machine.
@@ -53,7 +57,6 @@ function moves.layer_handle(parent, listed)
       outer = outer,
       parent = parent,
       key = key,
-      spent = {},
       listed = listed,
       graph = listed.graph,
       layer_name = listed.name,
@@ -86,7 +89,7 @@ function moves.enter(agent, kept, with_machine_layers)
 end
 
 local function drop_scoped_messages(agent)
-  for _, mail in ipairs({ agent.outer.mail, agent.outer.held }) do
+  for _, mail in ipairs({ agent.outer.mail, agent.outer.from_others, agent.outer.echoes }) do
     for index = #mail, 1, -1 do
       if mail[index].scope == agent.key then
         table.remove(mail, index)
@@ -105,7 +108,7 @@ local function leave(agent, kept, runs_exit, next_name)
       table.remove(agent.layers, index)
     end
   end
-  agent.coroutine, agent.waiting = nil, nil
+  agent.coroutine, agent.run_wait = nil, nil
   for depth = runs_exit and #agent.leaf.path or 0, math.max(kept, 0) + 1, -1 do
     local state = agent.leaf.path[depth]
     handlers.call(agent, state, "exit", state.def.exit, next_name)
@@ -121,7 +124,6 @@ function moves.stop(agent, runs_exit)
 end
 
 local function tell_observer(agent, move, from)
-  agent.home.moves = agent.home.moves + 1
   if agent.home.observer then
     local event = { agent = agent.outer, layer = agent.layer_name, cause = move.cause }
     event.from, event.to = from.name, move.to.name
@@ -130,7 +132,7 @@ local function tell_observer(agent, move, from)
   end
 end
 
-local function apply(agent, move)
+function moves.apply(agent, move)
   local from, to = agent.leaf, move.to
   local kept = graph.kept(from, to, move.named)
   requests.end_all(agent, requests.by_leaving, move)
@@ -140,47 +142,25 @@ local function apply(agent, move)
   if move.rule then
     agent.since[move.rule] = nil
   end
-  if move.once and facts.is_exact(agent) then
-    agent.spent[move.once] = agent.outer.span
-  end
-  triggers.clear(agent.outer, move.triggers)
+  waiting.note_move(agent, move, kept)
+  triggers.use(agent, move.triggers)
+  local entry = waiting.time_of_entry(agent, move)
   agent.next_leaf = to
   leave(agent, kept == 0 and priority.ends_machine(agent, to.path[1]) and -1 or kept, true, to.name)
   local entered, busy_until = agent.entered[from], agent.busy_until
-  place(agent, to, kept, move.data)
-  agent.came_from = from.name
+  place(agent, to, kept, move.data, entry)
+  agent.came_from, agent.must_ask = from.name, true
   if move.twin then
     agent.entered[to], agent.busy_until = entered, busy_until
     moves.skip_past_cues(agent, to)
   end
   moves.enter(agent, kept, priority.ends_machine(agent, from.path[1]))
+  if agent.busy_until > agent.outer.clock then -- A `busy` in `enter` catches up too.
+    agent.busy_until = agent.busy_until - (agent.outer.clock - entry)
+  end
   handlers.call(agent, nil, "moved", agent.graph.def.moved, from.name, to.name)
   tell_observer(agent, move, from)
   requests.end_all(agent, requests.by_arriving)
-end
-
-local function decide_and_move(agent)
-  local answers = {}
-  local move, question = arbiter.decide(agent, answers)
-  while question do
-    handlers.ask(agent, question, answers)
-    if agent.outer.leaving then
-      return nil
-    end
-    move, question = arbiter.decide(agent, answers)
-  end
-  local had_change = agent.changes[1] ~= nil
-  agent.changes = {}
-  if move then
-    move.triggers = move.triggers or move.rule and handlers.triggers_used(move.rule, answers)
-    apply(agent, move)
-  end
-  return move and "moved" or had_change and "used up a change" or nil
-end
-
--- Makes one decision, and says what came of it, if anything.
-function moves.decide(agent)
-  return not agent.outer.gone and handlers.as_one_step(agent.home, decide_and_move, agent) or nil
 end
 
 return moves

@@ -13,6 +13,8 @@ local Player = {}
 Player.__index = Player
 
 local FUEL = 30 -- actions in handlers for each input, since handlers can set each other off
+local MOST_AGENTS = 6 -- unless a spawn gives its own `most`
+local OTHER_NAME = "other timing"
 
 Player.FIELDS = 7 -- values in each record of the trace
 
@@ -21,6 +23,10 @@ local function shown(value)
 end
 
 function Player:note(what, id, a, b, c, d, e)
+  if self.notes_moments and self.moment ~= self.world:moment() then
+    self.moment = self.world:moment()
+    self:note("the moment is", 0, self.moment)
+  end
   local trace, size = self.trace, self.size
   trace[size + 1], trace[size + 2], trace[size + 3] = what, id, shown(a)
   trace[size + 4], trace[size + 5], trace[size + 6] = shown(b), shown(c), shown(d)
@@ -75,6 +81,15 @@ function Player:tokens_of(agent)
   return self.tokens[id]
 end
 
+function Player:has_other_timing(agent)
+  return self:outer(agent):machine():name() == OTHER_NAME
+end
+
+-- The owner for an agent that is to be spawned, or nil if there are enough.
+function Player:new_owner(_, spawn)
+  return #self.world:agents() < (spawn.most or MOST_AGENTS) and "owner" or nil
+end
+
 function Player:agent(index)
   local agents = self.world:agents()
   return agents[1] and agents[index % #agents + 1]
@@ -100,22 +115,32 @@ function Player:lucky(agent, every, salt)
     or (self.roll * 31 + self:id(agent) * 17 + salt) * (self.roll + salt) % 101 % every == 0
 end
 
--- A `return` that costs nothing could keep an agent with exact timing from ever resting.
+-- Gives the fuel that is left for the agent's scripts, after using that much.
+function Player:use_fuel(_, amount)
+  self.fuel = self.fuel - amount
+  return self.fuel
+end
+
+-- A `return` that costs nothing could keep an agent from ever resting.
 local RETURN_COSTS = { cue = 1, run = 1 }
+
+function Player:act(agent, action)
+  actions[action.op](self, self:target(agent, action), action)
+end
 
 function Player:run_script(script, hook, salt, agent)
   for index, action in ipairs(script) do
-    if self:lucky(agent, action.every, salt + index) and self.fuel > 0 then
+    if self:lucky(agent, action.every, salt + index) and self:use_fuel(agent, 0) > 0 then
       if action.op == "return" then
-        self.fuel = self.fuel - (RETURN_COSTS[hook] or 0)
+        self:use_fuel(agent, RETURN_COSTS[hook] or 0)
         return action.name, action.data
       elseif action.op == "return_param" then
         return agent:get(action.name)
       elseif action.op == "pass" then
         return self.lode.pass
       end
-      self.fuel = self.fuel - 1
-      actions[action.op](self, self:target(agent, action), action)
+      self:use_fuel(agent, 1)
+      self:act(agent, action)
     end
   end
 end
@@ -129,7 +154,7 @@ function Player:handler(label, script, hook)
     if not self:is_running(agent) then
       self:note(label, self:id(agent), "stopped", nil, a, b, c)
     elseif hook == "update" and self.on_update then
-      return self.on_update(label, agent, a)
+      return self:on_update(label, agent, a)
     else
       self:note(label, self:id(agent), agent:state(), agent:time(), a, b, c)
     end
@@ -148,7 +173,7 @@ end
 
 function Player:note_agents()
   for _, agent in ipairs(self.world:agents()) do
-    local id, handles, names = agent:id(), self:machines(agent)
+    local id, handles, names = self:id(agent), self:machines(agent)
     for index, handle in ipairs(handles) do
       self:note_machine(id, names[index], handle)
     end
@@ -159,7 +184,16 @@ function Player:note_agents()
   end
 end
 
-local NEEDS_NO_AGENT = { spawn = true, tick = true, pass_time = true, clone = true, reload = true }
+local NEEDS_NO_AGENT = {
+  spawn = 1,
+  tick = 1,
+  pass_time = 1,
+  clone = 1,
+  reload = 1,
+  snapshot = 1,
+  rewind = 1,
+  reopen = 1,
+}
 
 -- Afterwards `trace` holds `size` values: what this input led to.
 function Player:play(input)
@@ -182,14 +216,28 @@ function Player:play(input)
   end
 end
 
-function Player:make_machine()
+local function define(self)
   local function handler(...)
     return self:handler(...)
   end
-  self.machine = self.build(definition.make(self.lode, self.case_machine, handler, self.reloads))
+  return definition.make(self.lode, self.case_machine, handler, self.reloads)
 end
 
-local function open_world(self)
+function Player:make_machine()
+  self.machine, self.other_machine = self.build(define(self)), nil
+end
+
+-- A spawn with `other_timing` gets a copy of the machine that differs only in its timing.
+function Player:machine_for(spawn)
+  if spawn.other_timing and not self.other_machine then
+    local def = define(self)
+    def.name, def.timing = OTHER_NAME, def.timing ~= "exact" and "exact" or nil
+    self.other_machine = self.build(def)
+  end
+  return spawn.other_timing and self.other_machine or self.machine
+end
+
+function Player:open_world()
   self.world = self.lode.world({
     on_error = function(_, _, failure)
       self.failures = self.failures + 1
@@ -201,7 +249,8 @@ local function open_world(self)
     moved = function(event)
       local cause = event.cause == "message" and "change" or event.cause
       local by = cause == "request" and event.name or event.rule
-      self:note("moves", event.agent:id(), event.from, event.to, cause, by, event.layer)
+      self.moves = self.moves + 1
+      self:note("moves", self:id(event.agent), event.from, event.to, cause, by, event.layer)
     end,
   })
 end
@@ -216,19 +265,20 @@ local EVERY_NAME = setmetatable({}, {
 function Player.new(lode, machine, build)
   local self = setmetatable({ trace = {}, size = 0, agent_ticks = 0, reloads = 0 }, Player)
   self.lode, self.case_machine, self.build = lode, machine, build or lode.machine
-  self.tokens, self.triggers = {}, {}
+  self.tokens, self.triggers, self.moves = {}, {}, 0
   local by_machine, layer_names = definition.names(machine)
   self.names_by_machine, self.layer_names = by_machine, graph.sorted_keys(layer_names)
+  by_machine[OTHER_NAME] = by_machine[machine.name or "machine"]
   if build then
     self.only_names = { states = EVERY_NAME, requests = EVERY_NAME }
   elseif not machine.parts then
-    self.only_names = select(2, next(by_machine))
+    self.only_names = by_machine[OTHER_NAME]
   end
   for _, name in ipairs(graph.sorted_keys(machine.params)) do
     self.triggers[#self.triggers + 1] = type(machine.params[name]) == "table" and name or nil
   end
   self:make_machine()
-  open_world(self)
+  self:open_world()
   return self
 end
 

@@ -167,7 +167,7 @@ function Maker:fill_state(state)
   self:add_windows(state)
   if not state.states then
     state.seconds = self:maybe("timers", 0.5, SECONDS)
-    state.transit = random:maybe(0.3, self.states)
+    state.transit = random:maybe(0.3 + 0.4 * self.weight.meddling, self.states)
     state.run = self:uses("runs", 0.4) and self:run() or nil
   end
 end

@@ -99,6 +99,7 @@ local ACTIONS = {
   { "spawn", "lives", 0.6 },
   { "remove", "lives", 0.3 },
 }
+local MEDDLING = { "send", "send", "send", "pause_for", "pause_for", "set_speed", "spawn" }
 local HOST_ACTIONS = {
   { "route", "requests", 2 },
   { "why", "always", 1 },
@@ -108,7 +109,10 @@ local HOST_ACTIONS = {
   { "save", "saves", 1 },
   { "restore", "saves", 0.7 },
   { "clone", "saves", 0.2 },
-  { "reload", "saves", 0.2 },
+  { "reload", "saves", 0.3 },
+  { "snapshot", "rewinds", 1.5 },
+  { "rewind", "rewinds", 1.5 },
+  { "reopen", "rewinds", 1 },
 }
 
 function Scripts:op(by_host)
@@ -197,6 +201,7 @@ function fill.spawn(self, action, random)
   local outer = self.outer
   action.state, action.data = random:maybe(0.5, outer.states), random:maybe(0.3, DATA)
   action.most = outer.crowd and outer.crowd + 6
+  action.other_timing = self:maybe("both_timings", 0.4, YES)
   action.subset, action.paused = random:maybe(0.3, self.subsets), self:maybe("pauses", 0.2, YES)
 end
 
@@ -232,6 +237,11 @@ function Scripts:script(may_return, busyness)
       action.agent = self:maybe("others", 0.2, { 1, 2, 3 })
       action.layer = self:maybe("layers", 0.3, { 0, 1, 2 })
     end
+    script[#script + 1] = action
+  end
+  while self:uses("meddling", busyness and busyness / 2 or 0.35) do
+    local action = self:action(random:pick(MEDDLING))
+    action.every, action.agent = random:maybe(0.4, SOMETIMES), random:maybe(0.8, { 0, 1, 2, 3 })
     script[#script + 1] = action
   end
   if may_return and random:chance(0.5) then

@@ -7,6 +7,7 @@ local handlers = require "model.handlers"
 local messages = require "model.messages"
 local moves = require "model.moves"
 local saves = require "model.saves"
+local tick = require "model.tick"
 local triggers = require "model.triggers"
 
 local HOST = {}
@@ -17,13 +18,16 @@ World.__index = World
 local function new_agent(world, machine, owner)
   world.spawned = world.spawned + 1
   local agent = setmetatable({ home = world, graph = machine, value = owner, key = "" }, Agent)
-  agent.outer, agent.number, agent.turns, agent.span = agent, world.spawned, 0, 0
-  agent.params, agent.triggers, agent.mail, agent.held = {}, {}, {}, {}
-  agent.handles, agent.spent = {}, {}
+  agent.outer, agent.number, agent.handles = agent, world.spawned, {}
+  agent.params, agent.triggers = {}, {}
+  agent.mail, agent.from_others, agent.echoes = {}, {}, {}
+  agent.clock, agent.asked_pause, agent.coming_pause = 0, 0, 0
+  agent.tick_number, agent.span = 0, 0
   for name, default in pairs(machine.params) do
     agent.params[name] = type(default) == "number" and default + 0.0 or default == true
   end
-  clock.reset(agent)
+  clock.start(agent, 1, world.now)
+  tick.join(agent)
   return agent
 end
 
@@ -52,37 +56,21 @@ function World:agents()
   return list
 end
 
--- The part of a tick that an agent takes part in, or nil if it has no turn.
-local function time_for(agent, flicks)
-  if (agent.frozen_for or 0) > 0 then
-    clock.freeze(agent, agent.asked_pause)
-    agent.asked_pause = nil
-  end
-  return not agent.is_paused and clock.sit_out(agent, flicks) or nil
+function World:tick(dt)
+  self.tick_count = self.tick_count + 1
+  tick.world(self, graph.flicks(dt))
 end
 
-function World:tick(dt)
-  self.round, self.is_ticking = self.round + 1, true
-  local agents = self:agents()
-  for _, agent in ipairs(agents) do
-    local flicks = time_for(agent, graph.flicks(dt))
-    agent.has_turn = flicks ~= nil
-    if flicks then
-      agent:begin_tick(flicks)
-    end
-  end
-  for _, agent in ipairs(agents) do
-    if agent.has_turn and not agent.gone then
-      agent:play_turn()
-    end
-  end
-  self.is_ticking = false
-  for _, agent in ipairs(self.members) do
-    clock.set_speed(agent, agent.next_rate)
-    while agent.held[1] do
-      messages.post(agent, table.remove(agent.held, 1))
-    end
-  end
+function World:ticks()
+  return self.tick_count
+end
+
+function World:time()
+  return graph.seconds(self.phase and self.finish or self.now)
+end
+
+function World:moment()
+  return graph.seconds(self.now)
 end
 
 function World:broadcast(name, data, delay)
@@ -100,21 +88,27 @@ function World:observe(observer)
   end
 end
 
-function World:reload()
+function World:reload(old)
   for _, agent in ipairs(self.members) do
-    saves.reload(agent)
+    if agent.graph.def.name == old.def.name then
+      saves.reload(agent)
+    end
   end
 end
+
+World.snapshot, World.rewind = saves.snapshot, saves.rewind
+World.save, World.restore = saves.snapshot, saves.restore_world
 
 local function new_world(options)
   return setmetatable({
     on_error = options and options.on_error or error,
     source = HOST,
     members = {},
-    moves = 0,
     deferred = {},
     in_progress = 0,
-    round = 0,
+    now = 0,
+    tick_count = 0,
+    moments = 0,
     spawned = 0,
   }, World)
 end

@@ -88,25 +88,21 @@ local function is_renewed(request)
   return request.kind == "job" or request.kind == "action"
 end
 
-function requests.by_age(agent, request)
-  request.missed = request.called and 0 or request.missed + 1
-  request.called = false
-  local patience = request.kind == "job" and math.max(1, request.def.duration or 1) or 1
-  return request.missed >= patience
-    and (is_renewed(request) or agent.outer.clock >= request.deadline)
-    and "expired"
-end
-
--- With exact timing, jobs and actions age by ticks, and switches by the clock alone.
-function requests.by_missed_ticks(agent, request)
-  return is_renewed(request) and requests.by_age(agent, request)
+-- Jobs and actions age by ticks, and switches by the clock alone.
+function requests.by_missed_ticks(_, request)
+  if is_renewed(request) then
+    request.missed, request.called = request.called and 0 or request.missed + 1, false
+    local patience = request.kind == "job" and math.max(1, request.def.duration or 1) or 1
+    return request.missed >= patience and "expired"
+  end
 end
 
 function requests.by_timeout(agent, request)
   return not request.called and agent.outer.clock >= request.deadline and "expired"
 end
 
-function requests.note_rest(agent)
+-- A switch can time out only after a decision in which it was free to move the machine.
+function requests.note_decision(agent)
   for _, request in ipairs(agent.active) do
     request.called = request.called and is_renewed(request)
   end

@@ -1,4 +1,5 @@
 -- The reference model's `run` coroutines and their waits.
+local clock = require "model.clock"
 local facts = require "model.facts"
 local graph = require "model.graph"
 local handlers = require "model.handlers"
@@ -12,11 +13,16 @@ end
 
 -- Suspends the `run`. A wait has a `due` time, and may have a `message`, `polls` or `needs_tick`.
 function runs.suspend(agent, wait)
-  wait.round, wait.turn, wait.span = agent.home.round, agent.outer.turns, agent.outer.span
-  agent.waiting = wait
+  wait.span, agent.wait_has_aged = agent.outer.span, false
+  agent.run_wait = wait
   coroutine.yield()
-  agent.waiting = nil
+  agent.run_wait = nil
   return wait
+end
+
+-- A tick begins, which is the one that `wait()` waits for.
+function runs.age(agent)
+  agent.wait_has_aged = true
 end
 
 local function awaited_is_due(outer, wait)
@@ -28,24 +34,28 @@ local function awaited_is_due(outer, wait)
   return false
 end
 
+local function asks_again(outer, wait)
+  if outer.is_settling or facts.is_exact(outer) and not clock.stands_still(outer) then
+    return wait.span < outer.span
+  end
+  return wait.must_ask
+end
+
 local function wait_is_over(agent, wait)
   local outer = agent.outer
-  if wait.taken then
-    return true
-  elseif wait.needs_tick then
-    return outer.turns > wait.turn and outer.at_end_of_tick
-  elseif not facts.is_exact(agent) then
-    return wait.round < agent.home.round and (wait.polls or outer.clock >= wait.due)
+  if wait.needs_tick then
+    return agent.wait_has_aged and facts.is_at_end_of_tick(outer)
   end
-  return wait.polls and wait.span < outer.span
+  return wait.taken
+    or wait.polls and asks_again(outer, wait)
     or outer.clock >= wait.due and not awaited_is_due(outer, wait)
 end
 
-function runs.can_go_on(agent)
+local function can_go_on(agent)
   return agent.leaf.def.run
     and not agent.run_over
     and not agent.outer.gone
-    and (not agent.waiting or wait_is_over(agent, agent.waiting))
+    and (not agent.run_wait or wait_is_over(agent, agent.run_wait))
 end
 
 local function resume(owner, agent)
@@ -60,22 +70,12 @@ end
 
 -- Starts or resumes the `run`, if it can go on. True if it got further than a poll that said no.
 function runs.go_on(agent)
-  if not runs.can_go_on(agent) then
+  if not can_go_on(agent) then
     return false
   end
-  agent.coroutine, agent.restarts_run =
-    agent.coroutine or coroutine.create(agent.leaf.def.run), false
+  agent.coroutine = agent.coroutine or coroutine.create(agent.leaf.def.run)
   handlers.call(agent, agent.leaf, "run", resume)
-  return not (agent.waiting and agent.waiting.is_repeated)
-end
-
--- After a restore or a reload, a `run` that was waiting starts before anything else.
-function runs.restart(outer)
-  for _, agent in ipairs(facts.with_layers(outer)) do
-    if agent.restarts_run then
-      runs.go_on(agent)
-    end
-  end
+  return not (agent.run_wait and agent.run_wait.is_repeated)
 end
 
 return runs

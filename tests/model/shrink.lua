@@ -76,7 +76,7 @@ function shrink.case(lode, case, check)
   -- A cut that leaves an unknown name behind makes the machine or the model raise.
   local function still_fails()
     local valid, difference, _, model = pcall(check, lode, case)
-    return valid and kind_of(difference) == kind and not model.surprise
+    return valid and kind_of(difference) == kind and (model.gave_up or not model.surprise)
   end
   repeat
     thin_inputs(case, still_fails)

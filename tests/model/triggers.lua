@@ -1,4 +1,5 @@
 -- The reference model's triggers. `outer.triggers` has an entry for each one that is set.
+local facts = require "model.facts"
 local graph = require "model.graph"
 
 local triggers = {}
@@ -8,35 +9,53 @@ function triggers.declare(seconds)
 end
 
 function triggers.set(outer, name, value)
-  local default = outer.graph.params[name]
+  local default, source = outer.graph.params[name], outer.home.source
   if type(default) == "table" then
-    local source = outer.home.source
     local in_update = source.hook == "update" and source.agent.outer == outer
-    outer.triggers[name] = value
-        and { expires = outer.clock + default.lasts, in_update = in_update }
-      or nil
+    local trigger = { expires = outer.clock + default.lasts }
+    trigger.set_in_exact_update = in_update and facts.is_exact(outer)
+    outer.triggers[name] = value and trigger or nil
   end
 end
 
-function triggers.clear(outer, names)
+local function clear(outer, name)
+  outer.triggers[name], outer.params[name] = nil, false
+end
+
+-- Clears those of the names that are set, and offers them to the agent's other machines.
+function triggers.use(agent, names)
   for name in pairs(names or {}) do
-    if outer.triggers[name] then
-      outer.triggers[name], outer.params[name] = nil, false
+    if agent.outer.triggers[name] then
+      clear(agent.outer, name)
+      for _, other in ipairs(facts.with_layers(agent.outer)) do
+        other.offered[name] = other ~= agent or nil
+      end
     end
   end
 end
 
--- The agent has made a decision, or come to rest, with those that are set now.
-function triggers.mark_seen(outer)
+-- The agent has come to rest. That counts only if it was free to move.
+function triggers.note_rest(outer, was_free)
   for _, trigger in pairs(outer.triggers) do
-    trigger.seen = true
+    trigger.has_had_rest = trigger.has_had_rest or was_free
   end
+end
+
+-- A tick has ended, or the triggers need not last until then.
+function triggers.note_frame(outer)
+  for _, trigger in pairs(outer.triggers) do
+    trigger.has_had_frame = true
+  end
+end
+
+function triggers.has_had_its_chance(trigger)
+  return trigger.has_had_rest and trigger.has_had_frame
 end
 
 function triggers.expire(outer)
   for name, trigger in pairs(outer.triggers) do
-    if trigger.seen and outer.clock >= trigger.expires then
-      triggers.clear(outer, { [name] = true })
+    if outer.clock >= trigger.expires and triggers.has_had_its_chance(trigger) then
+      clear(outer, name)
     end
   end
 end

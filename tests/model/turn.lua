@@ -1,114 +1,185 @@
--- The reference model's turn with default timing, and settling.
+-- The reference model's turn of one agent, and `settle`.
 local clock = require "model.clock"
+local decisions = require "model.decisions"
 local facts = require "model.facts"
 local graph = require "model.graph"
 local handlers = require "model.handlers"
 local messages = require "model.messages"
-local moves = require "model.moves"
 local requests = require "model.requests"
 local runs = require "model.runs"
+local stops = require "model.stops"
 local triggers = require "model.triggers"
+local updates = require "model.updates"
+local waiting = require "model.waiting"
 
 local turn = {}
 
-function turn.update(agent, flicks)
-  for _, level in ipairs(facts.levels(agent)) do
-    if not agent.outer.gone then
-      local state = level.path and level
-      handlers.call(agent, state, "update", level.def.update, flicks / graph.flicks(1))
-    end
+local MOST_STEPS = 1000 -- at one moment, without a message
+local MOST_TURNS = 10000 -- within one millisecond
+local MILLISECOND = graph.flicks(0.001)
+
+-- Loops
+
+local function give_up(outer)
+  outer.is_stuck, outer.home.gave_up = true, true
+  if not outer.is_settling then
+    local message = "the agent does not come to rest in " .. outer.leaf.name
+    outer.home.on_error(message, outer, { value = message })
   end
 end
 
-function turn.fire(agent, cue)
-  agent.fired[cue] = true
-  handlers.call(agent, cue.state, "cue", cue.handler)
+local function count_step(outer)
+  outer.steps = outer.steps + 1
+  if outer.steps >= MOST_STEPS then
+    give_up(outer)
+  end
 end
 
--- True if the cue itself asks for a change. What it leaves to be done afterwards does not count.
-local function fire_due_cue(agent)
-  local changes = #agent.changes
-  turn.fire(agent, facts.due_cue(agent))
-  return #agent.changes > changes
+-- A turn is also a step. The turns that every agent has in every tick are no sign of a loop.
+local function count_turn(outer, kind)
+  local keeper = clock.keeper(outer)
+  local millisecond = math.floor((keeper.now - keeper.start) / MILLISECOND)
+  local is_given = kind == "end" or not outer.millisecond
+  outer.turns = (millisecond == outer.millisecond and outer.turns or 0) + (is_given and 0 or 1)
+  outer.millisecond = millisecond
+  if outer.turns > MOST_TURNS then
+    give_up(outer)
+  else
+    count_step(outer)
+  end
 end
 
--- True if a cue asked for a change, so that later ones wait for the decision.
-local function fire_cues(agent)
-  while not agent.outer.gone and facts.due_cue(agent) do
-    if handlers.as_one_step(agent.home, fire_due_cue, agent) then
+-- Coming to rest
+
+local function fire_cue(agent)
+  local cue = facts.due_cue(agent)
+  if cue then
+    agent.fired[cue] = true
+    handlers.call(agent, cue.state, "cue", cue.handler)
+  end
+  return cue ~= nil
+end
+
+local function step_machine(agent)
+  if not agent.changes[1] and not agent.outer.gone and (fire_cue(agent) or runs.go_on(agent)) then
+    return true
+  end
+  return requests.end_all(agent, requests.by_arriving) or decisions.make(agent)
+end
+
+-- A span lasts from the start of a rest, or from a message, to the next of either.
+local function begin_span(outer)
+  outer.span = outer.span + 1
+end
+
+local function take_message(outer)
+  local message = messages.next_due(outer)
+  if not message or outer.gone or clock.is_stopped(outer) and not outer.is_settling then
+    return false
+  end
+  begin_span(outer)
+  outer.steps = message.is_echo and outer.steps or 0
+  messages.deliver(outer, message)
+  outer.has_news = true
+  return true
+end
+
+-- Does the first thing that applies. False if nothing does.
+local function take_step(outer)
+  for _, agent in ipairs(facts.with_layers(outer)) do
+    if step_machine(agent) then
       return true
     end
   end
-  return false
+  return take_message(outer)
 end
 
--- True if delivery was cut short.
-local function deliver(outer)
-  runs.restart(outer)
-  while not outer.gone and messages.next_due(outer) do
-    if messages.deliver(outer, messages.next_due(outer)) then
-      return true
+local function come_to_rest(outer)
+  begin_span(outer)
+  while not outer.gone and not outer.is_stuck and take_step(outer) do
+    count_step(outer)
+  end
+  outer.home.last_taken = nil
+end
+
+-- The turn
+
+-- The endings in all the agent's machines are one batch.
+local function end_requests(outer, ending)
+  handlers.as_one_step(outer.home, function()
+    for _, agent in ipairs(facts.with_layers(outer)) do
+      requests.end_all(agent, ending)
     end
-  end
-  return false
-end
-
--- Calls `part` for the outer machine, and then for each layer that was and still is running.
-local function each_machine(outer, part)
-  local machines, lives = facts.with_layers(outer), {}
-  for index, agent in ipairs(machines) do
-    lives[index] = agent.life
-  end
-  for index, agent in ipairs(machines) do
-    if agent.is_running and agent.life == lives[index] and not outer.gone then
-      part(agent)
-    end
-  end
-end
-
--- The last step of a turn, and of a round of settling. True if the agent moved.
-local function decide(agent)
-  if not agent.parent then
-    triggers.mark_seen(agent)
-  end
-  requests.end_all(agent, requests.by_arriving)
-  return moves.decide(agent) == "moved"
-end
-
-function turn.play(outer)
-  outer.at_end_of_tick = true
-  triggers.expire(outer)
-  deliver(outer)
-  each_machine(outer, function(agent)
-    turn.update(agent, outer.clock_step)
-    fire_cues(agent)
-    runs.go_on(agent)
-    requests.end_all(agent, requests.by_age)
-    decide(agent)
   end)
+end
+
+local function start_tick(outer)
+  outer.must_age = false
+  for _, agent in ipairs(facts.with_layers(outer)) do
+    if agent.updated_at then
+      waiting.release(agent)
+    end
+    runs.age(agent)
+  end
+  end_requests(outer, requests.by_missed_ticks)
+end
+
+-- `kind` is "end" for the turn that every agent has at the end of the tick, and "expiry" for one
+-- that follows at once because something is overdue.
+local function take_turn(outer, kind)
+  count_turn(outer, kind)
+  if outer.must_age then
+    start_tick(outer)
+  end
+  updates.run_due(outer, kind)
+  end_requests(outer, requests.by_timeout)
   triggers.expire(outer)
-  clock.freeze(outer, outer.starting_pause)
-  outer.at_end_of_tick, outer.starting_pause = false, nil
+  come_to_rest(outer)
+  triggers.note_rest(outer, not clock.stands_still(outer))
+  if facts.is_exact(outer) or facts.is_at_end_of_tick(outer) then
+    triggers.note_frame(outer)
+  end
+end
+
+-- The agent's part in a round. That is one turn, unless its clock has more stops at this moment.
+function turn.take_all(outer, owes_end)
+  local now, kind = clock.keeper(outer).now, nil
+  outer.home.turn_of, outer.steps = outer, 0
+  outer.pause_ends = outer.pause_ends ~= now and outer.pause_ends or nil
+  repeat
+    if owes_end and outer.clock == clock.reading_at(outer, now) then
+      kind, owes_end = "end", false
+    end
+    take_turn(outer, kind)
+    if outer.gone or outer.is_stuck or clock.is_stopped(outer) then
+      break
+    end
+    outer.next_stop = stops.next(outer)
+    kind = outer.next_stop == outer.clock and "expiry" or nil
+    local reading = math.min(outer.next_stop, clock.reading_at(outer, now))
+    if reading > outer.clock then
+      outer.clock, outer.steps = reading, 0
+    end
+  until outer.clock < outer.next_stop and not owes_end
+  if not outer.by_hand then
+    clock.pause_for(outer, outer.coming_pause)
+    outer.coming_pause = 0
+  end
+  outer.is_affected, outer.home.turn_of = false, nil
 end
 
 function turn.settle(outer)
-  local moved = 0
-  repeat
-    outer.home.round = outer.home.round + 1
-    local goes_on = deliver(outer)
-    each_machine(outer, function(agent)
-      goes_on = fire_cues(agent) and facts.due_cue(agent) or goes_on
-      runs.go_on(agent)
-      if decide(agent) then
-        goes_on, moved = true, moved + 1
-      end
-    end)
+  local world = outer.home
+  world.turn_of, world.moments = outer, world.moments + 1
+  outer.is_settling, outer.is_stuck, outer.steps = true, false, 0
+  come_to_rest(outer)
+  triggers.note_rest(outer, true)
+  triggers.note_frame(outer)
+  if not facts.is_exact(outer) then
     triggers.expire(outer)
-    if moved >= 1000 then
-      outer.home.gave_up = true
-      error("it does not settle")
-    end
-  until outer.gone or not goes_on
+  end
+  world.turn_of, outer.is_settling = nil, false
+  assert(not outer.is_stuck, "the agent does not settle")
 end
 
 return turn

@@ -37,10 +37,10 @@ describe("the engine and the reference model agree that", function()
     }
   end)
 
-  it("with exact timing, a pending change comes before a restored `run` starts again", function()
+  it("a pending change comes before a restored `run` starts again", function()
     local states = { { name = "s1", run = { { op = "wait_for", name = "m1" } } }, { name = "s2" } }
     agree {
-      machine = { start = "s1", timing = "exact", states = states },
+      machine = { start = "s1", states = states },
       inputs = {
         { op = "spawn" },
         { op = "tick", dt = 0.1 },
@@ -52,13 +52,12 @@ describe("the engine and the reference model agree that", function()
     }
   end)
 
-  it("with exact timing, the jobs of all layers age before any `ended` is called", function()
+  it("the jobs of all layers age before any `ended` is called", function()
     local requests = { t1 = { kind = "job" } }
     agree {
       machine = {
         name = "outer",
         start = "s1",
-        timing = "exact",
         requests = requests,
         ended = { { op = "request", name = "t1", layer = 1 } },
         parts = {

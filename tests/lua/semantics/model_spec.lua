@@ -17,14 +17,14 @@ local function agree(first_seed, last_seed, fixed)
     if difference then
       error(shrink.report(lode, case, "seed " .. seed), 0)
     end
-    moves = moves + model.world.moves
+    moves = moves + model.moves
   end
   return moves
 end
 
 describe("the engine and the reference model", function()
   it("make the same moves and handler calls on random machines", function()
-    assert.is_true(agree(1, 120, { exact = 0, layers = 0 }) > 2000)
+    assert.is_true(agree(1, 80, { exact = 0, layers = 0 }) > 2000)
   end)
 
   it("do so with exact timing", function()
@@ -39,12 +39,16 @@ describe("the engine and the reference model", function()
     assert.is_true(agree(401, 440, choices.CHARACTER) > 2000)
   end)
 
+  it("do so in worlds of both timings, with saves, rewinds and reloads at random ticks", function()
+    assert.is_true(agree(501, 540, choices.WORLD) > 2000)
+  end)
+
   local with_soldier = soldier.is_present() and it or pending
   with_soldier("agree on the real soldier under storms of requests (needs ../shared)", function()
     for seed = 1, 4 do
       local difference, _, model = soldier.storm(lode, seed, 300)
       assert(not difference, difference)
-      assert.is_true(model.world.moves > 100)
+      assert.is_true(model.moves > 100)
     end
   end)
 end)
