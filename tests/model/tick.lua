@@ -31,17 +31,17 @@ local function hand_over(world)
   end
 end
 
--- False if nobody was due.
-local function play_round(world, members, is_everyone_due)
+-- False if nobody was due. `edge` is "start" or "end" for the rounds that hold every agent.
+local function play_round(world, members, edge)
   local round = {}
   for _, outer in ipairs(members) do
-    if is_everyone_due or has_turns(outer) and is_due(outer) then
+    if edge or has_turns(outer) and is_due(outer) then
       table.insert(round, outer)
     end
   end
   for _, outer in ipairs(round) do
     if has_turns(outer) then
-      turn.take_all(outer, is_everyone_due)
+      turn.take_all(outer, edge)
     end
   end
   hand_over(world)
@@ -58,7 +58,7 @@ local function play_moment(world, keeper, phase, time)
     outer.clock = math.min(clock.reading_at(outer, time), furthest)
   end
   local rounds = 0
-  while play_round(world, keeper.members, phase == "end" and rounds == 0) do
+  while play_round(world, keeper.members, rounds == 0 and phase ~= "inside" and phase) do
     rounds = rounds + 1
     assert(rounds <= MOST_ROUNDS + #world.members, "the world does not come to rest")
   end
@@ -88,7 +88,6 @@ local function play(world, keeper, length)
   hand_over(world)
   for _, outer in ipairs(keeper.members) do
     tick.join(outer)
-    outer.must_age = not clock.stands_still(outer)
   end
   world.is_ticking = true
   play_moment(world, keeper, "start", keeper.start)

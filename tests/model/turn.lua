@@ -114,7 +114,6 @@ local function end_requests(outer, ending)
 end
 
 local function start_tick(outer)
-  outer.must_age = false
   for _, agent in ipairs(facts.with_layers(outer)) do
     if agent.updated_at then
       waiting.release(agent)
@@ -124,11 +123,11 @@ local function start_tick(outer)
   end_requests(outer, requests.by_missed_ticks)
 end
 
--- `kind` is "end" for the turn that every agent has at the end of the tick, and "expiry" for one
+-- `kind` is "start" or "end" for the turns that every agent has in a tick, and "expiry" for one
 -- that follows at once because something is overdue.
 local function take_turn(outer, kind)
   count_turn(outer, kind)
-  if outer.must_age then
+  if kind == "start" and not clock.stands_still(outer) then
     start_tick(outer)
   end
   updates.run_due(outer, kind)
@@ -142,8 +141,8 @@ local function take_turn(outer, kind)
 end
 
 -- The agent's part in a round. That is one turn, unless its clock has more stops at this moment.
-function turn.take_all(outer, owes_end)
-  local now, kind = clock.keeper(outer).now, nil
+function turn.take_all(outer, edge)
+  local now, kind, owes_end = clock.keeper(outer).now, edge == "start" and edge, edge == "end"
   outer.home.turn_of, outer.steps = outer, 0
   outer.pause_ends = outer.pause_ends ~= now and outer.pause_ends or nil
   repeat
