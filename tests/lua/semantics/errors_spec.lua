@@ -70,7 +70,7 @@ describe("errors:", function()
     assert.is_false(first:alive())
   end)
 
-  it("a failed handler loses its own say, and nobody else's", function()
+  it("a failed handler loses its own change, and nobody else's", function()
     local function update(_, agent)
       agent:change("b", nil, { priority = 1 })
       error("boom")
@@ -124,7 +124,7 @@ describe("determinism:", function()
   end
 
   it("the same calls give the same moves, on every platform and in every run", function()
-    assert.equal(11527813, checksum(lode)) -- what checksum(require "model.reference") gives
+    assert.equal(16005119, checksum(lode)) -- what checksum(require "model.reference") gives
   end)
 
   it("a map of states is in the order of its names' bytes, not of pairs or the locale", function()

@@ -105,7 +105,7 @@ describe("a top-level final state", function()
     assert.equal("-y -a +dead", s.calls())
     s.agent:change("a", nil, { force = true })
     s.tick()
-    assert.equal("-dead +a +x", s.calls())
+    assert.equal("-dead +a +x -x", s.calls())
     assert.is_false(dead({}, { layers = { Legs } }).agent:layer("legs"):running())
   end)
 
@@ -158,6 +158,62 @@ describe("a final leaf inside a parent", function()
     local s = combo(true)
     s.tick()
     s.agent:change("first")
-    assert.equal("first", s.tick())
+    assert.equal("first", s.tick(1, 0.05))
+  end)
+end)
+
+describe("a fighter with a final state", function()
+  local FRAME = 1 / 60
+
+  local function fighter()
+    return scene {
+      requests = { leap = {} },
+      on = { struck = "reeling", slain = "corpse" },
+      states = {
+        a = { to = "leaping" },
+        leaping = { tags = "leap", seconds = 0.4, transit = "a" },
+        reeling = {},
+        corpse = { final = true },
+      },
+    }
+  end
+
+  it("dies of a lethal hit on the frame of a jump, and stays dead", function()
+    local s = fighter()
+    s.agent:request("leap")
+    s.agent:send("slain")
+    assert.equal("corpse", s.tick(1, FRAME))
+    s.agent:send("struck")
+    s.agent:request("leap")
+    assert.equal("corpse", s.tick(60, FRAME))
+  end)
+
+  it("dies in the next tick, however many hits came before", function()
+    local s = fighter()
+    for _ = 1, 100 do
+      for _ = 1, 3 do
+        s.agent:send("struck")
+      end
+      s.tick(1, FRAME)
+    end
+    s.agent:send("slain")
+    assert.equal("corpse", s.tick(1, FRAME))
+  end)
+
+  it("is not saved by a heal in the same frame, whatever kind of guard kills it", function()
+    local function is_slain(_, agent)
+      return agent:get("hp") <= 0
+    end
+    for _, when in ipairs { "hp <= 0", is_slain } do
+      local s = scene {
+        params = { hp = 1 },
+        rules = { { to = "dead", when = when } },
+        on = { hit = h.does("set", "hp", 0), heal = h.does("set", "hp", 1) },
+        states = { a = {}, dead = { final = true } },
+      }
+      s.agent:send("hit")
+      s.agent:send("heal")
+      assert.equal("dead", s.tick())
+    end
   end)
 end)

@@ -8,7 +8,7 @@ end
 
 describe("finishing:", function()
   it("a state finishes when its seconds, its run and its busyness are all over", function()
-    for _, lengths in ipairs { { 0.5, 0.1, 0.2 }, { 0.1, 0.4, 0.2 }, { 0.2, 0.1, 0.5 } } do
+    for _, lengths in ipairs { { 0.5, 0.1, 0.2 }, { 0.1, 0.5, 0.2 }, { 0.2, 0.1, 0.5 } } do
       local s = leading_on {
         seconds = lengths[1],
         run = h.does("wait", lengths[2]),
@@ -59,6 +59,40 @@ describe("finishing:", function()
     local s = scene { states = { a = { exit = h.does("busy") }, b = { transit = "c" }, c = {} } }
     s.agent:change("b")
     assert.equal("c", s.tick(2))
+  end)
+
+  it("finish inside the state's own handlers is remembered for a later request", function()
+    local function release(_, agent)
+      agent:busy()
+      agent:finish("a")
+    end
+    for _, hook in ipairs { "enter", "update", "run" } do
+      local s = scene {
+        requests = { t = {} },
+        states = { a = { [hook] = release, to = { "b" } }, b = { tags = { "t" } } },
+      }
+      s.tick(9)
+      assert.equal("b", s.ask("t"))
+    end
+  end)
+
+  it("a rule does not fire if its guard was true only while the state was busy", function()
+    local function asks(_, agent)
+      return agent:get("on")
+    end
+    for _, when in ipairs { "on", asks } do
+      for _, a in ipairs {
+        { enter = h.does("busy", 1) },
+        { seconds = 1 },
+        { run = h.does("wait", 1) },
+      } do
+        a.rules = { { to = "b", when = when, finished = true } }
+        local s = scene { params = { on = true }, states = { a = a, b = {} } }
+        s.tick(5)
+        s.agent:set("on", false)
+        assert.equal("a", s.tick(20))
+      end
+    end
   end)
 
   it("a state with nothing to wait for is finished on entry", function()

@@ -106,9 +106,12 @@ describe("an `on` table", function()
 
   it("ranks first among candidates of its priority", function()
     for priority, expected in pairs { [0] = "-a +b", [1] = "-a +c" } do
-      local s = guarded({ to = "b" }, { to = "c" }, {}, { requests = { away = {} } })
-      s.agent:request("away", nil, { priority = priority })
-      s.agent:change("c")
+      local function compete(_, agent)
+        agent:request("away", nil, { priority = priority })
+        agent:change("c")
+        return lode.pass
+      end
+      local s = guarded({ compete, { to = "b" } }, { to = "c" }, {}, { requests = { away = {} } })
       assert.equal(expected, outcome(s))
     end
   end)

@@ -102,6 +102,51 @@ describe("hierarchy:", function()
   end)
 end)
 
+describe("a nested state", function()
+  it(
+    "has its update in the tick in which a parent asks to leave, and never after its exit",
+    function()
+      for _, leave in ipairs { h.returns("out"), h.does("change", "out") } do
+        local a = { update = h.notes("update"), run = h.notes("run") }
+        local q = { start = "a", states = { a = a } }
+        local s =
+          scene { states = { p = { start = "q", update = leave, states = { q = q } }, out = {} } }
+        s.tick(3)
+        assert.equal("run update -a -q -p +out", s.calls())
+      end
+    end
+  )
+
+  it("exits or enters exactly once in a move between any two leaves", function()
+    -- A complete tree, in which each state's name is its path.
+    local function tree(path)
+      if #path == 3 then
+        return {}
+      end
+      return {
+        start = path .. "l",
+        states = { [path .. "l"] = tree(path .. "l"), [path .. "r"] = tree(path .. "r") },
+      }
+    end
+    local leaves = { "lll", "llr", "lrl", "lrr", "rll", "rlr", "rrl", "rrr" }
+    for _, from in ipairs(leaves) do
+      for _, to in ipairs(leaves) do
+        local expected = {}
+        for depth = 1, 3 do
+          if depth == 3 or from:sub(1, depth) ~= to:sub(1, depth) then
+            table.insert(expected, 1, "-" .. from:sub(1, depth))
+            table.insert(expected, "+" .. to:sub(1, depth))
+          end
+        end
+        local s = scene(tree(""), { state = from })
+        s.agent:change(to)
+        s.tick()
+        assert.equal(table.concat(expected, " "), s.calls())
+      end
+    end
+  end)
+end)
+
 describe("run:", function()
   local function running(run, on)
     return scene { states = { a = { run = run, on = on }, b = { enter = h.notes_argument } } }
@@ -115,14 +160,13 @@ describe("run:", function()
     end, on)
   end
 
-  it("starts in the state's first tick, and once for each entry", function()
+  it("starts in the state's first turn, and once for each entry", function()
     local s = running(h.notes("run"))
     assert.equal("+a", s.spawning)
     s.tick(3)
     assert.equal("a", go(s, "a"))
-    assert.equal("run -a +a", s.calls())
     s.tick()
-    assert.equal("run", s.calls())
+    assert.equal("run -a +a run", s.calls())
   end)
 
   it("is never resumed after its state is left", function()
@@ -130,6 +174,7 @@ describe("run:", function()
       agent:wait(0.2)
       owner.note("late")
     end)
+    s.tick()
     go(s, "b")
     s.tick(9)
     assert.equal("-a +b nil", s.calls())
@@ -143,8 +188,8 @@ describe("run:", function()
       agent:wait(9)
     ]]
     local s = running(run)
-    go(s, "b", "a")
     s.tick()
+    go(s, "b", "a")
     s.agent:remove()
     assert.equal("closed -a +b nil -b +a closed -a", s.calls())
   end)
@@ -154,7 +199,7 @@ describe("run:", function()
       agent:wait(0.3)
       return "b", "gift"
     end)
-    assert.same({ "a", "b", "-a +b gift" }, { s.tick(3), s.tick(), s.calls() })
+    assert.same({ "a", "b", "-a +b gift" }, { s.tick(2), s.tick(), s.calls() })
   end)
 
   it("wait(), wait(0) and a bare yield each take one tick", function()
@@ -173,7 +218,7 @@ describe("run:", function()
       return agent:time() >= 0.3
     end)
     s.tick(5)
-    assert.equal("? ? ? true", s.calls())
+    assert.equal("? ? ? ? true", s.calls())
   end)
 
   it("wait_for takes its message before any on, and returns its data", function()
@@ -182,26 +227,25 @@ describe("run:", function()
     s.agent:send("m", "gift")
     s.agent:send("m")
     s.tick()
-    assert.equal("true gift", s.calls())
-    s.tick()
-    assert.equal("on", s.calls())
+    assert.equal("true gift on", s.calls())
   end)
 
   it("wait_until and wait_for return false at their timeout", function()
     for method, what in pairs { wait_until = h.returns(false), wait_for = "m" } do
       local s = waiting(method, what, 0.3)
-      s.tick(3)
+      s.tick(2)
       assert.equal("", s.calls())
       s.tick()
       assert.equal("false", s.calls())
     end
   end)
 
-  it("a message beats a timeout in the same tick", function()
-    local s = waiting("wait_for", "m", 0.1)
-    s.tick()
-    s.agent:send("m", nil, 0.5)
-    s.tick(1, 1)
-    assert.equal("true", s.calls())
+  it("a message that comes after the timeout is too late, even in the same tick", function()
+    for delay, expected in pairs { [0.25] = "true", [0.5] = "false" } do
+      local s = waiting("wait_for", "m", 0.25)
+      s.agent:send("m", nil, delay)
+      s.tick(1, 1)
+      assert.equal(expected, s.calls())
+    end
   end)
 end)

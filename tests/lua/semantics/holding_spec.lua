@@ -116,7 +116,7 @@ describe("holding:", function()
     s.agent:change("slow")
     s.tick()
     s.agent:request("near")
-    assert.same({ "slow", "far" }, { s.ask("far", 9), s.tick() })
+    assert.same({ "slow", "far" }, { s.ask("far", 8), s.tick() })
   end)
 
   it("it blocks lower changes and rules only if it brought the agent there", function()

@@ -171,10 +171,10 @@ for _, timing in ipairs { "tick", "exact" } do
       assert.equal(0.2, s.agent:layer("legs"):time())
     end)
 
-    it("it has the agent's timing", function()
+    it("its timers lose no time", function()
       local s = with { layers = { part("legs", { seconds = 0.25, transit = "y" }) } }
       s.tick(1, 1)
-      assert.equal(timing == "exact" and 0.75 or 0, s.agent:layer("legs"):time())
+      assert.equal(0.75, s.agent:layer("legs"):time())
     end)
 
     it("the outer machine gains its layers' parameters, and all share the values", function()
@@ -228,13 +228,19 @@ for _, timing in ipairs { "tick", "exact" } do
       assert(ok or message:find("needs exact timing"), message)
     end)
 
-    it("the first rule to use a trigger clears it", function()
+    it("when one uses a trigger, each of the others gets one more decision with it", function()
       local rules, params = { { to = "y", when = "attack" } }, { attack = lode.trigger(1) }
       local Arm = part("arm", { rules = rules }, { params = params })
-      local s = with { layers = { Arm, { Arm, name = "left" } } }
+      local Late = part("late", { rules = { { to = "y", when = "attack", after = 0.1 } } }, {
+        params = params,
+      })
+      local s = with { layers = { Arm, Late, { Arm, name = "left" } } }
       s.agent:set("attack", true)
       s.tick(2)
-      assert.same({ "y", "x" }, { s.agent:layer("arm"):state(), s.agent:layer("left"):state() })
+      for name, state in pairs { arm = "y", late = "x", left = "y" } do
+        assert.equal(state, s.agent:layer(name):state())
+      end
+      assert.is_false(s.agent:get("attack"))
     end)
 
     it("a layer has its own state, requests, subset and arbiter", function()
@@ -603,36 +609,40 @@ describe("the order of layers' turns:", function()
     return { update = h.notes(name), run = h.notes(name .. ":run"), transit = transit }
   end
 
-  it("the outer machine has the rest of its turn, and then each layer its own", function()
+  it("cues, `run` and a decision are tried for each in turn, and so is `update`", function()
     local a = busy("a")
     a.layers = { part("legs", busy("legs", "y")), part("arm", busy("arm")) }
     local s = scene { states = { a = a } }
     s.tick()
-    assert.equal("a a:run legs legs:run -legs arm arm:run", s.calls())
+    assert.equal("a:run legs:run arm:run a legs arm -legs", s.calls())
   end)
 
-  it("only a layer that was and still is running has one", function()
-    local Legs = part("legs", busy("legs"))
-    local s =
-      scene { states = { a = { layers = { Legs }, transit = "b" }, b = { layers = { Legs } } } }
-    s.tick()
-    assert.equal("-legs -a +b +legs", s.calls())
-    s.tick()
-    assert.equal("legs legs:run", s.calls())
-  end)
-
-  it("a layer that has just started has none, even if it spawns an agent of its kind", function()
-    local s
-    local function spawn(_, layer)
-      return layer:agent() == s.agent and s.world:spawn(s.machine, s.owner, { state = "b" })
+  it(
+    "a layer that starts within a tick has that tick's `update`, and the stopped one not",
+    function()
+      local a, b = { seconds = 0.25, transit = "b" }, { layers = { part("arm", busy("arm")) } }
+      a.layers = { part("legs", busy("legs")) }
+      local s = scene { states = { a = a, b = b } }
+      s.tick(1, 1)
+      assert.equal("legs:run -legs -a +b +arm arm:run arm", s.calls())
     end
-    local Legs = part("legs", { enter = spawn, update = h.notes("legs") })
-    s = scene { states = { a = { transit = "b" }, b = { layers = { Legs } } } }
-    s.tick()
-    assert.equal("-a +b +b", s.calls())
-  end)
+  )
 
-  it("with exact timing, cues, `run` and a decision are tried for each in turn", function()
+  it(
+    "a layer that spawns an agent of its kind as it starts has one `update`, like that agent",
+    function()
+      local s
+      local function spawn(_, layer)
+        return layer:agent() == s.agent and s.world:spawn(s.machine, s.owner, { state = "b" })
+      end
+      local Legs = part("legs", { enter = spawn, update = h.notes("legs") })
+      s = scene { states = { a = { transit = "b" }, b = { layers = { Legs } } } }
+      s.tick()
+      assert.equal("-a +b +b legs legs", s.calls())
+    end
+  )
+
+  it("after any step of a layer, the outer machine comes first again", function()
     local a = busy("a")
     a.layers = { part("legs", busy("legs", "y")), part("arm", busy("arm")) }
     a.rules = { { to = "b", when = "is('legs.y')" } }
@@ -641,12 +651,12 @@ describe("the order of layers' turns:", function()
     assert.equal("a:run legs:run -legs -arm -a +b", s.calls())
   end)
 
-  it("with default timing, a change of any of them cuts delivery short", function()
+  it("a change of any of them is decided before the next message", function()
     local Legs = part("legs", { on = { m = "y" } })
     local s = scene { on = { m = h.notes_argument }, states = { a = { layers = { Legs } } } }
     s.agent:send("m", 1)
     s.agent:send("m", 2)
     s.tick()
-    assert.equal("1 -legs", s.calls())
+    assert.equal("1 -legs 2", s.calls())
   end)
 end)

@@ -49,9 +49,12 @@ describe("entering a state with a priority:", function()
 
   it("so has an `on` entry of any form", function()
     for _, entry in ipairs { "stun", h.returns("stun"), { to = "stun" } } do
-      local s = contested { on = { hit = entry } }
+      local compete = h.all(h.does("request", "away"), h.returns(lode.pass))
+      local s = contested { on = { hit = { compete, entry } } }
+      s.agent:cancel("away")
       s.agent:send("hit")
-      assert.equal("stun", s.tick())
+      s.tick()
+      assert.equal("a>stun", s.moves())
     end
   end)
 
@@ -281,7 +284,10 @@ describe("leaving a state with a priority:", function()
       },
     }
     assert.equal("stun", s.tick(2))
-    s = stunned({ transit = "b" }, { moved = h.does("change", "a") })
+    local function moved(_, agent, from)
+      return from == "stun" and agent:change("a")
+    end
+    s = stunned({ transit = "b" }, { moved = moved })
     assert.equal("a", s.tick(2))
   end)
 
@@ -327,7 +333,7 @@ describe("leaving a state with a priority:", function()
       states = { a = { to = "stun" }, b = { tags = "away" }, stun = stun },
     }
     s.agent:request("away")
-    assert.same({ "stun", "a" }, { s.tick(2), s.tick() })
+    assert.same({ "stun", "a" }, { s.tick(), s.tick() })
     assert.equal("away", s.active())
   end)
 

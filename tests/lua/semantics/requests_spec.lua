@@ -61,7 +61,7 @@ describe("requests:", function()
   it("a switch gets one decision, however long the tick", function()
     local s = errand { timeout = 0.1 }
     s.agent:request("t")
-    assert.same({ "way", "" }, { s.tick(1, 5), s.endings() })
+    assert.equal("way", s.tick(1, 5))
   end)
 
   it("an action is done when reached", function()
@@ -186,14 +186,14 @@ describe("requests:", function()
     end
   end)
 
-  it("a switch that ended calls for the present tag is done in the next tick", function()
-    local s = scene {
-      requests = { t = {} },
-      states = { a = { tags = { "t" } } },
-      ended = h.does("request", "t"),
-    }
+  it("a switch that ended calls for the present tag is done in the same turn", function()
+    local left = 2
+    local function ended(_, agent)
+      left = left - 1
+      return left >= 0 and agent:request("t")
+    end
+    local s = scene { requests = { t = {} }, states = { a = { tags = { "t" } } }, ended = ended }
     s.ask("t")
-    s.tick(2)
     assert.equal("t:done t:done t:done", s.endings())
   end)
 

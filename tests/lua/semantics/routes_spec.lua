@@ -257,7 +257,7 @@ describe("twins:", function()
     s.agent:busy(0.7)
     s.tick(4)
     s.ask("t")
-    assert.same({ "-a +twin 0.5 0.5", "twin", "walk" }, { s.calls(), s.tick(), s.tick() })
+    assert.same({ "-a +twin 0.4 0.4", "twin", "walk" }, { s.calls(), s.tick(), s.tick() })
   end)
 
   it("split is kept for the host", function()
@@ -265,5 +265,31 @@ describe("twins:", function()
     assert.is_nil(s.agent:split())
     s.ask("t")
     assert.same({ "walk", "reload" }, s.agent:split())
+  end)
+end)
+
+describe("a route through a closed state", function()
+  it("gives way to an open one, and with none the agent stays where it is", function()
+    for _, closed in ipairs {
+      { "when", h.returns(false) },
+      { "when", "open" },
+      { "condition", { "key" } },
+    } do
+      for names, moves in pairs { l = "a>r r>goal", r = "a>l l>goal", lr = "", g = "" } do
+        local states = {
+          a = { to = { "l", "r" } },
+          l = {},
+          r = {},
+          goal = { from = { "l", "r" }, tags = { "t" } },
+        }
+        for name in names:gmatch(".") do
+          (states[name] or states.goal)[closed[1]] = closed[2]
+        end
+        local s =
+          scene { params = { open = false }, requests = { t = {}, key = {} }, states = states }
+        s.ask("t", 4)
+        assert.equal(moves, s.moves())
+      end
+    end
   end)
 end)

@@ -69,16 +69,17 @@ describe("rules:", function()
   end)
 
   it(
-    "steady counts from the first decision that finds when true, and a false one resets it",
+    "steady counts from the first decision that finds when true, until one finds it false",
     function()
-      for _, when in ipairs(CONDITIONS) do
+      -- An expression is tested at the start of the tick, and a function at its end.
+      for late, when in ipairs(CONDITIONS) do
         local s = ruled { { to = "b", when = when, steady = 0.3 } }
         s.agent:set("on", true)
-        s.tick(3)
+        s.tick(2)
         s.agent:set("on", false)
         s.tick()
         s.agent:set("on", true)
-        assert.same({ "a", "b" }, { s.tick(3), s.tick() })
+        assert.same({ "a", "b" }, { s.tick(1 + late), s.tick() })
       end
     end
   )
@@ -86,18 +87,18 @@ describe("rules:", function()
   it("a decision that a change wins still finds when false, and resets steady", function()
     local s = ruled(nil, { rules = { { to = "c", when = "on", steady = 0.3 } } })
     s.agent:set("on", true)
-    s.tick(3)
+    s.tick(2)
     s.agent:set("on", false)
     s.agent:change("b")
     s.tick()
     s.agent:set("on", true)
-    assert.same({ "b", "c" }, { s.tick(3), s.tick() })
+    assert.same({ "b", "c" }, { s.tick(2), s.tick() })
   end)
 
   it("steady does not see what happens between two decisions", function()
     local s = ruled { { to = "b", when = "on", steady = 0.3 } }
     s.agent:set("on", true)
-    s.tick(3)
+    s.tick(2)
     s.agent:set("on", false)
     s.agent:set("on", true)
     assert.equal("b", s.tick())
@@ -107,18 +108,18 @@ describe("rules:", function()
     local s = ruled { { to = "b", when = "n > 0", steady = 0.3 } }
     s.tick(2)
     s.agent:change("a")
-    assert.same({ "a", "b" }, { s.tick(4), s.tick() })
+    assert.same({ "a", "b" }, { s.tick(2), s.tick() })
   end)
 
   it("steady starts again when the rule fires, and after unless", function()
     local rule = { to = "a", when = "n > 0", steady = 0.3, restart = true, unless = { "safe" } }
     local s = ruled(nil, { rules = { rule } })
-    s.tick(11)
+    s.tick(8)
     assert.equal("a>a a>a", s.moves())
     s.agent:change("c", nil, { priority = 1 })
     s.tick(5)
     s.agent:change("b")
-    assert.same({ "b", "a" }, { s.tick(4), s.tick() })
+    assert.same({ "b", "a" }, { s.tick(2), s.tick() })
   end)
 
   it("all of a rule's fields must hold at once", function()
@@ -130,7 +131,7 @@ describe("rules:", function()
     s.agent:set("on", false)
     assert.equal("a", s.tick())
     s.agent:set("on", true)
-    assert.same({ "a", "b" }, { s.tick(), s.tick() })
+    assert.same({ "a", "b" }, { s.tick(1, 0.05), s.tick(1, 0.05) })
   end)
 
   it("a rule with no fields fires at once", function()
@@ -198,7 +199,7 @@ describe("rules:", function()
       { transit = "a" },
     } do
       local s = scene { states = { a = a } }
-      s.tick()
+      s.tick(1, 0)
       assert.same({ "-a +a", 0 }, { s.calls(), s.agent:time() })
     end
   end)
@@ -252,4 +253,55 @@ describe("rules:", function()
       assert.equal("asked -a +b", s.calls())
     end
   )
+end)
+
+describe("timers", function()
+  it("of two rules do not disturb each other, in either order and at any rate", function()
+    local slow, steady = { to = "slow", after = 8 }, { to = "steady", when = "on", steady = 4 }
+    for _, rules in ipairs { { slow, steady }, { steady, slow } } do
+      for _, rate in ipairs { 1, 30, 144 } do
+        local s = scene {
+          params = { on = false },
+          states = { a = { rules = rules }, slow = {}, steady = {} },
+        }
+        s.tick(rate, 1 / rate)
+        s.agent:set("on", true)
+        assert.equal("a", s.tick(4 * rate - 1, 1 / rate))
+        assert.same({ "steady", 5 }, { s.tick(1, 1 / rate), s.world:time() })
+      end
+    end
+  end)
+
+  it("and delayed messages fire on time after a restore in another world", function()
+    for _, timer in ipairs {
+      { seconds = 1, transit = "b" },
+      { enter = h.does("busy", 1), transit = "b" },
+      { rules = { { to = "b", after = 1 } } },
+      { rules = { { to = "b", when = "on", steady = 1 } } },
+    } do
+      for saved_at = 0, 9 do
+        local function new_scene()
+          local a = {
+            seconds = timer.seconds,
+            transit = timer.transit,
+            enter = timer.enter,
+            rules = timer.rules,
+          }
+          return scene {
+            params = { on = true },
+            on = { ring = h.notes("ring") },
+            states = { a = a, b = {} },
+          }
+        end
+        local first, second = new_scene(), new_scene()
+        first.agent:send("ring", nil, 1)
+        first.tick(saved_at)
+        second.tick(1, 12.34)
+        second.calls()
+        second.agent:restore(first.agent:save())
+        assert.same({ "a", "" }, { second.tick(9 - saved_at), second.calls() })
+        assert.same({ "b", "-a +b ring" }, { second.tick(), second.calls() })
+      end
+    end
+  end)
 end)

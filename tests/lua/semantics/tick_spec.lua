@@ -1,3 +1,4 @@
+-- The tick and the turn. All of this is the same with both timings.
 local h = require "support.handlers"
 local lode = require "lodestate"
 local scene = require "support.scene"
@@ -8,289 +9,327 @@ local function abc(a, machine)
   return scene(machine)
 end
 
-local function note_id(owner, agent)
+local function notes_time(owner, agent)
+  owner.note(("at %g"):format(agent:time()))
+end
+
+local function notes_id(owner, agent)
   owner.note(agent:id())
 end
 
-describe("the tick:", function()
-  it("agents take their turns in the order of spawning", function()
-    local s = abc { update = note_id }
-    local second = s.world:spawn(s.machine, s.owner)
-    s.world:spawn(s.machine, s.owner)
-    second:remove()
-    s.world:spawn(s.machine, s.owner)
-    s.calls()
-    s.tick()
-    assert.equal("1 3 4", s.calls())
-  end)
+for _, timing in ipairs { "tick", "exact" } do
+  local function with(states, machine)
+    machine = machine or {}
+    machine.timing, machine.states, states.b = timing, states, states.b or {}
+    return scene(machine)
+  end
 
-  it("a turn is messages, updates, run, ageing, then exits, enters and moved", function()
-    local a = { update = h.notes("a"), run = h.notes("run", "q"), on = { m = h.notes("message") } }
-    local s = scene {
-      requests = { t = { kind = "action" } },
-      update = h.notes("machine"),
-      ended = h.notes("ended"),
-      moved = h.notes("moved"),
-      states = {
-        p = { start = "a", update = h.notes("p"), states = { a = a } },
-        q = { start = "b", states = { b = {} } },
-      },
-    }
-    s.agent:request("t")
-    s.agent:change("a")
-    s.agent:settle()
-    s.calls()
-    s.agent:change("a", nil, { priority = 1 })
-    s.tick()
-    s.calls()
-    s.agent:send("m")
-    s.tick()
-    assert.equal("message machine p a run ended -a -p +q +b moved", s.calls())
-  end)
+  local function topic(name)
+    return ("with %s timing, %s"):format(timing, name)
+  end
 
-  it("all clocks advance before the first agent's turn", function()
-    local later, seen
-    local s = abc {
-      update = function()
-        seen = seen or later:time()
-      end,
-    }
-    later = s.world:spawn(s.machine, s.owner)
-    s.tick(1, 0.5)
-    assert.equal(0.5, seen)
-  end)
+  describe(topic("a tick"), function()
+    it("loses no time, and can have several moves", function()
+      local s = with { a = { seconds = 0.25, transit = "b" }, b = { seconds = 0.5, transit = "a" } }
+      s.tick(1, 1.125)
+      assert.same({ "a>b b>a a>b", 0.125 }, { s.moves(), s.agent:time() })
+    end)
 
-  it("an agent moves at most once a tick", function()
-    local s = scene { states = { a = { transit = "b" }, b = { transit = "c" }, c = {} } }
-    assert.same({ "b", "c" }, { s.tick(1, 100), s.tick(1, 0) })
-  end)
+    it("begins with the ageing of jobs and actions", function()
+      local s = with({ a = { tags = "work", update = h.notes("update") } }, {
+        requests = { work = { kind = "job" } },
+        ended = notes_time,
+      })
+      s.ask("work")
+      s.tick()
+      assert.equal("update at 0.1 update", s.calls())
+    end)
 
-  it("no call inside a handler moves an agent", function()
-    local function update(owner, agent)
-      agent:change("b")
-      agent:request("t")
-      agent:send("m")
-      agent:world():spawn(agent:machine(), owner, { state = "c" })
-      agent:remove()
-      owner.note(agent:state())
-    end
-    local s = abc({ update = update, on = { m = "b" } }, { requests = { t = {} } })
-    s.tick()
-    assert.equal("a +c -a", s.calls())
-  end)
+    it("takes the host's input with the clock at the start of the tick", function()
+      local s = with { a = { exit = notes_time, on = { m = "b" } } }
+      s.tick(2)
+      s.agent:send("m")
+      s.tick()
+      assert.same({ "-a at 0.2 +b", 0.1 }, { s.calls(), s.agent:time() })
+    end)
 
-  it("tick, settle, restore, reload and close are errors inside a handler", function()
-    local s, paused, save
-    local function update(owner, agent)
-      local world = agent:world()
-      for _, call in ipairs {
-        { world.tick, world, 0.1 },
-        { paused.tick, paused, 0.1 },
-        { paused.settle, paused },
-        { paused.restore, paused, save },
-        { world.reload, world, s.machine, s.machine },
-        { world.close, world },
-      } do
-        local ok, message = pcall(call[1], call[2], call[3], call[4])
-        owner.note(not ok and message:match("handler"))
+    it("makes no decision for an agent with nothing due", function()
+      local s, decisions = with { a = { seconds = 5, transit = "b" } }, 0
+      s.tick(2)
+      s.world:observe {
+        decided = function()
+          decisions = decisions + 1
+        end,
+      }
+      assert.same({ "a", 0 }, { s.tick(47), decisions })
+      assert.same({ "b", 0.15 }, { s.tick(1, 0.25), s.agent:time() })
+    end)
+
+    it("ends with the `update` of every agent, in the order of spawning", function()
+      local s = with { a = { update = notes_id } }
+      local second = s.spawn()
+      s.spawn()
+      second:remove()
+      s.spawn()
+      s.tick()
+      assert.equal("1 3 4", s.calls())
+    end)
+
+    it("goes from stop to stop across all agents", function()
+      local s = with {
+        a = { timeline = { { 0.5, h.notes_moment("a") }, { 0.75, h.notes_moment("a") } } },
+        b = { timeline = { { 0.25, h.notes_moment("b") }, { 0.625, h.notes_moment("b") } } },
+      }
+      s.spawn("b")
+      s.tick(1, 1)
+      assert.equal("b@0.25 a@0.5 b@0.625 a@0.75", s.calls())
+    end)
+
+    it("shows every agent's clock at the present moment", function()
+      local later
+      local function look(owner)
+        owner.note(later:time())
       end
+      local s = with { a = { timeline = { { 0.25, look } } }, b = {} }
+      later = s.spawn("b")
+      s.tick(1, 1)
+      assert.equal("0.25", s.calls())
+    end)
+
+    it("has the present moment in `moment`, and its end in `time`", function()
+      local function look(owner, agent)
+        owner.note(("%g/%g"):format(agent:world():moment(), agent:world():time()))
+      end
+      local s = with { a = { timeline = { { 0, look }, { 0.25, look } } } }
+      s.tick(1, 1)
+      look(s.owner, s.agent)
+      assert.equal("0/1 0.25/1 1/1", s.calls())
+    end)
+
+    it("lets a gun fire as many shots in a minute at any frame rate", function()
+      for _, rate in ipairs { 30, 60, 144 } do
+        local s = with { a = { seconds = 0.11, transit = "a" } }
+        s.tick(60 * rate, 1 / rate)
+        assert.equal(545, s.count_moves())
+      end
+    end)
+  end)
+
+  describe(topic("an agent has a turn at"), function()
+    local function waits(method, ...)
+      return h.all(h.does(method, ...), h.returns("b"))
     end
-    s = abc { update = update }
-    paused = s.world:spawn(s.machine, s.owner, { state = "b", paused = true })
-    save = paused:save()
-    s.tick()
-    assert.equal("+b" .. (" handler"):rep(6), s.calls())
-  end)
-
-  it("a handler's say is the last state that it names", function()
-    local s = abc {
-      update = function(_, agent)
-        agent:change("a", nil, { priority = 9 })
-        agent:change("b")
-        return "c"
-      end,
-    }
-    s.tick(2)
-    assert.equal("a>c", s.moves())
-  end)
-
-  it("the host's say is the last state that it names before the decision", function()
-    local s = abc()
-    s.agent:change("b", nil, { priority = 9 })
-    s.agent:change("c")
-    assert.equal("c", s.tick())
-  end)
-
-  it("of several says the highest stands, and then the first to name a state", function()
-    assert.equal("b", abc({ update = h.returns("c") }, { update = h.returns("b") }).tick())
-    local urgent = h.does("change", "c", nil, { priority = 1 })
-    assert.equal("c", abc({ update = urgent }, { update = h.returns("b") }).tick())
-    local s = abc { update = h.returns("c") }
-    s.agent:change("b")
-    assert.equal("b", s.tick())
-  end)
-
-  it("a handler that returns nil or false names nothing", function()
-    assert.equal("a", abc({ update = h.returns(false) }, { update = h.returns(nil, "b") }).tick())
-  end)
-
-  it("a handler that returns anything but a state's name has failed", function()
-    for _, value in ipairs { true, 1, {}, "nowhere" } do
-      local s = abc({ update = h.returns(value) }, { name = "failing" })
-      assert.same({ "a", "a.update" }, { s.tick(), s.errors() })
+    local function when(guard)
+      return { { to = "b", when = guard } }
     end
-  end)
 
-  it("a change brings its data to enter, and exit is told the next state", function()
-    local s = scene {
-      states = {
-        a = { update = h.returns("b", "gift"), exit = h.notes_argument },
-        b = { enter = h.notes_argument },
-      },
-    }
-    s.tick()
-    assert.same({ "-a b +b gift", "gift" }, { s.calls(), s.agent:data() })
-  end)
-
-  it("a change that loses its decision is dropped", function()
-    local s = abc { rules = { { to = "b", priority = 1 } } }
-    s.agent:change("c")
-    assert.equal("b", s.tick(3))
-  end)
-
-  it("a say from enter or exit belongs to the following decision", function()
-    for _, hook in ipairs { "enter", "exit" } do
-      local states = { a = { transit = "b" }, b = {}, c = {} }
-      states[hook == "exit" and "a" or "b"][hook] = h.does("change", "c")
-      local s = scene { states = states }
-      assert.same({ "b", "c" }, { s.tick(), s.tick() })
+    -- Each leads to `b` after 0.25 s.
+    for _, case in ipairs {
+      { "the end of `seconds`", { seconds = 0.25, transit = "b" } },
+      { "the end of `busy`", { enter = h.does("busy", 0.25), transit = "b" } },
+      { "a rule's `after`", { rules = { { to = "b", after = 0.25 } } } },
+      { "a rule's `steady`", { rules = { { to = "b", steady = 0.25, when = "true" } } } },
+      { "a cue", { timeline = { { 0.25, h.returns("b") } } } },
+      { "the start of a window", { windows = { w = { 0.25 } }, rules = when("has('w')") } },
+      { "the end of a window", { windows = { w = { 0, 0.25 } }, rules = when("not has('w')") } },
+      { "the end of a wait", { run = waits("wait", 0.25) } },
+      { "the timeout of `wait_for`", { run = waits("wait_for", "m", 0.25) } },
+      { "the timeout of `wait_until`", { run = waits("wait_until", h.returns(), 0.25) } },
+      { "a request's timeout", { enter = h.does("request", "far") } },
+      { "a delayed message", { enter = h.does("send", "m", nil, 0.25), on = { m = "b" } } },
+      { "the end of a pause", { timeline = { { 0, h.does("pause_for", 0.25) } }, transit = "b" } },
+    } do
+      it(case[1], function()
+        local s = with({ a = case[2], b = { enter = h.notes_moment("b") }, c = { tags = "far" } }, {
+          requests = { far = { timeout = 0.25 } },
+          ended = h.does("change", "b"),
+        })
+        s.tick(1, 1)
+        assert.equal("-a +b b@0.25", s.calls())
+      end)
     end
+
+    it("the expiry of a trigger that is longer than a frame", function()
+      local a = { enter = h.does("set", "held", true), rules = when("not held") }
+      local s = with({ a = a }, { params = { held = lode.trigger(0.25) } })
+      assert.same({ "b", 0.05 }, { s.tick(3), s.agent:time() })
+    end)
   end)
 
-  it("a call with a name that the machine lacks raises, and has no effect", function()
-    local s = abc()
-    s.agent:change("b")
-    local before = s.agent:save()
-    for _, method in ipairs { "change", "request", "cancel", "set", "get", "set_subset" } do
+  describe(topic("a turn"), function()
+    it("has the `update` of the machine, of each state from the outside, then of layers", function()
+      local states = { x = { update = h.notes("layer") } }
+      local Arm = lode.machine { name = "arm", start = "x", states = states }
+      local a = { start = "c", update = h.notes("a"), states = { c = { update = h.notes("c") } } }
+      local s = with({ a = a }, { update = h.notes("machine"), layers = { Arm } })
+      s.tick()
+      assert.equal("machine a c layer", s.calls())
+    end)
+
+    it("has `update`, then timeouts, then cues, then a decision, then a message", function()
+      local a = { seconds = 0.1, transit = "b", update = h.notes("update") }
+      a.timeline = { { 0.1, h.notes("cue") } }
+      local s = with({ a = a, c = { tags = "far" } }, {
+        requests = { far = { timeout = 0.1 } },
+        on = { m = h.notes("message") },
+        ended = h.notes("ended"),
+        moved = h.notes("moved"),
+      })
+      s.agent:request("far")
+      s.agent:send("m", nil, 0.1)
+      s.tick()
+      assert.equal("update ended cue -a +b moved message", s.calls())
+    end)
+
+    it("shows `update` the windows of the time just before", function()
+      local function look(owner, agent)
+        owner.note(agent:has("w"))
+      end
+      local s = with { a = { windows = { w = { 0.1, 0.3 } }, update = look } }
+      s.tick(4)
+      assert.equal("false true true false", s.calls())
+    end)
+
+    it("counts an `after` within a microsecond of the leaf's end as that end", function()
+      for flicks, late in pairs { [-706] = -706, [-705] = 0, [705] = 0, [706] = 706 } do
+        local after = 0.25 + flicks / 705600000
+        local s = with { a = { seconds = 0.25, rules = { { to = "b", after = after } } } }
+        s.tick(1, 1)
+        assert.near(0.75 - late / 705600000, s.agent:time(), 1e-12)
+      end
+    end)
+
+    it("so a clip that loops for three times its length fires three shots", function()
+      for per_minute = 300, 1200, 50 do
+        local cycle, shots = 60 / per_minute, 0
+        local function shoot()
+          shots = shots + 1
+        end
+        local shot = { seconds = cycle, transit = "shot", timeline = { { 0, shoot } } }
+        local rules = { { to = "b", after = 3 * cycle } }
+        with({ a = { start = "shot", rules = rules, states = { shot = shot } } }).tick(60, 1 / 60)
+        assert.equal(3, shots, per_minute)
+      end
+    end)
+  end)
+
+  describe(topic("coming to rest:"), function()
+    it("cues come first, then `run`, then a decision, then a message", function()
+      local a =
+        { timeline = { { 0, h.notes("cue") } }, run = h.notes("run"), rules = { { to = "b" } } }
+      local s = with({ a = a }, { on = { m = h.notes("message") } })
+      s.agent:send("m")
+      s.tick(1, 0)
+      assert.equal("cue run -a +b message", s.calls())
+    end)
+
+    it("a pending change comes before cues and `run`", function()
+      local s = with { a = { timeline = { { 0, h.notes("cue") } }, run = h.notes("run") } }
+      s.agent:change("b")
+      s.tick()
+      assert.equal("-a +b", s.calls())
+    end)
+
+    it("once a change has been used up with no move, cues come before messages again", function()
+      local a = { timeline = { { 0, h.notes("cue") } }, on = { m = h.notes("message") } }
+      local s = with { a = a, b = { when = "false" } }
+      s.agent:change("b")
+      s.agent:send("m")
+      s.tick()
+      assert.equal("cue message", s.calls())
+    end)
+
+    it("a `wait_for` does not time out while its message is due", function()
+      local s = with {
+        a = {
+          run = function(owner, agent)
+            owner.note(agent:wait_for("m", 0.25))
+          end,
+        },
+      }
+      s.agent:send("other", nil, 0.25)
+      s.agent:send("m", nil, 0.25)
+      s.tick(1, 1)
+      assert.equal("true", s.calls())
+    end)
+
+    it("rules see what happens between two messages", function()
+      local s = with({ a = { rules = { { to = "b", when = "hp <= 0" } } } }, {
+        params = { hp = 1 },
+        on = { hit = h.does("set", "hp", 0), heal = h.does("set", "hp", 1) },
+      })
+      s.agent:send("hit")
+      s.agent:send("heal")
+      assert.equal("b", s.tick())
+    end)
+
+    it("messages cannot pile up", function()
+      local s = with({ a = {} }, { on = { hit = "b" } })
+      for _ = 1, 1500 do
+        s.agent:send("hit")
+      end
+      s.tick()
+      assert.equal(1500, s.count_moves())
+    end)
+
+    it("a message that the agent sends to itself can be delivered in that turn", function()
+      local a = { timeline = { { 0.25, h.does("send", "m", nil, 0.25) } }, on = { m = notes_time } }
+      local s = with { a = a }
+      s.tick(1, 1)
+      assert.equal("at 0.5", s.calls())
+    end)
+
+    it("a request's timeout comes at its moment, and only after one rest with it", function()
+      local requests = { away = { timeout = 0.01 } }
+      local s = with({ a = { to = "b" }, b = { tags = "away" } }, { requests = requests })
+      s.agent:request("away")
+      assert.equal("b", s.tick(1, 9))
+      s = with({ a = {}, b = { tags = "away" } }, { requests = requests, ended = notes_time })
+      s.agent:request("away")
+      s.tick(1, 9)
+      assert.same({ "away:expired", "at 0.01" }, { s.endings(), s.calls() })
+    end)
+
+    it("wait() resumes at the end of the next tick", function()
+      local s = with {
+        a = {
+          run = function(owner, agent)
+            agent:wait()
+            notes_time(owner, agent)
+          end,
+        },
+      }
+      s.tick(3)
+      assert.equal("at 0.2", s.calls())
+    end)
+  end)
+
+  describe(topic("a tick by hand"), function()
+    it("is a tick of one agent, which must be paused", function()
+      local s = with { a = { seconds = 0.25, transit = "b" } }
+      local other = s.spawn()
       assert.error_matches(function()
-        s.agent[method](s.agent, "missing", method == "set" and 1 or nil)
-      end, "missing")
-    end
-    assert.same(before, s.agent:save())
-    assert.equal("b", s.tick())
-  end)
-end)
-
-describe("spawning and removing:", function()
-  it("the host's spawn enters the start state at once, which is no move", function()
-    local s = abc()
-    assert.same({ "+a", "" }, { s.spawning, s.moves() })
-  end)
-
-  it("a handler's spawn enters once the handler has returned, and skips this tick", function()
-    local child
-    local function update(owner, agent)
-      child = agent:world():spawn(agent:machine(), owner, { state = "b" })
-      owner.note("returns")
-      return "c"
-    end
-    local s = scene { states = { a = { update = update }, b = { update = note_id }, c = {} } }
-    s.tick()
-    assert.same({ "returns +b -a +c", 0 }, { s.calls(), child:time() })
-    s.tick()
-    assert.equal("2", s.calls())
-  end)
-
-  it("remove exits once, cancels the requests and skips the rest of the turn", function()
-    local function update(_, agent)
-      agent:remove()
-      agent:remove()
-      return "b"
-    end
-    local a = { update = h.notes("update"), exit = h.notes_argument }
-    local s = abc(a, { update = update, requests = { t = {} } })
-    s.agent:request("t")
-    assert.is_false(s.tick(2))
-    assert.same({ "-a nil", "t:cancelled", {} }, { s.calls(), s.endings(), s.world:agents() })
-  end)
-
-  it("a remove during a move waits for the move", function()
-    local s = abc { transit = "b", exit = h.does("remove") }
-    s.tick()
-    assert.same({ "-a +b -b", "a>b" }, { s.calls(), s.moves() })
-  end)
-
-  it("a remove in a when function stops the decision", function()
-    local s = abc { rules = { { to = "b", when = h.does("remove") }, { to = "c" } } }
-    s.tick()
-    assert.same({ "-a", "" }, { s.calls(), s.moves() })
-  end)
-
-  it("an agent that is being removed is alive for ended, and takes no new request", function()
-    local function ended(owner, agent)
-      owner.note(agent:alive())
-      agent:request("t")
-    end
-    local s = abc(nil, { requests = { t = {} }, ended = ended })
-    s.agent:request("t")
-    s.agent:remove()
-    assert.same({ "-a true", "t:cancelled" }, { s.calls(), s.endings() })
-  end)
-
-  it("remove can skip exit", function()
-    local s = abc()
-    s.agent:remove { exit = false }
-    assert.same({ "", false }, { s.calls(), s.agent:alive() })
-  end)
-
-  it("deferred work is done in the order of asking", function()
-    local function update(owner, agent)
-      agent:world():spawn(agent:machine(), owner, { state = "c" })
-      agent:cancel("t")
-      agent:world():spawn(agent:machine(), owner, { state = "b" })
-    end
-    local s = abc({ update = update }, { requests = { t = {} }, ended = h.notes("ended") })
-    s.ask("t")
-    assert.equal("+c ended +b", s.calls())
-  end)
-end)
-
-describe("pausing and settling:", function()
-  it("a paused agent has no turn, and its clock stands still", function()
-    local s = abc { update = h.notes("update"), seconds = 0.2, transit = "b" }
-    s.tick()
-    s.agent:pause()
-    assert.same({ "a", 0.1, "update" }, { s.tick(9), s.agent:time(), s.calls() })
-    s.agent:resume()
-    assert.equal("b", s.tick())
-  end)
-
-  it("an agent that pauses itself finishes its turn", function()
-    assert.equal("b", abc({ update = h.returns("b") }, { update = h.does("pause") }).tick())
-  end)
-
-  it("an agent that is resumed during a tick has its turn in the next", function()
-    local sleeper
-    local function update(owner, agent)
-      owner.note(agent:id())
-      sleeper:resume()
-    end
-    local s = abc { update = update }
-    sleeper = s.world:spawn(s.machine, s.owner, { paused = true })
-    s.tick(2)
-    assert.same({ "+a 1 1 2", 0.1 }, { s.calls(), sleeper:time() })
-  end)
-
-  it("agent:tick ticks one agent, which must be paused", function()
-    local s = abc { seconds = 1, transit = "b" }
-    assert.error_matches(function()
+        s.agent:tick(1)
+      end, "pause")
+      s.agent:pause()
       s.agent:tick(1)
-    end, "pause")
-    s.agent:pause()
-    s.agent:tick(1)
-    assert.same({ "b", 0 }, { s.agent:state(), s.world:time() })
-  end)
+      assert.same(
+        { "b", 0.75, 0, 0 },
+        { s.agent:state(), s.agent:time(), other:time(), s.world:time() }
+      )
+    end)
 
+    it("runs its whole `dt` whatever the pauses, and the world's moment stays", function()
+      local cue = h.all(h.does("pause_for", 9), h.does("pause"), h.notes_moment("cue"))
+      local s = with { a = { timeline = { { 0.25, cue } } } }
+      s.agent:pause()
+      s.agent:tick(1)
+      assert.same({ 1, "cue@0" }, { s.agent:time(), s.calls() })
+    end)
+  end)
+end
+
+describe("settling:", function()
   it("settle delivers messages, resumes satisfied waits and moves until nothing does", function()
     local function run(_, agent)
       agent:send("two")
@@ -335,31 +374,18 @@ describe("pausing and settling:", function()
     assert.same({ "", 0, "t" }, { s.calls(), s.agent:time(), s.active() })
   end)
 
-  it("settle gives up on messages that keep it going without a move", function()
-    local function echo(_, agent)
-      agent:send("m")
-      return "shut"
-    end
-    local s = scene { states = { a = { on = { m = echo } }, shut = { when = h.returns(false) } } }
-    s.agent:send("m")
-    assert.error_matches(function()
-      s.agent:settle()
-    end, "messages")
+  it("no new state waits in settle", function()
+    local rules = { { to = "c", when = h.returns(true) } }
+    local s = scene { states = { a = { transit = "b" }, b = { rules = rules }, c = {} } }
+    s.agent:settle()
+    assert.equal("a>b b>c", s.moves())
   end)
 
-  it("settle stops after 1,000 moves, and names the states that repeat", function()
-    local s = scene {
-      states = {
-        a = { transit = "ping" },
-        ping = { transit = "pong" },
-        pong = { transit = "ping" },
-      },
-    }
-    local ok, message = pcall(s.agent.settle, s.agent)
-    assert.is_false(ok)
-    assert.matches("ping", message)
-    assert.matches("pong", message)
-    assert.equal(1000, select(2, s.moves():gsub(">", "")))
+  it("settle leaves the other agents alone", function()
+    local s = abc { transit = "b" }
+    local other = s.spawn()
+    s.agent:settle()
+    assert.same({ "b", "a" }, { s.agent:state(), other:state() })
   end)
 end)
 
@@ -369,7 +395,7 @@ describe("time:", function()
       local s = abc { seconds = 0.5, transit = "b" }
       s.tick(1, 987654.321)
       s.agent:change("a")
-      s.tick()
+      s.tick(1, 0)
       assert.same({ "a", "b" }, { s.tick(rate / 2 - 1, 1 / rate), s.tick(1, 1 / rate) })
     end
   end)

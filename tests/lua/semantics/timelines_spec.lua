@@ -82,6 +82,19 @@ for _, timing in ipairs { "tick", "exact" } do
       assert.equal("1 2 -a +b", s.calls())
     end)
 
+    it("a cue at 0 s fires before `run` starts, and both before the first `update`", function()
+      local s =
+        with { update = h.notes("update"), run = h.notes("run"), timeline = { cue(0, "cue") } }
+      s.tick()
+      assert.equal("cue run update", s.calls())
+    end)
+
+    it("a cue is cancelled if the `update` of its moment leaves the state", function()
+      local s = with { update = h.returns("b"), timeline = { cue(0.1, "cue") } }
+      s.tick()
+      assert.equal("-a +b", s.calls())
+    end)
+
     it("a restore repeats none", function()
       local s = with { timeline = { cue(0.1, "one"), cue(0.2, "two") } }
       s.tick()
@@ -174,19 +187,3 @@ for _, timing in ipairs { "tick", "exact" } do
     end)
   end)
 end
-
-describe("timelines, with default timing:", function()
-  it("cues fire after `update` and before `run`", function()
-    local a = { update = h.notes("update"), run = h.notes("run"), timeline = { cue(0, "cue") } }
-    local s = scene { states = { a = a } }
-    s.tick()
-    assert.equal("update cue run", s.calls())
-  end)
-
-  it("cues fire even if `update` has asked for a change", function()
-    local s =
-      scene { states = { a = { update = h.returns("b"), timeline = { cue(0, "cue") } }, b = {} } }
-    s.tick()
-    assert.equal("cue -a +b", s.calls())
-  end)
-end)

@@ -63,7 +63,8 @@ return function(definition, options)
   local function on_error(message, _, failure)
     -- Only a failure that the spec planned is kept quiet.
     assert(definition.name == "failing", message)
-    note_error((failure.state or "machine") .. "." .. failure.handler)
+    note_error((failure.state or "machine") .. "." .. tostring(failure.handler))
+    scene.last_error = message
   end
   scene.owner = { note = note }
   scene.machine = lode.machine(definition)
@@ -76,6 +77,17 @@ return function(definition, options)
       scene.world:tick(dt or 0.1)
     end
     return scene.agent:alive() and scene.agent:state()
+  end
+
+  -- Another agent of the same machine and owner. The calls so far are forgotten.
+  function scene.spawn(state, paused)
+    local agent = scene.world:spawn(scene.machine, scene.owner, { state = state, paused = paused })
+    scene.calls()
+    return agent
+  end
+
+  function scene.count_moves()
+    return select(2, scene.moves():gsub(">", ""))
   end
 
   function scene.ask(request, count)
