@@ -7,7 +7,7 @@ local lode = require "lodestate"
 local DT = 0.25
 
 local function say(fight, text, ...)
-  print(("%5.2f  %s"):format(fight.world:time(), text:format(...)))
+  print(("%5.2f  %s"):format(fight.world:moment(), text:format(...)))
 end
 
 local function hammer(golem, agent)
@@ -68,7 +68,7 @@ local Golem = lode.machine {
           exit = function(golem) -- however the phase ends, the shield goes with it
             golem.shielded = false
           end,
-          rules = { { to = "meltdown", when = "health <= 30" } },
+          rules = { { to = "meltdown", when = "health <= 25" } },
         },
         meltdown = { run = meltdown },
       },
@@ -80,7 +80,7 @@ local Golem = lode.machine {
 }
 
 -- The knight strikes once a second, at the imps first, and has two tricks.
-local TRICKS = { [2] = "intruder", [15] = "parry", [46] = "bomb" }
+local TRICKS = { [2] = "intruder", [15] = "parry", [42] = "bomb" }
 
 local function populate(world)
   local golem = { world = world, imps = 0, shielded = false }
@@ -94,7 +94,7 @@ local function populate(world)
       golem.imps = golem.imps - 1
       say(golem, "The knight fells an imp.")
     elseif tick % 4 == 0 and not (golem.shielded or agent:is("asleep") or agent:has("over")) then
-      agent:set("health", agent:get("health") - 6)
+      agent:set("health", agent:get("health") - 7)
     end
   end
   return { golem = agent, step = step, dt = DT }

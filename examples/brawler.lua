@@ -70,7 +70,6 @@ heavy.windows = { armoured = { 0.05, 0.5 } }
 local Fighter = lode.machine {
   name = "fighter",
   start = "ready",
-  timing = "exact",
   params = {
     hp = 30,
     stick = 0, -- 1 is toward the foe, and -1 is away

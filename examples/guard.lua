@@ -68,7 +68,7 @@ local function sense(agent)
 end
 
 local function populate(world)
-  local player = { x = 17 }
+  local player = { x = 18 }
   local jittery = world:spawn(Jittery, { x = 4, waypoint = 2, player = player })
   local steady = world:spawn(Steady, { x = 4, waypoint = 2, player = player })
   local function step()

@@ -79,7 +79,6 @@ local Status = lode.machine {
 local Mech = lode.machine {
   name = "mech",
   start = "working",
-  timing = "exact",
   params = { armour = 100 },
   layers = { Legs, Torso, Gun, Status },
   states = {

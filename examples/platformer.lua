@@ -19,7 +19,6 @@ end
 local Hero = lode.machine {
   name = "hero",
   start = "grounded",
-  timing = "exact",
   params = {
     on_ground = true,
     moving = false,

@@ -1,5 +1,5 @@
-/* An action character in C: exact timing, an input buffer, a timed strike, armour, a layer for the
- * legs and a final state. The fight is played once, rewound, and played again with other input. */
+/* An action character in C: an input buffer, a timed strike, armour, a layer for the legs and a
+ * final state. The fight is played once, rewound, and played again with other input. */
 #include <lodestate.h>
 
 #include <stdio.h>
@@ -82,7 +82,7 @@ static void define_damage(lode_builder *b)
 static lode_machine *build_knight(const lode_machine *legs)
 {
     lode_builder *b = lode_builder_create(NULL);
-    lode_define_machine(b, &(lode_machine_def){"knight", "idle", .timing = LODE_TIMING_EXACT});
+    lode_define_machine(b, &(lode_machine_def){.name = "knight", .start = "idle"});
     lode_define_state(b, &(lode_state_def){.name = "idle"});
     lode_define_layer(b, &(lode_layer_def){.machine = legs});
     define_swing(b);

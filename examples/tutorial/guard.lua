@@ -9,7 +9,6 @@ end
 local Guard = lode.machine {
   name = "guard",
   start = "patrol",
-  timing = "exact",
   params = { distance = 1000, hp = 3 },
   rules = { { to = "dead", when = "hp <= 0" } },
   on = {

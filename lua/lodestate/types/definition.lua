@@ -24,8 +24,8 @@
 ---@alias lodestate.OnEntry lodestate.OnItem|lodestate.OnItem[]
 
 ---@alias lodestate.Timing
----| "tick" # one move a tick, and time that is left over is lost
----| "exact" # no time is lost, so the same input gives the same moves at any frame rate
+---| "tick" # `update` runs once a tick
+---| "exact" # `update` runs at every stop, for movement that must cover an exact distance
 
 ---@alias lodestate.RequestKind
 ---| "switch" # called once; ends when reached

@@ -40,8 +40,7 @@ function World:tick(dt) end
 ---@return number seconds the sum of all ticks
 function World:time() end
 
----As `time`, but in the turn of an agent with exact timing it is the time that this agent has
----reached, which can lie inside the tick.
+---The present moment inside a tick, of which `time` is the end.
 ---@return number seconds
 function World:moment() end
 

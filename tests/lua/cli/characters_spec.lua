@@ -191,15 +191,6 @@ describe("the prompt", function()
     expect(run({ "repl", input = ":rewind x" }).err, "no such snapshot; :snapshot x takes one")
   end)
 
-  it("warns once of messages that pile up", function()
-    local path = command.machine("slow.lua", 'start = "a", on = { hit = "a" }, states = { a = {} }')
-    local input = 'function step() agent:send("hit"); agent:send("hit") end\n:tick 1000'
-    assert.matches(
-      "^[^\n]*warning: tick %d+: machine #1 gets messages faster[^\n]*\n$",
-      run({ "repl", path, input = input }).err
-    )
-  end)
-
   it("completes the names of layers, their states and their messages", function()
     local function completed(line)
       local lua = 'table.concat(require("lodestate.cli.repl.complete")(nil, %q, %d), " ")'
