@@ -61,7 +61,8 @@ static void load_clock(transfer *t)
 {
     const lode_save *save = t->record.save;
     agent *a = t->record.a;
-    if (!require(t, is_length(save->clock), "out of range:", "clock"))
+    if (!require(t, is_length(save->clock), "out of range:", "clock") ||
+        !require_memory(t, need_alarms(t->world)))
         return;
     t->clock = save->clock;
     a->flags |= save->paused ? PAUSED : 0;

@@ -21,9 +21,11 @@
 #if !defined(FLATTEN) && defined(__GNUC__)
 #define FLATTEN __attribute__((flatten))
 #define NEVER_INLINE __attribute__((noinline))
+#define UNLIKELY(condition) __builtin_expect((condition) != 0, 0)
 #elif !defined(FLATTEN)
 #define FLATTEN
 #define NEVER_INLINE
+#define UNLIKELY(condition) (condition)
 #endif
 
 #if !defined(ASSERT) && defined(LODE_DEBUG)

@@ -10,6 +10,8 @@ ALWAYS_INLINE lode_status prepare_sending(lode_world *world, lode_id message, do
         return refuse_message(world, message);
     if (!is_valid_seconds(delay))
         return refuse_seconds(world, "a delay", delay);
+    if (delay > 0 && !need_alarms(world))
+        return refuse_memory(world);
     return reserve_messages(world, count);
 }
 

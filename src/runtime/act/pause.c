@@ -100,7 +100,7 @@ lode_status lode_agent_pause_for(lode_agent handle, double seconds)
     flicks length = flicks_from(seconds);
     if (length == 0 || a->flags & PAUSED)
         return LODE_OK;
-    if (!prepare_clock_change(world, a))
+    if (!need_alarms(world) || !prepare_clock_change(world, a))
         return refuse_memory(world);
     if (world->turn.a == a) {
         begin_pause(world, a, length);

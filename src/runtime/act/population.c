@@ -213,8 +213,9 @@ static population *population_create(lode_world *world, const lode_machine *mach
     study_machine(group);
     lay_out_extras(group);
     group->extras = pool_make(&world->allocator, group->extras_size);
-    *status = finder_create(group) && (!group->has_timing || cycle_finder_create(group)) &&
-                      rank_rules(group) && make_turn_notes(group)
+    *status = (!machine->timed || need_alarms(world)) && finder_create(group) &&
+                      (!group->has_timing || cycle_finder_create(group)) && rank_rules(group) &&
+                      make_turn_notes(group)
                   ? map_messages(world, group)
                   : refuse_memory(world);
     if (*status != LODE_OK) {

@@ -46,8 +46,11 @@ INTERNAL void schedule_compact(lode_world *world);
 INTERNAL void set_position(agent *a, size_t position);
 /* The set's first position from that one on, or SIZE_MAX. */
 INTERNAL size_t next_in_set(const lode_world *world, agent_set *set, size_t position);
-/* Replaces the agent's alarm. `time` is the world's, or LODE_NEVER. False without memory. */
-INTERNAL bool set_alarm(lode_world *world, agent *a, flicks time);
+/* Whatever gives an agent a stop calls this first. From then on the world keeps room for an alarm
+ * of each agent, so a tick needs no memory for them. False without memory. */
+INTERNAL bool need_alarms(lode_world *world);
+/* Replaces the agent's alarm. `time` is the world's, or LODE_NEVER. */
+INTERNAL void set_alarm(lode_world *world, agent *a, flicks time);
 /* Wakes each agent whose alarm has come, and has all its machines decide. */
 INTERNAL void ring_alarms(lode_world *world);
 /* `node` is a block of the world's `nodes`, and becomes the work. */

@@ -44,12 +44,19 @@ static bool grow_schedule(lode_world *world, size_t capacity)
     return true;
 }
 
+bool need_alarms(lode_world *world)
+{
+    size_t wanted = world->order.capacity > 0 ? world->order.capacity : 1;
+    return ARRAY_RESERVE(&world->allocator, world->alarms, wanted);
+}
+
 bool schedule_reserve(lode_world *world)
 {
     if (!is_ticking(world))
         schedule_compact(world);
     return world->order.count < INT32_MAX &&
            ARRAY_RESERVE(&world->allocator, world->order, world->order.count + 1) &&
+           (world->alarms.capacity == 0 || need_alarms(world)) &&
            (world->order.capacity <= world->schedule_capacity ||
             grow_schedule(world, world->order.capacity));
 }
@@ -164,7 +171,7 @@ static void fill_hole(lode_world *world, size_t hole, alarm_entry entry)
     place_alarm(world, hole, entry);
 }
 
-NEVER_INLINE bool set_alarm(lode_world *world, agent *a, flicks time)
+NEVER_INLINE void set_alarm(lode_world *world, agent *a, flicks time)
 {
     ASSERT(!(a->flags & IS_LAYER));
     alarm_entry entry = {time, a};
@@ -174,27 +181,25 @@ NEVER_INLINE bool set_alarm(lode_world *world, agent *a, flicks time)
         if (number > 0 && number - 1 < --world->alarms.count)
             fill_hole(world, number - 1, world->alarms.items[world->alarms.count]);
     } else if (number == 0) {
-        if (!ARRAY_RESERVE(&world->allocator, world->alarms, world->alarms.count + 1))
-            return false;
+        ASSERT(world->alarms.count < world->alarms.capacity);
         fill_hole(world, world->alarms.count++, entry);
     } else if (world->alarms.items[number - 1].at != time) {
         fill_hole(world, number - 1, entry);
     }
-    return true;
 }
 
 void ring_alarms(lode_world *world)
 {
     while (world->alarms.count > 0 && world->alarms.items[0].at <= world->moment) {
         agent *a = world->alarms.items[0].a;
-        (void)set_alarm(world, a, LODE_NEVER);
+        set_alarm(world, a, LODE_NEVER);
         mark_all_dirty(world, a);
     }
 }
 
 void schedule_leave(lode_world *world, agent *a)
 {
-    (void)set_alarm(world, a, LODE_NEVER);
+    set_alarm(world, a, LODE_NEVER);
     set_remove(&world->awake, a->position);
     set_remove(&world->due, a->position);
     set_remove(&world->round, a->position);

@@ -202,6 +202,8 @@ lode_status lode_agent_busy(lode_agent handle, double seconds)
         return refuse_stale(handle);
     if (seconds != LODE_FOREVER && !is_valid_seconds(seconds))
         return refuse_seconds(handle.world, "the time to be busy", seconds);
+    if (seconds > 0 && !need_alarms(handle.world))
+        return refuse_memory(handle.world);
     a->busy_until =
         seconds == LODE_FOREVER ? LODE_NEVER : clock_of(handle.world, a) + flicks_from(seconds);
     mark_dependents_dirty(handle.world, a);

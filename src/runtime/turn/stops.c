@@ -142,21 +142,11 @@ IN_PLAIN_TURN unsigned needed_turns(const lode_world *world, const agent *outer)
     return has_part ? needs | NEEDS_END : needs;
 }
 
-/* Without an alarm, the agent meets its stops late: at the start or the end of a tick. */
-static NEVER_INLINE void go_without_alarm(lode_world *world, agent *outer)
-{
-    if (outer->flags & HAS_DETAILS)
-        outer->details->next_stop = LODE_NEVER;
-    mark_all_dirty(world, outer);
-    (void)refuse_memory(world);
-    report_error(world, outer);
-}
-
 IN_PLAIN_TURN void schedule_turns(lode_world *world, agent *outer, flicks alarm)
 {
     ASSERT(world->turn.a == outer && alarm > world->moment);
-    if ((alarm != LODE_NEVER || outer->alarm) && !set_alarm(world, outer, alarm))
-        go_without_alarm(world, outer);
+    if (alarm != LODE_NEVER || outer->alarm)
+        set_alarm(world, outer, alarm);
     unsigned needs = needed_turns(world, outer);
     if (needs & NEEDS_START)
         set_add(&world->next_tick, outer->position);

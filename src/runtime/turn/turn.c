@@ -467,7 +467,7 @@ static NEVER_INLINE void end_last_turn(lode_world *world, agent *outer)
         outer->details->next_stop = LODE_NEVER;
     if (world->turn.is_settling || world->tick.by_hand)
         return;
-    (void)set_alarm(world, outer, LODE_NEVER);
+    set_alarm(world, outer, LODE_NEVER);
     set_remove(&world->awake, outer->position);
     if (outer->flags & STUCK)
         set_add(&world->next_tick, outer->position);

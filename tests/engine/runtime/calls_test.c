@@ -88,7 +88,6 @@ START_TEST(null_is_a_closed_world)
     OK(lode_save_encode(world, save, &bytes));
     const lode_status statuses[] = {
         lode_world_tick(NULL, 1, NULL),
-        lode_world_begin_tick(NULL, 1, NULL),
         lode_world_message(NULL, "hi", &message),
         lode_world_broadcast(NULL, 0, 0, 0),
         lode_world_spawn(NULL, &(lode_spawn_def){machine}, NULL, NULL),
@@ -107,12 +106,10 @@ START_TEST(null_is_a_closed_world)
     };
     for (int i = 0; i < LENGTH(statuses); i++)
         ck_assert_msg(statuses[i] == LODE_STALE, "call %d gave %d", i, statuses[i]);
-    ck_assert(!lode_world_agent(NULL, 1).world && !lode_world_next_call(NULL, true));
+    ck_assert(!lode_world_agent(NULL, 1).world);
     ck_assert(lode_world_memories(NULL, NULL, 0) == 0);
     ck_assert(lode_world_flush(NULL, NULL) == LODE_OK);
     ck_assert(lode_world_stop_recording(NULL, NULL, NULL) == LODE_OK);
-    ck_assert(lode_world_recover(NULL, NULL) == LODE_INVALID);
-    ck_assert(lode_world_end_tick(NULL, LODE_NO) == LODE_INVALID);
     const lode_report *report;
     ck_assert(lode_machine_check(NULL, &report) == LODE_INVALID && !report);
     lode_world_note_error(NULL, hero, "lost");
@@ -334,7 +331,6 @@ START_TEST(progress_is_measured_by_seconds_and_busyness)
     OK(lode_agent_busy(hero, LODE_FOREVER));
     ck_assert_double_eq(lode_agent_progress(hero), 0);
     change("b", 0, LODE_DECLARED);
-    tick(1);
     tick(1);
     ck_assert_double_eq(lode_agent_progress(hero), 0.5);
     OK(lode_agent_busy(hero, 3));

@@ -4,8 +4,6 @@
 #include "../sentry.h"
 #include "support.h"
 
-#include <setjmp.h>
-
 static fighter_machines fighter;
 
 static void spawn_fighter(lode_timing timing)
@@ -97,11 +95,10 @@ START_TEST(a_message_has_one_number_from_its_sending_to_its_delivery)
     lode_agent sender = SPAWN(0);
     spawn_hero();
     OK(lode_agent_send(sender, message_id("poke"), 0, 0));
-    OK(lode_world_observe(world, note_number, NULL, 1U << LODE_EVENT_SENT));
+    OK(lode_world_observe(world, note_number, NULL,
+                          1U << LODE_EVENT_SENT | 1U << LODE_EVENT_MESSAGE));
     tick(1);
-    OK(lode_world_observe(world, note_number, NULL, 1U << LODE_EVENT_MESSAGE));
-    tick(1);
-    HEARD("sent to #2 from #1; message to #2 from #0; ");
+    HEARD("message to #1 from #0 (another); sent to #2 from #1; message to #2 from #0; ");
 }
 END_TEST
 
@@ -165,32 +162,27 @@ START_TEST(a_cycle_that_needs_no_time_is_an_error_and_the_clock_goes_on)
     STATE("b", .enter = FN(change_to_other));
     spawn_hero();
     REFUSED(lode_world_tick(world, 1, NULL), LODE_FAILED,
-            "npc #1 did not come to rest in 1000 steps: it repeats a -> b -> a");
-    HEARD("error in #1: npc #1 did not come to rest in 1000 steps: it repeats a -> b -> a ");
+            "npc #1 did not come to rest in 1000 steps: it repeats b -> a -> b");
+    HEARD("error in #1: npc #1 did not come to rest in 1000 steps: it repeats b -> a -> b ");
     ck_assert(lode_agent_time(hero) == 1);
 }
 END_TEST
 
-static jmp_buf host;
-
-static lode_answer note_dt_and_unwind(const lode_call *call)
+static lode_answer note_dt_and_fail(const lode_call *call)
 {
-    say("%.2f ", call->dt);
-    MUST(call->may_unwind);
-    longjmp(host, 1);
+    say("#%d:%.2f ", (int)lode_agent_number(call->agent), call->dt);
+    return LODE_ERROR;
 }
 
-START_TEST(an_exact_turn_goes_on_after_each_update_that_unwinds)
+START_TEST(an_exact_turn_goes_on_after_each_update_that_fails)
 {
     START("a", .timing = LODE_TIMING_EXACT);
-    STATE("a", .seconds = 0.4, .transit = "a", .update = FN(note_dt_and_unwind));
+    STATE("a", .seconds = 0.4, .transit = "a", .update = FN(note_dt_and_fail));
     spawn_hero();
     lode_agent slow = SPAWN(0);
-    OK(lode_agent_set_speed(slow, 0.5));
-    if (setjmp(host) == 0)
-        lode_world_tick(world, 1, NULL);
-    ck_assert_int_eq(lode_world_recover(world, NULL), LODE_FAILED);
-    HEARD("0.40 0.40 0.20 0.40 0.10 ");
+    OK(lode_agent_set_speed(slow, 0.45));
+    ck_assert_int_eq(lode_world_tick(world, 1, NULL), LODE_FAILED);
+    HEARD("#1:0.40 #1:0.40 #2:0.40 #1:0.20 #2:0.05 ");
 }
 END_TEST
 
@@ -267,7 +259,7 @@ int main(void)
     tcase_add_test(tests, a_layers_handle_lasts_as_long_as_its_agent_and_cannot_drive_it);
     tcase_add_loop_test(tests, a_fighter_that_waits_sleeps_and_its_moves_need_no_memory, 0, 2);
     tcase_add_test(tests, a_cycle_that_needs_no_time_is_an_error_and_the_clock_goes_on);
-    tcase_add_test(tests, an_exact_turn_goes_on_after_each_update_that_unwinds);
+    tcase_add_test(tests, an_exact_turn_goes_on_after_each_update_that_fails);
     tcase_add_loop_test(tests, whichever_allocation_fails_the_world_stays_whole_and_nothing_leaks,
                         0, 8);
     tcase_add_test(tests, each_value_of_an_enum_has_a_word_and_no_other_number_has);

@@ -139,7 +139,7 @@ START_TEST(a_world_holds_only_so_many_pending_messages)
         OK(lode_agent_send(hero, ping, 0, 0));
     REFUSED(lode_agent_send(hero, ping, 1, 0), LODE_LIMIT,
             "too many pending messages: a world holds 1048576, plus 16 for each agent; "
-            "npc #1 has the most: 1048592, such as \"ping\"");
+            "messages pile up for an agent that is paused, or if they have long delays");
     ck_assert_int_eq(lode_world_broadcast(world, ping, 1, 0), LODE_LIMIT);
     ck_assert_int_eq(lode_world_spawn(world, &(lode_spawn_def){machine, .saved = save}, NULL, NULL),
                      LODE_LIMIT);
@@ -193,8 +193,8 @@ END_TEST
 START_TEST(a_settle_gives_up_on_a_cycle_and_names_as_much_of_it_as_it_remembers)
 {
     static const char *const words[] = {
-        "npc #1 did not settle in 1000 moves: it repeats s1 -> s2 -> s0 -> s1",
-        "npc #1 did not settle in 1000 moves: it repeats s25 -> s26 -> s27 -> s28 -> s29 -> s30 -> "
+        "npc #1 did not settle in 1000 steps: it repeats s1 -> s2 -> s0 -> s1",
+        "npc #1 did not settle in 1000 steps: it repeats s25 -> s26 -> s27 -> s28 -> s29 -> s30 -> "
         "s31 -> s32 -> s33 -> s34 -> s35 -> s36 -> s37 -> s38 -> s39 -> s0"};
     int length = _i == 0 ? 3 : 40;
     START("s0");
@@ -213,7 +213,7 @@ START_TEST(a_settle_that_gives_up_says_so_even_if_handlers_failed)
     STATE("a", .transit = "a", .exit = FN(answer_error));
     spawn_hero();
     REFUSED(lode_agent_settle(hero, NULL), LODE_LIMIT,
-            "npc #1 did not settle in 1000 moves: it repeats a -> a");
+            "npc #1 did not settle in 1000 steps: it repeats a -> a");
 }
 END_TEST
 
@@ -233,7 +233,8 @@ START_TEST(a_settle_gives_up_on_messages_that_keep_coming)
     spawn_hero();
     post("knock", 0, 0);
     REFUSED(lode_agent_settle(hero, NULL), LODE_LIMIT,
-            "npc #1 did not settle: messages keep coming in a");
+            "npc #1 did not settle in 1000 steps: messages, changes, triggers or `run` keep it "
+            "going in a");
 }
 END_TEST
 

@@ -33,7 +33,7 @@ START_TEST(every_handler_gets_the_owner_its_own_user_and_the_context_of_the_call
     ask_with("go", 4, LODE_DECLARED);
     OK(lode_world_tick(world, 0.25, &outer_context));
     OK(lode_agent_remove(hero, true, &outer_context));
-    HEARD("enter:a(1) call:ping(2) on:ping(3) update:- update:a run:a when:- exit:a to:b "
+    HEARD("enter:a(1) call:ping(2) run:a on:ping(3) update:- update:a when:- exit:a to:b "
           "enter:b(4) moved:a>b done:go(4) exit:b to:- ");
 }
 END_TEST
@@ -104,7 +104,7 @@ START_TEST(no_handler_can_tick_settle_restore_reload_or_close)
     post("ping", 0, 0);
     ask("go");
     tick(1);
-    HEARD("enter:a on:ping update:a run:a when:- exit:a moved:a>b done:go ");
+    HEARD("enter:a run:a on:ping update:a when:- exit:a moved:a>b done:go ");
     ck_assert_uint_eq(lode_world_ticks(world), 1);
 }
 END_TEST
@@ -202,22 +202,22 @@ START_TEST(an_agent_that_is_removed_in_its_turn_skips_the_rest_of_it)
 {
     static const char *const expected[] = {
         "exit:a ",
-        "on:ping exit:a ",
-        "on:ping update:- exit:a ",
-        "on:ping update:- update:top exit:a ",
-        "on:ping update:- update:top update:a exit:a ",
-        "on:ping update:- update:top update:a run:a exit:a ",
-        "on:ping update:- update:top update:a run:a expired:go exit:a ",
+        "expired:go exit:a ",
+        "expired:go run:a exit:a ",
+        "expired:go run:a on:ping exit:a ",
+        "expired:go run:a on:ping update:- exit:a ",
+        "expired:go run:a on:ping update:- update:top exit:a ",
+        "expired:go run:a on:ping update:- update:top update:a exit:a ",
     };
     lode_handler steps[LENGTH(expected)];
     for (int i = 0; i < LENGTH(steps); i++)
         steps[i] = i == _i ? (lode_handler){remove_self, NULL} : NOTED;
-    START("top", .update = steps[1], .ended = _i < 5 ? HANDLER : steps[5], .moved = NOTED);
-    STATE("top", .start = "a", .update = steps[2]);
-    STATE("a", .parent = "top", .update = steps[3], .run = steps[4], .exit = NOTED);
+    START("top", .update = steps[3], .ended = steps[0], .moved = NOTED);
+    STATE("top", .start = "a", .update = steps[4]);
+    STATE("a", .parent = "top", .update = steps[5], .run = steps[1], .exit = NOTED);
     STATE("b", .tags = LIST("go"));
     REQUEST("go", .kind = LODE_ACTION);
-    ON(NULL, "ping", .handler = steps[0]);
+    ON(NULL, "ping", .handler = steps[2]);
     RULE("a", "b", .when_fn = steps[6]);
     const lode_save *save;
     build();
@@ -237,18 +237,17 @@ END_TEST
 
 START_TEST(an_agent_that_is_removed_while_it_settles_skips_the_rest)
 {
-    static const char *const expected[] = {"", "on:ping ", "on:ping run:a ",
-                                           "on:ping run:a done:stay "};
+    static const char *const expected[] = {"", "run:a ", "run:a done:stay ",
+                                           "run:a done:stay when:- "};
     lode_handler steps[LENGTH(expected)];
     for (int i = 0; i < LENGTH(steps); i++)
         steps[i] = i == _i ? FN(remove_self) : NOTED;
-    START("a", .ended = _i < 2 ? HANDLER : steps[2], .moved = NOTED);
-    STATE("a", .tags = LIST("stay"), .run = steps[1]);
+    START("a", .ended = _i < 1 ? HANDLER : steps[1], .moved = NOTED);
+    STATE("a", .tags = LIST("stay"), .run = steps[0]);
     STATE("b");
     REQUEST("stay");
-    ON(NULL, "ping", .handler = steps[0]);
-    RULE("a", "b", .when_fn = steps[3], .steady = 1);
-    RULE("a", "b");
+    ON(NULL, "ping", .handler = steps[3]);
+    RULE("a", "b", .when_fn = steps[2], .steady = 1);
     spawn_hero();
     ask("stay");
     post("ping", 0, 0);

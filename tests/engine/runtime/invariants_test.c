@@ -29,8 +29,8 @@ START_TEST(the_check_names_the_invariant_that_is_broken)
 {
     agent *a = spawn_sleeper();
     FINDS_DAMAGE(a->state, 7, "it is in a leaf (agent #1)");
-    FINDS_DAMAGE(a->flags, NEEDS_DECISION, "an agent with work to do is awake");
-    FINDS_DAMAGE(world->alarms.items[0].at, LODE_NEVER, "has an alarm for what it waits for");
+    FINDS_DAMAGE(a->flags, NEEDS_DECISION, "an agent with work to do is due");
+    FINDS_DAMAGE(world->alarms.items[0].at, LODE_NEVER, "has an alarm for its next stop");
     FINDS_DAMAGE(world->message_count, 2, "the count of messages is right");
     FINDS_DAMAGE(world->nodes.spare, 0, "each node that is taken is in use");
 }

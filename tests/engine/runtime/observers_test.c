@@ -1,7 +1,7 @@
 /* Observers, and what they may do while an event goes round. */
 #include "support.h"
 
-#define ALL ((1U << LODE_EVENT_BACKLOG) - 1) /* all that note_event can name */
+#define ALL ((1U << LODE_EVENT_CUE) - 1) /* all that note_event can name */
 #define ONLY(kind) (1U << LODE_EVENT_##kind)
 
 static char first[] = "1", second[] = "2", third[] = "3";
@@ -43,11 +43,12 @@ START_TEST(an_observer_is_told_of_a_whole_life)
     post("ping", 0, 0);
     post("pong", 0, 0);
     tick(1);
-    HEARD("spawned:->a requested:go@2 message:ping message:pong? decided:a>b:go@2 moved:a>b:go@2 "
+    HEARD("spawned:->a requested:go@2 decided:a>b:go@2 moved:a>b:go@2 decided:b>- message:ping "
+          "message:pong? "
           "ticked ");
     tick(1);
     HEARD("ended:go@2:expired requested:rest@2 decided:b>a:rest@2 moved:b>a:rest@2 "
-          "ended:rest@2:done ticked ");
+          "ended:rest@2:done decided:a>- ticked ");
     OK(lode_agent_remove(hero, true, NULL));
     HEARD("removed:a>- ");
 }

@@ -118,7 +118,7 @@ START_TEST(what_an_agent_needs_does_not_grow_with_the_names_that_its_world_knows
 }
 END_TEST
 
-/* The plain array is the model. Past 32 requests the agent's list has an index. */
+/* The plain array is the model. */
 START_TEST(hundreds_of_requests_stay_in_rank_order_through_calls_and_cancels)
 {
     enum { COUNT = 300 };
@@ -165,42 +165,47 @@ START_TEST(hundreds_of_requests_stay_in_rank_order_through_calls_and_cancels)
 }
 END_TEST
 
-static lode_answer note_backlog(const lode_event *event)
-{
-    say("backlog of %s in tick %d ", lode_world_message_name(world, event->name),
-        (int)lode_world_ticks(world));
-    return LODE_NO;
-}
-
-static void spawn_with_backlog_observer(void)
+START_TEST(only_so_many_requests_can_be_active)
 {
     START("a");
     STATE("a");
-    ON(NULL, "hit", .to = "a");
-    spawn_hero();
-    OK(lode_world_observe(world, note_backlog, NULL, 1U << LODE_EVENT_BACKLOG));
-}
-
-START_TEST(a_backlog_that_keeps_growing_is_reported_once)
-{
-    spawn_with_backlog_observer();
-    for (int i = 0; i < 200; i++) {
-        post("hit", 0, 0);
-        post("hit", 0, 0);
-        tick(0.1);
+    for (int i = 0; i <= LODE_MAX_REQUESTS; i++) {
+        STATE("far", .tags = LIST(numbered("r", i)));
+        REQUEST(numbered("r", i));
     }
-    HEARD("backlog of hit in tick 16 ");
+    spawn_hero();
+    for (lode_id id = 0; id < LODE_MAX_REQUESTS; id++)
+        OK(lode_agent_request(hero, id, 0, 0, NULL));
+    REFUSED(lode_agent_request(hero, LODE_MAX_REQUESTS, 0, 0, NULL), LODE_LIMIT,
+            "npc #1: at most 4096 requests can be active at once");
+    OK(lode_agent_request(hero, 0, 0, 5, NULL));
+    OK(lode_agent_cancel(hero, 1, NULL));
+    OK(lode_agent_request(hero, LODE_MAX_REQUESTS, 0, 0, NULL));
 }
 END_TEST
 
-START_TEST(a_burst_that_drains_is_no_backlog)
+static lode_answer spawn_like_on_message(const lode_call *call)
 {
-    spawn_with_backlog_observer();
-    for (int i = 0; i < 100; i++)
-        post("hit", 0, 0);
-    for (int i = 0; i < 200; i++)
-        tick(0.1);
-    HEARD("");
+    lode_agent next = SPAWN(0);
+    OK(lode_agent_send(next, call->name, 0, 0));
+    return remove_self(call);
+}
+
+START_TEST(agents_that_spawn_each_other_for_ever_go_on_in_the_next_tick)
+{
+    START("a");
+    STATE("a");
+    ON(NULL, "go", .handler = FN(spawn_like_on_message));
+    spawn_hero();
+    post("go", 0, 0);
+    for (int i = 1; i <= 2; i++) {
+        ck_assert_int_eq(lode_world_tick(world, 1, NULL), LODE_FAILED);
+        ck_assert_msg(strstr(said, "the world did not come to rest in 100000 rounds"), "%s", said);
+        said[0] = '\0';
+        ck_assert_int_gt(books.released_agents, i * LODE_MAX_ROUNDS);
+        ck_assert_uint_eq(lode_world_agents(world, NULL, 0), 1);
+        OK(lode_world_check(world));
+    }
 }
 END_TEST
 
@@ -244,8 +249,8 @@ int main(void)
     tcase_add_test(tests, observers_that_a_handler_or_an_observer_stops_are_swept);
     tcase_add_test(tests, what_an_agent_needs_does_not_grow_with_the_names_that_its_world_knows);
     tcase_add_test(tests, hundreds_of_requests_stay_in_rank_order_through_calls_and_cancels);
-    tcase_add_test(tests, a_backlog_that_keeps_growing_is_reported_once);
-    tcase_add_test(tests, a_burst_that_drains_is_no_backlog);
+    tcase_add_test(tests, only_so_many_requests_can_be_active);
+    tcase_add_test(tests, agents_that_spawn_each_other_for_ever_go_on_in_the_next_tick);
     tcase_add_test(tests, a_closed_world_refuses_calls_until_it_is_destroyed);
     tcase_add_test(tests, each_reader_takes_the_world_of_a_zeroed_handle);
     return run_case("piles", tests);

@@ -106,7 +106,6 @@ START_TEST(history_and_timers_are_dropped_where_their_states_have_gone_or_moved)
     hero = SPAWN(.state = "toy");
     change("a", 0, 0);
     tick(1);
-    tick(1);
     begin_new_machine();
     START("a");
     STATE("a");

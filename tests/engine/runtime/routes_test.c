@@ -101,6 +101,7 @@ START_TEST(a_route_takes_a_twin_on_the_way)
     ROUTE_IS("far", "b twin end ");
     ask("far");
     tick(1);
+    OK(lode_agent_pause(hero));
     WHY_SAYS("moves: to the twin twin");
 }
 END_TEST

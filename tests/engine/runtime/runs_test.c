@@ -26,7 +26,7 @@ static void start_waiting(lode_id what, double seconds)
     ON(NULL, "other", .handler = NOTED);
     spawn_hero();
     WHY_SAYS("(0.00 s; its run has not returned)");
-    tick(1);
+    OK(lode_agent_settle(hero, NULL));
     HEARD("start ");
 }
 
@@ -84,17 +84,15 @@ START_TEST(a_settle_resumes_a_poll)
 }
 END_TEST
 
-START_TEST(an_awaited_message_beats_the_timeout_and_cuts_the_delivery_short)
+START_TEST(an_awaited_message_beats_the_timeout_and_is_taken_before_the_next)
 {
     start_waiting(message_id("bell"), 1);
     WHY_SAYS("its run waits for message bell");
-    post("other", 1, 0);
-    post("bell", 2, 0);
-    post("other", 3, 0);
+    post("other", 1, 1);
+    post("bell", 2, 1);
+    post("other", 3, 1);
     tick(1);
-    HEARD("on:other(1) message(2) exit:a ");
-    tick(1);
-    HEARD("on:other(3) ");
+    HEARD("on:other(1) message(2) exit:a on:other(3) ");
 }
 END_TEST
 
@@ -140,7 +138,7 @@ START_TEST(a_refused_wait_leaves_the_run_to_be_called_in_the_next_tick)
     ck_assert_int_eq(lode_agent_wait(hero, LODE_WAIT_TIME, 1), LODE_INVALID);
     tick(1);
     tick(1);
-    HEARD("update:a again update:a run:a update:a again update:a ");
+    HEARD("again run:a update:a update:a update:a again update:a ");
 }
 END_TEST
 
@@ -152,7 +150,7 @@ int main(void)
     tcase_add_test(tests, a_run_that_waits_for_ever_is_closed_before_the_exit);
     tcase_add_test(tests, a_poll_is_called_in_each_tick_and_keeps_its_deadline);
     tcase_add_test(tests, a_settle_resumes_a_poll);
-    tcase_add_test(tests, an_awaited_message_beats_the_timeout_and_cuts_the_delivery_short);
+    tcase_add_test(tests, an_awaited_message_beats_the_timeout_and_is_taken_before_the_next);
     tcase_add_test(tests, a_wait_for_a_message_times_out);
     tcase_add_test(tests, a_removal_closes_the_run_even_without_exits);
     tcase_add_test(tests, a_refused_wait_leaves_the_run_to_be_called_in_the_next_tick);

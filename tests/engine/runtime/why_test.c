@@ -19,12 +19,12 @@ START_TEST(the_last_move_names_its_cause)
 {
     START("a");
     STATE("a", .to = LIST("b"));
-    STATE("b", .tags = LIST("go"), .transit = "c");
+    STATE("b", .tags = LIST("go"), .seconds = 2, .transit = "c");
     STATE("c");
     STATE("d");
     REQUEST("go");
     NUMBER("x");
-    RULE("c", "d", .priority = -1);
+    RULE("c", "d", .priority = -1, .after = 1);
     RULE(NULL, "c", .when = "x > 0");
     ON(NULL, "hit", .to = "b");
     spawn_hero();
@@ -42,7 +42,7 @@ START_TEST(the_last_move_names_its_cause)
     tick(1);
     WHY_SAYS("tick 5: a -> b, on message hit\n");
     set_number("x", 1);
-    tick(1);
+    tick(0.5);
     WHY_SAYS("tick 6: b -> c, by any-state rule 1 (x > 0)\n");
 }
 END_TEST
@@ -77,8 +77,8 @@ START_TEST(each_rule_says_what_keeps_it)
         "  rule -> b      waits: a has not finished\n"
         "  rule -> b      waits: after 1.26 of 2.00 s\n"
         "  rule -> b      false: x > 1 and armed and awake (x = 0.5, armed = false, awake = true)\n"
-        "  rule -> b      waits: steady for 0.26 of 4.00 s: x < 1 (x = 0.5)\n"
-        "  rule -> b      waits: steady for 0.26 of 4.00 s: true\n"
+        "  rule -> b      waits: steady for 1.26 of 4.00 s: x < 1 (x = 0.5)\n"
+        "  rule -> b      waits: steady for 1.26 of 4.00 s: true\n"
         "  rule -> b      false: its `when` function\n"
         "  rule -> c      inadmissible: c needs x > 9 (x = 0.5)\n"
         "  transit -> b   waits: a has not finished");
@@ -152,7 +152,6 @@ START_TEST(the_fields_say_what_the_text_does)
     define_worker();
     ask("work");
     tick(1);
-    tick(1);
     change("c", 0, 2);
     post("alarm", 0, 3);
     OK(lode_agent_why(hero, &why));
@@ -214,6 +213,22 @@ START_TEST(a_change_that_history_led_to_a_forbidden_leaf_blames_what_forbids_tha
 }
 END_TEST
 
+START_TEST(an_action_can_expire_on_its_way)
+{
+    START("a");
+    STATE("a", .to = LIST("b"));
+    STATE("b", .to = LIST("c"));
+    STATE("c", .tags = LIST("nap"));
+    REQUEST("nap", .kind = LODE_ACTION);
+    spawn_hero();
+    ask("nap");
+    tick(1);
+    WHY_SAYS("waits: the state is new, so the machine waits for the next tick");
+    tick(1);
+    WHY_SAYS("tick 2: request nap expired, it was on its way, in b");
+}
+END_TEST
+
 START_TEST(an_unserved_request_is_remembered_with_its_cause)
 {
     define_worker();
@@ -224,7 +239,7 @@ START_TEST(an_unserved_request_is_remembered_with_its_cause)
     ask("nap");
     tick(1);
     tick(1);
-    WHY_SAYS("tick 4: request nap expired, it was on its way, in b");
+    WHY_SAYS("tick 4: request nap expired, waits: b had not finished");
     ask("eat");
     ask("nap");
     tick(0.25);
@@ -297,6 +312,7 @@ int main(void)
     tcase_add_test(tests, a_dropped_change_is_remembered_with_its_cause);
     tcase_add_test(tests,
                    a_change_that_history_led_to_a_forbidden_leaf_blames_what_forbids_that_leaf);
+    tcase_add_test(tests, an_action_can_expire_on_its_way);
     tcase_add_test(tests, an_unserved_request_is_remembered_with_its_cause);
     tcase_add_test(tests, an_unhandled_message_is_remembered_with_what_it_may_have_meant);
     tcase_add_test(tests, the_first_eight_pending_messages_are_listed_in_order);

@@ -1,19 +1,17 @@
-/* A tick that hands out its calls, and one that its handlers leave by longjmp, do what
- * lode_world_tick does. The crowd has plain, exact and layered agents, of many shapes. */
+/* A tick whose calls a driver makes does what any other does. The crowd has plain, exact and
+ * layered agents, of many shapes. */
+#include "driver.h"
 #include "support.h"
-
-#include <setjmp.h>
 
 enum { TICKS = 12, KINDS = 4, LAYERS = 3, SEEDS = 600 };
 
 /* What a machine can have or lack. Each decides which way a turn may take. */
 enum { NO_UPDATE = 1, OWN_UPDATE = 2, CUES = 4, RUNS = 8, TRIGGERS = 16, SHAPE_BITS = 5 };
 
-static jmp_buf landing;
 static struct {
     uint32_t random;
-    bool jumps, is_in_next_call;
-    int handed_out, landings;
+    bool is_in_next_call;
+    int handed_out, handed_out_alone, failures;
 } play;
 
 static uint32_t roll(uint32_t sides)
@@ -42,8 +40,6 @@ static lode_answer act(const lode_call *call)
         OK(lode_agent_send(outer, message_id("flip"), 0, 0));
     else if (choice == 3 && roll(4) == 0)
         OK(lode_agent_remove(outer, true, NULL));
-    else if (choice == 4 && play.jumps && call->may_unwind)
-        longjmp(landing, 1);
     else if (choice == 5 && has_trigger)
         OK(lode_agent_set_boolean(outer, 0, true));
     else if (choice == 6 && roll(4) == 0)
@@ -51,9 +47,10 @@ static lode_answer act(const lode_call *call)
     return choice == 4 ? LODE_ERROR : LODE_NO;
 }
 
-/* The change is refused, so the next cue is due in a turn that has nothing to decide. */
+/* The change is refused, and then the next cue is due. */
 static lode_answer ask_in_vain(const lode_call *call)
 {
+    MUST(!play.is_in_next_call);
     lode_id locked = lode_machine_find(lode_agent_machine(call->agent), LODE_STATES, "locked");
     OK(lode_agent_change(call->agent, locked, 0, 0));
     return note_call(call);
@@ -61,6 +58,7 @@ static lode_answer ask_in_vain(const lode_call *call)
 
 static lode_answer run_in_each_tick(const lode_call *call)
 {
+    MUST(!play.is_in_next_call);
     note_call(call);
     return LODE_YES;
 }
@@ -106,48 +104,39 @@ static lode_machine *make(const char *name, lode_timing timing, lode_machine *co
     return made;
 }
 
-static lode_status plain_tick(void)
-{
-    return lode_world_tick(world, 0.1, NULL);
-}
-
-static lode_status unwinding_tick(void)
-{
-    play.jumps = true;
-    if (setjmp(landing) == 0)
-        return plain_tick();
-    play.landings++;
-    return lode_world_recover(world, NULL);
-}
-
-static const lode_call *next_call(void)
+static lode_due_call next_call(void)
 {
     play.is_in_next_call = true;
-    const lode_call *call = lode_world_next_call(world, false);
+    lode_due_call due = lode_world_next_call(world, false);
     play.is_in_next_call = false;
-    return call ? call : lode_world_next_call(world, true);
+    play.handed_out_alone += due.call != NULL;
+    return due.call ? due : lode_world_next_call(world, true);
 }
 
-static lode_status pulled_tick(void)
+/* It makes at most `*user` calls of each tick, and leaves the rest to the engine. */
+static void drive(void *user, void *context)
 {
-    OK(lode_world_begin_tick(world, 0.1, NULL));
-    for (const lode_call *call; (call = next_call()) != NULL;) {
+    MUST(context == &play);
+    lode_due_call due;
+    for (int left = *(const int *)user; left > 0 && (due = next_call()).call; left--) {
         play.handed_out++;
-        if (act(call) == LODE_ERROR)
-            return lode_world_end_tick(world, LODE_ERROR);
+        if (due.fn(due.call) == LODE_ERROR) {
+            play.failures++;
+            lode_world_fail_call(world);
+        }
     }
-    return lode_world_end_tick(world, LODE_NO);
 }
 
-static void play_with(lode_status (*one_tick)(void), lode_machine *const *kinds, uint32_t seed)
+static void play_with(int calls_by_driver, lode_machine *const *kinds, uint32_t seed)
 {
     said[0] = '\0';
     play.random = seed;
-    play.jumps = false;
+    if (calls_by_driver > 0)
+        lode_world_set_driver(world, (lode_driver){drive, &calls_by_driver});
     for (int i = 0; i < 2 * KINDS; i++)
         (void)lode_world_spawn(world, &(lode_spawn_def){kinds[i / 2]}, NULL, NULL);
     for (int i = 0; i < TICKS; i++) {
-        if (one_tick() != LODE_OK)
+        if (lode_world_tick(world, 0.1, &play) != LODE_OK)
             say("[%s] ", lode_world_error(world));
         OK(lode_world_check(world));
     }
@@ -167,12 +156,12 @@ static void compare_ways(uint32_t seed)
     for (int i = 0; i < KINDS; i++)
         kinds[i] =
             make("kind", i % 2 ? LODE_TIMING_EXACT : LODE_TIMING_TICK, i < 2 ? NULL : layers);
-    play_with(plain_tick, kinds, seed);
+    play_with(0, kinds, seed);
     MUST(strlen(said) < sizeof said - 1);
     memcpy(expected, said, sizeof said);
-    play_with(pulled_tick, kinds, seed);
+    play_with(INT32_MAX, kinds, seed);
     MUST(strcmp(said, expected) == 0);
-    play_with(unwinding_tick, kinds, seed);
+    play_with(5, kinds, seed);
     MUST(strcmp(said, expected) == 0);
     for (int i = 0; i < KINDS; i++)
         lode_machine_destroy(kinds[i]);
@@ -182,19 +171,12 @@ static void compare_ways(uint32_t seed)
 
 START_TEST(each_way_to_tick_makes_the_same_calls)
 {
-    play.handed_out = play.landings = 0;
+    play.handed_out = play.handed_out_alone = play.failures = 0;
     for (uint32_t seed = 1; seed <= SEEDS; seed++)
         compare_ways(seed);
     ck_assert_int_gt(play.handed_out, 50 * SEEDS);
-    ck_assert_int_gt(play.landings, SEEDS);
-}
-END_TEST
-
-START_TEST(a_tick_that_has_not_begun_has_no_calls_and_no_end)
-{
-    ck_assert_ptr_null(lode_world_next_call(world, true));
-    REFUSED(lode_world_end_tick(world, LODE_NO), LODE_INVALID,
-            "end_tick: lode_world_begin_tick has not begun a tick");
+    ck_assert_int_gt(play.handed_out_alone, play.handed_out / 4);
+    ck_assert_int_gt(play.failures, SEEDS);
 }
 END_TEST
 
@@ -202,6 +184,5 @@ int main(void)
 {
     TCase *tests = world_case();
     tcase_add_test(tests, each_way_to_tick_makes_the_same_calls);
-    tcase_add_test(tests, a_tick_that_has_not_begun_has_no_calls_and_no_end);
-    return run_case("pull", tests);
+    return run_case("driver", tests);
 }
