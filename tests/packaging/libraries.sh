@@ -53,14 +53,14 @@ installs() {
 
 test_static_library() {
   installs
-  exports "$(declared -r --exclude=lodestate_lua.h prefix/include)" prefix/lib/liblodestate.a
+  exports "$(declared -r --exclude=lodestate_lua.h prefix/include "$root/src/driver.h")" prefix/lib/liblodestate.a
   exports "$(declared prefix/include/lodestate_lua.h)" prefix/lib/liblodestate-lua.a
 }
 
 test_shared_library() {
   installs -DBUILD_SHARED_LIBS=ON
   exports "$(declared prefix/include/lodestate_lua.h)" -D prefix/lib/liblodestate-lua.so
-  exports "$(declared -r --exclude=lodestate_lua.h prefix/include)" -D prefix/lib/liblodestate.so
+  exports "$(declared -r --exclude=lodestate_lua.h prefix/include "$root/src/driver.h")" -D prefix/lib/liblodestate.so
   # And each function that the header declares is there.
   diff <(grep -rh ^LODE_API prefix/include | declared) <(sort -u symbols | paste -sd '|')
 }

@@ -8,6 +8,12 @@ const char *lode_world_error(const lode_world *world)
     return world ? world->error : "there is no world";
 }
 
+/* A zeroed handle has the world NULL, so each reader takes that. */
+bool lode_world_closed(const lode_world *world)
+{
+    return !world || world->is_closed;
+}
+
 NEVER_INLINE lode_status refuse(lode_world *world, lode_status status, const char *format, ...)
 {
     if (!world)

@@ -77,12 +77,6 @@ lode_status lode_world_destroy(lode_world *world)
     return status;
 }
 
-/* A zeroed handle has the world NULL, so each reader takes that. */
-bool lode_world_closed(const lode_world *world)
-{
-    return !world || world->is_closed;
-}
-
 double lode_world_time(const lode_world *world)
 {
     return world ? seconds_from(world->now) : 0;
