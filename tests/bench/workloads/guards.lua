@@ -55,7 +55,7 @@ end
 function guards.by_hand(owners, _, plan)
   local patrol, chase, search, now = { enter = enter }, { enter = enter }, { enter = enter }, 0
   local function switch(guard, state)
-    guard.state, guard.since = state, now
+    guard.state, guard.since = state, now - DT -- Input counts from the start of the tick.
     local on_enter = state.enter
     if on_enter then
       on_enter(guard)
