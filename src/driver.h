@@ -31,6 +31,10 @@ LODE_API void lode_world_set_driver(lode_world *world, lode_driver driver);
  * other handlers itself, and gives no call only when the tick has none left. Without it, the engine
  * runs no handler or observer, and gives no call when it would have to. */
 LODE_API lode_due_call lode_world_next_call(lode_world *world, bool may_run_handlers);
+/* What cannot change during the last call, so that a driver can answer for the engine:
+ * lode_agent_time, and lode_agent_has for the first 32 tags, as bits. */
+LODE_API double lode_world_time_in_call(const lode_world *world);
+LODE_API uint32_t lode_world_tags_in_call(const lode_world *world);
 /* Ends the last call as if it had answered LODE_ERROR. */
 LODE_API void lode_world_fail_call(lode_world *world);
 

@@ -14,7 +14,6 @@ int luaopen_lodestate_core(lua_State *L)
     open_memory(L);
     open_machines(L);
     open_sources(L);
-    open_lua_loop(L);
     open_worlds(L);
     put_recording_functions(L);
     return 1;

@@ -331,6 +331,7 @@ void open_worlds(lua_State *L)
     put_reading_methods(L);
     put_waiting_methods(L);
     bool uses_ffi = put_ffi_methods(L);
+    open_lua_loop(L);
     lua_pushvalue(L, -1);
     lua_setfield(L, LUA_REGISTRYINDEX, AGENT_METHODS);
     lua_setfield(L, -2, "agent_methods");

@@ -42,7 +42,6 @@ typedef struct session {
     lua_handler *kept; /* the handlers that a tick keeps on the stack */
     lode_due_call due; /* the call that the engine has handed out, while that lasts */
     const script_machine *loop_machine; /* whose user table the Lua loop has */
-    bool is_call_waiting;               /* The Lua loop has not taken `due` yet. */
     bool is_in_lua_loop;
     int call_count; /* of agent:call's arguments, then of its results */
     int call_first; /* where they are; 0 in other sessions */
@@ -202,7 +201,8 @@ BINDING lode_answer take_change(session *s, const lode_call *call, int count);
 
 /* Making the calls of a tick. */
 
-/* Makes the loop that does so in Lua, if this Lua has an FFI and a compiler. */
+/* Makes the loop that does so in Lua, if this Lua has an FFI and a compiler. The agents'
+ * methods are at the top of the stack. */
 BINDING void open_lua_loop(lua_State *L);
 
 /* A world's lode_driver. Its `user` is the world_box. */

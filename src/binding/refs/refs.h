@@ -212,7 +212,8 @@ typedef struct script_machine {
 
 /* A machine's user table holds, at 1 + space, a list of that space's names by id + 1, which the
  * runtime fills as it meets them; from FIRST_HANDLER on, the handlers and the `meta` values, whose
- * keys are their lode_data; under "layers", a list of the machines of its layers at every level. */
+ * keys are their lode_data; under "layers", a list of the machines of its layers at every level;
+ * and under "tag_bits", what the Lua loop keeps for `has`. */
 enum { FIRST_HANDLER = 1 + LODE_RULES };
 
 /* Raises unless the value is a live machine. */

@@ -131,8 +131,7 @@ void push_remembered(lua_State *L, const void *address)
 /* LuaJIT is recognised at run time, since a module that is built for Lua 5.1 also loads there. The
  * chunks that use the FFI are inside the C code, so that no script can take their place. */
 
-/* Pushes a field of a table in the registry, or nil. */
-static void push_registered_module(lua_State *L, const char *table, const char *name)
+void push_registered_module(lua_State *L, const char *table, const char *name)
 {
     lua_getfield(L, LUA_REGISTRYINDEX, table);
     replace_with_field(L, name);

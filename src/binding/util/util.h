@@ -145,7 +145,8 @@ enum { MOST_DEEP_ERRORS = 200, DEEP_NESTING = 32, SHALLOW_NESTING = 2 };
 
 /* Where the Lua loop finds a handler and its arguments. Its chunk declares the same struct. */
 typedef struct pulled_call {
-    double machine, dt;
+    double machine, dt, time;
+    uint32_t tags;
     int handler, slot, argument;
 } pulled_call;
 
@@ -190,6 +191,9 @@ BINDING void remember(lua_State *L, const void *address);
 BINDING void push_remembered(lua_State *L, const void *address);
 
 /* LuaJIT's FFI, which scripts must not gain through the module. */
+
+/* Pushes a field of a table in the registry, or nil. */
+BINDING void push_registered_module(lua_State *L, const char *table, const char *name);
 
 /* Runs a chunk of Lua with the arguments `ffi`, `type`, `getmetatable`, `block` and the value at
  * the top, which the chunk's result replaces. The chunk sees no globals.

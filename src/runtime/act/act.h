@@ -117,8 +117,9 @@ INTERNAL lode_status finish_spawn(lode_world *world, agent *a, const lode_spawn_
 
 /* Posts a message that has waited for the end of the round or of the tick. */
 INTERNAL void post_deferred_message(lode_world *world, const deferred_work *sending);
-/* Takes the agent's first message in its turn, and offers it to each of its machines. */
-INTERNAL void deliver_message(lode_world *world, agent *outer);
+/* Takes the agent's first message in its turn, and offers it to each of its machines. True if that
+ * has decided a move already, which is then the world's `move`. */
+INTERNAL bool deliver_message(lode_world *world, agent *outer);
 
 /* ---- pause.c ---- */
 

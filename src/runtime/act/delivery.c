@@ -207,10 +207,8 @@ typedef struct offer {
     lost_item refusal; /* by the first table that did not take it; `cause` is 0 until then */
 } offer;
 
-ALWAYS_INLINE void ask_for_item(lode_world *world, agent *a, const on_item *item, lode_id holder,
-                                const pending_message *message)
+ALWAYS_INLINE void ask_on_message(lode_world *world, agent *a, pending_change wanted)
 {
-    pending_change wanted = change_for_item(a, item, holder, message);
     wanted.source = ++world->serial;
     if (!ask_change(world, a, &wanted)) {
         (void)refuse_memory(world);
@@ -240,7 +238,7 @@ static bool item_takes(lode_world *world, offer *o, const on_entry *entry, uint3
         return true;
     if (item->is_table)
         notes_of(o->a)->table = item;
-    ask_for_item(world, o->a, item, o->holder, o->message);
+    ask_on_message(world, o->a, change_for_item(o->a, item, o->holder, o->message));
     return true;
 }
 
@@ -292,9 +290,11 @@ ALWAYS_INLINE bool deliver_to(lode_world *world, agent *a, const pending_message
     }
     lode_id holder = a->state;
     const on_entry *entry = find_on(a, message->id, &holder);
-    if (!entry || entry->to == LODE_NONE)
+    if (!entry || entry->to == LODE_NONE || machine_of(a)->has_priority)
         return entry && offer_message(world, a, message, entry, holder, is_noted);
-    ask_for_item(world, a, entry->items, holder, message);
+    pending_change wanted = change_to(entry->to, message->data, 0);
+    wanted.message = message->id;
+    ask_on_message(world, a, wanted);
     return true;
 }
 
@@ -307,7 +307,38 @@ static NEVER_INLINE void ask_for_death(agent *outer)
     outer->flags |= NEEDS_DECISION;
 }
 
-IN_PLAIN_TURN void deliver_message(lode_world *world, agent *outer)
+/* In a simple machine, nothing can contest an entry that names an open state. So this skips the
+ * pending change and the decision, and gives the state. Otherwise it gives NULL. */
+ALWAYS_INLINE const state *find_sure_target(const lode_world *world, const agent *outer,
+                                            lode_id message)
+{
+    if (!outer->population->is_simple || outer->changes || world->observed ||
+        machine_of(outer)->has_priority)
+        return NULL;
+    lode_id holder = outer->state;
+    const on_entry *entry = find_on(outer, message, &holder);
+    const state *target =
+        entry && entry->to != LODE_NONE ? &outer->population->states[entry->to] : NULL;
+    return target && target->is_open ? target : NULL;
+}
+
+static FLATTEN NEVER_INLINE void offer_to_all(lode_world *world, agent *outer,
+                                              const pending_message *message)
+{
+    bool is_taken = false;
+    bool is_noted = false;
+    for (agent *a = outer; a && !(outer->flags & LEAVING); a = next_running(a))
+        is_taken |= deliver_to(world, a, message, &is_noted);
+    release_data(world, message->data);
+    if (!is_taken && !is_noted)
+        note_unhandled(world, outer, message->id);
+    if (machine_of(outer)->has_top_final)
+        ask_for_death(outer);
+    if (is_observed(world, LODE_EVENT_MESSAGE))
+        emit_message(world, outer, message, is_taken);
+}
+
+IN_PLAIN_TURN bool deliver_message(lode_world *world, agent *outer)
 {
     turn_state *turn = &world->turn;
     ASSERT(turn->a == outer);
@@ -316,17 +347,14 @@ IN_PLAIN_TURN void deliver_message(lode_world *world, agent *outer)
     turn->taken_cause = message.sent > world->tick.sent_before ? message.cause : 0;
     turn->own_cause = 0;
 
-    bool is_taken = false;
-    bool is_noted = false;
-    for (agent *a = outer; a && !(outer->flags & LEAVING); a = next_running(a))
-        is_taken |= deliver_to(world, a, &message, &is_noted);
-    release_data(world, message.data);
-    if (!is_taken && !is_noted)
-        note_unhandled(world, outer, message.id);
-    if (UNLIKELY(machine_of(outer)->has_top_final))
-        ask_for_death(outer);
-    if (UNLIKELY(is_observed(world, LODE_EVENT_MESSAGE)))
-        emit_message(world, outer, &message, is_taken);
+    const state *target = find_sure_target(world, outer, message.id);
+    if (target) {
+        present(&world->move, LODE_BY_MESSAGE, message.id, 0, target, message.data);
+    } else {
+        pending_message offered = message;
+        offer_to_all(world, outer, &offered);
+    }
+    return target != NULL;
 }
 
 /* ---- Calling an entry's handler at once ---- */

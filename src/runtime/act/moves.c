@@ -268,8 +268,7 @@ IN_PLAIN_TURN void begin_move(lode_world *world, agent *a)
     world->kept = kept_levels(leaf_of(a), move->target);
     world->oscillates = false;
     world->caught_up = 0;
-    if (world->observed || a->flags & (RUN_WAITING | IS_LAYER) || a->population->has_timing ||
-        a->population->has_triggers)
+    if (world->observed || a->flags & IS_LAYER || !a->population->is_simple)
         prepare_to_exit(world, a);
 }
 
@@ -305,7 +304,7 @@ IN_PLAIN_TURN void switch_state(lode_world *world, agent *a)
     const candidate *move = &world->move;
     world->departing = NULL;
     a->previous = a->state;
-    if (a->flags & (HAS_DETAILS | IS_LAYER) || a->population->has_timing || machine_of(a)->has_cues)
+    if (a->flags & (HAS_DETAILS | IS_LAYER) || !a->population->is_simple)
         begin_state_in_full(world, a);
     else
         begin_state(a, move->leaf, world->kept, clock_of(world, a));

@@ -93,6 +93,7 @@ static void study_machine(population *group)
     group->has_runs = has_runs(outer);
     group->has_timing = outer->exact || group->has_layers || outer->rule_count > 0 ||
                         outer->request_count > 0 || has_transits(outer);
+    group->is_simple = !group->has_timing && !outer->timed;
     group->shares_params = outer->exact || group->has_layers || group->has_triggers;
     group->has_dependents = outer->own_layers.count < (size_t)outer->layer_count;
     group->calls_directly = group->has_runs || (group->has_layers && outer->has_top_final);

@@ -174,6 +174,7 @@ typedef struct population {
     /* These three are copies, which are one step nearer than the machine's. */
     bool is_exact, has_layers, has_triggers;
     bool has_timing;     /* Its members have a frame_timing. */
+    bool is_simple;      /* It has no timing and no times, so only changes move its members. */
     bool has_runs;       /* in the machine or in a layer */
     bool has_dependents; /* A decision of the agent or a layer can depend on another's state. */
     bool shares_params;  /* Setting a parameter can do more than store it. */

@@ -167,18 +167,6 @@ static ruling judge_transit(decision *d, const candidate *c)
     return hold ? ruled(LODE_HELD, OTHER_REQUEST, hold->id) : ruled(LODE_MOVES, NO_OBSTACLE, 0);
 }
 
-ALWAYS_INLINE void present(candidate *c, lode_cause cause, lode_id id, int32_t priority,
-                           const state *target, lode_data data)
-{
-    c->cause = cause;
-    c->id = id;
-    c->priority = priority;
-    c->target = c->leaf = target;
-    c->is_twin = false;
-    c->traits = 0;
-    c->data = data;
-}
-
 IN_PLAIN_TURN void present_change(const agent *a, const pending_change *change, candidate *c)
 {
     present(c, change->message == LODE_NONE ? LODE_BY_CHANGE : LODE_BY_MESSAGE, change->message,

@@ -105,6 +105,19 @@ INTERNAL pending_change change_for_item(const agent *a, const on_item *item, lod
 INTERNAL bool table_takes(lode_world *world, agent *a, const on_item *item, lode_id holder,
                           const pending_message *message, candidate *judged);
 
+/* Fills in a candidate that has not been judged yet. */
+ALWAYS_INLINE void present(candidate *c, lode_cause cause, lode_id id, int32_t priority,
+                           const state *target, lode_data data)
+{
+    c->cause = cause;
+    c->id = id;
+    c->priority = priority;
+    c->target = c->leaf = target;
+    c->is_twin = false;
+    c->traits = 0;
+    c->data = data;
+}
+
 /* ---- admission.c ---- */
 
 /* Calls a `when` function, and notes whether it altered the agent. */

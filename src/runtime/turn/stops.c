@@ -142,12 +142,8 @@ IN_PLAIN_TURN unsigned needed_turns(const lode_world *world, const agent *outer)
     return has_part ? needs | NEEDS_END : needs;
 }
 
-IN_PLAIN_TURN void schedule_turns(lode_world *world, agent *outer, flicks alarm)
+IN_PLAIN_TURN void join_sets(lode_world *world, agent *outer, unsigned needs)
 {
-    ASSERT(world->turn.a == outer && alarm > world->moment);
-    if (alarm != LODE_NEVER || outer->alarm)
-        set_alarm(world, outer, alarm);
-    unsigned needs = needed_turns(world, outer);
     if (needs & NEEDS_START)
         set_add(&world->next_tick, outer->position);
     needs &= ~(unsigned)NEEDS_START;

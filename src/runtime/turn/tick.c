@@ -207,6 +207,28 @@ lode_due_call lode_world_next_call(lode_world *world, bool may_run_handlers)
     return due;
 }
 
+double lode_world_time_in_call(const lode_world *world)
+{
+    const agent *a = world->outermost.a;
+    return seconds_from(clock_of(world, a) - a->entered);
+}
+
+static NEVER_INLINE uint32_t find_first_tags(const lode_world *world, const agent *a)
+{
+    uint32_t tags = 0;
+    for (lode_id tag = 0; tag < 32 && tag < machine_of(a)->tag_count; tag++)
+        tags |= (uint32_t)has_tag_now(world, a, tag) << tag;
+    return tags;
+}
+
+uint32_t lode_world_tags_in_call(const lode_world *world)
+{
+    const agent *a = world->outermost.a;
+    const state *leaf = leaf_of(a);
+    bool are_fixed = machine_of(a)->few_tags && !(leaf->path_has & PATH_HAS_WINDOWS);
+    return are_fixed ? (uint32_t)leaf->tag_bits : find_first_tags(world, a);
+}
+
 void lode_world_fail_call(lode_world *world)
 {
     ASSERT(world->running == &world->outermost);

@@ -216,8 +216,8 @@ IN_PLAIN_TURN void begin_turns(lode_world *world, agent *outer)
     turn->steps = 0;
     turn->owes_start = world->tick.is_for_everyone && world->tick.phase == TICK_START;
     turn->owes_end = world->tick.is_for_everyone && world->tick.phase == TICK_END;
-    turn->is_for_expiry = turn->has_updated = turn->has_too_many = turn->is_near_limit = false;
-    turn->has_skipped_beginning = false;
+    turn->has_skipped_beginning = turn->is_for_expiry = turn->has_updated = false;
+    turn->has_too_many = turn->is_near_limit = false;
 }
 
 IN_PLAIN_TURN void begin_only_updates(lode_world *world, agent *outer)
@@ -264,6 +264,8 @@ ALWAYS_INLINE turn_step begin_turn(lode_world *world, agent *outer)
     turn->steps++;
     if (turn->owes_start) {
         turn->owes_start = false;
+        if (outer->population->is_simple)
+            return COME_TO_REST;
         if (!stands_still(world, outer))
             start_tick(world, outer);
         if (!flush_deferred(world, outer))
@@ -425,8 +427,10 @@ ALWAYS_INLINE turn_step take_due_message(lode_world *world, agent *outer)
                   is_echo(world, outer, first->id, first->cause)))
         turn->steps = 1;
     turn->span_at = ++turn->stamp;
-    deliver_message(world, outer);
-    return COME_TO_REST;
+    if (!deliver_message(world, outer))
+        return COME_TO_REST;
+    turn->steps++;
+    return make_move(world, outer);
 }
 
 /* Makes one step: of the first machine that can, or else it takes a message. */
@@ -437,6 +441,8 @@ ALWAYS_INLINE turn_step come_to_rest(lode_world *world, agent *outer)
         return END_TURN;
     if (UNLIKELY(world->turn.steps++ >= LODE_MAX_SETTLE))
         return GIVE_UP;
+    if (outer->population->is_simple && !(outer->flags & (NEEDS_DECISION | ANSWERED)))
+        return take_due_message(world, outer);
     for (agent *a = outer; a; a = next_running(a)) {
         turn_step next = step_machine(world, a);
         if (next != NOTHING_APPLIES)
@@ -490,10 +496,9 @@ static NEVER_INLINE flicks advance_own_clock(lode_world *world, agent *outer, fl
     return clock_of(world, outer);
 }
 
-ALWAYS_INLINE turn_step end_turn(lode_world *world, agent *outer)
+static FLATTEN NEVER_INLINE turn_step end_turn_in_full(lode_world *world, agent *outer)
 {
     turn_state *turn = &world->turn;
-    turn->taken = LODE_NONE;
     turn->alarm = LODE_NEVER;
     if (UNLIKELY(turn->awaited))
         replace_data(world, &turn->awaited, 0);
@@ -519,11 +524,28 @@ ALWAYS_INLINE turn_step end_turn(lode_world *world, agent *outer)
     if (UNLIKELY(outer->flags & HAS_DETAILS) && outer->details->pause_due > 0 &&
         !(turn->is_settling || world->tick.by_hand || outer->flags & LEAVING))
         begin_due_pause(world, outer);
-    if (UNLIKELY(is_last))
+    if (UNLIKELY(is_last)) {
         end_last_turn(world, outer);
-    else if (!world->tick.by_hand)
-        schedule_turns(world, outer,
-                       stands_still(world, outer) ? outer->details->since : turn->alarm);
+    } else if (!world->tick.by_hand) {
+        flicks alarm = stands_still(world, outer) ? outer->details->since : turn->alarm;
+        ASSERT(alarm > world->moment);
+        if (alarm != LODE_NEVER || outer->alarm)
+            set_alarm(world, outer, alarm);
+        join_sets(world, outer, needed_turns(world, outer));
+    }
+    return LEAVE_TURN;
+}
+
+/* An agent with a simple machine and nothing pending has no stop, and needs only its `update`. */
+ALWAYS_INLINE turn_step end_turn(lode_world *world, agent *outer)
+{
+    turn_state *turn = &world->turn;
+    turn->taken = LODE_NONE;
+    if (outer->population->is_simple && !outer->flags && !outer->messages && !outer->busy_until &&
+        !outer->alarm && !turn->is_settling && outer->epoch <= world->tick.start)
+        join_sets(world, outer, leaf_of(outer)->updates ? NEEDS_UPDATES : 0);
+    else if (end_turn_in_full(world, outer) == BEGIN_TURN)
+        return BEGIN_TURN;
     turn->a = NULL;
     return LEAVE_TURN;
 }

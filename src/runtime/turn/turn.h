@@ -14,8 +14,8 @@ INTERNAL flicks next_stop(const agent *outer, flicks clock);
  * start or the end of a tick would do nothing, and is skipped. */
 enum { NEEDS_START = 1, NEEDS_END = 2, NEEDS_UPDATES = 4 };
 INTERNAL unsigned needed_turns(const lode_world *world, const agent *outer);
-/* Puts the agent in the sets for those turns, and sets its alarm for that time of the world. */
-INTERNAL void schedule_turns(lode_world *world, agent *outer, flicks alarm);
+/* Puts the agent in the world's sets for those turns. */
+INTERNAL void join_sets(lode_world *world, agent *outer, unsigned needs);
 
 /* ---- turn.c ---- */
 
