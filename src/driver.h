@@ -31,12 +31,35 @@ LODE_API void lode_world_set_driver(lode_world *world, lode_driver driver);
  * other handlers itself, and gives no call only when the tick has none left. Without it, the engine
  * runs no handler or observer, and gives no call when it would have to. */
 LODE_API lode_due_call lode_world_next_call(lode_world *world, bool may_run_handlers);
-/* What cannot change during the last call, so that a driver can answer for the engine:
- * lode_agent_time, and lode_agent_has for the first 32 tags, as bits. */
-LODE_API double lode_world_time_in_call(const lode_world *world);
-LODE_API uint32_t lode_world_tags_in_call(const lode_world *world);
 /* Ends the last call as if it had answered LODE_ERROR. */
 LODE_API void lode_world_fail_call(lode_world *world);
+
+/* ---- Looking ahead ----
+ *
+ * At the end of a tick, most calls are an `update` that changes nothing in the engine. A driver can
+ * list a run of those, and make them without asking for each. Before a handler calls the engine,
+ * the driver must say how far it has come. */
+
+typedef struct lode_update {
+    const void *of; /* It stands for the agent or layer. */
+    lode_handler handler;
+    uint32_t slot;
+    /* These cannot change during the call: lode_agent_has for the first 32 tags, as bits, and
+     * lode_agent_time. */
+    uint32_t tags;
+    double time;
+} lode_update;
+
+/* Describes the last call, which must be an `update`. True if you can look ahead from it. */
+LODE_API bool lode_world_last_update(const lode_world *world, lode_update *update);
+/* Replaces the update by the one that follows it, with the same `dt`, if it changes nothing. False
+ * if another kind of call may follow. */
+LODE_API bool lode_world_peek_update(const lode_world *world, lode_update *update);
+/* Makes an update that was listed the last call, as if those before it had been handed out. */
+LODE_API void lode_world_skip_to_update(lode_world *world, const void *of);
+/* The updates that were listed stay right, after any other calls, for as long as this is the same.
+ */
+LODE_API uint64_t lode_world_changes_ahead(const lode_world *world);
 
 #ifdef __cplusplus
 }

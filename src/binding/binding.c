@@ -14,6 +14,7 @@
 #include "call/coroutines.c"
 #include "call/dispatch.c"
 #include "call/errors.c"
+#include "call/lua_loop.c"
 #include "call/session.c"
 #include "call/tick.c"
 

@@ -75,7 +75,7 @@ void sample_windows(recorder *rec, const agent *a)
     size_t kept = 0;
     for (size_t i = 0; i < t->open_windows.count; i++) {
         lode_id tag = t->open_windows.items[i];
-        if (is_in_window(rec->world, a, tag))
+        if (is_in_window(a, tag, clock_of(rec->world, a)))
             t->open_windows.items[kept++] = tag;
         else
             write_window_line(rec, a, tag, false);

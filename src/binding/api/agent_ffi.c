@@ -21,6 +21,15 @@ static inline lode_id cached_id(const agent_ref *ref, lode_space space, const vo
     return machine ? cache_find(&script_machine_of(machine)->names[space], name) : LODE_NONE;
 }
 
+/* The same, for a call that depends on whose turn it is. */
+static inline lode_id cached_id_in_turn(const agent_ref *ref, lode_space space, const void *name)
+{
+    lode_id id = cached_id(ref, space, name);
+    if (id != LODE_NONE)
+        catch_up_with_loop(ref->box->module);
+    return id;
+}
+
 static inline bool is_usual_agent(const agent_ref *ref)
 {
     return has_agent_mark(ref) && !has_doubtful_agents(ref->box) &&
@@ -40,7 +49,7 @@ static FLATTEN int ffi_is(const agent_ref *ref, const void *name)
 
 static FLATTEN int ffi_has(const agent_ref *ref, const void *name)
 {
-    lode_id id = cached_id(ref, LODE_TAGS, name);
+    lode_id id = cached_id_in_turn(ref, LODE_TAGS, name);
     return id == LODE_NONE ? UNUSUAL : (int)lode_agent_has(handle_in(ref), id);
 }
 
@@ -88,27 +97,30 @@ static FLATTEN double ffi_get(const agent_ref *ref, const void *name)
 
 static FLATTEN int ffi_set_number(const agent_ref *ref, const void *name, double value)
 {
-    lode_id id = cached_id(ref, LODE_PARAMS, name);
+    lode_id id = cached_id_in_turn(ref, LODE_PARAMS, name);
     return id == LODE_NONE ? UNUSUAL : answer_for(lode_agent_set_number(handle_in(ref), id, value));
 }
 
 static FLATTEN int ffi_set_boolean(const agent_ref *ref, const void *name, bool value)
 {
-    lode_id id = cached_id(ref, LODE_PARAMS, name);
+    lode_id id = cached_id_in_turn(ref, LODE_PARAMS, name);
     return id == LODE_NONE ? UNUSUAL
                            : answer_for(lode_agent_set_boolean(handle_in(ref), id, value));
 }
 
 static FLATTEN int ffi_change(const agent_ref *ref, const void *name)
 {
-    lode_id id = cached_id(ref, LODE_STATES, name);
+    lode_id id = cached_id_in_turn(ref, LODE_STATES, name);
     return id == LODE_NONE ? UNUSUAL : answer_for(lode_agent_change(handle_in(ref), id, 0, 0));
 }
 
 static FLATTEN int ffi_send(const agent_ref *ref, const void *name)
 {
     lode_id id = has_agent_mark(ref) ? cache_find(&ref->box->messages, name) : LODE_NONE;
-    return id == LODE_NONE ? UNUSUAL : answer_for(lode_agent_send(handle_in(ref), id, 0, 0));
+    if (id == LODE_NONE)
+        return UNUSUAL;
+    catch_up_with_loop(ref->box->module);
+    return answer_for(lode_agent_send(handle_in(ref), id, 0, 0));
 }
 
 /* The chunk below declares the same struct. A static host exports no symbol for `ffi.C` to find. */

@@ -2,7 +2,6 @@
 #ifndef LODE_BINDING_CALL_H
 #define LODE_BINDING_CALL_H
 
-#include "../../driver.h"
 #include "../refs/refs.h"
 
 /* One call from Lua into the engine, and its part of the Lua stack.
@@ -41,7 +40,6 @@ typedef struct session {
     int first_error;
     lua_handler *kept; /* the handlers that a tick keeps on the stack */
     lode_due_call due; /* the call that the engine has handed out, while that lasts */
-    const script_machine *loop_machine; /* whose user table the Lua loop has */
     bool is_in_lua_loop;
     int call_count; /* of agent:call's arguments, then of its results */
     int call_first; /* where they are; 0 in other sessions */
@@ -199,11 +197,15 @@ BINDING void forget_kept_handlers(session *s);
  */
 BINDING lode_answer take_change(session *s, const lode_call *call, int count);
 
-/* Making the calls of a tick. */
+/* Making the calls of a tick, which on LuaJIT a loop in Lua does. */
 
-/* Makes the loop that does so in Lua, if this Lua has an FFI and a compiler. The agents'
- * methods are at the top of the stack. */
+/* Makes that loop, if this Lua has an FFI and a compiler. The agents' methods are at the top. */
 BINDING void open_lua_loop(lua_State *L);
+BINDING bool can_use_lua_loop(lua_State *L, const world_box *box);
+/* Ends whatever the loop was doing: before a tick, and after an error. It raises no error. */
+BINDING void reset_lua_loop(lua_State *L, const module_state *module);
+/* Makes the session's due call, and as many after it as the loop can. It gives the last answer. */
+BINDING lode_answer run_lua_loop(session *s);
 
 /* A world's lode_driver. Its `user` is the world_box. */
 BINDING void drive_tick(void *user, void *context);

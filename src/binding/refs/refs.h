@@ -2,6 +2,7 @@
 #ifndef LODE_BINDING_REFS_H
 #define LODE_BINDING_REFS_H
 
+#include "../../driver.h"
 #include "../util/util.h"
 
 /* Worlds and agents as Lua values.
@@ -106,6 +107,19 @@ static inline int key_of_slot(uint32_t slot)
 
 /* `self` is told apart by its size: see push_anchors. */
 STATIC_ASSERT(sizeof(agent_ref) != sizeof(world_box), "an agent and a world differ in size");
+
+/* LuaJIT's loop goes through a list of updates without telling the engine. So whatever leads from a
+ * script to the engine calls this first. The loop then asks the engine for its next call. */
+static inline void catch_up_with_loop(const module_state *module)
+{
+    loop_calls *loop = COMPAT_MAY_BE_LUAJIT ? module->loop : NULL;
+    if (!loop || !loop->end)
+        return;
+    loop->end = 0;
+    if (loop->at != loop->engine_at)
+        lode_world_skip_to_update(loop->world, loop->of[loop->at]);
+    loop->engine_at = loop->at;
+}
 
 /* These give NULL for any other value. */
 BINDING world_box *to_world(lua_State *L, int index);
@@ -240,8 +254,9 @@ BINDING int collect_machine(lua_State *L);
 /* The `user` of a handler whose `fn` is run_lua_handler. Each Lua function has one. */
 typedef struct lua_handler {
     script_machine *machine;
-    int index; /* of the function in the machine's user table */
-    int arity; /* compat_arity, at most MOST_ARGUMENTS */
+    double machine_key; /* key_of_machine */
+    int index;          /* of the function in the machine's user table */
+    int arity;          /* compat_arity, at most MOST_ARGUMENTS */
     struct lua_handler *next;
     /* While a tick keeps the function on its stack: its session, where, and the next such. */
     const void *kept_by;

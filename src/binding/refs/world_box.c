@@ -17,7 +17,10 @@ static inline void *to_marked(lua_State *L, int index, size_t size, const char *
 
 world_box *to_world(lua_State *L, int index)
 {
-    return (world_box *)to_marked(L, index, sizeof(world_box), &world_mark);
+    world_box *box = (world_box *)to_marked(L, index, sizeof(world_box), &world_mark);
+    if (box)
+        catch_up_with_loop(box->module);
+    return box;
 }
 
 bool has_agent_mark(const agent_ref *ref)
@@ -27,7 +30,10 @@ bool has_agent_mark(const agent_ref *ref)
 
 agent_ref *to_agent(lua_State *L, int index)
 {
-    return (agent_ref *)to_marked(L, index, sizeof(agent_ref), &agent_mark);
+    agent_ref *ref = (agent_ref *)to_marked(L, index, sizeof(agent_ref), &agent_mark);
+    if (ref)
+        catch_up_with_loop(ref->box->module);
+    return ref;
 }
 
 NEVER_INLINE void refuse_self(lua_State *L, const char *expected)

@@ -143,12 +143,24 @@ enum { MOST_NESTED_CALLS = 200 };
 enum { MOST_DEEP_ERRORS = 200, DEEP_NESTING = 32, SHALLOW_NESTING = 2 };
 #define RUNAWAY "stack overflow: handlers keep failing more than 32 deep"
 
-/* Where the Lua loop finds a handler and its arguments. Its chunk declares the same struct. */
-typedef struct pulled_call {
-    double machine, dt, time;
-    uint32_t tags;
-    int handler, slot, argument;
-} pulled_call;
+enum { MOST_LOOP_CALLS = 128 };
+
+/* The calls that LuaJIT's loop is to make. Call 0 is whatever the engine has handed out. The others
+ * are a list of updates. The loop's chunk declares the part up to `argument`. */
+typedef struct loop_calls {
+    int at, end; /* The loop is at this call, and may go on to those before `end`. */
+    double dt;
+    double machine[MOST_LOOP_CALLS], time[MOST_LOOP_CALLS];
+    uint32_t tags[MOST_LOOP_CALLS];
+    int handler[MOST_LOOP_CALLS], slot[MOST_LOOP_CALLS];
+    int step, argument; /* of call 0 */
+
+    const void *of[MOST_LOOP_CALLS];
+    const void *session; /* whose list it is */
+    lode_world *world;
+    uint64_t changes_ahead;
+    int listed_end, engine_at, wanted;
+} loop_calls;
 
 /* It is a userdata without a finaliser, so it stays valid until every finaliser has run. */
 typedef struct module_state {
@@ -159,8 +171,7 @@ typedef struct module_state {
     int nested_calls, nested_runs, nested_on_error;
     int deep_errors;
     bool has_on_error_overflowed; /* until the outermost on_error returns */
-    bool has_lua_loop;
-    struct pulled_call pulled_call;
+    loop_calls *loop;             /* NULL without that loop */
 } module_state;
 
 static inline void count_deep_error(module_state *module)

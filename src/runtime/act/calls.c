@@ -34,7 +34,7 @@ lode_status lode_agent_remove(lode_agent handle, bool run_exit, void *context)
         return refuse_memory(handle.world);
     for (lode_id index = LODE_NONE; index < machine_of(a)->layer_count; index++)
         layer_at(a, index)->flags |= LEAVING | NEEDS_DECISION;
-    a->flags &= (uint16_t)~ONLY_UPDATE_IS_DUE;
+    wake(handle.world, a);
     outer_call outer = begin_call(handle.world, context);
     defer(handle.world, node, DEFERRED_REMOVE, a)->skips_exit = !run_exit;
     return end_call(handle.world, outer);

@@ -90,8 +90,14 @@ static inline void wake(lode_world *world, const agent *a)
     ASSERT(a->position < world->order.count);
     agent *outer = outer_of(a);
     outer->flags &= (uint16_t)~ONLY_UPDATE_IS_DUE;
-    if (outer != world->turn.a)
-        set_add(is_ahead_in_round(world, a) ? world->tick.round : &world->due, a->position);
+    if (outer == world->turn.a)
+        return;
+    if (UNLIKELY(is_ahead_in_round(world, a))) {
+        world->tick.changes_ahead++;
+        set_add(world->tick.round, a->position);
+    } else {
+        set_add(&world->due, a->position);
+    }
 }
 
 /* Gives the agent or layer a turn with a decision. */

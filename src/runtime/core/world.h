@@ -97,7 +97,8 @@ typedef struct tick_state {
     size_t next_position;
     size_t everyone_until; /* 0 in any other round */
     bool is_for_everyone;
-    size_t rounds_left; /* at this moment */
+    uint64_t changes_ahead; /* It counts the agents that have joined in that way. */
+    size_t rounds_left;     /* at this moment */
 
     uint64_t sent_before; /* Messages up to this serial were sent before the present moment. */
     uint32_t millisecond; /* It differs for each millisecond in which there is a moment. */

@@ -313,7 +313,9 @@ INTERNAL bool has_cue_fired(const agent *a, unsigned depth, uint32_t index);
 INTERNAL void mark_cue_fired(agent *a, unsigned depth, uint32_t index);
 /* Counts the cues of the active state at that depth as fired, up to the time spent in it. */
 INTERNAL void skip_past_cues(agent *a, unsigned depth, flicks clock);
-INTERNAL bool is_in_window(const lode_world *world, const agent *a, lode_id tag);
+/* The reading for which the agent's windows count at present. */
+INTERNAL flicks clock_for_windows(const lode_world *world, const agent *a);
+INTERNAL bool is_in_window(const agent *a, lode_id tag, flicks clock);
 /* The first time after that one at which a window opens or closes, or LODE_NEVER. */
 INTERNAL flicks next_window_edge(const agent *a, flicks after);
 
@@ -327,8 +329,8 @@ static inline bool has_due_cue(const agent *a, flicks clock)
 static inline bool has_tag_now(const lode_world *world, const agent *a, lode_id tag)
 {
     const state *leaf = leaf_of(a);
-    return has_tag(machine_of(a), leaf, tag) ||
-           (UNLIKELY(leaf->path_has & PATH_HAS_WINDOWS) && is_in_window(world, a, tag));
+    return has_tag(machine_of(a), leaf, tag) || (UNLIKELY(leaf->path_has & PATH_HAS_WINDOWS) &&
+                                                 is_in_window(a, tag, clock_for_windows(world, a)));
 }
 
 /* ---- runs.c ---- */

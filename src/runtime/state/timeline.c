@@ -52,7 +52,7 @@ void skip_past_cues(agent *a, unsigned depth, flicks clock)
 }
 
 /* `update` is for the time that has just passed, so it sees the windows of that time. */
-static flicks clock_for_windows(const lode_world *world, const agent *a)
+flicks clock_for_windows(const lode_world *world, const agent *a)
 {
     const turn_state *turn = &world->turn;
     bool is_updating =
@@ -60,10 +60,9 @@ static flicks clock_for_windows(const lode_world *world, const agent *a)
     return clock_of(world, a) - is_updating;
 }
 
-NEVER_INLINE bool is_in_window(const lode_world *world, const agent *a, lode_id tag)
+NEVER_INLINE bool is_in_window(const agent *a, lode_id tag, flicks clock)
 {
     const state *leaf = leaf_of(a);
-    flicks clock = clock_for_windows(world, a);
     for (unsigned depth = 0; depth <= leaf->depth; depth++) {
         const state *s = level_of(a, leaf, depth);
         flicks spent = later(clock - entered_at(a, depth), 0);

@@ -156,46 +156,106 @@ static FLATTEN NEVER_INLINE bool advance_to_call(lode_world *world)
     }
 }
 
+/* ---- The commonest way from one call to the next: an agent's or a layer's only `update` has
+ * changed nothing, and the next machine has only one too. Then each step between them finds no
+ * work. ---- */
+
 static inline bool has_only_sole_update(const agent *a)
 {
     return (a->flags & (ONLY_UPDATE_IS_DUE | OWN_CLOCK)) == ONLY_UPDATE_IS_DUE &&
            leaf_of(a)->sole_update.fn;
 }
 
-/* The commonest way from one call to the next: an agent's or a layer's only `update` has changed
- * nothing, and the next machine has only one too. It skips the steps that would find no work. */
-ALWAYS_INLINE bool advance_to_next_update(lode_world *world)
+static inline bool is_in_sole_update(const lode_world *world)
 {
     const agent *outer = world->turn.a;
-    if (!outer || !(outer->flags & ONLY_UPDATE_IS_DUE) || world->deferred.first ||
-        !leaf_of(world->outermost.a)->sole_update.fn || world->turn.step != AFTER_UPDATE)
-        return false;
-    agent *next = next_running(world->outermost.a);
-    if (next) {
-        if (!leaf_of(next)->sole_update.fn)
-            return false;
-    } else {
-        size_t position = world->tick.next_position;
-        if (position >= world->tick.everyone_until || !set_has(&world->awake, position))
-            return false;
-        next = agent_at(world, world->order.items[position]);
-        if (!has_only_sole_update(next))
-            return false;
-        world->tick.next_position++;
-        world->turn.a = next;
-        world->outermost.call.dt = world->tick.dt;
-    }
-    const state *leaf = leaf_of(next);
+    return outer && (outer->flags & (ONLY_UPDATE_IS_DUE | OWN_CLOCK)) == ONLY_UPDATE_IS_DUE &&
+           !world->deferred.first && world->turn.step == AFTER_UPDATE &&
+           leaf_of(world->outermost.a)->sole_update.fn;
+}
+
+/* NULL if something else comes after that record's sole `update`. */
+ALWAYS_INLINE agent *next_sole_update(const lode_world *world, const agent *last)
+{
+    agent *next = next_running(last);
+    if (next)
+        return leaf_of(next)->sole_update.fn ? next : NULL;
+    size_t position = last->position + 1U;
+    if (position >= world->tick.everyone_until || !set_has(&world->awake, position))
+        return NULL;
+    next = agent_at(world, world->order.items[position]);
     prefetch_neighbour(next);
-    hand_out(world, next, LODE_UPDATE, leaf->sole_update_of, &leaf->sole_update, AFTER_UPDATE);
+    return has_only_sole_update(next) ? next : NULL;
+}
+
+ALWAYS_INLINE void hand_out_sole_update(lode_world *world, agent *a)
+{
+    const state *leaf = leaf_of(a);
+    world->tick.next_position = a->position + 1U;
+    world->turn.a = outer_of(a);
+    hand_out(world, a, LODE_UPDATE, leaf->sole_update_of, &leaf->sole_update, AFTER_UPDATE);
+}
+
+static NEVER_INLINE uint32_t find_first_tags(const agent *a, flicks clock)
+{
+    uint32_t tags = 0;
+    for (lode_id tag = 0; tag < 32 && tag < machine_of(a)->tag_count; tag++)
+        if (has_tag(machine_of(a), leaf_of(a), tag) || is_in_window(a, tag, clock - 1))
+            tags |= (uint32_t)1 << tag;
+    return tags;
+}
+
+ALWAYS_INLINE void describe_update(const lode_world *world, const agent *a, lode_update *update)
+{
+    const state *leaf = leaf_of(a);
+    flicks clock = clock_of(world, a);
+    bool has_fixed_tags = machine_of(a)->few_tags && !(leaf->path_has & PATH_HAS_WINDOWS);
+    update->of = a;
+    update->slot = a->slot;
+    update->tags = has_fixed_tags ? (uint32_t)leaf->tag_bits : find_first_tags(a, clock);
+    update->time = seconds_from(clock - a->entered);
+}
+
+bool lode_world_last_update(const lode_world *world, lode_update *update)
+{
+    ASSERT(world->outermost.call.hook == LODE_UPDATE);
+    describe_update(world, world->outermost.a, update);
+    update->handler.fn = world->outermost.fn;
+    update->handler.user = world->outermost.call.user;
+    return is_in_sole_update(world);
+}
+
+bool lode_world_peek_update(const lode_world *world, lode_update *update)
+{
+    const agent *next = next_sole_update(world, (const agent *)update->of);
+    if (!next)
+        return false;
+    describe_update(world, next, update);
+    update->handler = leaf_of(next)->sole_update;
     return true;
 }
+
+void lode_world_skip_to_update(lode_world *world, const void *of)
+{
+    ASSERT(is_in_sole_update(world));
+    hand_out_sole_update(world, (agent *)of);
+}
+
+uint64_t lode_world_changes_ahead(const lode_world *world)
+{
+    return world->tick.changes_ahead;
+}
+
+/* ---- The driver's calls ---- */
 
 lode_due_call lode_world_next_call(lode_world *world, bool may_run_handlers)
 {
     ASSERT(is_ticking(world) && !world->tick.by_hand);
     lode_due_call none = {NULL, NULL};
-    if (!advance_to_next_update(world)) {
+    agent *next = is_in_sole_update(world) ? next_sole_update(world, world->outermost.a) : NULL;
+    if (next) {
+        hand_out_sole_update(world, next);
+    } else {
         world->running = NULL;
         world->tick.runs_no_handlers = !may_run_handlers;
         bool has_call = advance_to_call(world);
@@ -205,28 +265,6 @@ lode_due_call lode_world_next_call(lode_world *world, bool may_run_handlers)
     }
     lode_due_call due = {&world->outermost.call, world->outermost.fn};
     return due;
-}
-
-double lode_world_time_in_call(const lode_world *world)
-{
-    const agent *a = world->outermost.a;
-    return seconds_from(clock_of(world, a) - a->entered);
-}
-
-static NEVER_INLINE uint32_t find_first_tags(const lode_world *world, const agent *a)
-{
-    uint32_t tags = 0;
-    for (lode_id tag = 0; tag < 32 && tag < machine_of(a)->tag_count; tag++)
-        tags |= (uint32_t)has_tag_now(world, a, tag) << tag;
-    return tags;
-}
-
-uint32_t lode_world_tags_in_call(const lode_world *world)
-{
-    const agent *a = world->outermost.a;
-    const state *leaf = leaf_of(a);
-    bool are_fixed = machine_of(a)->few_tags && !(leaf->path_has & PATH_HAS_WINDOWS);
-    return are_fixed ? (uint32_t)leaf->tag_bits : find_first_tags(world, a);
 }
 
 void lode_world_fail_call(lode_world *world)

@@ -103,6 +103,7 @@ static lua_handler *add_lua_handler(planner *p)
     added->machine = p->shared;
     added->index = p->next_handler++;
     lua_pushvalue(L, -1);
+    added->machine_key = key_of_machine(added->machine);
     added->arity = compat_arity(L, MOST_ARGUMENTS);
 
     lua_pushvalue(L, -1);

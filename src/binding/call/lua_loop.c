@@ -1,0 +1,284 @@
+/* On LuaJIT, a loop in Lua makes the calls of a tick.
+ *
+ * LuaJIT cannot compile a call from C to Lua. So the loop gets its calls from the engine through
+ * the FFI, and the handlers are compiled into it. An FFI call must never run Lua, so the loop
+ * returns to C whenever the engine has anything else to do. */
+#include "call.h"
+
+/* Its address is the registry's key to a table that the chunk below shares with C. */
+static const char lua_loop_key = 'l';
+enum { UPDATED_AGENT = 1, TAG_BITS_BY_NAME, LOOP_FUNCTION, LOOP_CALLS };
+
+/* The steps of the loop, besides the hooks LODE_ENTER, LODE_UPDATE and LODE_EXIT. */
+enum { FIRE_CUE = 3, LEAVE_LOOP = 4 };
+
+STATIC_ASSERT(LODE_ENTER == 0 && LODE_UPDATE == 1 && LODE_EXIT == 2 && LODE_STATES == 0 &&
+                  LODE_TAGS == 1 && MOST_LOOP_CALLS == 128,
+              "the chunk has these numbers");
+
+/* ---- Describing calls ---- */
+
+/* Tells the loop where the handler and its agent are. False if the loop cannot make this call. */
+static inline bool describe_callee(const world_box *box, int at, lode_handler handler,
+                                   uint32_t slot)
+{
+    loop_calls *loop = box->module->loop;
+    if (UNLIKELY(handler.fn != run_lua_handler || !is_registered(box, slot)))
+        return false;
+    loop->machine[at] = ((const lua_handler *)handler.user)->machine_key;
+    loop->handler[at] = ((const lua_handler *)handler.user)->index;
+    loop->slot[at] = key_of_slot(slot);
+    return true;
+}
+
+static inline bool list_update(const world_box *box, int at, const lode_update *update)
+{
+    loop_calls *loop = box->module->loop;
+    loop->of[at] = update->of;
+    loop->time[at] = update->time;
+    loop->tags[at] = update->tags;
+    return describe_callee(box, at, update->handler, update->slot);
+}
+
+/* Handlers that keep changing other agents make lists useless, so the length follows their use. */
+static FLATTEN NEVER_INLINE int list_updates(const world_box *box, lode_update update)
+{
+    loop_calls *loop = box->module->loop;
+    const lode_world *world = box->world;
+    int wanted = loop->session && loop->engine_at + 1 < loop->listed_end ? 2 : 2 * loop->wanted + 2;
+    wanted = loop->wanted = wanted < MOST_LOOP_CALLS ? wanted : (int)MOST_LOOP_CALLS;
+    int end = 1;
+    while (list_update(box, end, &update) && ++end < wanted &&
+           lode_world_peek_update(world, &update))
+        continue;
+    loop->session = box->session;
+    loop->world = box->world;
+    loop->changes_ahead = lode_world_changes_ahead(world);
+    loop->listed_end = end;
+    return end > 1 ? 1 : 0;
+}
+
+/* Where the last list has that update, if the list is still right. Otherwise 0. */
+static inline int find_listed(const world_box *box, const void *of)
+{
+    const loop_calls *loop = box->module->loop;
+    if (loop->session != box->session ||
+        loop->changes_ahead != lode_world_changes_ahead(box->world))
+        return 0;
+    for (int at = loop->engine_at + 1; at < loop->listed_end; at++)
+        if (loop->of[at] == of)
+            return at;
+    return 0;
+}
+
+/* A C host could call the engine from a handler without passing the binding, so it gets no list. */
+static inline int describe_update_call(const world_box *box)
+{
+    loop_calls *loop = box->module->loop;
+    lode_update update;
+    int at = 0;
+    if (lode_world_last_update(box->world, &update) && !box->has_c_host) {
+        at = find_listed(box, update.of);
+        at = at ? at : list_updates(box, update);
+    }
+    if (at) {
+        loop->engine_at = at;
+        loop->end = loop->listed_end;
+    } else {
+        loop->step = list_update(box, 0, &update) ? (int)LODE_UPDATE : (int)LEAVE_LOOP;
+    }
+    return at;
+}
+
+/* Gives the number of the call that the loop is to make. */
+static inline int describe_call(const world_box *box, lode_due_call due)
+{
+    loop_calls *loop = box->module->loop;
+    const lode_call *call = due.call;
+    if (call && call->hook == LODE_UPDATE) {
+        loop->dt = call->dt;
+        return describe_update_call(box);
+    }
+    lode_handler handler = {due.fn, call ? call->user : NULL};
+    if (!call || !describe_callee(box, 0, handler, call->agent.slot)) {
+        loop->step = LEAVE_LOOP;
+    } else if (call->hook == LODE_ENTER) {
+        loop->argument = call->data ? (int)cell_of_data(box, call->data) : 0;
+        loop->step = call->data && !loop->argument ? (int)LEAVE_LOOP : (int)LODE_ENTER;
+    } else {
+        loop->argument = call->to + 1;
+        loop->step = call->hook == LODE_EXIT ? (int)LODE_EXIT : (int)FIRE_CUE;
+    }
+    return 0;
+}
+
+/* ---- The loop ---- */
+
+static FLATTEN int ffi_next_call(const world_box *box)
+{
+    catch_up_with_loop(box->module);
+    lode_due_call due = lode_world_next_call(box->world, false);
+    box->session->due = due;
+    return describe_call(box, due);
+}
+
+/* Asks for the state that a handler has named. It gives 0 if it has changed nothing. */
+static FLATTEN int ffi_take_target(const world_box *box, const void *name)
+{
+    catch_up_with_loop(box->module);
+    const lode_call *call = box->session->due.call;
+    lode_id id = cache_find(&((const lua_handler *)call->user)->machine->names[LODE_STATES], name);
+    return id != LODE_NONE && lode_agent_change(call->agent, id, 0, 0) == LODE_OK;
+}
+
+static const struct {
+    int (*next_call)(const world_box *);
+    int (*take_target)(const world_box *, const void *);
+} ffi_loop_functions = {ffi_next_call, ffi_take_target};
+
+/* The loop returns nothing, or the results of a handler that C must look at. `pull` is a function
+ * of its own, so that it is compiled even if the handlers cannot be.
+ *
+ * Most `update` handlers ask their agent for `has` or `time`. The answers come with the call, so
+ * those two methods need not leave Lua. */
+static const char lua_loop_chunk[] =
+    "local ffi, type, _, block, shared = ...\n"
+    "local c = ffi.cast([[const struct {\n"
+    "  int (*next_call)(void *), (*take_target)(void *, const void *);\n"
+    "} *]], block)\n"
+    "local next_call, take_target = c.next_call, c.take_target\n"
+    "local calls = ffi.cast([[struct {\n"
+    "  int at, end_; double dt, machine[128], time[128];\n"
+    "  int tags[128], handler[128], slot[128], step, argument;\n"
+    "} *]], shared[4])\n"
+    "local keys, times, tags = calls.machine, calls.time, calls.tags\n"
+    "local handlers, slots = calls.handler, calls.slot\n"
+    "local methods, band = shared.methods, shared.band\n"
+    "local has, time = methods.has, methods.time\n"
+    "function methods.has(agent, name)\n"
+    "  local bit = agent and agent == shared[1] and band and shared[2][name]\n"
+    "  if not bit then return has(agent, name) end\n"
+    "  return band(tags[calls.at], bit) ~= 0\n"
+    "end\n"
+    "function methods.time(agent)\n"
+    "  if not agent or agent ~= shared[1] then return time(agent) end\n"
+    "  return times[calls.at]\n"
+    "end\n"
+    "local function find_tag_bits(machine)\n"
+    "  local names, bits = machine[2], {}\n"
+    "  for id = 0, 31 do\n"
+    "    if names[id + 1] then bits[names[id + 1]] = id < 31 and 2 ^ id or -2 ^ 31 end\n"
+    "  end\n"
+    "  machine.tag_bits = bits\n"
+    "  return bits\n"
+    "end\n"
+    "local function pull(world)\n"
+    "  local at = calls.at + 1\n"
+    "  if at >= calls.end_ then at = next_call(world) end\n"
+    "  calls.at = at\n"
+    "  return at > 0 and 1 or calls.step, keys[at], handlers[at], slots[at]\n"
+    "end\n"
+    "return function(world, step, owners, agents, data, machines)\n"
+    "  local key, index, slot = keys[calls.at], handlers[calls.at], slots[calls.at]\n"
+    "  local last_key, machine, bits = 0, machines, machines\n"
+    "  while step ~= 4 do\n"
+    "    if key ~= last_key then\n"
+    "      last_key, machine = key, machines[key]\n"
+    "      bits = machine.tag_bits or find_tag_bits(machine)\n"
+    "    end\n"
+    "    local target, payload\n"
+    "    if step == 1 then\n"
+    "      local agent = agents[slot]\n"
+    "      shared[1], shared[2] = agent, bits\n"
+    "      target, payload = machine[index](owners[slot], agent, calls.dt)\n"
+    "      shared[1] = false\n"
+    "    elseif step == 0 then\n"
+    "      machine[index](owners[slot], agents[slot], data[calls.argument])\n"
+    "    elseif step == 2 then\n"
+    "      machine[index](owners[slot], agents[slot], machine[1][calls.argument])\n"
+    "    else\n"
+    "      target, payload = machine[index](owners[slot], agents[slot])\n"
+    "    end\n"
+    "    if target then\n"
+    "      local is_bare = type(target) == 'string' and type(payload) == 'nil'\n"
+    "      if not is_bare or take_target(world, target) == 0 then return target, payload end\n"
+    "    end\n"
+    "    step, key, index, slot = pull(world)\n"
+    "  end\n"
+    "end\n";
+
+static void push_shared_with_loop(lua_State *L)
+{
+    lua_pushlightuserdata(L, (void *)&lua_loop_key);
+    lua_rawget(L, LUA_REGISTRYINDEX);
+}
+
+/* The module can be opened again, even by a handler, so the shared table is made only once. */
+void open_lua_loop(lua_State *L)
+{
+    int methods = lua_gettop(L);
+    if (!COMPAT_MAY_BE_LUAJIT)
+        return;
+    push_shared_with_loop(L);
+    if (lua_isnil(L, -1)) {
+        lua_createtable(L, LOOP_CALLS, 2);
+        memset(lua_newuserdata(L, sizeof(loop_calls)), 0, sizeof(loop_calls));
+        lua_rawseti(L, -2, LOOP_CALLS);
+        lua_pushlightuserdata(L, (void *)&lua_loop_key);
+        lua_pushvalue(L, -2);
+        lua_rawset(L, LUA_REGISTRYINDEX);
+    }
+    lua_pushvalue(L, methods);
+    lua_setfield(L, -2, "methods");
+    push_registered_module(L, "_LOADED", "bit");
+    replace_with_field(L, "band");
+    lua_setfield(L, -2, "band");
+    lua_pushvalue(L, -1);
+    if (run_ffi_chunk(L, lua_loop_chunk, &ffi_loop_functions)) {
+        lua_rawseti(L, -2, LOOP_FUNCTION);
+        lua_rawgeti(L, -1, LOOP_CALLS);
+        module_state_of(L)->loop = (loop_calls *)lua_touserdata(L, -1);
+    }
+    lua_settop(L, methods);
+}
+
+/* A debugger would stop in the loop. A machine that no script has used has no table for it. */
+bool can_use_lua_loop(lua_State *L, const world_box *box)
+{
+    return COMPAT_MAY_BE_LUAJIT && box->module->loop && !box->unknown_machines && !lua_gethook(L);
+}
+
+/* A handler may tick another world, which overwrites the answers for `has` and `time`. */
+void reset_lua_loop(lua_State *L, const module_state *module)
+{
+    catch_up_with_loop(module);
+    module->loop->session = NULL;
+    push_shared_with_loop(L);
+    lua_pushboolean(L, false);
+    lua_rawseti(L, -2, UPDATED_AGENT);
+    lua_pop(L, 1);
+}
+
+NEVER_INLINE lode_answer run_lua_loop(session *s)
+{
+    static const int tables[] = {ANCHOR_OWNERS, ANCHOR_AGENTS, ANCHOR_DATA, ANCHOR_MACHINES};
+    enum { TABLES = sizeof tables / sizeof *tables, RESULTS = 2 };
+    lua_State *L = s->L;
+    loop_calls *loop = s->box->module->loop;
+    loop->at = describe_call(s->box, s->due);
+    push_shared_with_loop(L);
+    lua_rawgeti(L, -1, LOOP_FUNCTION);
+    lua_replace(L, -2);
+    lua_pushvalue(L, s->self);
+    lua_pushinteger(L, loop->at > 0 ? (int)LODE_UPDATE : loop->step);
+    for (int i = 0; i < TABLES; i++)
+        lua_rawgeti(L, s->base + SESSION_ANCHORS, tables[i]);
+    s->is_in_lua_loop = true;
+    lua_call(L, 2 + TABLES, RESULTS);
+    s->is_in_lua_loop = false;
+    catch_up_with_loop(s->box->module);
+    if (lua_toboolean(L, -RESULTS))
+        return take_change(s, s->due.call, RESULTS);
+    lua_pop(L, RESULTS);
+    return s->due.call ? make_due_call(s, s->due) : LODE_NO;
+}
