@@ -125,9 +125,6 @@ static void report_shadowed_rule(checker *check, const rule *each, rule_shadow s
     text_add(message, "never fires, because ");
     mention_rule(check, shadow.by, each);
     text_add(message, "%s always fires first", shadow.alone ? "" : " or an earlier one");
-    /* In one rest, a rule fires only once. If the agent is back at once, the next has its turn. */
-    if (check->outer->exact)
-        text_add(message, " (unless the agent comes back here with no time passing)");
     end_rule_finding(check, each, "shadowed");
 }
 

@@ -49,6 +49,7 @@ static void fill_route(lode_world *world, agent *a, lode_id id, lode_route *rout
     arena *storage = result_arena(route);
     /* Its own answers, so that those of the last decision stay for `why`. */
     uint8_t *answers = ARENA_NEW(storage, uint8_t, (size_t)machine_of(a)->function_count);
+    uint16_t had_answers = a->flags & ANSWERED;
     id_list crossed = ZEROED;
     text obstacle_words = text_make(&world->allocator);
     for (bool is_invalidated = true; is_invalidated && !storage->failed;) {
@@ -60,6 +61,7 @@ static void fill_route(lode_world *world, agent *a, lode_id id, lode_route *rout
         storage->failed = !plan_route(&d, id, &crossed, &obstacle_words);
         is_invalidated = d.invalidated;
     }
+    a->flags = (uint16_t)((a->flags & ~ANSWERED) | had_answers);
 
     route->exists = obstacle_words.bytes.count == 0;
     lode_id *states = ARENA_NEW(storage, lode_id, crossed.count);

@@ -120,6 +120,8 @@ static NEVER_INLINE outcome decide_in_full(lode_world *world, agent *a)
         notes_of(a)->offered_at = 0;
         if (a->changes) {
             spend_changes(world, a, NULL);
+            /* A switch needs a decision with no pending change, before it can time out. */
+            a->flags |= a->requests ? NEEDS_DECISION : 0;
             return DROPS_CHANGES;
         }
     }
