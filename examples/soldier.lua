@@ -11,7 +11,7 @@ local DT = 0.1
 local AI, PLAYER = { priority = 15 }, { priority = 42 } -- both below a blast
 
 local function say(unit, text)
-  print(("%5.1f  %s"):format(unit.world:time(), text))
+  print(("%5.1f  %s"):format(unit.world:moment(), text))
 end
 
 -- The second table adds what a Gem file cannot say.
@@ -85,6 +85,7 @@ local function advance(agent, tell)
   tell("He gets up and reloads.")
   order(agent, "up", PLAYER)
   order(agent, "reload")
+  pass(0.1)
   tell("A job: he moves for as long as he is asked to, and need not finish reloading first.")
   local move = renewing(agent, "move")
   pass(1, move)

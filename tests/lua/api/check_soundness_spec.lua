@@ -79,21 +79,21 @@ local function dead_rules(checked)
   return dead
 end
 
+-- Rules into final states never wait, so two of them can loop.
+local function expect_loop(message)
+  assert.matches("did not come to rest", message)
+end
+
 describe("check", function()
   it("never calls a rule shadowed or never true if it can fire", function()
     local claims, moves = 0, 0
     for _ = 1, tonumber(os.getenv("MACHINES")) or 150 do
-      local checked, world = machine(), lode.world()
-      local dead, fired, last_move = dead_rules(checked), nil, nil
+      local checked, world = machine(), lode.world { on_error = expect_loop }
+      local dead, fired = dead_rules(checked), nil
       claims = claims + (next(dead) and 1 or 0)
       world:observe {
         moved = function(event)
-          local claim, now = dead[event.rule .. (event.state or "")], world:moment()
-          -- With exact timing, the rule that shadows another is held back once it has fired.
-          if claim and not (now == last_move and claim:find("unless the agent comes back")) then
-            fired = claim
-          end
-          moves, last_move = moves + 1, now
+          fired, moves = fired or dead[event.rule .. (event.state or "")], moves + 1
         end,
       }
       for _, name in ipairs(next(dead) and NAMES or {}) do

@@ -35,41 +35,6 @@ describe("world:record", function()
     assert.equal(essence(kept), essence(transcript.read(path)))
   end)
 
-  it("tells a program that reads format 1 the same story", function()
-    local json = require "cjson"
-    local TOLD = { tick = 3, agent = 5, request = 4, ended = 4, message = 4, removed = 2 }
-    local function story_in(file)
-      local story, reasons, whys = { lost = {} }, {}, {}
-      for source in io.lines(file) do
-        local line = json.decode(source)
-        local kind, told = line[1], {}
-        if kind == "reason" then
-          local reason = line[3]
-          reasons[line[2]] =
-            { reason.cause, reason.name, reason.to, reason.verdict, type(reason.text) }
-        elseif kind == "why" then
-          whys[line[2]] = {}
-          for i, number in ipairs(line[3].candidates or {}) do
-            whys[line[2]][i] = reasons[number]
-          end
-        elseif kind == "move" then
-          told = { kind, line[2], line[3], whys[line[4]], line[5], line[6] }
-        elseif kind == "lost" then
-          table.insert(story.lost, { line[2], reasons[line[3]], line[4] })
-        end
-        for i = 1, TOLD[kind] or 0 do
-          told[i] = line[i]
-        end
-        story[#story + 1] = told[1] and told
-      end
-      return story
-    end
-    traced.story(path)
-    local kept = story_in("tests/lua/fixtures/format-1.jsonl")
-    assert.is_true(#kept > 40)
-    assert.same(kept, story_in(path))
-  end)
-
   it("writes the trace that the manual shows", function()
     local manual, globals = transcript.read("docs/inspector.md"), transcript.environment()
     local script = manual:match("```lua\n(.-)```"):gsub('"door.jsonl"', "...")

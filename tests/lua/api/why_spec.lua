@@ -202,9 +202,18 @@ describe("on random machines,", function()
     end
   end
 
+  -- The test moves the agent with `settle`, in which nothing waits.
+  local function is_held_back(why)
+    for _, candidate in ipairs(why.candidates) do
+      if candidate.text:find("machine waits") or candidate.text:find("pause") then
+        return true
+      end
+    end
+  end
+
   it("the move that why foretells is the next one that the agent makes", function()
     local moves, rests = 0, 0
-    for seed = 1, tonumber(os.getenv("SEEDS")) or 35 do
+    for seed = 1, tonumber(os.getenv("SEEDS")) or 50 do
       local case = generate(seed, 20, FIXED)
       local player, first = Player.new(lode, case.machine), nil
       player.world:observe {
@@ -216,7 +225,7 @@ describe("on random machines,", function()
         player:play(input)
         local agent = player:agent(index)
         local why = agent and agent:why()
-        if why and not has_request_about_to_end(agent) then
+        if why and not has_request_about_to_end(agent) and not is_held_back(why) then
           first = nil
           pcall(agent.settle, agent) -- a random machine may never settle
           local made = first and not first.layer and first.to or nil

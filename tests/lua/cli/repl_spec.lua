@@ -98,8 +98,8 @@ describe("the piped prompt", function()
 
   it("gives a machine's file an agent, and ticks it", function()
     local result = door('agent:request("open")\n:tick\n:tick 30\nmachine:name()')
-    local expected = "tick 1, 0.02 s\nagent  door #1  in opening for 0.00 s  requests open\n"
-      .. "tick 31, 0.52 s\nagent  door #1  in open for 0.00 s\ndoor\n"
+    local expected = "tick 1, 0.02 s\nagent  door #1  in opening for 0.02 s  requests open\n"
+      .. "tick 31, 0.52 s\nagent  door #1  in open for 0.02 s\ndoor\n"
     assert.same({ status = 0, out = expected, err = "" }, result)
   end)
 
@@ -111,7 +111,7 @@ describe("the piped prompt", function()
   end)
 
   it("ticks until an expression is true", function()
-    expect(door('agent:request("open")\n:until agent:is("open")').out, "tick 31, ")
+    expect(door('agent:request("open")\n:until agent:is("open")').out, "tick 30, ")
   end)
 
   it("gives up a piped :until that never comes true, and says why", function()
@@ -149,17 +149,17 @@ describe("the piped prompt", function()
     expect(one, "door #2 message")
     refute(one, "door #1")
     local value = door(spawn .. ":watch agent:state()\n" .. story .. "world:tick(0)").out
-    assert.equal("watching agent:state() = shut\ntick 1: agent:state() = opening\n", value)
+    assert.equal("watching agent:state() = shut\ntick 1: agent:state() = open\n", value)
     refute(door(spawn .. ":watch\n:watch off\n" .. story).out, "tick")
   end)
 
   it("watches what a decision throws away", function()
     local input = ':watch\nagent:busy(9); agent:change("opening")\n:tick\n'
-      .. 'agent:change("shut", nil, { priority = -1 })\n'
-      .. 'agent:busy(0); agent:request("open"); dt = 1\n:tick'
+      .. 'agent:change("shut")\n:tick\n'
+      .. 'agent:change("broken", nil, { priority = -1 }); agent:request("open")\n:tick'
     local out = door(input).out
-    expect(out, "tick 1: door #1 cuts shut short after 0.02 s (8.98 s left)")
-    expect(out, "tick 2: door #1 change to shut was dropped, outranked")
+    expect(out, "tick 1: door #1 cuts shut short after 0.00 s (9.00 s left)")
+    expect(out, "tick 3: door #1 change to broken was dropped, outranked")
   end)
 
   it("warns of an oscillation unasked, once", function()
@@ -172,7 +172,7 @@ describe("the piped prompt", function()
 
   it("stops :tick at a handler's error, with the world intact", function()
     local result = door('agent:set("force", 9)\n:tick 50\nworld:ticks(), agent:state()')
-    assert.equal("2\tbroken\n", result.out)
+    assert.equal("1\tbroken\n", result.out)
     assert.matches('^door.lua:9: error: door #1, state "broken", update: splinters\n$', result.err)
   end)
 
@@ -185,9 +185,9 @@ describe("the piped prompt", function()
     local result = door(
       'agent:set("force", 3)\n'
         .. edit("> 5", "> 2")
-        .. ":reload\n:tick\nagent:machine() == machine"
+        .. ":reload\n:tick\nagent:machine() == machine, agent:state()"
     )
-    expect(result.out, "reloaded 1 agent\n", "in broken", "true\n")
+    expect(result.out, "reloaded 1 agent\n", "true\tbroken\n")
   end)
 
   it("reports what a reload lost, and survives a broken file", function()

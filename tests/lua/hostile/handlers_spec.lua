@@ -398,6 +398,7 @@ describe("with the collector stressed,", function()
               told = message
             end,
           })
+          agent:settle()
           agent:change("b")
           world:tick(1)
           contains(told, words)

@@ -19,7 +19,7 @@ describe("`memory`", function()
     s.tick(2)
     s.agent:change("a")
     s.tick()
-    assert.equal("-a 3 +a nil", s.calls())
+    assert.equal("-a 2 +a nil", s.calls())
   end)
 
   it("is copied by saves", function()

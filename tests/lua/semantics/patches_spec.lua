@@ -70,7 +70,7 @@ end
 
 local function half_way()
   local s = patched(npc)
-  s.tick(31)
+  s.tick(30)
   s.agent:set("hp", 11)
   s.agent:set("unused", 1)
   s.agent:set_subset("shy")
@@ -90,7 +90,7 @@ for name, load in pairs(WAYS) do
 
     it("nothing is lost if nothing has changed", function()
       local s, lost = after()
-      assert.same({ "", "", "idle", "flee" }, { lost, s.calls(), s.tick(30), s.tick() })
+      assert.same({ "", "", "idle", "flee" }, { lost, s.calls(), s.tick(29), s.tick() })
     end)
 
     it(
@@ -111,15 +111,15 @@ for name, load in pairs(WAYS) do
       local s, lost = after(function(d)
         table.insert(rules_of(d), 1, { to = "flee", when = "hp < 15", steady = 4 })
       end)
-      assert.same({ "", "idle", "flee" }, { lost, s.tick(30), s.tick() })
+      assert.same({ "", "idle", "flee" }, { lost, s.tick(29), s.tick() })
       s, lost = after(function(d)
         rules_of(d)[1].when = "hp < 15"
       end)
-      assert.same({ "steady:flee", "idle", "flee" }, { lost, s.tick(60), s.tick() })
+      assert.same({ "steady:flee", "idle", "flee" }, { lost, s.tick(59), s.tick() })
       s, lost = after(function(d)
         d.states.run_away, d.states.flee, rules_of(d)[1].to = {}, nil, "run_away"
       end)
-      assert.same({ "steady:flee", "idle" }, { lost, s.tick(60) })
+      assert.same({ "steady:flee", "idle" }, { lost, s.tick(59) })
     end)
 
     it("an agent whose state is gone enters start, with no exit", function()
@@ -190,7 +190,7 @@ describe("renamed things are kept by", function()
         { "hello", "timid", 11 },
         { agent:previous(), agent:subset(), agent:get("health") }
       )
-      assert.same({ "loiter", "run_away" }, { s.tick(30), s.tick() })
+      assert.same({ "loiter", "run_away" }, { s.tick(29), s.tick() })
     end)
   end
 end)
@@ -202,14 +202,14 @@ describe("a steady count", function()
 
   it("follows its rule through a reload", function()
     local s = reload(half_way(), patched(npc, insert_a_rule))
-    assert.same({ "idle", "flee" }, { s.tick(30), s.tick() })
+    assert.same({ "idle", "flee" }, { s.tick(29), s.tick() })
   end)
 
   it("is matched by position in a save that has no fingerprint", function()
     local saved, s = half_way().agent:save(), patched(npc, insert_a_rule)
     saved.steady[1].fingerprint = nil
     s.agent:restore(saved)
-    assert.same({ "idle", "flee" }, { s.tick(10), s.tick() })
+    assert.same({ "idle", "flee" }, { s.tick(9), s.tick() })
   end)
 
   it("goes to each of two equal rules once", function()
@@ -217,9 +217,9 @@ describe("a steady count", function()
       rules_of(d)[2] = { to = "flee", when = "hp < 20", steady = 5 }
     end
     local old = patched(npc, twice)
-    old.tick(31)
+    old.tick(30)
     local s = reload(old, patched(npc, twice))
-    assert.same({ "idle", "flee" }, { s.tick(20), s.tick() })
+    assert.same({ "idle", "flee" }, { s.tick(19), s.tick() })
   end)
 end)
 
@@ -243,10 +243,10 @@ describe("a run", function()
       end
     end)
 
-    it("that had not started misses a message after " .. name .. ", as it would have", function()
+    it("that had not started gets it too, after " .. name, function()
       local old = patched(quest)
       old.agent:send("open")
-      assert.equal("a", load(old, patched(quest)).tick(3))
+      assert.equal("b", load(old, patched(quest)).tick())
     end)
   end
 
@@ -306,7 +306,7 @@ describe("layers", function()
     local leg = old.agent:layer("leg")
     local s, lost = reload(old, new)
     assert.same({ "layer:arm", "-arm +tail.up" }, { lost, s.calls() })
-    assert.same({ true, "down", 0.1 }, { leg == s.agent:layer("leg"), leg:state(), leg:time() })
+    assert.same({ true, "down", 0.2 }, { leg == s.agent:layer("leg"), leg:state(), leg:time() })
   end)
 
   it("are matched by name in a lenient restore, where no exit runs", function()

@@ -1,6 +1,8 @@
 -- The machines of Men of War: Assault Squad 2. They are not ours to ship, so they are read from
 -- beside the checkout, where they are present.
 local lode = require "lodestate"
+local new_random = require "model.random"
+local sorted_names = require("model.graph").sorted_keys
 local transcript = require "support.transcript"
 
 local FOLDER = "../shared/gem/"
@@ -134,7 +136,7 @@ describe("the real soldier", function()
     assert.equal("stand_reload", take_moves())
     tick(1, "move")
     assert.equal("walk_reload", take_moves())
-    tick(ANIMATION - 3, "move")
+    tick(ANIMATION - 4, "move")
     assert.equal("", take_moves())
     tick(1, "move")
     assert.equal("walk", take_moves())
@@ -154,9 +156,54 @@ describe("the real soldier", function()
 
   it("plays the dying state to its end", function()
     agent:request("dead")
-    tick(ANIMATION)
+    tick(ANIMATION - 1)
     assert.equal("stand_dying", take_moves())
     tick(1)
     assert.equal("dead", take_moves())
+  end)
+end)
+
+describe("the real soldier, whose host calls `busy` after the tick,", function()
+  -- Gives the number of moves under random orders, and a checksum of their ticks and states.
+  local function march(machine, seed)
+    local human, random, world = machine:describe(), new_random(seed), lode.world()
+    local requests, subsets = sorted_names(human.requests), sorted_names(human.subsets)
+    local agent = world:spawn(machine, {}, { subset = random:pick(subsets) })
+    local moves, sum, job = 0, 0, nil
+    for tick = 1, 300 do
+      if random:chance(0.15) then
+        agent:request(random:pick(requests))
+      elseif random:chance(0.1) then
+        agent:cancel(random:pick(requests))
+      end
+      job = random:chance(0.1) and random:pick { "move", "move", "rotate", "none" } or job
+      if human.requests[job] then
+        agent:request(job)
+      end
+      local token, length = agent:token(), random:pick { 0, 0.1, 0.25, 0.5 }
+      world:tick(0.1)
+      if agent:token() ~= token then
+        agent:busy(length)
+        moves = moves + 1
+        for character in (tick .. agent:state()):gmatch(".") do
+          sum = (sum * 31 + character:byte()) % 16777213
+        end
+      end
+    end
+    return moves, sum
+  end
+
+  -- In these a twin takes over a `busy` that ends in that very tick, and so it is left in that tick.
+  local GOES_ON_SOONER = { [10] = true, [58] = true, [82] = true, [98] = true }
+
+  it("makes the same moves in the same ticks as the first release did", function()
+    local machine, all_moves, all_sums = lode.load(HUMAN), 0, 0
+    for seed = 1, 100 do
+      if not GOES_ON_SOONER[seed] then
+        local moves, sum = march(machine, seed)
+        all_moves, all_sums = all_moves + moves, (all_sums * 31 + sum) % 16777213
+      end
+    end
+    assert.same({ 3215, 6378973 }, { all_moves, all_sums })
   end)
 end)

@@ -149,7 +149,7 @@ describe("a rewind", function()
   it("keeps a waiting run that has not been resumed, so its wait ends on time", function()
     local s = waiter()
     s.tick()
-    for _ = 1, 4 do
+    for _ = 1, 3 do
       local snapshot = s.world:snapshot()
       s.tick()
       local report = s.world:rewind(snapshot)

@@ -31,7 +31,7 @@ function traced.sentry(extra_state)
   }
 end
 
--- Has every kind of line but `oscillated`. tests/lua/fixtures/format-1.jsonl is a recording of it.
+-- Has every kind of line but `oscillated`.
 function traced.story(path)
   local world, Sentry = lode.world(), traced.sentry()
   local function run(ticks)
