@@ -100,6 +100,14 @@ static inline unsigned needs_of_timing(const lode_world *world, const agent *a)
     return has_updated_early || is_new ? NEEDS_END : 0;
 }
 
+/* A `when` function can ask for a switch that is reached, after the last look for those. */
+static inline bool may_end_at_start(const agent *a, const pending_request *r)
+{
+    if (r->kind == LODE_SWITCH)
+        return UNLIKELY(a->flags & ANSWERED) && serves(machine_of(a), leaf_of(a), r->id);
+    return r->kind == LODE_JOB || r->kind == LODE_ACTION;
+}
+
 ALWAYS_INLINE unsigned needs_of_machine(const lode_world *world, const agent *a)
 {
     const state *leaf = leaf_of(a);
@@ -111,7 +119,7 @@ ALWAYS_INLINE unsigned needs_of_machine(const lode_world *world, const agent *a)
     if (a->population->has_timing)
         needs |= needs_of_timing(world, a);
     for (const pending_request *r = a->requests; r && !(needs & NEEDS_START); r = r->next)
-        needs |= r->kind == LODE_JOB || r->kind == LODE_ACTION ? NEEDS_START : 0;
+        needs |= may_end_at_start(a, r) ? NEEDS_START : 0;
     return needs;
 }
 

@@ -169,4 +169,49 @@ describe("the engine and the reference model agree that", function()
       inputs = { { op = "spawn" }, { op = "call", name = "m1" } },
     }
   end)
+
+  it(
+    "a switch that a `when` function asks for, and that is reached, ends in the next turn",
+    function()
+      local rules = { { to = "s1", when = { { op = "request", name = "t1" } } } }
+      agree {
+        machine = {
+          start = "s1",
+          ended = {},
+          requests = { t1 = {} },
+          states = { { name = "s1", tags = { "t1" }, rules = rules } },
+        },
+        inputs = { { op = "spawn" }, { op = "tick", dt = 0.1 }, { op = "tick", dt = 0.1 } },
+      }
+    end
+  )
+
+  it("a switch times out on time if the first decision with it drops a change", function()
+    agree {
+      machine = {
+        start = "s1",
+        ended = {},
+        requests = { t1 = { timeout = 0.2 } },
+        states = {
+          { name = "s1", seconds = 0.2, transit = "s3" },
+          { name = "s2", when = "false" },
+          { name = "s3" },
+        },
+      },
+      inputs = {
+        { op = "spawn" },
+        { op = "request", name = "t1" },
+        { op = "change", name = "s2" },
+        { op = "tick", dt = 1 },
+      },
+    }
+  end)
+
+  it("a route that asks a function leaves a sleeping agent sound", function()
+    local states = { { name = "s1", to = { "s2" } }, { name = "s2", tags = { "t1" }, when = {} } }
+    agree {
+      machine = { start = "s1", requests = { t1 = {} }, states = states },
+      inputs = { { op = "spawn" }, { op = "tick", dt = 0.1 }, { op = "route", name = "t1" } },
+    }
+  end)
 end)

@@ -193,7 +193,7 @@ describe("the real soldier, whose host calls `busy` after the tick,", function()
     return moves, sum
   end
 
-  -- In these a twin takes over a `busy` that ends in that very tick, and so it is left in that tick.
+  -- In these a twin takes over a `busy` that ends in that very tick, so it is left in that tick.
   local GOES_ON_SOONER = { [10] = true, [58] = true, [82] = true, [98] = true }
 
   it("makes the same moves in the same ticks as the first release did", function()

@@ -188,6 +188,7 @@ describe("saving a world:", function()
     assert.same({ 2, {} }, { kept.format, report.lost })
     local again = json.decode(json.encode(world:save()))
     local function keep_format_2(node)
+      node.is_new = nil
       node.format, node.timelines, node.has_entry, node.final_state =
         node.format and 2, nil, nil, nil
       node.pick = node.pick and tonumber(tostring(node.pick):match("%d+")) -- JSON made it a float
