@@ -114,14 +114,15 @@ function Agent:wait(seconds)
   )
 end
 
+-- It stays one wait however often it asks, so a rewind can keep it.
 function Agent:wait_until(test, timeout)
-  local due, timed_out, is_repeated = runs.deadline(self, timeout), false, false
+  local wait, timed_out = { due = runs.deadline(self, timeout), polls = true }, false
   while not test(self.outer.value, self) do
     if timed_out then
       return false
     end
-    runs.suspend(self, { due = due, polls = true, is_repeated = is_repeated })
-    timed_out, is_repeated = self.outer.clock >= due, true
+    runs.suspend(self, wait)
+    timed_out, wait.is_repeated, wait.must_ask = self.outer.clock >= wait.due, true, false
   end
   return true
 end
