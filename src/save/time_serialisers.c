@@ -171,8 +171,7 @@ static void load_trigger(transfer *t, const void *item)
         set_params_of(a)[id] = false;
         lose(t, LODE_LOST_PARAM, saved->name);
     } else if (is_triggered(a, slot)) {
-        bool has_had_frame = t->format < 3 ? saved->seen : !saved->is_new;
-        trigger_timer timer = {saved->expires, true, saved->seen, has_had_frame, saved->by_update};
+        trigger_timer timer = {saved->expires, true, saved->seen, !saved->is_new, saved->by_update};
         triggers_of(a)[slot] = timer;
     }
 }

@@ -82,6 +82,13 @@ static void note_waiting_run(const lode_machine *machine, lode_save *save, flick
         save->run_waiting = leaf && leaf->run.fn && !save->run_over && !save->run_unstarted;
 }
 
+/* In format 2, a trigger has lasted to the end of a tick once it has had a decision. */
+static void note_new_triggers(lode_save *save)
+{
+    for (size_t i = 0; i < save->trigger_count; i++)
+        ((lode_saved_trigger *)save->triggers)[i].is_new = !save->triggers[i].seen;
+}
+
 const lode_save *upgrade_save(transfer *t, const lode_machine *machine, const lode_save *save)
 {
     if (t->status != LODE_OK || t->format == LODE_SAVE_FORMAT)
@@ -92,6 +99,7 @@ const lode_save *upgrade_save(transfer *t, const lode_machine *machine, const lo
         flicks clock = save->machine ? save->clock : t->clock; /* a layer has its agent's */
         list_fired_cues(t, machine, copy, clock);
         note_waiting_run(machine, copy, clock);
+        note_new_triggers(copy);
     }
     return require_memory(t, !t->upgraded.failed) ? copy : NULL;
 }
