@@ -154,7 +154,7 @@ local function draw_panel(agent)
   end
   pen(FAINT)
   local keys =
-    "Arrows: sneak    Shift: run    Space: whistle    P: pause    R: restart    F5, F9: save, load"
+    "Arrows, WASD: sneak   Shift: run   Space: whistle   P: pause   R: restart   F5, F9: save, load"
   graphics.print(keys, small, 20, graphics.getHeight() - 26)
   graphics.printf(
     "Save guard.lua to reload it",

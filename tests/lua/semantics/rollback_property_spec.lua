@@ -1,5 +1,5 @@
 -- Random machines with every feature but `run` must play the same whether or not their world is
--- rewound, or saved and restored, on the way.
+-- rewound, saved and restored, or reloaded on the way.
 local Player = require "model.player"
 local generate = require "model.generate"
 local lode = require "lodestate"
@@ -116,6 +116,22 @@ describe("on random machines,", function()
         assert.same({ 0, hash }, { #report.lost, player.world:hash() }, where)
         old.world:close()
       end
+    end
+  end)
+
+  it("and so does a reload of an equal machine at every tick", function()
+    for seed = 2001, 2000 + SEEDS do
+      local case, frames, play_and_compare = play_straight(seed)
+      local player = Player.new(lode, case.machine)
+      for index = 1, #frames do
+        play_and_compare(player, index)
+        local old, hash = player.machine, player.world:hash()
+        player:make_machine()
+        local report = player.world:reload(old, player.machine)
+        local where = ("seed %d, frame %d"):format(seed, index)
+        assert.same({ 0, hash }, { #report.lost, player.world:hash() }, where)
+      end
+      player.world:close()
     end
   end)
 
