@@ -41,6 +41,7 @@ function playtest.configure(command)
     :convert(number_like(".*", "a number"))
   command:option("--seed", "Another seed plays other games."):argname("N"):convert(whole)
   command:flag("--frame-rates", "Also compare games at 30, 60 and 144 Hz.")
+  command:flag("--saves", "Also compare games after a rewind, and after a save and a load.")
   command:flag("--json", "Write the report as JSON.")
   command:option("--page", "Write the first failure as an inspector's page."):argname("FILE")
   source.configure(command)
@@ -108,6 +109,7 @@ function playtest.run(args)
       seconds = args.seconds,
       seed = args.seed,
       frame_rates = args.frame_rates,
+      saves = args.saves,
       progress = progress,
     })
     page = args.page and report.failures[1] and page_of(report.failures[1], opened.path)

@@ -79,13 +79,13 @@ checks.BEAT = 1 / 6 -- It is a whole number of frames at each rate.
 ---@alias lodestate.playtest.Move { who: string, to: string, time: number }
 
 ---@param game lodestate.playtest.Game
----@param note fun(move: lodestate.playtest.Move, agent: lodestate.Agent)
+---@param note fun(move: lodestate.playtest.Move)
 local function log_moves(game, note)
   game.world:observe {
     moved = function(event)
       local who = (event.agent:alive() and tostring(event.agent) or "an agent")
         .. (event.layer and " " .. event.layer or "")
-      note({ who = who, to = event.to, time = game.world:moment() }, event.agent)
+      note({ who = who, to = event.to, time = game.world:moment() })
     end,
   }
 end
@@ -175,6 +175,132 @@ function checks.is_a_tie(test, plan)
     later[index] = step[1] == "wait" and { "wait", step[2] + 1 } or step
   end
   return not checks.frame_rate(test, later)
+end
+
+-- Saves.
+
+local OWNERS = { owners = true }
+local SAVE_COST = 50 -- in frames
+
+---A `run` that is restartable begins again after a load, so its game is meant to differ.
+---@param world lodestate.World
+---@return lodestate.SavedWorld? saved nil if a `run` waits
+local function save_exactly(world)
+  local is_saved, saved = pcall(world.save, world, OWNERS)
+  for _, agent in ipairs(is_saved and saved.agents or {}) do
+    for index = 0, #(agent.layers or {}) do
+      is_saved = is_saved and not (index == 0 and agent or agent.layers[index]).run_waiting
+    end
+  end
+  return is_saved and saved or nil
+end
+
+---Owners may know their world, so the save goes into the same one.
+---@param game lodestate.playtest.Game
+---@param saved lodestate.SavedWorld
+---@param empty any a snapshot from before `setup`
+local function load_again(game, saved, empty)
+  local world, machines, ids = game.world, {}, {}
+  for _, agent in ipairs(world:agents()) do
+    local machine = agent:machine()
+    machines[#machines + 1] = not ids[machine] and machine or nil
+    ids[agent], ids[machine] = agent:id(), true
+  end
+  world:rewind(empty)
+  world:restore(saved, { machines = machines })
+  for _, list in ipairs { game.agents, game.tested } do
+    for index, agent in ipairs(list) do
+      list[index] = ids[agent] and world:agent(ids[agent]) or agent
+    end
+  end
+end
+
+---@alias lodestate.playtest.Ending
+---| { moves: lodestate.playtest.Move[], hash: string, error: string? }
+
+---@param first lodestate.playtest.Ending
+---@param again lodestate.playtest.Ending
+---@return string? difference
+local function compare_endings(first, again)
+  for index = 1, math.max(#first.moves, #again.moves) do
+    local a, b = first.moves[index], again.moves[index]
+    if not (a and b and a.who == b.who and a.to == b.to and a.time == b.time) then
+      return ("without it %s, but with it %s"):format(tell(a), tell(b))
+    end
+  end
+  if again.error or first.hash ~= again.hash then
+    return again.error or "the owners or the agents end differently"
+  end
+  return nil
+end
+
+---Plays from the save at `index` up to the next one, and takes that back.
+---@param game lodestate.playtest.Game
+---@param plan lodestate.playtest.Plan
+---@param index integer
+local function play_ahead_and_rewind(game, plan, index)
+  local snapshot = game.world:snapshot(nil, OWNERS)
+  local random, held = game.random.state, Game.plan_with(plan, game.held)
+  repeat
+    index = index + 1
+    game:play(plan[index] or { "save" })
+  until not plan[index] or plan[index][1] == "save"
+  game.world:rewind(snapshot)
+  game.random.state, game.held, game.fault = random, held, nil
+  snapshot:close()
+end
+
+---@param test lodestate.playtest.Test
+---@param plan lodestate.playtest.Plan
+---@param way string? what happens at each of the plan's saves
+---@return lodestate.playtest.Ending
+---@return lodestate.playtest.Game
+local function play_with_saves(test, plan, way)
+  local moves, empty = {}, nil
+  local game = Game.new(test, plan, nil, function(new)
+    empty = new.world:snapshot()
+  end)
+  log_moves(game, function(move)
+    moves[#moves + 1] = move
+  end)
+  for index, step in ipairs(plan) do
+    local is_due = way and step[1] == "save" and not game.fault
+    local saved = is_due and save_exactly(game.world)
+    if saved and way == "a rewind" then
+      local kept = moves
+      moves = {}
+      play_ahead_and_rewind(game, plan, index)
+      moves = kept
+    elseif saved then
+      load_again(game, saved, empty)
+    end
+    test.saves.tried = test.saves.tried + (is_due and 1 or 0)
+    test.saves.refused = test.saves.refused + (is_due and not saved and 1 or 0)
+    test.work = test.work + (saved and SAVE_COST or 0)
+    game:play(step)
+  end
+  local fault = game.fault
+  return { moves = moves, hash = game.world:hash(OWNERS), error = fault and fault.message }, game
+end
+
+---Plays the plan three times: as it comes, with rewinds, and with loads.
+---@type lodestate.playtest.Check
+function checks.save(test, plan)
+  local first, plain = play_with_saves(test, plan)
+  plain.world:close()
+  for _, way in ipairs(first.error and {} or { "a rewind", "a save and a load" }) do
+    local again, game = play_with_saves(test, plan, way)
+    local difference = compare_endings(first, again)
+    game.fault = nil
+    if difference then
+      game:fail("save", "save", "the game differs after " .. way, difference, game.tested[1])
+    end
+    game.world:close()
+    if difference then
+      return game.fault
+    end
+  end
+  return nil
 end
 
 ---@param test lodestate.playtest.Test

@@ -8,10 +8,12 @@ local KEYWORDS =
   { ["and"] = true, ["or"] = true, ["not"] = true, ["true"] = true, ["false"] = true }
 local QUESTIONS = { is = true, has = true, progress = true, fading = true }
 local TOKENS = {
-  "0[xX]%x+",
+  "%-%-[^\r\n]*",
+  "0[xX][%x.]+[pP][+-]?%d+",
+  "0[xX][%x.]+",
   "%.?%d[%d.]*[eE][+-]?%d+",
   "%.?%d[%d.]*",
-  "[%a_][%w_]*",
+  "[%a_\128-\255][%w_\128-\255]*",
   "'[^']*'",
   '"[^"]*"',
   "[<>=~]=",
@@ -59,7 +61,9 @@ function expression.read(text)
     if QUESTIONS[word] and text:find("^%s*%(", at) then
       table.insert(questions, { word, text:match("^%s*%(%s*['\"]([^'\"]*)", at) })
       word = "agent:" .. word
-    elseif word:find("^[%a_]") and not KEYWORDS[word] then
+    elseif word:find("^%-%-") then
+      word = ""
+    elseif word:find("^[%a_\128-\255]") and not KEYWORDS[word] then
       table.insert(names, word)
       word = ("agent:get(%q)"):format(word)
     elseif word:find("^['\"]") then

@@ -53,6 +53,7 @@ local OPTIONS = {
   eventually = "a table",
   may_stay = "a table",
   frame_rates = "a boolean",
+  saves = "a boolean",
   seed = "a whole number",
   games = "a number above 0",
   seconds = "a number above 0",

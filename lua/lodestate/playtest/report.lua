@@ -95,8 +95,9 @@ local function failure_text(failure)
     lines[#lines + 1] = ("%6.2f s  %s"):format(input.time + 1e-9, input.text)
   end
   if failure.game then
-    local text = " (found in game %d; cut from %s to %d)"
-    lines[1] = lines[1] .. text:format(failure.game, counted(failure.cut_from, "input"), count)
+    local cut = ("; cut from %s to %d"):format(counted(failure.cut_from, "input"), count)
+    cut = failure.cut_from > count and cut or ""
+    lines[1] = ("%s (found in game %d%s)"):format(lines[1], failure.game, cut)
   end
   local ending = failure.message or failure.kind == "always" and "it is false" or "the time is up"
   lines[#lines + 1] = ("%6.2f s  %s"):format(failure.time + 1e-9, ending:match("[^\n]*"))
@@ -211,7 +212,7 @@ local function notes_for(test, failures)
   end
   if test.saves.refused > 0 then
     local text = "%d of %d saves were skipped, since a `run` was waiting."
-    note(text, test.saves.refused, test.saves.refused + test.saves.tried)
+    note(text, test.saves.refused, test.saves.tried)
   end
   if failures[1] and not test.options.setup then
     note("there is no setup, so the owner was an empty table.")

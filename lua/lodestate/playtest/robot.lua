@@ -155,7 +155,7 @@ end
 ---@param number integer the agent's
 ---@param input lodestate.playtest.Input
 ---@return lodestate.playtest.Step
-local function step_for(game, random, number, input)
+function Robot.step_for(game, random, number, input)
   local step = { input.action, input.name, agent = number > 1 and number or nil }
   local given = game.options.inputs[input.name]
   step.held = input.can_hold and random:draw(4) > 1 or nil
@@ -237,7 +237,7 @@ function Robot:play(game, random, count, is_over)
       return
     elseif chosen[1] then
       local choice = random:pick(chosen)
-      game:play(step_for(game, random, choice[1], choice[2]))
+      game:play(Robot.step_for(game, random, choice[1], choice[2]))
     end
     has_waited = random:draw(4) == 1
   end

@@ -10,7 +10,7 @@ local shrink = require "lodestate.playtest.shrink"
 
 local DEFAULT_GAMES, DEFAULT_WORK = 3000, 4e6 -- whichever ends first; work is in frames
 local MOST_STEPS, MOST_FRAMES, MOST_FAILURES = 400, 50000, 20
-local MOST_MACHINES = 2000
+local MOST_GAMES_WITH_NEW_MACHINES = 100
 local IDLE_STEPS = 12 -- after so many without a move, an agent may be stuck
 
 ---@class lodestate.playtest.Search
@@ -109,6 +109,17 @@ function Search:check_frame_rates(played)
   self:check(plan)
 end
 
+---@param played lodestate.playtest.Plan
+function Search:check_saves(played)
+  local plan = Game.plan_with(played, {})
+  plan.check = "save"
+  for _, step in ipairs(played) do
+    plan[#plan + 1] = self.random:draw(3) == 1 and { "save" } or nil
+    plan[#plan + 1] = step
+  end
+  self:check(plan)
+end
+
 ---@param game lodestate.playtest.Game
 ---@return boolean
 function Search:is_over(game)
@@ -157,9 +168,7 @@ function Search:play_game()
     self:check_frame_rates(played)
   end
   if test.options.saves and not self.found.save and coverage == test.coverage then
-    played.check = "save"
-    table.insert(played, random:draw(#played), { "save" })
-    self:check(played)
+    self:check_saves(played)
   end
 end
 
@@ -170,12 +179,14 @@ return function(test)
   local self = { test = test, games = 0, failures = {}, found = {}, spent = {} }
   self.random = Random.new(math.floor(given.seed or 1))
   setmetatable(self, Search)
-  local began = given.seconds and os.clock()
+  local began, with_new_machines = given.seconds and os.clock(), 0
   repeat
     self.games = self.games + 1
+    local machine_count = #test.surveys
     self:play_game()
-    if #test.surveys > MOST_MACHINES then
-      options.refuse("it has met over %d machines; build them once, outside setup", MOST_MACHINES)
+    with_new_machines = with_new_machines + (#test.surveys > machine_count and 1 or 0)
+    if with_new_machines > MOST_GAMES_WITH_NEW_MACHINES then
+      options.refuse("each game has new machines; build them once, outside setup")
     end
     local done = math.max(self.games / DEFAULT_GAMES, test.work / DEFAULT_WORK)
     if given.games or began then

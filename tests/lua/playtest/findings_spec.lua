@@ -197,3 +197,106 @@ describe("the list of what no game reached", function()
     assert.matches("findings_spec", report.unreached[1].file)
   end)
 end)
+
+describe("frame_rates", function()
+  local function charging(update)
+    local machine = lode.machine {
+      start = "idle",
+      on = { hit = "hurt" },
+      states = {
+        idle = { on = { hold = "charging" } },
+        charging = { update = update },
+        firing = { seconds = 0.25, transit = "idle" },
+        hurt = { seconds = 0.1, transit = "idle" },
+      },
+    }
+    return machine, { frame_rates = true, games = 200 }
+  end
+
+  local function charge(amount_for)
+    return function(_, agent, dt)
+      local memory = agent:memory()
+      memory.charge = (memory.charge or 0) + amount_for(dt)
+      return memory.charge >= 0.5 and "firing"
+    end
+  end
+
+  it("finds an update that forgets dt", function()
+    local failure, inputs = playtest.fails(
+      "frame_rate",
+      charging(charge(function()
+        return 0.02
+      end))
+    )
+    assert.equal("0.00 send hold", inputs)
+    assert.matches("at 144 Hz machine #1 goes to firing at 0.17 s", failure.message)
+  end)
+
+  it("allows a frame for each move that update makes", function()
+    playtest.passes(charging(charge(function(dt)
+      return dt
+    end)))
+  end)
+end)
+
+describe("saves", function()
+  local function gun(count_for)
+    local function shoot(owner)
+      local count = count_for(owner)
+      count.shots = (count.shots or 0) + 1
+      return count.shots % 3 == 0 and "hot" or nil
+    end
+    local states = { cool = { on = { shoot = shoot } }, hot = { seconds = 1, transit = "cool" } }
+    return (lode.machine { start = "cool", states = states })
+  end
+
+  it("finds state that a rewind does not put back", function()
+    local count
+    local machine = gun(function()
+      return count
+    end)
+    local function setup(world)
+      count = {}
+      return world:spawn(machine, {})
+    end
+    local failure = playtest.fails("save", machine, { saves = true, setup = setup })
+    assert.same({ "the game differs after a rewind", true }, { failure.name, failure.repeats })
+  end)
+
+  it("finds state that is kept by owner, which only a load loses", function()
+    local owners = setmetatable({}, { __mode = "k" })
+    local function greet(owner)
+      return owners[owner] and "known" or nil
+    end
+    local states = { new = { on = { greet = greet } }, known = {} }
+    local machine = lode.machine { start = "new", states = states }
+    local function setup(world)
+      owners[world:spawn(machine, {}):owner()] = true
+    end
+    local failure = playtest.fails("save", machine, { saves = true, setup = setup })
+    assert.equal("the game differs after a save and a load", failure.name)
+  end)
+
+  it("passes state that is kept in the owner", function()
+    local machine = gun(function(owner)
+      return owner
+    end)
+    assert.same({}, playtest.passes(machine, { saves = true }).notes)
+  end)
+
+  for _, restartable in ipairs { false, true } do
+    it(
+      ("skips and counts a waiting run, restartable = %s"):format(tostring(restartable)),
+      function()
+        local function run(_, agent)
+          agent:wait(1)
+          return "a"
+        end
+        local states = { a = { on = { go = "b" } }, b = { run = run, restartable = restartable } }
+        local report =
+          playtest.passes(lode.machine { start = "a", states = states }, { saves = true })
+        assert.matches("^%d+ of %d+ saves were skipped", report.notes[1])
+      end
+    )
+  end
+end)

@@ -50,14 +50,15 @@ describe("the robot", function()
     ["x == -7"] = "-7",
     ["not (x * 2 <= 30 + y)"] = "21",
     ["(x > 0.25 and x < 0.3) and is('a')"] = "0.27",
+    ["x == 0x10 -- it's a comment\n and größe > 0"] = "16",
     ["x- -1==1e3"] = "999",
   } do
     it("finds a value of x for " .. when, function()
-      local params = { x = 0, y = 10 }
+      local params = { x = 0, y = 10, ["größe"] = 1 }
       local machine = leading_to_b({ rules = { { to = "b", when = when } } }, { params = params })
       assert.matches(
         "^0.00 set x " .. value:gsub("%p", "%%%0"),
-        inputs_to_b(machine, { y = false })
+        inputs_to_b(machine, { y = false, ["größe"] = false })
       )
     end)
   end
@@ -230,10 +231,7 @@ describe("a playtest", function()
 
   local machine = leading_to_b({}, { name = "m", params = { hp = 1 } })
   local function setup_anew(world)
-    world:spawn(machine)
-    for _ = 1, 250 do
-      world:spawn(leading_to_b {})
-    end
+    return world:spawn(machine), world:spawn(leading_to_b {})
   end
   for message, options in pairs {
     ['unknown key "alway" (did you mean "always"?)'] = { alway = {} },
