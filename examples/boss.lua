@@ -4,7 +4,7 @@
 --   lodestate run examples/boss.lua
 local lode = require "lodestate"
 
-local DT = 0.25
+local DT, WAVE = 0.25, 3
 
 local function say(fight, text, ...)
   print(("%5.2f  %s"):format(fight.world:moment(), text:format(...)))
@@ -25,26 +25,29 @@ local function no_imps(golem)
   return golem.imps == 0
 end
 
+-- After a stun, a `run` begins again. So these two keep their progress in the owner.
 local function summon(golem, agent)
   while true do
-    golem.shielded = true
-    for _ = 1, 3 do
-      golem.imps = golem.imps + 1
+    golem.shielded = golem.imps > 0 or golem.summoned < golem.waves * WAVE
+    while golem.summoned < golem.waves * WAVE do
+      golem.imps, golem.summoned = golem.imps + 1, golem.summoned + 1
       say(golem, "An imp climbs out of the forge.")
       agent:wait(0.25)
     end
-    if agent:wait_until(no_imps, 8) then
+    if golem.shielded and agent:wait_until(no_imps, 8) then
       say(golem, "With the last imp gone, the shield fails.")
     end
     golem.shielded = false
     agent:wait(5)
+    golem.waves = golem.waves + 1
   end
 end
 
 local function meltdown(golem, agent)
   say(golem, "The golem's core glows white.")
-  for count = 5, 1, -1 do
-    say(golem, "%d...", count)
+  while golem.countdown > 0 do
+    say(golem, "%d...", golem.countdown)
+    golem.countdown = golem.countdown - 1
     agent:wait(1)
   end
   return "exploded"
@@ -82,8 +85,22 @@ local Golem = lode.machine {
 -- The knight strikes once a second, at the imps first, and has two tricks.
 local TRICKS = { [2] = "intruder", [15] = "parry", [42] = "bomb" }
 
+-- For `lodestate playtest boss`.
+local PLAYTEST = {
+  always = {
+    ["waves are at least five seconds apart"] = function(golem)
+      return golem.summoned <= WAVE * (1 + math.floor(golem.world:time() / 5))
+    end,
+    ["only a summoner has a shield"] = function(golem, agent)
+      return agent:is("summon") or not golem.shielded
+    end,
+  },
+  eventually = { { after = "meltdown", reaches = "has('over')", within = 20 } },
+}
+
 local function populate(world)
-  local golem = { world = world, imps = 0, shielded = false }
+  local golem =
+    { world = world, imps = 0, summoned = 0, waves = 1, countdown = 5, shielded = false }
   local agent = world:spawn(Golem, golem)
   local function step()
     local tick = world:ticks()
@@ -97,7 +114,7 @@ local function populate(world)
       agent:set("health", agent:get("health") - 7)
     end
   end
-  return { golem = agent, step = step, dt = DT }
+  return { golem = agent, step = step, dt = DT, playtest = PLAYTEST }
 end
 
 local function play()

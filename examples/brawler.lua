@@ -139,6 +139,18 @@ local function press(agent, button)
   end
 end
 
+-- For `lodestate playtest brawler`.
+local PLAYTEST = {
+  inputs = { hit = false, hp = false },
+  always = {
+    ["nobody passes through the foe"] = function(fighter, agent)
+      return gap(fighter, agent) > CLOSEST - 1e-6
+    end,
+    ["only a heavy blow has armour"] = "is('heavy') or not has('armoured')",
+  },
+  eventually = { { after = "hp <= 0", reaches = "knocked_out", within = 0.1 } },
+}
+
 local function populate(world)
   local left = world:spawn(Fighter, { name = "Ada", x = 6, facing = 1 })
   local right = world:spawn(Fighter, { name = "Bo", x = 18, facing = -1 })
@@ -148,7 +160,9 @@ local function populate(world)
     press(left, buttons(frame, "left"))
     press(right, buttons(frame, "right"))
   end
-  return { left = left, right = right, press = press, buttons = buttons, step = step, dt = DT }
+  local scene = { left = left, right = right, step = step, dt = DT, playtest = PLAYTEST }
+  scene.press, scene.buttons = press, buttons -- for netplay.lua
+  return scene
 end
 
 local function picture(...)

@@ -19,13 +19,15 @@ local WIDTH, CELLS = #MAZE[1], table.concat(MAZE) -- a place is an index into CE
 local PEN, PLAYER_START = 5 * WIDTH + 9, 7 * WIDTH + 9
 local DT = 0.125
 
--- math.random differs between versions of Lua. This gives 1 to n, the same everywhere.
-local function generator(seed)
-  seed = math.floor(seed) % 2147483646 + 1
-  return function(n)
-    seed = seed * 48271 % 2147483647
-    return seed % n + 1
-  end
+-- math.random differs between versions of Lua. This gives 1 to n, the same everywhere. Its state is
+-- in a table, where a save or a rewind can reach it.
+local function roll(dice, n)
+  dice.seed = dice.seed * 48271 % 2147483647
+  return dice.seed % n + 1
+end
+
+local function new_dice(seed)
+  return { seed = math.floor(seed) % 2147483646 + 1 }
 end
 
 local function exits(place)
@@ -65,7 +67,7 @@ local function walk(walker, cost)
       best[#best + 1] = place
     end
   end
-  walker.behind, walker.place = walker.place, best[walker.random(#best)]
+  walker.behind, walker.place = walker.place, best[roll(walker.dice, #best)]
 end
 
 local function walk_towards(walker, goals)
@@ -99,7 +101,7 @@ local Ghost = lode.machine {
     flee = {
       update = function(ghost)
         local steps = distances { ghost.player.place }
-        if ghost.random(2) == 1 then -- fright slows him down
+        if roll(ghost.dice, 2) == 1 then -- fright slows him down
           walk(ghost, function(place)
             return -steps[place]
           end)
@@ -135,13 +137,25 @@ local function move_player(player, agent)
   player.food[player.place] = nil
 end
 
+-- For `lodestate playtest ghost`.
+local PLAYTEST = {
+  games = 30, -- Each step searches the maze.
+  inputs = { distance = { 1, 8, 20 } },
+  always = {
+    ["he rises only in his pen"] = function(ghost, agent)
+      return ghost.place == PEN or not agent:is("rise")
+    end,
+  },
+  eventually = { { after = "die", reaches = "rise", within = 5 } },
+}
+
 local function populate(world, seed)
-  local random = generator(seed or 1)
-  local player = { place = PLAYER_START, food = {}, score = 0, lives = 3, random = random }
+  local dice = new_dice(seed or 1)
+  local player = { place = PLAYER_START, food = {}, score = 0, lives = 3, dice = dice }
   for place, food in CELLS:gmatch("()([.o])") do
     player.food[place] = food
   end
-  local ghost = { place = PEN, player = player, random = random }
+  local ghost = { place = PEN, player = player, dice = dice }
   local agent = world:spawn(Ghost, ghost)
   local function step()
     move_player(player, agent)
@@ -154,7 +168,7 @@ local function populate(world, seed)
       player.place, player.lives = PLAYER_START, player.lives - 1
     end
   end
-  return { ghost = agent, player = player, step = step, dt = DT }
+  return { ghost = agent, player = player, step = step, dt = DT, playtest = PLAYTEST }
 end
 
 local FACES = { roam = "G", chase = "G", flee = "w", die = '"', rise = "^" }

@@ -67,6 +67,11 @@ local function sense(agent)
   agent:set("sees_player", distance <= SIGHT)
 end
 
+-- For `lodestate playtest guard`.
+local PLAYTEST = {
+  eventually = { { after = "chase", reaches = "is('patrol') or distance <= 9", within = 1.5 } },
+}
+
 local function populate(world)
   local player = { x = 18 }
   local jittery = world:spawn(Jittery, { x = 4, waypoint = 2, player = player })
@@ -76,7 +81,14 @@ local function populate(world)
     sense(jittery)
     sense(steady)
   end
-  return { jittery = jittery, steady = steady, player = player, step = step, dt = DT }
+  return {
+    jittery = jittery,
+    steady = steady,
+    player = player,
+    step = step,
+    dt = DT,
+    playtest = PLAYTEST,
+  }
 end
 
 local function draw(agent)

@@ -25,18 +25,26 @@ local Legs = lode.machine {
   states = { standing = {}, striding = { update = stride(4) }, wading = { update = stride(1) } },
 }
 
--- A turn takes as long as its angle needs. A new target can interrupt it at any point.
+-- A turn takes as long as its angle needs. A new target can interrupt it at any point, but waits
+-- for the end of a burst.
 local Torso = lode.machine {
   name = "torso",
   start = "idle",
-  on = { target = "turning" },
+  params = { new_target = lode.trigger(1) },
+  on = {
+    target = function(mech, torso, bearing)
+      mech.target = bearing
+      torso:set("new_target", true)
+    end,
+  },
+  rules = { { to = "turning", when = "new_target and not is('gun.firing')", restart = true } },
   states = {
     idle = {},
     turning = {
-      enter = function(mech, torso, bearing)
+      enter = function(mech, torso)
         local turn = torso:memory()
-        turn.from, turn.to = mech.bearing, bearing
-        torso:busy(math.abs(bearing - mech.bearing) / TURN_RATE)
+        turn.from, turn.to = mech.bearing, mech.target
+        torso:busy(math.abs(turn.to - turn.from) / TURN_RATE)
       end,
       update = function(mech, torso)
         local turn = torso:memory()
@@ -52,6 +60,10 @@ local function shoot(mech)
   mech.shells = mech.shells - 1
 end
 
+local function has_a_burst(mech)
+  return mech.shells >= 3
+end
+
 -- The pilot can press early: the trigger waits up to two seconds for the torso.
 local Gun = lode.machine {
   name = "gun",
@@ -60,6 +72,7 @@ local Gun = lode.machine {
   states = {
     loaded = { rules = { { to = "firing", when = "fire and is('torso.aimed')" } } },
     firing = {
+      when = has_a_burst,
       timeline = { { 0, shoot }, { 0.1, shoot }, { 0.2, shoot } },
       seconds = 0.3,
       transit = "reloading",
@@ -108,6 +121,17 @@ local BATTLE = {
   [93] = { "send", "shell", 60 },
 }
 
+-- For `lodestate playtest mech`.
+local PLAYTEST = {
+  inputs = { target = { 90, -45 }, shell = { 60 }, armour = false, new_target = false },
+  always = {
+    ["it fires only when aimed"] = "not (is('gun.firing') and is('torso.turning'))",
+    ["shells never run below 0"] = function(mech)
+      return mech.shells >= 0
+    end,
+  },
+}
+
 local function populate(world)
   local agent = world:spawn(Mech, { distance = 0, bearing = 0, shells = 12 })
   local function step()
@@ -116,7 +140,7 @@ local function populate(world)
       agent[event[1]](agent, event[2], event[3])
     end
   end
-  return { mech = agent, step = step, dt = DT }
+  return { mech = agent, step = step, dt = DT, playtest = PLAYTEST }
 end
 
 local function play()

@@ -72,9 +72,20 @@ local Miner = lode.machine {
   },
 }
 
+-- For `lodestate playtest miner`.
+local PLAYTEST = {
+  games = 10, -- He takes no input.
+  always = {
+    ["his pockets never overflow"] = function(bob)
+      return bob.gold <= FULL_POCKETS
+    end,
+  },
+  eventually = { { after = "mining", reaches = "at_bank", within = 1 } },
+}
+
 local function populate(world)
   local bob = { location = "mine", gold = 0, thirst = 0, energy = RESTED, balance = 0, moves = 0 }
-  return { bob = world:spawn(Miner, bob) }
+  return { bob = world:spawn(Miner, bob), playtest = PLAYTEST }
 end
 
 local function play(ticks)

@@ -95,6 +95,21 @@ local function move(hero, agent)
   agent:set("climb", climb)
 end
 
+-- For `lodestate playtest platformer`.
+local PLAYTEST = {
+  step = move,
+  inputs = { on_ground = false, climb = false }, -- The physics sets these.
+  always = {
+    ["he jumps only once"] = function(hero)
+      return hero.y <= 105
+    end,
+    ["he does not run on air"] = function(hero, agent)
+      return hero.y <= 0 or not agent:is("grounded")
+    end,
+  },
+  eventually = { { after = "jumping", reaches = "falling", within = 0.5 } },
+}
+
 local function populate(world)
   local hero = { x = 0, y = 0, frame = 0 }
   local agent = world:spawn(Hero, hero)
@@ -105,7 +120,7 @@ local function populate(world)
     end
     move(hero, agent)
   end
-  return { hero = agent, step = step, dt = DT }
+  return { hero = agent, step = step, dt = DT, playtest = PLAYTEST }
 end
 
 local function play()

@@ -149,6 +149,11 @@ local SCENES = { three_masters, advance, grenade, keep_low, first_aid, canister,
 local folder = debug.getinfo(1, "S").source:match("^@(.*[/\\])") or ""
 local Soldier = load_soldier(arg and ... or folder .. "soldier.ext")
 
+-- For `lodestate playtest soldier`.
+local PLAYTEST = {
+  eventually = { { after = "has('dying')", reaches = "has('dead')", within = 1 } },
+}
+
 local function populate(world)
   local unit = { world = world, ended = {} }
   local agent = world:spawn(Soldier, unit, { subset = "with_weapon" })
@@ -164,7 +169,7 @@ local function populate(world)
       coroutine.yield()
     end
   end)
-  return { soldier = agent, step = step, dt = DT }
+  return { soldier = agent, step = step, dt = DT, playtest = PLAYTEST }
 end
 
 local function play()

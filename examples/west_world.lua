@@ -6,13 +6,15 @@ local lode = require "lodestate"
 
 local MINUTE, STEW_MINUTES = 60, 4
 
--- math.random differs between versions of Lua. This gives 1 to n, the same everywhere.
-local function generator(seed)
-  seed = math.floor(seed) % 2147483646 + 1
-  return function(n)
-    seed = seed * 48271 % 2147483647
-    return seed % n + 1
-  end
+-- math.random differs between versions of Lua. This gives 1 to n, the same everywhere. Its state is
+-- in a table, where a save or a rewind can reach it.
+local function roll(dice, n)
+  dice.seed = dice.seed * 48271 % 2147483647
+  return dice.seed % n + 1
+end
+
+local function new_dice(seed)
+  return { seed = math.floor(seed) % 2147483646 + 1 }
 end
 
 local function say(person, text)
@@ -63,6 +65,7 @@ local Bob = lode.machine {
     },
     eating = {
       enter = says("Coming! That smells wonderful."),
+      on = { dinner = {} }, -- or the previous state would be this one, and he would eat for ever
       update = function(bob, agent)
         if agent:time() >= 3 * MINUTE then
           bob.meals = bob.meals + 1
@@ -83,7 +86,7 @@ local Elsa = lode.machine {
 
   -- The machine's own update runs in every state.
   update = function(elsa, agent)
-    if not agent:is("bathroom") and elsa.random(8) == 1 then
+    if not agent:is("bathroom") and roll(elsa.dice, 8) == 1 then
       return "bathroom"
     end
   end,
@@ -106,7 +109,7 @@ local Elsa = lode.machine {
   states = {
     housework = {
       enter = function(elsa)
-        say(elsa, CHORES[elsa.random(#CHORES)])
+        say(elsa, CHORES[roll(elsa.dice, #CHORES)])
       end,
       seconds = 6 * MINUTE,
       transit = "housework",
@@ -147,12 +150,24 @@ local Elsa = lode.machine {
   },
 }
 
+-- For `lodestate playtest west_world`.
+local PLAYTEST = {
+  games = 100,
+  inputs = { stew_done = false, bob_hungry = false }, -- Only Elsa sets these.
+  always = {
+    ["the pot is on while she cooks"] = function(elsa, agent)
+      return elsa.pot_on or not agent:is("cooking")
+    end,
+  },
+  eventually = { { after = "cooking", reaches = "serving", within = 60 * MINUTE } },
+}
+
 local function populate(world, seed)
   local bob = { name = "Bob", world = world, fatigue = 0, meals = 0 }
-  local elsa = { name = "Elsa", world = world, random = generator(seed or 14) }
+  local elsa = { name = "Elsa", world = world, dice = new_dice(seed or 14) }
   elsa.husband = world:spawn(Bob, bob)
   bob.wife = world:spawn(Elsa, elsa)
-  return { bob = elsa.husband, elsa = bob.wife, dt = MINUTE }
+  return { bob = elsa.husband, elsa = bob.wife, dt = MINUTE, playtest = PLAYTEST }
 end
 
 local function play(seed)
