@@ -36,7 +36,7 @@ local Guard = lode.machine {
       rules = { { to = "patrol", when = "distance > 200", steady = 1 } },
     },
     stagger = { enter = stand_still, seconds = 1.5, transit = "chase" },
-    dead = { enter = stand_still, final = true },
+    dead = { enter = stand_still, final = true, on = { hit = {} } },
   },
 }
 
