@@ -31,7 +31,7 @@ it("follows the stew from Elsa to Bob", async () => {
   await user.enter("#find", "stew_done");
   assert.match(await user.text("#events .now"), /message stew_done on its way from itself/);
   assert.match(await user.text("#why .messages"), /stew_done.*due in/);
-  await user.click("#events .now a", "delivered");
+  await user.click("#why .messages a", "delivered");
   assert.match(await user.text("#events .now"), /message stew_done from itself, sent/);
   await user.enter("#find", "dinner");
   await user.click("#events .now a", "elsa #2");
@@ -42,8 +42,8 @@ it("follows the stew from Elsa to Bob", async () => {
 });
 
 it("shows a request as a candidate on its own event", async () => {
-  await user.openExample("soldier", "#tick=177");
-  await user.click("#event-rows > div", "after 177");
+  await user.openExample("soldier", "#tick=173");
+  await user.click("#event-rows > div", "after 173");
   const [request] = await user.texts("#events .now b");
   assert.ok((await user.texts("#why .candidates .name b")).includes(request), request);
   assert.doesNotMatch(await user.text("#why"), /Nothing asks/);

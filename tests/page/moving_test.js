@@ -165,10 +165,10 @@ it("scrolls the events panel to the last event, which can be clicked", async () 
   await user.open("long", "#tick=1");
   await user.eventually(async () => {
     await user.scroll("#events", 5000);
-    const [panel, last] = [await user.boxOf("#events"), await user.boxOf("#events .when", "596")];
+    const [panel, last] = [await user.boxOf("#events"), await user.boxOf("#events .when", "595")];
     assert.ok(last.bottom <= panel.bottom + 1);
   });
   assert.equal(await user.tick(), 1);
-  await user.click("#events .when", "596");
-  assert.equal(await user.place(), "596: sentry #1 moves stagger → stand");
+  await user.click("#events .when", "595");
+  assert.equal(await user.place(), "595: sentry #1 moves stagger → stand");
 });

@@ -23,6 +23,7 @@ local Sleeper = lode.machine {
       rules = { { to = "day", after = 3 } },
       states = {
         doze = {
+          restartable = true,
           run = function(_, agent)
             agent:wait(0.7)
             agent:wait_for("hit", 0.9)
