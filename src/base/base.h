@@ -3,10 +3,9 @@
 #ifndef LODE_BASE_H
 #define LODE_BASE_H
 
-#include "../lodestate.h"
+#include "common.h"
 
 #include <stdarg.h>
-#include <string.h>
 
 /* The engine is compiled as one unit, so that nothing but lode_* has a symbol. */
 #ifdef LODE_ONE_UNIT
@@ -15,89 +14,10 @@
 #define INTERNAL
 #endif
 
-/* clang-format off */
-#ifdef __cplusplus
-#define ZEROED {}
-#else
-#define ZEROED {0}
-#endif
-/* clang-format on */
-
-#ifdef __GNUC__
-#define FORMATS(text, first) __attribute__((format(__printf__, text, first)))
-#define NEVER_INLINE __attribute__((noinline))
-#define NEVER_NULL __attribute__((nonnull)) /* of each pointer that the function takes */
-#define FLATTEN __attribute__((flatten))    /* inlines all that it calls, but for NEVER_INLINE */
-#define UNLIKELY(condition) __builtin_expect((condition) != 0, 0)
-#define PREFETCH(address) __builtin_prefetch((const void *)(address))
-#else
-#define FORMATS(text, first)
-#define NEVER_INLINE
-#define NEVER_NULL
-#define FLATTEN
-#define UNLIKELY(condition) (condition)
-#define PREFETCH(address) ((void)(address))
-#endif
-
-/* Not in a debug build, where a debugger and the count of branches want one copy of each. */
-#if defined(__GNUC__) && defined(__OPTIMIZE__)
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-#else
-#define ALWAYS_INLINE static inline
-#endif
-
-/* LuaRocks and Defold name no standard, so MSVC and Apple's clang fall back to older ones. */
-#if defined(__cplusplus) && __cplusplus >= 201103L
-#define STATIC_ASSERT(condition, text) static_assert(condition, text)
-#elif !defined(__cplusplus) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
-#define STATIC_ASSERT(condition, text) _Static_assert(condition, text)
-#else
-#define STATIC_ASSERT(condition, text) extern int lode_static_assert(char(*)[(condition) ? 1 : -1])
-#endif
-
-/* For the engine's own invariants, never for a user's mistake. Without LODE_DEBUG the condition is
- * compiled but not evaluated, so it must have no side effect. */
-#ifdef LODE_DEBUG
-#include <assert.h>
-#define ASSERT(condition) assert(condition)
-#else
-#define ASSERT(condition) ((void)(0 && (condition)))
-#endif
-
-/* Adds to a `long` that threads share, and gives the sum. */
-#ifdef _MSC_VER
-#include <intrin.h>
-#define ATOMIC_ADD(count, amount) (_InterlockedExchangeAdd(count, amount) + (amount))
-#else
-#define ATOMIC_ADD(count, amount) __atomic_add_fetch(count, amount, __ATOMIC_ACQ_REL)
-#endif
-
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-
 /* ---- memory.c ---- */
 
 /* The given allocator, or libc's if it is NULL or zeroed. */
 INTERNAL lode_allocator allocator_or_libc(const lode_allocator *allocator);
-INTERNAL void *allocate(const lode_allocator *allocator, size_t size);
-INTERNAL void *allocate_zeroed(const lode_allocator *allocator, size_t size);
-INTERNAL void deallocate(const lode_allocator *allocator, void *block, size_t size);
-
-/* A growing array. Zeroed, it is empty. After a failure it is as it was. */
-#define ARRAY(type)                                                                                \
-    struct {                                                                                       \
-        type *items;                                                                               \
-        size_t count, capacity;                                                                    \
-    }
-INTERNAL bool array_grow(const lode_allocator *allocator, void *items_field, size_t *capacity,
-                         size_t wanted, size_t item_size);
-#define ARRAY_RESERVE(allocator, array, wanted)                                                    \
-    ((wanted) <= (array).capacity ||                                                               \
-     array_grow(allocator, &(array).items, &(array).capacity, wanted, sizeof *(array).items))
-#define ARRAY_PUSH(allocator, array, item)                                                         \
-    (ARRAY_RESERVE(allocator, array, (array).count + 1) &&                                         \
-     ((array).items[(array).count++] = (item), true))
-#define ARRAY_FREE(allocator, array)                                                               \
-    deallocate(allocator, (void *)(array).items, (array).capacity * sizeof *(array).items)
 
 /* Zeroed blocks that never move and are freed together. `failed` stays set after a failure. */
 typedef struct arena {
@@ -113,6 +33,9 @@ INTERNAL void *arena_take(arena *from, size_t count, size_t item_size);
 /* Gives the block a chunk of its own, so no space is wasted. */
 INTERNAL void *arena_take_alone(arena *from, size_t size);
 #define ARENA_NEW(from, type, count) ((type *)arena_take(from, count, sizeof(type)))
+/* Makes room for one more item in a list that has only ever grown through this function, and gives
+ * the list's address, which may be new. NULL without memory. */
+INTERNAL void *arena_extend(arena *from, void *items, size_t count, size_t item_size);
 /* Ends the copy with a NUL. */
 INTERNAL char *arena_copy(arena *from, const char *bytes, size_t size);
 /* NULL stays NULL. */

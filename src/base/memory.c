@@ -26,42 +26,6 @@ lode_allocator allocator_or_libc(const lode_allocator *allocator)
     return allocator && allocator->resize ? *allocator : libc;
 }
 
-void *allocate(const lode_allocator *allocator, size_t size)
-{
-    return allocator->resize(allocator->user, NULL, 0, size > 0 ? size : 1);
-}
-
-void *allocate_zeroed(const lode_allocator *allocator, size_t size)
-{
-    void *block = allocate(allocator, size);
-    return block ? memset(block, 0, size) : NULL;
-}
-
-void deallocate(const lode_allocator *allocator, void *block, size_t size)
-{
-    if (block)
-        allocator->resize(allocator->user, block, size > 0 ? size : 1, 0);
-}
-
-NEVER_INLINE bool array_grow(const lode_allocator *allocator, void *items_field, size_t *capacity,
-                             size_t wanted, size_t item_size)
-{
-    if (wanted > SIZE_MAX / 2 / item_size)
-        return false;
-    size_t grown = *capacity > 0 ? *capacity : 4;
-    while (grown < wanted)
-        grown *= 2;
-
-    void *items;
-    memcpy(&items, items_field, sizeof items);
-    items = allocator->resize(allocator->user, items, *capacity * item_size, grown * item_size);
-    if (!items)
-        return false;
-    memcpy(items_field, &items, sizeof items);
-    *capacity = grown;
-    return true;
-}
-
 arena arena_make(const lode_allocator *allocator)
 {
     arena made = ZEROED;
@@ -116,6 +80,15 @@ void *arena_take(arena *from, size_t count, size_t item_size)
     from->left -= size;
     /* NOLINTNEXTLINE(*NonNullParamChecker): An arena that has room has a chunk. */
     return memset(block, 0, size);
+}
+
+/* The capacity is the next power of two, and at least 2, so it need not be stored. */
+void *arena_extend(arena *from, void *items, size_t count, size_t item_size)
+{
+    if (count == 1 || (count & (count - 1)) != 0)
+        return items;
+    void *grown = arena_take(from, count > 0 ? 2 * count : 2, item_size);
+    return grown && count > 0 ? memcpy(grown, items, count * item_size) : grown;
 }
 
 char *arena_copy(arena *from, const char *bytes, size_t size)

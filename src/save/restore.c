@@ -9,21 +9,16 @@ typedef struct restoring {
     lode_agent agent; /* that the losses are of; zeroed until a new one has been created */
     uint32_t id;
     lode_losses *lost; /* a result, or NULL if none is wanted */
-    size_t loss_capacity;
 } restoring;
 
 static void list_loss(transfer *t, lode_loss loss)
 {
     restoring *r = (restoring *)t;
     arena *storage = result_arena(r->lost);
-    lode_loss *items = (lode_loss *)r->lost->items;
-    if (r->lost->count == r->loss_capacity) {
-        r->loss_capacity = 2 * r->loss_capacity + 4;
-        items = ARENA_NEW(storage, lode_loss, r->loss_capacity);
-        if (items && r->lost->count > 0)
-            memcpy(items, r->lost->items, r->lost->count * sizeof *items);
+    lode_loss *items =
+        (lode_loss *)arena_extend(storage, (void *)r->lost->items, r->lost->count, sizeof loss);
+    if (items)
         r->lost->items = items;
-    }
     loss.agent = r->agent;
     loss.id = r->id;
     loss.layer = arena_string(storage, loss.layer);

@@ -171,13 +171,6 @@ lode_status lode_world_save(lode_world *world, const lode_saved_world **result)
 /* ---- The hash. It is made from the save, so it cannot see slots, ids of messages, alarms or
  * anything else that a restore may change. ---- */
 
-/* For each `hash`, different words give different results. */
-static uint64_t mix_word(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
-    return hash ^ hash >> 29;
-}
-
 static uint64_t mix_fields(uint64_t hash, const lode_layout *layout, const void *item);
 
 /* The items of a set or a map are summed, because their order is that of the machine's definition.
@@ -190,7 +183,7 @@ static uint64_t mix_items(uint64_t hash, const lode_field *list, const void *ite
             sum += mix_fields(1, list->items, item_in(list, item, i));
         else
             hash = mix_fields(hash, list->items, item_in(list, item, i));
-    return mix_word(hash, sum);
+    return hash_add(hash, sum);
 }
 
 static bool is_hashed(const lode_field *field)
@@ -208,16 +201,16 @@ static uint64_t mix_fields(uint64_t hash, const lode_layout *layout, const void 
         if (!is_hashed(f) || lode_field_is_zero(f, item))
             continue;
         uint64_t word = field_word(f, item);
-        hash = mix_word(mix_word(hash, i + 1), word);
+        hash = hash_add(hash_add(hash, i + 1), word);
         if (f->kind == LODE_FIELD_VALUE)
-            hash = mix_word(hash, bits_of_number(((const lode_param_value *)item)->value));
+            hash = hash_add(hash, bits_of_number(((const lode_param_value *)item)->value));
         else if (is_name_field(f))
-            hash = mix_word(hash, hash_bytes(*(const unsigned char *const *)field_in(f, item),
+            hash = hash_add(hash, hash_bytes(*(const unsigned char *const *)field_in(f, item),
                                              (size_t)word - 1));
         else if (f->items)
             hash = mix_items(hash, f, item, (size_t)word);
     }
-    return mix_word(hash, UINT64_MAX);
+    return hash_add(hash, UINT64_MAX);
 }
 
 static const lode_layout *saved_agent_layout(void)

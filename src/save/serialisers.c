@@ -160,22 +160,16 @@ static bool applies_to(const agent *a, const serialiser *s)
 typedef struct list_sink {
     item_sink sink;
     char *items;
-    size_t count, capacity, item_size;
+    size_t count, item_size;
 } list_sink;
 
 static void put_in_list(item_sink *sink, const void *item)
 {
     list_sink *list = (list_sink *)sink;
-    if (list->count == list->capacity) {
-        size_t capacity = 2 * list->capacity + 2;
-        char *items = (char *)arena_take(sink->storage, capacity, list->item_size);
-        if (!items)
-            return;
-        if (list->count > 0)
-            memcpy(items, list->items, list->count * list->item_size);
-        list->items = items;
-        list->capacity = capacity;
-    }
+    char *items = (char *)arena_extend(sink->storage, list->items, list->count, list->item_size);
+    if (!items)
+        return;
+    list->items = items;
     memcpy(list->items + list->count++ * list->item_size, item, list->item_size);
 }
 
@@ -187,7 +181,7 @@ void save_record(lode_world *world, agent *a, arena *storage, lode_save *save)
             s->save_fields(world, a, save);
         if (!applies_to(a, s) || !s->list.save)
             continue;
-        list_sink list = {{world, storage, put_in_list}, NULL, 0, 0, s->list.item_size};
+        list_sink list = {{world, storage, put_in_list}, NULL, 0, s->list.item_size};
         s->list.save(&list.sink, a);
         memcpy((char *)save + s->list.items, (const void *)&list.items, sizeof list.items);
         memcpy((char *)save + s->list.count, &list.count, sizeof list.count);

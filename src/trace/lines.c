@@ -119,7 +119,7 @@ uint64_t define_once(recorder *rec, definition_kind kind, text *json)
     static const char *const words[] = {"machine", "reason", "why"};
     STATIC_ASSERT(COUNT_OF(words) == DEFINITION_KINDS, "each kind of definition has a word");
     const char *bytes = text_string(json);
-    memo_entry entry = {hash_in(hash_bytes((const unsigned char *)bytes, json->bytes.count), kind),
+    memo_entry entry = {hash_add(hash_bytes((const unsigned char *)bytes, json->bytes.count), kind),
                         0};
     entry.number = memo_find(&rec->known, entry.key);
     if (entry.number == 0) {

@@ -193,7 +193,7 @@ static void write_layers_field(recorder *rec, text *out, const lode_machine *mac
     for (uint32_t i = 0; i < listed.count; i++) {
         const layer_entry *layer = &machine->layers[listed.items[i]];
         uint64_t number =
-            number_machine(rec, layer->machine, hash_in(key, (uint32_t)listed.items[i]));
+            number_machine(rec, layer->machine, hash_add(key, (uint32_t)listed.items[i]));
         json_open(next_list_item(&layers), '{');
         json_string_field(out, "name", layer->name);
         json_integer_field(out, "machine", (int64_t)number);
@@ -246,5 +246,5 @@ static uint64_t number_machine(recorder *rec, const lode_machine *machine, uint6
 
 uint64_t define_machine(recorder *rec, const agent *a)
 {
-    return number_machine(rec, machine_of(a), hash_in(MACHINE_SEED, a->population->number));
+    return number_machine(rec, machine_of(a), hash_add(MACHINE_SEED, a->population->number));
 }

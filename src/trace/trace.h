@@ -103,13 +103,6 @@ INTERNAL void json_characters(text *out, const char *bytes, size_t size);
 #define MACHINE_SEED UINT64_C(0x243f6a8885a308d3)
 #define WHY_SEED UINT64_C(0x13198a2e03707344)
 
-/* Adds a value to a hash. */
-static inline uint64_t hash_in(uint64_t hash, uint64_t value)
-{
-    hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 29;
-}
-
 /* 0 if it does not know the key. */
 INTERNAL uint64_t memo_find(const memo *known, uint64_t key);
 INTERNAL void memo_keep(memo *known, const lode_allocator *allocator, memo_entry entry);

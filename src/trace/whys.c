@@ -13,7 +13,7 @@ typedef struct key_maker {
 
 static void key_add(key_maker *maker, uint64_t value)
 {
-    maker->key = hash_in(maker->key, value);
+    maker->key = hash_add(maker->key, value);
 }
 
 static void key_add_pair(key_maker *maker, int32_t one, int32_t other)
@@ -102,7 +102,7 @@ static void key_add_record(key_maker *maker, const agent *a)
 static void key_add_message(void *user, const pending_message *message)
 {
     key_maker *sum = (key_maker *)user;
-    key_maker one = {hash_in(WHY_SEED, message->sent), sum->clock, sum->entered, sum->world};
+    key_maker one = {hash_add(WHY_SEED, message->sent), sum->clock, sum->entered, sum->world};
     key_add_pair(&one, message->id, message->scope);
     key_add_moment(&one, message->due);
     sum->key += one.key;
@@ -200,7 +200,7 @@ static uint64_t define_new_why(recorder *rec, const agent *a, const lode_why *wh
 
 uint64_t define_why(recorder *rec, agent *a, uint64_t key)
 {
-    memo_entry entry = {hash_in(key, (uint32_t)layer_index(a)), 0};
+    memo_entry entry = {hash_add(key, (uint32_t)layer_index(a)), 0};
     entry.number = memo_find(&rec->known, entry.key);
     const lode_why *why = entry.number == 0 ? why_with_marks(rec, a) : NULL;
     if (why) {
@@ -228,9 +228,9 @@ void write_losses(recorder *rec, agent *a)
         const lode_reason *lost = &why->lost[i];
         uint64_t words = hash_bytes((const unsigned char *)lost->text, strlen(lost->text));
         const char *name = lost->name ? lost->name : lost->to ? lost->to : "";
-        uint64_t loss = hash_in(hash_in(words, lost->tick),
-                                hash_bytes((const unsigned char *)name, strlen(name)));
-        loss = hash_in(loss, (uint32_t)lost->priority);
+        uint64_t loss = hash_add(hash_add(words, lost->tick),
+                                 hash_bytes((const unsigned char *)name, strlen(name)));
+        loss = hash_add(loss, (uint32_t)lost->priority);
         if (loss == t->losses[kind_of_loss(lost)])
             continue;
         t->losses[kind_of_loss(lost)] = loss;

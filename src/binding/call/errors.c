@@ -37,24 +37,18 @@ NEVER_INLINE lode_answer call_protected(session *s, protected_job job, const voi
 
 enum { MOST_CACHED_TRACEBACKS = 256, MOST_HASHED_LEVELS = 100 };
 
-static uint64_t mix_into_hash(uint64_t hash, uint64_t value)
-{
-    hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
-    return hash ^ hash >> 32;
-}
-
 static uint64_t hash_level(lua_State *thread, lua_Debug *level, uint64_t hash)
 {
-    hash = mix_into_hash(hash, compat_describe_level(thread, level));
+    hash = hash_add(hash, compat_describe_level(thread, level));
     if (level->currentline < 0) {
         lua_getinfo(thread, "f", level);
-        hash = mix_into_hash(hash, (uintptr_t)lua_tocfunction(thread, -1));
+        hash = hash_add(hash, (uintptr_t)lua_tocfunction(thread, -1));
         lua_pop(thread, 1);
         return hash;
     }
     for (const char *letter = level->short_src; *letter; letter++)
         hash = hash * 31 + (unsigned char)*letter;
-    return mix_into_hash(hash, (uint64_t)level->linedefined << 32 | (uint64_t)level->currentline);
+    return hash_add(hash, (uint64_t)level->linedefined << 32 | (uint64_t)level->currentline);
 }
 
 /* False if the stack is too deep or too full for that. */

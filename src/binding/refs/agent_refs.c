@@ -7,14 +7,13 @@
 
 static void make_room_for_slot(lua_State *L, world_box *box, uint32_t slot)
 {
-    size_t old_size = box->registered_words * sizeof(uint32_t);
-    uint32_t words = 2 * (slot / SLOTS_IN_WORD) + 1;
-    if (slot / SLOTS_IN_WORD < box->registered_words)
+    size_t had = box->registered_words, wanted = slot / SLOTS_IN_WORD + 1;
+    if (wanted <= had)
         return;
-    if (!grow_block(box, (void *)&box->registered, old_size, words * sizeof(uint32_t)))
+    if (!array_grow(&box->allocator, (void *)&box->registered, &box->registered_words, wanted,
+                    sizeof(uint32_t)))
         luaL_error(L, "not enough memory");
-    memset(box->registered + box->registered_words, 0, words * sizeof(uint32_t) - old_size);
-    box->registered_words = words;
+    memset(box->registered + had, 0, (box->registered_words - had) * sizeof(uint32_t));
 }
 
 void register_agent(lua_State *L, int self, world_box *box, lode_agent handle)
@@ -141,15 +140,7 @@ void on_release_slot(void *user, uint32_t slot)
     if (!is_registered(box, slot))
         return;
     box->registered[slot / SLOTS_IN_WORD] &= ~(1U << slot % SLOTS_IN_WORD);
-    if (box->removed_count == box->removed_capacity) {
-        size_t capacity = 2 * box->removed_capacity + 8;
-        if (!grow_block(box, (void *)&box->removed, box->removed_capacity * sizeof slot,
-                        capacity * sizeof slot))
-            return;
-        box->removed_capacity = capacity;
-    }
-    box->removed[box->removed_count++] = slot;
-    box->needs_sweep = true;
+    box->needs_sweep |= ARRAY_PUSH(&box->allocator, box->removed, slot);
 }
 
 void on_release_agent(void *user, uint32_t slot, void *owner)
@@ -172,8 +163,8 @@ static void clear_slot(lua_State *L, int self, int anchor, uint32_t slot)
 
 void sweep_agents(lua_State *L, int self, world_box *box)
 {
-    while (box->removed_count > 0) {
-        uint32_t slot = box->removed[--box->removed_count];
+    while (box->removed.count > 0) {
+        uint32_t slot = box->removed.items[--box->removed.count];
         bool is_reused = is_registered(box, slot);
         for (int anchor = ANCHOR_OWNERS; !is_reused && anchor <= ANCHOR_WAITS; anchor++)
             clear_slot(L, self, anchor, slot);
@@ -182,11 +173,11 @@ void sweep_agents(lua_State *L, int self, world_box *box)
 
 void free_agent_refs(world_box *box)
 {
-    free_block(box, box->removed, box->removed_capacity * sizeof *box->removed);
-    free_block(box, box->registered, box->registered_words * sizeof(uint32_t));
-    box->removed = box->registered = NULL;
+    ARRAY_FREE(&box->allocator, box->removed);
+    deallocate(&box->allocator, box->registered, box->registered_words * sizeof(uint32_t));
+    box->removed.items = box->registered = NULL;
     box->registered_words = 0;
-    box->removed_count = box->removed_capacity = 0;
+    box->removed.count = box->removed.capacity = 0;
     box->pending_spawn.world = NULL;
 }
 

@@ -101,13 +101,10 @@ void sweep_data(lua_State *L, int self, world_box *box)
 static void add_cell(lua_State *L, int self, world_box *box)
 {
     uint32_t id = box->cell_count > 0 ? box->cell_count : 1;
-    if (id >= box->cell_capacity) {
-        if (id >= MOST_CELLS ||
-            !grow_block(box, (void *)&box->cells, box->cell_capacity * sizeof(data_cell),
-                        2 * sizeof(data_cell) * id))
-            luaL_error(L, "not enough memory");
-        box->cell_capacity = 2 * id;
-    }
+    if (id >= MOST_CELLS || (id >= box->cell_capacity &&
+                             !array_grow(&box->allocator, (void *)&box->cells, &box->cell_capacity,
+                                         (size_t)id + 1, sizeof(data_cell))))
+        luaL_error(L, "not enough memory");
     push_anchor(L, self, ANCHOR_DATA);
     lua_pushboolean(L, false);
     lua_rawseti(L, -2, (int)id);
@@ -200,8 +197,8 @@ void recall_lent_data(world_box *box)
 
 void free_data_refs(world_box *box)
 {
-    free_block(box, box->cells, box->cell_capacity * sizeof *box->cells);
+    deallocate(&box->allocator, box->cells, box->cell_capacity * sizeof *box->cells);
     box->cells = NULL;
-    box->cell_count = box->cell_capacity = box->free_count = 0;
+    box->cell_capacity = box->cell_count = box->free_count = 0;
     box->free_cells = box->dead_cells = box->lent_cells = 0;
 }

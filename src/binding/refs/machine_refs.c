@@ -174,10 +174,10 @@ static bool double_machine_buckets(world_box *box)
     machine_ref **old = box->machines;
     size_t old_count = box->machine_buckets;
     size_t count = old ? 2 * old_count : 2;
-    machine_ref **buckets = NULL;
-    if (!grow_block(box, (void *)&buckets, 0, count * sizeof(machine_ref *)))
+    machine_ref **buckets =
+        (machine_ref **)allocate_zeroed(&box->allocator, count * sizeof(machine_ref *));
+    if (!buckets)
         return false;
-    memset((void *)buckets, 0, count * sizeof(machine_ref *));
     box->machines = buckets;
     box->machine_buckets = count;
     for (size_t i = 0; old && i < old_count; i++) {
@@ -186,7 +186,7 @@ static bool double_machine_buckets(world_box *box)
             link_machine_ref(box, ref);
         }
     }
-    free_block(box, (void *)old, old_count * sizeof(machine_ref *));
+    deallocate(&box->allocator, (void *)old, old_count * sizeof(machine_ref *));
     return true;
 }
 
@@ -196,10 +196,11 @@ static machine_ref *find_or_add_machine_ref(world_box *box, const lode_machine *
     machine_ref *ref = find_machine_ref(box, machine);
     if (ref)
         return ref;
-    if ((box->machine_count == box->machine_buckets && !double_machine_buckets(box)) ||
-        !grow_block(box, (void *)&ref, 0, sizeof *ref))
+    if (box->machine_count == box->machine_buckets && !double_machine_buckets(box))
         return NULL;
-    memset(ref, 0, sizeof *ref);
+    ref = (machine_ref *)allocate_zeroed(&box->allocator, sizeof *ref);
+    if (!ref)
+        return NULL;
     ref->machine = machine;
     link_machine_ref(box, ref);
     box->machine_count++;
@@ -352,7 +353,7 @@ static void remove_machine_ref(world_box *box, machine_ref *ref)
     box->machine_count--;
     if (ref->shared)
         release_script_machine(ref->shared);
-    free_block(box, ref, sizeof *ref);
+    deallocate(&box->allocator, ref, sizeof *ref);
 }
 
 void sweep_machines(lua_State *L, int self, world_box *box)
@@ -379,7 +380,8 @@ void free_machine_refs(world_box *box)
     for (size_t i = 0; i < box->machine_buckets; i++)
         while (box->machines[i])
             remove_machine_ref(box, box->machines[i]);
-    free_block(box, (void *)box->machines, box->machine_buckets * sizeof(machine_ref *));
+    deallocate(&box->allocator, (void *)box->machines,
+               box->machine_buckets * sizeof(machine_ref *));
     box->machines = NULL;
     box->idle_machines = NULL;
     box->machine_buckets = box->unknown_machines = 0;

@@ -58,9 +58,8 @@ typedef struct world_box {
 
     /* agent_refs.c */
     uint32_t *registered; /* a bit for each slot whose anchors belong to its present agent */
-    uint32_t registered_words;
-    uint32_t *removed; /* slots whose values are still anchored */
-    size_t removed_count, removed_capacity;
+    size_t registered_words;
+    ARRAY(uint32_t) removed;  /* slots whose values are still anchored */
     lode_agent pending_spawn; /* spawned by a script, but not yet in its slot's anchors */
     bool has_owner_ids;       /* ANCHOR_OWNER_IDS lacks no agent */
 
@@ -73,7 +72,8 @@ typedef struct world_box {
 
     /* data_refs.c */
     data_cell *cells; /* the first is unused */
-    uint32_t cell_count, cell_capacity, free_count;
+    size_t cell_capacity;
+    uint32_t cell_count, free_count;
     uint32_t free_cells, dead_cells, lent_cells;
 
     uint64_t observers_begun;
@@ -136,10 +136,6 @@ BINDING agent_ref *push_new_agent(lua_State *L, int self, world_box *box);
 
 /* Pushes the userdata of a world made in this Lua state, or nothing. */
 BINDING world_box *push_world_of(lua_State *L, const lode_world *world);
-
-/* `block_field` points to the pointer, which a failure leaves as it was. */
-BINDING bool grow_block(const world_box *box, void *block_field, size_t size, size_t new_size);
-BINDING void free_block(const world_box *box, void *block, size_t size);
 
 /* `self`, here and below, is the index of a world or an agent. These allocate nothing. */
 BINDING world_box *box_at(lua_State *L, int self);

@@ -74,22 +74,6 @@ world_box *push_world_of(lua_State *L, const lode_world *world)
     return NULL;
 }
 
-bool grow_block(const world_box *box, void *block_field, size_t size, size_t new_size)
-{
-    void *block;
-    memcpy((void *)&block, block_field, sizeof block);
-    block = box->allocator.resize(box->allocator.user, block, size, new_size);
-    if (block)
-        memcpy(block_field, (const void *)&block, sizeof block);
-    return block != NULL;
-}
-
-void free_block(const world_box *box, void *block, size_t size)
-{
-    if (block)
-        box->allocator.resize(box->allocator.user, block, size, 0);
-}
-
 world_box *box_at(lua_State *L, int self)
 {
     void *block = lua_touserdata(L, self);

@@ -5,44 +5,13 @@
 #ifndef LODE_BINDING_UTIL_H
 #define LODE_BINDING_UTIL_H
 
-#include "../../lodestate.h"
+#include "../../base/common.h"
 #include "../compat.h"
-
-#include <string.h>
 
 #ifdef LODE_ONE_UNIT
 #define BINDING static
 #else
 #define BINDING
-#endif
-
-/* These are the engine's own macros, which are there already when the two are one unit. A FLATTEN
- * function has all that it calls inlined, the engine too, but for what is NEVER_INLINE. */
-#if !defined(FLATTEN) && defined(__GNUC__)
-#define FLATTEN __attribute__((flatten))
-#define NEVER_INLINE __attribute__((noinline))
-#define UNLIKELY(condition) __builtin_expect((condition) != 0, 0)
-#elif !defined(FLATTEN)
-#define FLATTEN
-#define NEVER_INLINE
-#define UNLIKELY(condition) (condition)
-#endif
-
-#if !defined(ASSERT) && defined(LODE_DEBUG)
-#include <assert.h>
-#define ASSERT(condition) assert(condition)
-#elif !defined(ASSERT)
-#define ASSERT(condition) ((void)(0 && (condition)))
-#endif
-
-#ifndef STATIC_ASSERT /* as in base.h */
-#if defined(__cplusplus) && __cplusplus >= 201103L
-#define STATIC_ASSERT(condition, text) static_assert(condition, text)
-#elif !defined(__cplusplus) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
-#define STATIC_ASSERT(condition, text) _Static_assert(condition, text)
-#else
-#define STATIC_ASSERT(condition, text) extern int lode_static_assert(char(*)[(condition) ? 1 : -1])
-#endif
 #endif
 
 /* Names and fields, between Lua and C. */
@@ -106,11 +75,6 @@ typedef struct name_cache {
     cached_name *slots;
     size_t mask, count;
 } name_cache;
-
-static inline size_t hash_of_address(const void *address)
-{
-    return (size_t)((uint64_t)(uintptr_t)address * 0x9e3779b97f4a7c15U >> 40);
-}
 
 static inline size_t cache_home(const name_cache *cache, const void *address)
 {

@@ -454,6 +454,7 @@ describe("with the collector stressed,", function()
         refuses(case[3], world.spawn, world, machine, nil, { saved = save })
       end
       refuses("a save must be a table, not string", agent.restore, agent, "save")
+      refuses("the options must be a table, not boolean", agent.restore, agent, agent:save(), true)
       assert.equal(1, #world:agents())
     end)
   end)

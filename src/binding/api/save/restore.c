@@ -282,15 +282,14 @@ static size_t count_agents_of(lua_State *L, const lode_machine *machine)
  * the old machine can go with its last agent. */
 typedef struct loss_list {
     lode_allocator allocator;
-    lode_loss *items;
-    size_t count, capacity;
+    ARRAY(lode_loss) losses;
     bool is_incomplete;
 } loss_list;
 
 static const char *copy_lost_name(loss_list *list, const char *name)
 {
     size_t size = name ? strlen(name) + 1 : 0;
-    void *copy = name ? list->allocator.resize(list->allocator.user, NULL, 0, size) : NULL;
+    void *copy = name ? allocate(&list->allocator, size) : NULL;
     list->is_incomplete |= name && !copy;
     return copy ? (const char *)memcpy(copy, name, size) : NULL;
 }
@@ -298,25 +297,17 @@ static const char *copy_lost_name(loss_list *list, const char *name)
 static void free_lost_name(const loss_list *list, const char *name)
 {
     if (name)
-        list->allocator.resize(list->allocator.user, (void *)name, strlen(name) + 1, 0);
+        deallocate(&list->allocator, (void *)name, strlen(name) + 1);
 }
 
 static void note_loss(void *user, const lode_loss *loss)
 {
     loss_list *list = (loss_list *)user;
-    if (list->count == list->capacity) {
-        size_t capacity = 2 * list->capacity + 8;
-        void *items = list->allocator.resize(list->allocator.user, list->items,
-                                             list->capacity * sizeof(lode_loss),
-                                             capacity * sizeof(lode_loss));
-        list->is_incomplete |= !items;
-        if (!items)
-            return;
-        list->items = (lode_loss *)items;
-        list->capacity = capacity;
+    if (!ARRAY_PUSH(&list->allocator, list->losses, *loss)) {
+        list->is_incomplete = true;
+        return;
     }
-    lode_loss *copy = &list->items[list->count++];
-    *copy = *loss;
+    lode_loss *copy = &list->losses.items[list->losses.count - 1];
     copy->layer = copy_lost_name(list, loss->layer);
     copy->name = copy_lost_name(list, loss->name);
 }
@@ -325,19 +316,18 @@ static void free_losses(const void *thing)
 {
     const loss_list *list = (const loss_list *)thing;
     lode_allocator allocator = list->allocator;
-    for (size_t i = 0; i < list->count; i++) {
-        free_lost_name(list, list->items[i].layer);
-        free_lost_name(list, list->items[i].name);
+    for (size_t i = 0; i < list->losses.count; i++) {
+        free_lost_name(list, list->losses.items[i].layer);
+        free_lost_name(list, list->losses.items[i].name);
     }
-    if (list->items)
-        allocator.resize(allocator.user, list->items, list->capacity * sizeof(lode_loss), 0);
-    allocator.resize(allocator.user, (void *)list, sizeof *list, 0);
+    ARRAY_FREE(&allocator, list->losses);
+    deallocate(&allocator, (void *)list, sizeof *list);
 }
 
 static loss_list *hold_losses(lua_State *L, held *hold)
 {
     lode_allocator allocator = state_allocator(L);
-    loss_list *list = (loss_list *)allocator.resize(allocator.user, NULL, 0, sizeof *list);
+    loss_list *list = (loss_list *)allocate(&allocator, sizeof *list);
     if (!list) {
         luaL_error(L, "not enough memory");
         COMPAT_UNREACHABLE();
@@ -376,7 +366,7 @@ int l_world_reload(lua_State *L)
     close_session_late(&s, status);
     if (list->is_incomplete)
         luaL_error(L, "the agents were reloaded, but there is not enough memory for the report");
-    lode_losses lost = {list->items, list->count};
+    lode_losses lost = {list->losses.items, list->losses.count};
     push_loss_report(L, box, count, &lost, NULL);
     release_held(losses);
     return 1;
