@@ -36,7 +36,7 @@ return function(options)
   programs.run { "tests/bench/build.sh", lua, hash }
   local folder, tree = programs.folder(lua), "build/timed/" .. hash
   local host, lines = folder .. "/bench/host_bench", {}
-  local usual = { rows.w1, rows.w2, rows["w2-all"], rows.w3, rows.w4, rows.w5 }
+  local usual = { rows.w1, rows.w2, rows["w2-all"], rows.w3, rows.w4, rows.w5, rows.w6 }
   for _, row in ipairs(options.rows or usual) do
     if row.workload ~= "soldiers" or soldier_file.is_there_for(row.title) then
       local here, bytes_here = count(host, row, ".", folder)

@@ -82,5 +82,30 @@ local function report_slowest_tick()
   })
 end
 
+-- Each agent moves once in every tick, at a moment of its own.
+local function report_stops()
+  local machine = lode.machine {
+    start = "late",
+    states = { late = { transit = "beat" }, beat = { seconds = inputs.DT, transit = "beat" } },
+  }
+  local function sampler(count)
+    local world = lode.world()
+    for i = 1, count do
+      world:spawn(machine):busy(inputs.DT * (i * 7919 % count + 0.5) / count)
+    end
+    return timing.sampler(idling(world), 3)
+  end
+  local large, small, ratio = timing.compare(sampler(100000), sampler(10000))
+  report.table("stops", { "ms for", "100,000 agents", "10,000 agents", "ratio" }, {
+    {
+      "a tick in which each moves at a different moment",
+      report.figure(large * 1e3),
+      report.figure(small * 1e3),
+      report.figure(ratio),
+    },
+  })
+end
+
 report_slowest_tick()
+report_stops()
 report_crowds()

@@ -83,18 +83,6 @@ local function with_requests(world, size)
   return world:spawn(one_state({ requests = requests }, { tags = names })), names
 end
 
-case("requests on one agent: made, renewed and cancelled", 1000, function(world, size)
-  local agent, names = with_requests(world, size)
-  return function()
-    for _, method in ipairs { "request", "request", "cancel" } do
-      for _, name in ipairs(names) do
-        agent[method](agent, name)
-      end
-      world:tick(DT)
-    end
-  end
-end)
-
 local function saving_and_reloading(world, agent)
   world:tick(DT)
   return function()

@@ -22,12 +22,6 @@ static int call_counted(lua_State *L)
     return 0;
 }
 
-static int tick_as_lua_does(lua_State *L)
-{
-    lode_world *world = lua_touserdata(L, lua_upvalueindex(1));
-    return lode_lua_tick(L, world, lua_tonumber(L, 1)) ? 0 : lua_error(L);
-}
-
 static int tick_and_flush(lua_State *L)
 {
     lode_world *world = lua_touserdata(L, lua_upvalueindex(1));
@@ -36,18 +30,15 @@ static int tick_and_flush(lua_State *L)
     return 0;
 }
 
-/* hold_in_c(world) takes the world as a host does. It returns two functions that tick it from C:
- * one with lode_lua_tick, and one with lode_world_tick. */
+/* hold_in_c(world) takes the world as a host does, and returns a function that ticks it from C. */
 static int hold_in_c(lua_State *L)
 {
     lode_world *world = lode_lua_world(L, 1);
     luaL_argcheck(L, world != NULL, 1, "not a world");
-    for (int i = 0; i < 2; i++) {
-        lua_pushlightuserdata(L, world);
-        lua_pushvalue(L, 1);
-        lua_pushcclosure(L, i == 0 ? tick_as_lua_does : tick_and_flush, 2);
-    }
-    return 2;
+    lua_pushlightuserdata(L, world);
+    lua_pushvalue(L, 1);
+    lua_pushcclosure(L, tick_and_flush, 2);
+    return 1;
 }
 
 static lua_State *open_plain_lua(void)

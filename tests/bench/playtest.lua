@@ -59,6 +59,5 @@ for _, bug in ipairs(planted.bugs) do
   alarms = alarms + (tried[key] and 0 or #lode.playtest(planted.load(bug, true)).failures)
   tried[key] = true
 end
-local total =
-  "\nOf %d searches, the robot won %d and random input %d. False alarms: %d.\n"
+local total = "\nOf %d searches, the robot won %d and random input %d. False alarms: %d.\n"
 print(total:format(SEEDS * #planted.bugs, by_robot, at_random, alarms))

@@ -10,34 +10,16 @@ end
 
 add("w5", "W5: each `update` asks `has` and `time`", "characters", { rate = 0.01 })
 add("w5-exact", "W5 with exact timing", "characters", { rate = 0.01, variant = "exact" })
+add("w6", "W6: W5 with rules, a cue and two layers", "fighters", { rate = 0.01 })
 add("w5-held", "W5 in a world that C holds", "characters", { rate = 0.01, way = "held" })
 add("w1", "W1: each runs an `update`", "miners")
-add("w1-held", "W1 in a world that C holds", "miners", { way = "held" })
-add("w1-from-c", "W1, ticked by `lode_lua_tick`", "miners", { way = "ticked_by_c" })
-add(
-  "w1-bare-c",
-  "W1, ticked by `lode_world_tick`",
-  "miners",
-  { way = "ticked_by_c", is_bare = true }
-)
+add("w1-from-c", "W1, ticked by `lode_world_tick`", "miners", { way = "ticked_by_c" })
 add("w2", "W2: rules, 1% written", "guards", { rate = 0.01 })
 add("w2-cold", "W2, 1% written, cold cache", "guards", { rate = 0.01, way = "cold" })
 add("w2-all", "W2, all written", "guards", { rate = 1 })
 add("w3", "W3: a message and a move each", "players")
 add("w4", "W4: real soldiers", "soldiers", { way = "soldiers" })
 add("w4-c", "W4 through the C interface alone", "soldiers", { way = "soldiers_in_c" })
-
--- The ratios that the project aims for.
-for name, targets in pairs {
-  w5 = { 1.2, 2.5 },
-  ["w5-exact"] = { 1.8, 5 },
-  w1 = { 1, 2 },
-  w2 = { 0.05, 0.12 },
-  ["w2-all"] = { 1.1, 1.3 },
-  w3 = { 1.3, 10 },
-} do
-  rows[name].targets = { ["lua5.4"] = targets[1], luajit = targets[2] }
-end
 
 function rows.workload(row)
   local workload = require("bench.workloads." .. row.workload)

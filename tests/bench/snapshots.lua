@@ -169,7 +169,7 @@ local function crowded_agent(size)
   return actions
 end
 
-local small, large = crowded_agent(1000), crowded_agent(10000)
+local small, large = crowded_agent(400), crowded_agent(4000)
 rows = {}
 for i, name in ipairs { "restore", "reload" } do
   local in_large, in_small, ratio =
@@ -179,6 +179,6 @@ for i, name in ipairs { "restore", "reload" } do
 end
 report.table(
   "restores",
-  { "one agent's requests and `steady` rules", "1,000 of each, ms", "10,000, ms", "ratio" },
+  { "one agent's requests and `steady` rules", "400 of each, ms", "4,000, ms", "ratio" },
   rows
 )

@@ -1,13 +1,17 @@
--- speed.lua ROW AGENTS prints the seconds of a tick with Lodestate, and then by hand. Each row gets
+-- speed.lua ROW AGENTS [joff] prints the seconds of a tick with Lodestate, and then by hand. Each row gets
 -- a process of its own, so that it does not inherit the holes in another's heap.
 -- luacheck: read globals hold_in_c
+local name, agents_wanted, compiler = ...
+if compiler == "joff" then
+  jit.off() -- The module looks at this when it is loaded.
+end
+
 local inputs = require "bench.inputs"
 local miners = require "bench.workloads.miners"
 local programs = require "bench.programs"
 local rows = require "bench.rows"
 local timing = require "bench.timing"
 
-local name, agents_wanted = ...
 local row, count = assert(rows[name], "no such row"), assert(tonumber(agents_wanted))
 local workload = rows.workload(row)
 
@@ -39,8 +43,7 @@ end
 
 function ways.ticked_by_c()
   return timing.compare(both_sides(function(world)
-    local with_lode_lua_tick, with_lode_world_tick = hold_in_c(world)
-    local tick = row.is_bare and with_lode_world_tick or with_lode_lua_tick
+    local tick = hold_in_c(world)
     return function()
       tick(inputs.DT)
     end

@@ -7,7 +7,7 @@
 
 /* Its address is the registry's key to a table that the chunk below shares with C. */
 static const char lua_loop_key = 'l';
-enum { UPDATED_AGENT = 1, TAG_BITS_BY_NAME, LOOP_FUNCTION, LOOP_CALLS };
+enum { AGENTS_BY_SLOT = 1, TAG_BITS_BY_NAME, LOOP_FUNCTION, LOOP_CALLS };
 
 /* The steps of the loop, besides the hooks LODE_ENTER, LODE_UPDATE and LODE_EXIT. */
 enum { FIRE_CUE = 3, LEAVE_LOOP = 4 };
@@ -82,6 +82,7 @@ static inline int describe_update_call(const world_box *box)
         at = at ? at : list_updates(box, update);
     }
     if (at) {
+        loop->step = LODE_UPDATE;
         loop->engine_at = at;
         loop->end = loop->listed_end;
     } else {
@@ -155,13 +156,17 @@ static const char lua_loop_chunk[] =
     "local handlers, slots = calls.handler, calls.slot\n"
     "local methods, band = shared.methods, shared.band\n"
     "local has, time = methods.has, methods.time\n"
+    "local function is_updating(agent)\n"
+    "  local agents = shared[1]\n"
+    "  return agents and agents[slots[calls.at]] == agent and calls.step == 1\n"
+    "end\n"
     "function methods.has(agent, name)\n"
-    "  local bit = agent and agent == shared[1] and band and shared[2][name]\n"
+    "  local bit = band and is_updating(agent) and shared[2][name]\n"
     "  if not bit then return has(agent, name) end\n"
     "  return band(tags[calls.at], bit) ~= 0\n"
     "end\n"
     "function methods.time(agent)\n"
-    "  if not agent or agent ~= shared[1] then return time(agent) end\n"
+    "  if not is_updating(agent) then return time(agent) end\n"
     "  return times[calls.at]\n"
     "end\n"
     "local function find_tag_bits(machine)\n"
@@ -176,22 +181,21 @@ static const char lua_loop_chunk[] =
     "  local at = calls.at + 1\n"
     "  if at >= calls.end_ then at = next_call(world) end\n"
     "  calls.at = at\n"
-    "  return at > 0 and 1 or calls.step, keys[at], handlers[at], slots[at]\n"
+    "  return calls.step, keys[at], handlers[at], slots[at]\n"
     "end\n"
-    "return function(world, step, owners, agents, data, machines)\n"
-    "  local key, index, slot = keys[calls.at], handlers[calls.at], slots[calls.at]\n"
-    "  local last_key, machine, bits = 0, machines, machines\n"
+    "return function(world, owners, agents, data, machines)\n"
+    "  local step, key = calls.step, keys[calls.at]\n"
+    "  local index, slot = handlers[calls.at], slots[calls.at]\n"
+    "  local last_key, machine = 0, machines\n"
+    "  shared[1] = agents\n"
     "  while step ~= 4 do\n"
     "    if key ~= last_key then\n"
     "      last_key, machine = key, machines[key]\n"
-    "      bits = machine.tag_bits or find_tag_bits(machine)\n"
+    "      shared[2] = machine.tag_bits or find_tag_bits(machine)\n"
     "    end\n"
     "    local target, payload\n"
     "    if step == 1 then\n"
-    "      local agent = agents[slot]\n"
-    "      shared[1], shared[2] = agent, bits\n"
-    "      target, payload = machine[index](owners[slot], agent, calls.dt)\n"
-    "      shared[1] = false\n"
+    "      target, payload = machine[index](owners[slot], agents[slot], calls.dt)\n"
     "    elseif step == 0 then\n"
     "      machine[index](owners[slot], agents[slot], data[calls.argument])\n"
     "    elseif step == 2 then\n"
@@ -248,15 +252,21 @@ bool can_use_lua_loop(lua_State *L, const world_box *box)
     return COMPAT_MAY_BE_LUAJIT && box->module->loop && !box->unknown_machines && !lua_gethook(L);
 }
 
-/* A handler may tick another world, which overwrites the answers for `has` and `time`. */
-void reset_lua_loop(lua_State *L, const module_state *module)
+/* From here on, `has` and `time` ask the engine. */
+static void leave_lua_loop(lua_State *L, const module_state *module)
 {
     catch_up_with_loop(module);
-    module->loop->session = NULL;
     push_shared_with_loop(L);
     lua_pushboolean(L, false);
-    lua_rawseti(L, -2, UPDATED_AGENT);
+    lua_rawseti(L, -2, AGENTS_BY_SLOT);
     lua_pop(L, 1);
+}
+
+/* A handler may tick another world, which then overwrites the list. */
+void reset_lua_loop(lua_State *L, const module_state *module)
+{
+    leave_lua_loop(L, module);
+    module->loop->session = NULL;
 }
 
 NEVER_INLINE lode_answer run_lua_loop(session *s)
@@ -270,13 +280,12 @@ NEVER_INLINE lode_answer run_lua_loop(session *s)
     lua_rawgeti(L, -1, LOOP_FUNCTION);
     lua_replace(L, -2);
     lua_pushvalue(L, s->self);
-    lua_pushinteger(L, loop->at > 0 ? (int)LODE_UPDATE : loop->step);
     for (int i = 0; i < TABLES; i++)
         lua_rawgeti(L, s->base + SESSION_ANCHORS, tables[i]);
     s->is_in_lua_loop = true;
-    lua_call(L, 2 + TABLES, RESULTS);
+    lua_call(L, 1 + TABLES, RESULTS);
     s->is_in_lua_loop = false;
-    catch_up_with_loop(s->box->module);
+    leave_lua_loop(L, s->box->module);
     if (lua_toboolean(L, -RESULTS))
         return take_change(s, s->due.call, RESULTS);
     lua_pop(L, RESULTS);

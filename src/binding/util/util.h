@@ -117,7 +117,7 @@ typedef struct loop_calls {
     double machine[MOST_LOOP_CALLS], time[MOST_LOOP_CALLS];
     uint32_t tags[MOST_LOOP_CALLS];
     int handler[MOST_LOOP_CALLS], slot[MOST_LOOP_CALLS];
-    int step, argument; /* of call 0 */
+    int step, argument; /* of the call that the loop is at */
 
     const void *of[MOST_LOOP_CALLS];
     const void *session; /* whose list it is */

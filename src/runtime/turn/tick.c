@@ -160,32 +160,42 @@ static FLATTEN NEVER_INLINE bool advance_to_call(lode_world *world)
  * changed nothing, and the next machine has only one too. Then each step between them finds no
  * work. ---- */
 
-static inline bool has_only_sole_update(const agent *a)
+static inline bool has_only_plain_updates(const agent *outer)
 {
-    return (a->flags & (ONLY_UPDATE_IS_DUE | OWN_CLOCK)) == ONLY_UPDATE_IS_DUE &&
-           leaf_of(a)->sole_update.fn;
+    return (outer->flags & (ONLY_UPDATE_IS_DUE | OWN_CLOCK)) == ONLY_UPDATE_IS_DUE;
 }
 
 static inline bool is_in_sole_update(const lode_world *world)
 {
-    const agent *outer = world->turn.a;
-    return outer && (outer->flags & (ONLY_UPDATE_IS_DUE | OWN_CLOCK)) == ONLY_UPDATE_IS_DUE &&
-           !world->deferred.first && world->turn.step == AFTER_UPDATE &&
-           leaf_of(world->outermost.a)->sole_update.fn;
+    return world->turn.a && has_only_plain_updates(world->turn.a) && !world->deferred.first &&
+           world->turn.step == AFTER_UPDATE && leaf_of(world->outermost.a)->sole_update.fn;
+}
+
+/* The first record from that one on that has any `update`, or NULL. */
+static inline agent *first_that_updates(agent *a)
+{
+    while (a && !leaf_of(a)->updates)
+        a = next_running(a);
+    return a;
 }
 
 /* NULL if something else comes after that record's sole `update`. */
 ALWAYS_INLINE agent *next_sole_update(const lode_world *world, const agent *last)
 {
-    agent *next = next_running(last);
-    if (next)
-        return leaf_of(next)->sole_update.fn ? next : NULL;
-    size_t position = last->position + 1U;
-    if (position >= world->tick.everyone_until || !set_has(&world->awake, position))
-        return NULL;
-    next = agent_at(world, world->order.items[position]);
-    prefetch_neighbour(next);
-    return has_only_sole_update(next) ? next : NULL;
+    agent *next = first_that_updates(next_running(last));
+    if (!next) {
+        size_t position = last->position + 1U;
+        if (position >= world->tick.everyone_until || !set_has(&world->awake, position))
+            return NULL;
+        next = agent_at(world, world->order.items[position]);
+        prefetch_neighbour(next);
+        if (!has_only_plain_updates(next))
+            return NULL;
+        if (leaf_of(next)->sole_update.fn)
+            return next;
+        next = first_that_updates(next);
+    }
+    return next && leaf_of(next)->sole_update.fn ? next : NULL;
 }
 
 ALWAYS_INLINE void hand_out_sole_update(lode_world *world, agent *a)

@@ -44,23 +44,28 @@ local function machine(timing)
   return lode.machine { name = "character", start = "walk", timing = timing, states = states }
 end
 
+-- Returns the tick of a crowd of that machine. W6 uses it too.
+function characters.play(character, owners, agents, plan)
+  local world = lode.world()
+  inputs.spawn_all(world, character, owners, agents)
+  local whom, length, at = plan.whom, #plan.whom, 0
+  return function()
+    for _ = 1, plan.each_tick do
+      at = at % length + 1
+      -- A hit takes effect at once, as it does by hand.
+      local victim = agents[whom[at]]
+      victim:change("hurt")
+      victim:settle()
+    end
+    world:tick(DT)
+  end
+end
+
 -- Returns the workload for one kind of timing. `nil` is the default.
 local function with_timing(timing)
   local workload = setmetatable({}, { __index = characters })
   function workload.with_lodestate(owners, agents, plan)
-    local world = lode.world()
-    inputs.spawn_all(world, machine(timing), owners, agents)
-    local whom, length, at = plan.whom, #plan.whom, 0
-    return function()
-      for _ = 1, plan.each_tick do
-        at = at % length + 1
-        -- A hit takes effect at once, as it does by hand.
-        local victim = agents[whom[at]]
-        victim:change("hurt")
-        victim:settle()
-      end
-      world:tick(DT)
-    end
+    return characters.play(machine(timing), owners, agents, plan)
   end
   return workload
 end
