@@ -49,6 +49,7 @@
 #include "runtime/state/handlers.c"
 #include "runtime/state/messages.c"
 #include "runtime/state/params.c"
+#include "runtime/state/playback.c"
 #include "runtime/state/priority.c"
 #include "runtime/state/reading.c"
 #include "runtime/state/requests.c"
@@ -68,6 +69,7 @@
 #include "runtime/act/pause.c"
 #include "runtime/act/population.c"
 #include "runtime/act/records.c"
+#include "runtime/act/resume.c"
 #include "runtime/act/spawn.c"
 
 #include "runtime/turn/invariants.c"
@@ -83,6 +85,7 @@
 
 #include "save/bytes.c"
 #include "save/layout.c"
+#include "save/playback_serialiser.c"
 #include "save/reload.c"
 #include "save/request_serialisers.c"
 #include "save/restore.c"

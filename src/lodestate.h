@@ -50,7 +50,8 @@ enum {
     LODE_MAX_TURNS = 10000,           /* of one agent within one millisecond */
     LODE_MAX_ROUNDS = 100000,         /* at one moment, plus one for each agent */
     LODE_MAX_REQUESTS = 4096,         /* active at once, in one agent or layer */
-    LODE_MAX_SPEED = 1000,            /* of an agent's clock */
+    LODE_MAX_SPEED = 1000,            /* of an agent's clock, and of a playhead */
+    LODE_MAX_KEPT = 256,              /* deferred messages of one agent or layer */
     LODE_MAX_DEFERRED = 1 << 20       /* spawns, removals and endings that cause each other */
 };
 
@@ -97,8 +98,9 @@ typedef enum lode_hook {
     LODE_CALL, /* an `on` handler, run by lode_agent_call */
     LODE_MOVED,
     LODE_ENDED,
-    LODE_CUE,    /* a moment of a timeline */
-    LODE_ON_WHEN /* the `when` function of a table in an `on` entry */
+    LODE_CUE,        /* a moment of a timeline */
+    LODE_ON_WHEN,    /* the `when` function of a table in an `on` entry */
+    LODE_MOVE_ACTION /* the `action` of a rule or table, between the exits and the enters */
 } lode_hook;
 
 typedef enum lode_ending { LODE_DONE, LODE_EXPIRED, LODE_OVERRIDDEN, LODE_CANCELLED } lode_ending;
@@ -120,7 +122,7 @@ typedef struct lode_call {
     void *context;    /* what the host passed to the call that runs this handler */
     lode_hook hook;
     lode_id state;      /* whose handler this is; LODE_NONE for the machine's, and for `when` */
-    lode_data data;     /* enter, on, on when, call, ended, run */
+    lode_data data;     /* enter, on, on when, call, ended, run, action */
     double dt;          /* update */
     lode_id from;       /* moved */
     lode_id to;         /* moved; exit, where LODE_NONE means that there is no next state */
@@ -183,6 +185,19 @@ typedef enum lode_timing {
     LODE_TIMING_EXACT /* `update` runs up to each stop, and no new state waits */
 } lode_timing;
 
+/* A number that may be left out: a constant, or an expression over the number parameters. */
+typedef struct lode_amount {
+    double value;
+    const char *expression;
+    bool is_zero; /* it is the constant 0, and not left out */
+} lode_amount;
+
+/* What a state is in a list of steps, which are its parent's children in order. Such a state never
+ * waits for a frame. If a patch removes it, the agent goes on at a later wait or at the end. */
+typedef enum lode_step { LODE_NO_STEP, LODE_STEP_LINK, LODE_STEP_CALL, LODE_STEP_WAIT } lode_step;
+
+/* Each field that ends in `_expression` takes the place of the time that it is named after. */
+
 typedef struct lode_machine_def {
     const char *name;
     const char *start;
@@ -191,6 +206,7 @@ typedef struct lode_machine_def {
     void *user;
     lode_timing timing;
     lode_names known_tags; /* tags that may be asked for even if no state has them */
+    lode_amount speed;     /* of all its states' playheads */
 } lode_machine_def;
 
 typedef struct lode_state_def {
@@ -207,6 +223,13 @@ typedef struct lode_state_def {
     int32_t priority; /* 1 or more makes the state easy to enter and hard to leave */
     bool final;       /* the end of the machine, or of the state's parent */
     lode_data meta;   /* any value of the host's; 0 for none */
+    const char *seconds_expression;
+    lode_amount speed; /* of its playhead, and of those below it */
+    lode_amount fade;  /* the default for moves here */
+    bool loop;         /* its playhead returns to 0 at `seconds` */
+    bool resume;       /* a move here goes on where the agent left it */
+    lode_names defer;  /* messages that it keeps for later */
+    lode_step step;
     bool restartable; /* its `run` may begin again, so it can be saved while it waits */
 } lode_state_def;
 
@@ -234,6 +257,12 @@ typedef struct lode_rule_def {
     double after, steady;
     bool finished, restart;
     lode_names unless;
+    const char *after_expression, *steady_expression;
+    lode_amount at;     /* the fraction of the leaf's `seconds` that it waits for */
+    lode_amount weight; /* its share in a draw among the weighted rules of its list */
+    lode_amount offset; /* the fraction of its `seconds` at which the new leaf starts */
+    lode_amount fade;   /* seconds */
+    lode_handler action;
 } lode_rule_def;
 
 typedef struct lode_on_def {
@@ -254,14 +283,17 @@ typedef struct lode_on_item_def {
     lode_handler when_fn;
     lode_names unless;
     int32_t priority;
-    bool force; /* it may leave a state that has `priority` or `final` */
+    bool force;               /* it may leave a state that has `priority` or `final` */
+    lode_amount offset, fade; /* these three are as in a rule */
+    lode_handler action;
 } lode_on_item_def;
 
-/* A handler that is called once, when the state has been active for `seconds`. */
+/* A handler that is called once, when the state's playhead reaches `seconds`. */
 typedef struct lode_cue_def {
     const char *state;
     double seconds;
     lode_handler handler;
+    const char *seconds_expression;
 } lode_cue_def;
 
 /* The state has the tag from `from` seconds up to but not including `to`. */
@@ -269,6 +301,7 @@ typedef struct lode_window_def {
     const char *state;
     const char *tag;
     double from, to; /* a `to` of 0 or LODE_FOREVER means until the state is left */
+    const char *from_expression, *to_expression;
 } lode_window_def;
 
 /* A machine that runs while a state is active. */
@@ -301,6 +334,9 @@ typedef struct lode_param_def {
     double value;    /* booleans are 0 and 1 */
     bool is_trigger; /* a boolean that begins false and clears itself */
     double seconds;  /* how long a trigger stays set, or LODE_FOREVER */
+    const char *seconds_expression;
+    bool is_cooldown; /* a trigger that no move uses up */
+    bool is_private;  /* it is an error if another of an agent's machines has it too */
 } lode_param_def;
 
 typedef struct lode_subset_def {
@@ -437,6 +473,7 @@ typedef struct lode_machine_info {
     size_t layer_count;
     size_t all_layer_count;  /* at every level below it */
     const char *spawn_error; /* why it can only run as a layer, or NULL */
+    lode_amount speed;
 } lode_machine_info;
 
 typedef struct lode_state_info {
@@ -460,6 +497,12 @@ typedef struct lode_state_info {
     const lode_id *layers; /* those that it lists, for lode_machine_layer */
     size_t layer_count;
     bool restartable;
+    const char *seconds_expression;
+    lode_amount speed, fade;
+    bool loop, resume;
+    const char *const *defer;
+    size_t defer_count;
+    lode_step step;
 } lode_state_info;
 
 typedef enum lode_edge_kind {
@@ -499,6 +542,9 @@ typedef struct lode_rule_info {
     lode_place place;
     const lode_id *unless_dotted; /* the rest of `unless`, for lode_machine_dotted */
     size_t unless_dotted_count;
+    const char *after_expression, *steady_expression;
+    lode_amount at, weight, offset, fade;
+    bool has_action;
 } lode_rule_info;
 
 typedef struct lode_on_info {
@@ -515,17 +561,21 @@ typedef struct lode_on_item_info {
     const lode_id *unless, *unless_dotted; /* as in lode_rule_info */
     size_t unless_count, unless_dotted_count;
     lode_place place;
+    lode_amount offset, fade;
+    bool has_action;
 } lode_on_item_info;
 
 typedef struct lode_cue_info {
     double seconds;
     lode_place place;
+    const char *seconds_expression;
 } lode_cue_info;
 
 typedef struct lode_window_info {
     lode_id tag;
     double from, to; /* `to` is LODE_FOREVER if the tag lasts until the state is left */
     lode_place place;
+    const char *from_expression, *to_expression;
 } lode_window_info;
 
 typedef struct lode_tag_info {
@@ -556,7 +606,7 @@ LODE_API bool lode_machine_state(const lode_machine *machine, lode_id state, lod
 /* Describes one of a leaf's edges, the earliest first. */
 LODE_API bool lode_machine_edge(const lode_machine *machine, lode_id state, size_t index,
                                 lode_edge_info *info);
-/* Describes one of a state's own cues, the earliest first. */
+/* Describes one of a state's own cues, in the order in which they fire. */
 LODE_API bool lode_machine_cue(const lode_machine *machine, lode_id state, size_t index,
                                lode_cue_info *info);
 /* Describes one of a state's own windows. */
@@ -662,6 +712,8 @@ LODE_API lode_status lode_world_tick(lode_world *world, double dt, void *context
 LODE_API double lode_world_time(const lode_world *world);
 /* The present moment. During a tick it lies between the tick's start and lode_world_time. */
 LODE_API double lode_world_moment(const lode_world *world);
+/* Whether this tick, or between ticks the next, has been played before a rewind. */
+LODE_API bool lode_world_replaying(const lode_world *world);
 /* How many ticks have begun. */
 LODE_API uint64_t lode_world_ticks(const lode_world *world);
 
@@ -701,6 +753,8 @@ typedef struct lode_spawn_def {
     bool lenient;           /* drop what `saved` names and the machine lacks */
     const struct lode_losses *
         *lost; /* if not NULL, gets what was dropped; free it with lode_free */
+    bool has_seed;
+    uint64_t seed; /* for its random numbers, in place of its id */
 } lode_spawn_def;
 
 /* Adds an agent and runs its `enter` handlers. `*agent` is set before any handler runs, and the
@@ -721,6 +775,21 @@ LODE_API lode_status lode_agent_change(lode_agent agent, lode_id state, lode_dat
 /* A change that a final state, or a state's priority, does not forbid. */
 LODE_API lode_status lode_agent_force(lode_agent agent, lode_id state, lode_data data,
                                       int32_t priority);
+
+typedef struct lode_change_def {
+    lode_id state;
+    lode_data data;
+    int32_t priority;
+    bool force;
+    lode_amount offset, fade; /* as in a rule, but never an expression */
+} lode_change_def;
+
+/* A change with all its options. */
+LODE_API lode_status lode_agent_change_with(lode_agent agent, const lode_change_def *def);
+/* From an action: replaces the data of its move. */
+LODE_API lode_status lode_agent_set_move_data(lode_agent agent, lode_data data);
+/* Gives the agent's next random number, from 0 up to but not including 1. */
+LODE_API lode_status lode_agent_random(lode_agent agent, double *number);
 /* Asks for any state with the request's tag, or renews the request. */
 LODE_API lode_status lode_agent_request(lode_agent agent, lode_id request, lode_data data,
                                         int32_t priority, void *context);
@@ -808,6 +877,17 @@ LODE_API double lode_agent_speed(lode_agent agent);
 LODE_API double lode_agent_time(lode_agent agent);
 /* How much of the state's length has passed, from 0 to 1. */
 LODE_API double lode_agent_progress(lode_agent agent);
+/* The seconds until a trigger or cooldown expires, or LODE_FOREVER; 0 if it is not set. */
+LODE_API double lode_agent_left(lode_agent agent, lode_id param);
+
+typedef struct lode_fade {
+    lode_id from;          /* the leaf that fades out */
+    double weight;         /* from 1 down to 0 */
+    double progress, time; /* that the leaf would have now */
+} lode_fade;
+
+/* Whether a fade is running. If so it fills in `fade`, which may be NULL. */
+LODE_API bool lode_agent_fading(lode_agent agent, lode_fade *fade);
 /* A parameter's value. Booleans are 0 and 1. */
 LODE_API double lode_agent_get(lode_agent agent, lode_id param);
 /* An active request's data; with LODE_NONE, what came with the move into the current state. */
@@ -908,12 +988,13 @@ typedef struct lode_reason {
     const char *winner;     /* what outranked or replaced it, such as "request flee", or NULL */
     const char *suggestion; /* what an unhandled message may have been meant to be, or NULL */
     const char *layer;      /* the layer that dropped it because it was not running, or NULL */
+    double chance;          /* of a weighted rule that is in the draw, up to 1; otherwise 0 */
 } lode_reason;
 
 /* A window of an active state. */
 typedef struct lode_why_window {
     const char *tag, *state;
-    double from, to; /* since that state was entered; `to` may be LODE_FOREVER */
+    double from, to; /* on that state's playhead; `to` may be LODE_FOREVER */
     bool open;
     double left; /* until it opens or closes, or LODE_FOREVER if it will do neither */
 } lode_why_window;
@@ -928,7 +1009,23 @@ typedef struct lode_why_cue {
 typedef struct lode_why_trigger {
     const char *name;
     double left; /* until it expires, or LODE_FOREVER */
+    bool is_cooldown;
 } lode_why_trigger;
+
+typedef struct lode_why_playhead {
+    double seconds, speed;
+} lode_why_playhead;
+
+typedef struct lode_why_fade {
+    const char *from;
+    double weight, left;
+} lode_why_fade;
+
+/* An expression whose result lies outside its limits. */
+typedef struct lode_why_cut {
+    const char *expression;
+    double result, value;
+} lode_why_cut;
 
 typedef struct lode_why {
     const char *machine, *state, *subset;
@@ -959,6 +1056,13 @@ typedef struct lode_why {
     size_t layer_count;
     const char *layer; /* in a layer's why, its name */
     bool stopped; /* the layer is not running, so it has no state, subset, move or candidates */
+    const lode_why_playhead *playhead; /* the leaf's, or NULL if that is just `time` */
+    const lode_why_fade *fade;         /* or NULL */
+    const lode_why_cut *cuts;
+    size_t cut_count;
+    const char *const *kept; /* deferred messages, oldest first */
+    size_t kept_count;
+    bool resumed; /* the last move went on where a state had been left */
 } lode_why;
 
 /* Says what the agent or layer is doing, and what keeps each candidate from moving it. It calls no
@@ -1158,6 +1262,25 @@ typedef struct lode_saved_timeline {
     size_t cue_count;
 } lode_saved_timeline;
 
+/* A wait that the agent has passed in a list of steps, or the start of the list. */
+typedef struct lode_saved_step {
+    const char *name;
+    uint32_t calls; /* of functions, from there to the next wait */
+} lode_saved_step;
+
+/* A playhead, a fade, a kept message, or a part of a state that can resume. The kind decides what
+ * the other fields mean, and the order of the notes matters. */
+typedef struct lode_saved_note {
+    const char *kind;
+    uint32_t level; /* how many parked layers down it is */
+    const char *state, *name, *layer;
+    int64_t time, position, other;
+    bool is_endless; /* in place of `other` */
+    double number;
+    uint32_t index, flags;
+    lode_data data, memory;
+} lode_saved_note;
+
 struct lode_save {
     uint32_t format;
     const char *machine, *state, *previous, *subset;
@@ -1203,6 +1326,11 @@ struct lode_save {
     bool asks_functions;          /* in its next decision that is not held back */
     const char *catches_up_to;    /* the state whose time would count from `waits_since`, or NULL */
     int64_t waits_since;
+    const lode_saved_step *steps;
+    const lode_saved_note *notes;
+    size_t step_count, note_count;
+    bool has_generator; /* otherwise its random numbers start from its id */
+    uint64_t generator;
 };
 
 /* What a layer shares with its agent is zero in `save`: the format and the machine's name, the

@@ -80,6 +80,7 @@ lode = {
     tools.emit("world", world)
   end),
   trigger = trigger.new,
+  cooldown = trigger.cooldown,
   pass = core.pass,
   reader = file_reader.set,
   observe = tools.observe,

@@ -7,7 +7,16 @@
 
 static const char *param_type_in_words(const lode_param_def *def)
 {
+    if (def->is_cooldown)
+        return "a cooldown";
     return def->is_trigger ? "a trigger" : def->is_boolean ? "a boolean" : "a number";
+}
+
+static bool have_same_default(const lode_param_def *a, const lode_param_def *b)
+{
+    const char *first = a->seconds_expression, *second = b->seconds_expression;
+    return a->value == b->value && a->seconds == b->seconds &&
+           (first && second ? strcmp(first, second) == 0 : first == second);
 }
 
 static void refuse_layer_param(assembly *work, const draft_layer *from, const draft_param *known,
@@ -15,10 +24,15 @@ static void refuse_layer_param(assembly *work, const draft_layer *from, const dr
 {
     const char *known_type = param_type_in_words(&known->def), *type = param_type_in_words(wanted);
     bool is_same_type = strcmp(known_type, type) == 0;
-    if (is_same_type && (!known->layer || (known->def.value == wanted->value &&
-                                           known->def.seconds == wanted->seconds)))
-        return;
     site at = site_of(from->place, "layer", from->def.name, NULL);
+    if (known->def.is_private || wanted->is_private) {
+        problem_naming(work->builder, at,
+                       "a machine whose steps have times can run only once in an agent, since ",
+                       wanted->name, " counts its rounds");
+        return;
+    }
+    if (is_same_type && (!known->layer || have_same_default(&known->def, wanted)))
+        return;
     text message = problem_begin(work->builder, at);
     text_add(&message, "the parameter ");
     text_add_name(&message, wanted->name);
@@ -56,13 +70,14 @@ bool gain_layer_params(assembly *work)
     return true;
 }
 
-static flicks trigger_length(assembly *work, lode_id id)
+static flicks trigger_length(assembly *work, lode_id id, const amount **live)
 {
     const draft_param *draft = &work->builder->params.items[id];
     if (draft->def.seconds == LODE_FOREVER || (isinf(draft->def.seconds) && draft->def.seconds > 0))
         return LODE_NEVER;
     site at = site_of(draft->place, "parameter", name_of(work->machine, LODE_PARAMS, id), NULL);
-    return assembly_time(work, at, "a trigger's length", draft->def.seconds);
+    return assemble_time(work, at, "a trigger's length", draft->def.seconds,
+                         draft->def.seconds_expression, live);
 }
 
 static bool assemble_triggers(assembly *work)
@@ -80,7 +95,8 @@ static bool assemble_triggers(assembly *work)
         if (slots[id] == LODE_NONE)
             continue;
         triggers[slots[id]].param = id;
-        triggers[slots[id]].length = trigger_length(work, id);
+        triggers[slots[id]].is_cooldown = drafts[id].def.is_cooldown;
+        triggers[slots[id]].length = trigger_length(work, id, &triggers[slots[id]].live_length);
     }
     machine->trigger_slots = slots;
     machine->triggers = triggers;
@@ -92,16 +108,18 @@ bool assemble_params(assembly *work)
 {
     size_t count = work->builder->params.count;
     double *defaults = ARENA_NEW(work->storage, double, count);
-    bool *is_boolean = ARENA_NEW(work->storage, bool, count);
+    bool *is_boolean = ARENA_NEW(work->storage, bool, 2 * count);
     work->marks = ARENA_NEW(&work->scratch, uint32_t, count + work->builder->states.count);
     if (!defaults || !is_boolean || !work->marks)
         return false;
     for (size_t id = 0; id < count; id++) {
         defaults[id] = work->builder->params.items[id].def.value;
         is_boolean[id] = work->builder->params.items[id].def.is_boolean;
+        is_boolean[count + id] = work->builder->params.items[id].def.is_private;
     }
     work->machine->param_defaults = defaults;
     work->machine->param_is_boolean = is_boolean;
+    work->machine->param_is_private = is_boolean + count;
     return assemble_triggers(work);
 }
 
@@ -136,6 +154,8 @@ static bool assemble_header(assembly *work)
     machine->ended = def->ended;
     machine->user = def->user;
     machine->exact = def->timing == LODE_TIMING_EXACT;
+    machine->speed = assemble_amount(work, site_of(builder->machine_place, NULL, NULL, NULL),
+                                     "speed", AMOUNT_SPEED, def->speed);
 
     /* After a loader's error, what is missing is most likely the part that it could not read. */
     site whole = site_of(builder->machine_place, "machine", def->name, NULL);
@@ -163,8 +183,10 @@ static lode_report keep_report(assembly *work, lode_report found)
     return report;
 }
 
-static bool assemble_warnings(assembly *work)
+static bool assemble_summary(assembly *work)
 {
+    work->machine->has_playback |= work->machine->reads_fade;
+    work->machine->timed |= work->machine->has_playback;
     work->machine->warnings = keep_report(work, lode_builder_report(work->builder));
     return true;
 }
@@ -172,12 +194,12 @@ static bool assemble_warnings(assembly *work)
 static void assemble_machine(lode_builder *builder, lode_machine *machine)
 {
     static bool (*const steps[])(assembly *) = {
-        collect_layers,   gain_layer_params,     assemble_names,       assemble_params,
-        assemble_header,  assemble_hierarchy,    assemble_tag_sources, assemble_requests,
-        assemble_tags,    assemble_timelines,    assemble_layers,      assemble_states,
-        assemble_rules,   assemble_on_tables,    gain_layer_messages,  assemble_dotted_names,
-        assemble_renames, assemble_fingerprints, assemble_subsets,     assemble_edges,
-        assemble_warnings};
+        collect_layers,        gain_layer_params,  assemble_names,        assemble_params,
+        assemble_header,       assemble_hierarchy, assemble_tag_sources,  assemble_requests,
+        assemble_tags,         assemble_timelines, assemble_layers,       assemble_states,
+        assemble_rules,        assemble_on_tables, assemble_deferred,     gain_layer_messages,
+        assemble_dotted_names, assemble_renames,   assemble_fingerprints, assemble_subsets,
+        assemble_edges,        assemble_summary};
     assembly work = ZEROED;
     work.builder = builder;
     work.machine = machine;

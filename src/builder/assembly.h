@@ -13,6 +13,7 @@ typedef struct leaf_span {
 typedef struct direct_layer {
     const draft_layer *draft; /* its first listing */
     lode_id entry;
+    bool stands_alone; /* It may be parked with a count of rounds, so no other listing is equal. */
 } direct_layer;
 
 /* A machine being made. After an error the steps go on, with something harmless in place of what
@@ -52,8 +53,6 @@ INTERNAL site assembly_site(const assembly *work, lode_id state_id, const lode_p
                             const char *field);
 /* The named state, or LODE_NONE after reporting that there is none. */
 INTERNAL lode_id assembly_state(assembly *work, site at, const char *name);
-/* The seconds as flicks, or 0 after reporting that they are out of range. */
-INTERNAL flicks assembly_time(assembly *work, site at, const char *field, double seconds);
 /* False once the sum is over LODE_MAX_INHERITED. */
 INTERNAL bool assembly_inherit(assembly *work, site at, uint64_t count);
 /* Counts work that is repeated for each layer. False once it is over LODE_MAX_INHERITED. */
@@ -77,12 +76,20 @@ INTERNAL bool assemble_layers(assembly *work);
 INTERNAL bool assemble_states(assembly *work);
 INTERNAL bool assemble_rules(assembly *work);
 INTERNAL bool assemble_on_tables(assembly *work);
+INTERNAL bool assemble_deferred(assembly *work);
 INTERNAL bool gain_layer_messages(assembly *work);
 INTERNAL bool assemble_dotted_names(assembly *work);
 INTERNAL bool assemble_renames(assembly *work);
 INTERNAL bool assemble_fingerprints(assembly *work);
 INTERNAL bool assemble_subsets(assembly *work);
 INTERNAL bool assemble_edges(assembly *work);
+
+/* ---- states.c ---- */
+
+/* Makes room for all that each state lists in this role, and has `add` fill it listing by listing.
+ * It gives each state's room, which is NULL if it lists nothing; or NULL without memory. */
+INTERNAL lode_id **gather_listings(assembly *work, listed_as role,
+                                   void (*add)(assembly *, const listing *, lode_id *));
 
 /* ---- layers.c ---- */
 
@@ -117,6 +124,26 @@ INTERNAL void refuse_triggers(assembly *work, site at, const expression *test, c
 INTERNAL guard assemble_guard(assembly *work, site at, const char *source, lode_handler function);
 INTERNAL uint64_t guard_param_bits(const guard *when);
 
+typedef enum amount_kind {
+    AMOUNT_TIME,
+    AMOUNT_SPEED,
+    AMOUNT_AT,
+    AMOUNT_OFFSET,
+    AMOUNT_WEIGHT
+} amount_kind;
+
+/* NULL if it is left out, and after a mistake. */
+INTERNAL const amount *assemble_amount(assembly *work, site at, const char *field, amount_kind kind,
+                                       lode_amount given);
+/* A constant time; or 0, with the expression in `*live`. */
+INTERNAL flicks assemble_time(assembly *work, site at, const char *field, double seconds,
+                              const char *source, const amount **live);
+
+static inline uint64_t amount_param_bits(const amount *given)
+{
+    return given ? given->param_bits : 0;
+}
+
 /* ---- An expression as a tree, between its text and its comparisons ---- */
 
 typedef enum formula_kind {
@@ -128,6 +155,8 @@ typedef enum formula_kind {
     FORMULA_COMPARE,
     FORMULA_HAS,
     FORMULA_IS,
+    FORMULA_FADING,
+    FORMULA_PROGRESS,
     FORMULA_ARITHMETIC
 } formula_kind;
 
@@ -145,8 +174,9 @@ typedef struct formula {
 } formula;
 
 typedef struct formula_tree {
-    ARRAY(formula) nodes; /* operands in written order, and the root last */
-    bool is_extended;     /* it has arithmetic, `has` or `is` */
+    bool wants_number, allows_progress; /* set these before parsing */
+    ARRAY(formula) nodes;               /* operands in written order, and the root last */
+    bool is_extended;                   /* it has arithmetic or a function */
     /* What is wrong, if anything is. */
     const char *mistake;
     size_t mistake_offset;

@@ -128,6 +128,15 @@ static void draft_handler(lode_handler *field, lode_handler given)
         *field = given;
 }
 
+/* What is left out does not replace what is there. */
+static void draft_amount(lode_builder *builder, lode_amount *field, lode_amount given)
+{
+    if (!is_given(given))
+        return;
+    *field = given;
+    field->expression = arena_string(&builder->storage, given.expression);
+}
+
 /* The id of what is being defined. The thing is new if its id equals the count of drafts so far. */
 static lode_id draft_id(lode_builder *builder, lode_space space, const char *name)
 {
@@ -173,6 +182,7 @@ void lode_define_machine(lode_builder *builder, const lode_machine_def *def)
     draft_handler(&machine->update, def->update);
     draft_handler(&machine->moved, def->moved);
     draft_handler(&machine->ended, def->ended);
+    draft_amount(builder, &machine->speed, def->speed);
     machine->last_edge_first |= def->last_edge_first;
     if (def->user)
         machine->user = def->user;
@@ -193,6 +203,7 @@ static void draft_state_lists(lode_builder *builder, lode_id id, const lode_stat
     draft_listing(builder, LISTED_FROM, id, def->from);
     draft_listing(builder, LISTED_FROM_TAGGED, id, def->from_tagged);
     draft_listing(builder, LISTED_CONDITION, id, def->condition);
+    draft_listing(builder, LISTED_DEFER, id, def->defer);
 }
 
 static void draft_state_fields(lode_builder *builder, draft_state *draft, const lode_state_def *def)
@@ -208,8 +219,14 @@ static void draft_state_fields(lode_builder *builder, draft_state *draft, const 
         draft->priority = def->priority;
     if (def->meta != 0)
         draft->meta = def->meta;
-    if (def->seconds != 0)
-        draft->seconds = def->seconds;
+    lode_amount seconds = {def->seconds, def->seconds_expression, false};
+    draft_amount(builder, &draft->seconds, seconds);
+    draft_amount(builder, &draft->speed, def->speed);
+    draft_amount(builder, &draft->fade, def->fade);
+    draft->loop |= def->loop;
+    draft->resume |= def->resume;
+    if (def->step != LODE_NO_STEP)
+        draft->step = def->step;
     if (def->split)
         draft->split = draft_names(builder, def->split, &parts);
     if (def->when || def->when_fn.fn) {
@@ -298,6 +315,12 @@ void lode_define_rule(lode_builder *builder, const lode_rule_def *def)
     draft.def.to = draft_name(builder, def->to);
     draft.def.when = arena_string(&builder->storage, def->when);
     draft.def.unless = draft_names(builder, def->unless, &unless_count);
+    draft.def.after_expression = arena_string(&builder->storage, def->after_expression);
+    draft.def.steady_expression = arena_string(&builder->storage, def->steady_expression);
+    draft_amount(builder, &draft.def.at, def->at);
+    draft_amount(builder, &draft.def.weight, def->weight);
+    draft_amount(builder, &draft.def.offset, def->offset);
+    draft_amount(builder, &draft.def.fade, def->fade);
     (void)BUILDER_PUSH(builder, rules, draft);
 }
 
@@ -312,8 +335,11 @@ static void draft_on_item(lode_builder *builder, const lode_on_item_def *def, bo
     draft.def.to = draft_name(builder, def->to);
     draft.def.when = arena_string(&builder->storage, def->when);
     draft.def.unless = draft_names(builder, def->unless, &unless_count);
-    draft.def.is_table |=
-        def->when || def->when_fn.fn || def->unless || def->priority != 0 || def->force;
+    draft_amount(builder, &draft.def.offset, def->offset);
+    draft_amount(builder, &draft.def.fade, def->fade);
+    draft.def.is_table |= def->when || def->when_fn.fn || def->unless || def->priority != 0 ||
+                          def->force || is_given(def->offset) || is_given(def->fade) ||
+                          def->action.fn;
     (void)BUILDER_PUSH(builder, ons, draft);
 }
 
@@ -348,16 +374,19 @@ void lode_define_param(lode_builder *builder, const lode_param_def *def)
     if (!draft)
         return;
     site at = builder_site(builder, "parameter", def->name);
+    bool is_trigger = def->is_trigger || def->is_cooldown;
     if (isnan(def->value))
         problem_invalid(builder, at, "the default cannot be NaN");
-    else if (def->is_trigger && def->value != 0)
+    else if (is_trigger && def->value != 0)
         problem_invalid(builder, at, "a trigger cannot be set to begin with");
-    if (!def->is_trigger && def->seconds != 0)
+    if (!is_trigger && (def->seconds != 0 || def->seconds_expression))
         problem_invalid(builder, at, "only a trigger has seconds");
     draft->place = builder->here;
     draft->def = *def;
     draft->def.name = NULL;
-    draft->def.is_boolean |= def->is_trigger;
+    draft->def.seconds_expression = arena_string(&builder->storage, def->seconds_expression);
+    draft->def.is_trigger = is_trigger;
+    draft->def.is_boolean |= is_trigger;
     draft->def.value = draft->def.is_boolean ? (double)(def->value != 0) : def->value;
 }
 
@@ -382,6 +411,7 @@ void lode_define_cue(lode_builder *builder, const lode_cue_def *def)
         return;
     draft_cue draft = {*def, builder->here};
     draft.def.state = draft_name(builder, def->state);
+    draft.def.seconds_expression = arena_string(&builder->storage, def->seconds_expression);
     (void)BUILDER_PUSH(builder, cues, draft);
 }
 
@@ -392,6 +422,8 @@ void lode_define_window(lode_builder *builder, const lode_window_def *def)
     draft_window draft = {*def, builder->here};
     draft.def.state = draft_name(builder, def->state);
     draft.def.tag = draft_name(builder, def->tag);
+    draft.def.from_expression = arena_string(&builder->storage, def->from_expression);
+    draft.def.to_expression = arena_string(&builder->storage, def->to_expression);
     (void)BUILDER_PUSH(builder, windows, draft);
 }
 

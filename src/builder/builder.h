@@ -21,7 +21,8 @@ typedef enum listed_as {
     LISTED_TWINS,
     LISTED_DISABLE,
     LISTED_ENABLE,
-    LISTED_KNOWN_TAG
+    LISTED_KNOWN_TAG,
+    LISTED_DEFER
 } listed_as;
 
 /* One list of names in one definition. Lists grow by adding listings. */
@@ -35,10 +36,11 @@ typedef struct listing {
 
 typedef struct draft_state {
     written parent, start, transit, when;
-    bool history, declared, final, restartable;
+    bool history, declared, final, restartable, loop, resume;
+    lode_step step;
     int32_t priority;
     lode_data meta;
-    double seconds;
+    lode_amount seconds, speed, fade;
     lode_names split;
     lode_handler when_fn, enter, update, exit, run;
     const lode_place *place;

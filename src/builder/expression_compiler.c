@@ -1,4 +1,4 @@
-/* Compiles expressions, and makes guards of them. */
+/* Compiles expressions, and makes guards and amounts of them. */
 #include "assembly.h"
 
 /* ---- From a tree to comparisons ---- */
@@ -90,7 +90,7 @@ static int32_t write_test(jump_writer *writer, size_t index, int32_t if_true, in
         writer->steps_left--;
         if (node->kind == FORMULA_CONSTANT)
             return node->value != 0 ? yes : no;
-        if (node->kind == FORMULA_PARAM || node->kind == FORMULA_HAS || node->kind == FORMULA_IS)
+        if (node->kind == FORMULA_PARAM || node->kind >= FORMULA_HAS)
             return write_boolean(writer, node, yes, no);
         if (node->kind == FORMULA_NOT) {
             if_true = no;
@@ -122,21 +122,26 @@ static bool write_plain_expression(jump_writer *writer, size_t root, expression 
 }
 
 /* The nodes are in postfix order already, so each side of a comparison is a run of them. */
-static bool write_extended_expression(jump_writer *writer, size_t root, expression *made,
-                                      arena *storage)
+static const operation *list_operations(const formula *nodes, size_t count, arena *storage)
 {
-    extended_expression *whole = ARENA_NEW(storage, extended_expression, 1);
-    operation *operations = ARENA_NEW(storage, operation, root + 1);
-    writer->extended = ARENA_NEW(storage, extended_comparison, (size_t)writer->total);
-    if (!whole || !operations || !writer->extended)
-        return false;
-    for (size_t i = 0; i <= root; i++) {
-        const formula *node = &writer->nodes[i];
+    operation *operations = ARENA_NEW(storage, operation, count);
+    for (size_t i = 0; operations && i < count; i++) {
+        const formula *node = &nodes[i];
         operation value = {node->kind == FORMULA_PARAM ? PUSH_PARAM : PUSH_CONSTANT, node->param,
                            node->value};
         operations[i] = node->kind >= FORMULA_HAS ? node->step : value;
     }
-    writer->operations = operations;
+    return operations;
+}
+
+static bool write_extended_expression(jump_writer *writer, size_t root, expression *made,
+                                      arena *storage)
+{
+    extended_expression *whole = ARENA_NEW(storage, extended_expression, 1);
+    writer->operations = list_operations(writer->nodes, root + 1, storage);
+    writer->extended = ARENA_NEW(storage, extended_comparison, (size_t)writer->total);
+    if (!whole || !writer->operations || !writer->extended)
+        return false;
     whole->first = write_test(writer, root, JUMP_TRUE, JUMP_FALSE);
     whole->comparisons = writer->extended;
     whole->comparison_count = writer->count;
@@ -212,6 +217,12 @@ static void list_expression_params(assembly *work, const formula_tree *tree, exp
     made->params = params;
 }
 
+static bool is_used_up_by_moves(const lode_machine *machine, lode_id param)
+{
+    lode_id slot = machine->trigger_slots[param];
+    return slot != LODE_NONE && !machine->triggers[slot].is_cooldown;
+}
+
 /* Reads the nodes backwards from the root, and skips the subtree of each `not`. */
 static void list_expression_triggers(assembly *work, const formula_tree *tree, expression *made)
 {
@@ -223,7 +234,7 @@ static void list_expression_triggers(assembly *work, const formula_tree *tree, e
         const formula *node = &tree->nodes.items[i];
         if (node->kind == FORMULA_NOT)
             i = node->first;
-        if (node->param == LODE_NONE || work->machine->trigger_slots[node->param] == LODE_NONE ||
+        if (node->param == LODE_NONE || !is_used_up_by_moves(work->machine, node->param) ||
             work->marks[node->param] == work->mark)
             continue;
         work->marks[node->param] = work->mark;
@@ -235,6 +246,7 @@ static void list_expression_triggers(assembly *work, const formula_tree *tree, e
 static void resolve_questions(assembly *work, site at, formula_tree *tree, expression *made)
 {
     for (formula *node = tree->nodes.items; node < tree->nodes.items + tree->nodes.count; node++) {
+        work->machine->reads_fade |= node->kind == FORMULA_FADING;
         if (node->kind != FORMULA_HAS && node->kind != FORMULA_IS)
             continue;
         const char *name =
@@ -274,7 +286,7 @@ const expression *assemble_expression(assembly *work, site at, const char *sourc
 void refuse_triggers(assembly *work, site at, const expression *test, const char *where)
 {
     for (size_t i = 0; test && i < test->param_count; i++) {
-        if (work->machine->trigger_slots[test->params[i]] == LODE_NONE)
+        if (!is_used_up_by_moves(work->machine, test->params[i]))
             continue;
         const char *name = name_of(work->machine, LODE_PARAMS, test->params[i]);
         text message = problem_begin(work->builder, at);
@@ -320,4 +332,88 @@ uint64_t guard_param_bits(const guard *when)
     for (size_t i = 0; when->test && i < when->test->param_count; i++)
         bits |= bit_of((size_t)when->test->params[i]);
     return bits;
+}
+
+/* ---- Amounts ---- */
+
+/* An expression that reads nothing becomes a constant. False after a mistake. */
+static bool compile_amount(assembly *work, site at, amount_kind kind, const char *source,
+                           amount *made)
+{
+    formula_tree tree = ZEROED;
+    tree.wants_number = true;
+    tree.allows_progress = kind == AMOUNT_OFFSET;
+    bool is_live = false;
+    if (expression_parse(&tree, work->machine, source)) {
+        made->arithmetic.operations =
+            list_operations(tree.nodes.items, tree.nodes.count, work->storage);
+        made->arithmetic.count = (uint32_t)tree.nodes.count;
+    } else if (tree.mistake) {
+        report_formula_mistake(work, at, &tree, source);
+    }
+    for (size_t i = 0; i < tree.nodes.count; i++) {
+        const formula *node = &tree.nodes.items[i];
+        made->param_bits |= node->kind == FORMULA_PARAM ? bit_of((size_t)node->param) : 0;
+        is_live |= node->kind == FORMULA_PARAM || node->kind == FORMULA_PROGRESS;
+    }
+    work->storage->failed |= tree.out_of_memory;
+    ARRAY_FREE(&work->storage->allocator, tree.nodes);
+    if (!made->arithmetic.operations)
+        return false;
+    made->source = arena_string(work->storage, source);
+    if (!is_live) {
+        made->constant = uncut_amount(made, work->machine->param_defaults, 0);
+        made->source = NULL;
+    }
+    return true;
+}
+
+static bool fill_amount(assembly *work, site at, const char *field, amount_kind kind,
+                        lode_amount given, amount *made)
+{
+    static const long limits[] = {LODE_MAX_SECONDS, LODE_MAX_SPEED, 1, 1, LODE_MAX_SECONDS};
+    made->most = (double)limits[kind];
+    made->constant = given.value;
+    if (given.expression && given.value != 0) {
+        problem_invalid(work->builder, at, "give %s as a number or an expression, not both", field);
+        return false;
+    }
+    site within = at;
+    within.field = at.field ? at.field : field;
+    if (given.expression && !compile_amount(work, within, kind, given.expression, made))
+        return false;
+    if (made->constant >= 0 && made->constant <= made->most)
+        return true;
+    problem_invalid(work->builder, at, "%s must be from 0 to %ld%s, not %s", field, limits[kind],
+                    kind == AMOUNT_TIME ? " seconds" : "", number_format(made->constant).digits);
+    return false;
+}
+
+static const amount *keep_amount(assembly *work, const amount *made)
+{
+    amount *kept = ARENA_NEW(work->storage, amount, 1);
+    if (kept)
+        *kept = *made;
+    work->machine->has_playback = true;
+    return kept;
+}
+
+const amount *assemble_amount(assembly *work, site at, const char *field, amount_kind kind,
+                              lode_amount given)
+{
+    amount made = ZEROED;
+    bool is_sound = is_given(given) && fill_amount(work, at, field, kind, given, &made);
+    return is_sound ? keep_amount(work, &made) : NULL;
+}
+
+flicks assemble_time(assembly *work, site at, const char *field, double seconds, const char *source,
+                     const amount **live)
+{
+    lode_amount given = {seconds, source, false};
+    amount made = ZEROED;
+    if (!fill_amount(work, at, field, AMOUNT_TIME, given, &made))
+        return 0;
+    if (made.source)
+        *live = keep_amount(work, &made);
+    return flicks_from(made.constant);
 }

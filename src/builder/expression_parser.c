@@ -141,8 +141,8 @@ static formula formula_make(formula_kind kind, size_t offset)
 static bool formula_add(formula_reader *reader, formula node)
 {
     formula_tree *tree = reader->tree;
-    bool has_operands = node.kind != FORMULA_CONSTANT && node.kind != FORMULA_PARAM &&
-                        node.kind != FORMULA_HAS && node.kind != FORMULA_IS;
+    bool has_operands = node.kind == FORMULA_ARITHMETIC ||
+                        (node.kind >= FORMULA_NOT && node.kind <= FORMULA_COMPARE);
     node.first = has_operands ? tree->nodes.items[node.left].first : tree->nodes.count;
     tree->is_extended |= node.kind >= FORMULA_HAS;
     tree->out_of_memory = !ARRAY_PUSH(&reader->machine->storage.allocator, tree->nodes, node);
@@ -243,6 +243,26 @@ static bool read_formula_question(formula_reader *reader)
     return formula_add(reader, node);
 }
 
+static bool formula_sees_call(const formula_reader *reader, const char *function)
+{
+    return formula_sees(reader, function) && *formula_next_token(*reader) == '(';
+}
+
+/* `fading()` or `progress()`. */
+static bool read_formula_call(formula_reader *reader, formula_kind kind)
+{
+    formula node = formula_make(kind, reader->at);
+    node.is_boolean = kind == FORMULA_FADING;
+    node.step.kind = kind == FORMULA_FADING ? PUSH_FADING : PUSH_PROGRESS;
+    if (kind == FORMULA_PROGRESS && !reader->tree->allows_progress)
+        return formula_fails(reader, "only an offset can use progress() (a rule waits with at)",
+                             reader->at, 0);
+    formula_advance(reader);
+    formula_advance(reader);
+    return formula_takes(reader, ")") ? formula_add(reader, node)
+                                      : refuse_formula_token(reader, "\")\" is missing");
+}
+
 static bool read_formula_value(formula_reader *reader)
 {
     const char *token = reader->source + reader->at;
@@ -254,6 +274,10 @@ static bool read_formula_value(formula_reader *reader)
         return read_formula_number(reader);
     if (formula_sees_question(reader))
         return read_formula_question(reader);
+    if (formula_sees_call(reader, "fading"))
+        return read_formula_call(reader, FORMULA_FADING);
+    if (formula_sees_call(reader, "progress"))
+        return read_formula_call(reader, FORMULA_PROGRESS);
     if (is_formula_letter(*token) && !formula_sees(reader, "and") && !formula_sees(reader, "or"))
         return read_formula_param(reader);
     return refuse_formula_token(reader, "a value is missing");
@@ -400,5 +424,9 @@ bool expression_parse(formula_tree *tree, const lode_machine *machine, const cha
         return false;
     if (reader.size > 0)
         return refuse_formula_token(&reader, NULL);
-    return formula_is_test(&reader, formula_last(&reader));
+    if (!tree->wants_number)
+        return formula_is_test(&reader, formula_last(&reader));
+    const formula *root = &tree->nodes.items[formula_last(&reader)];
+    return !root->is_boolean ||
+           formula_fails(&reader, "a number is needed, but this is true or false", root->offset, 0);
 }

@@ -42,16 +42,39 @@ static int layer_levels(const lode_machine *machine)
     return most;
 }
 
+static bool has_private_param(const lode_machine *machine)
+{
+    for (lode_id id = 0; id < machine->param_count; id++)
+        if (machine->param_is_private[id])
+            return true;
+    return false;
+}
+
+/* The parents have not been checked yet, so the walk has a limit. */
+static bool is_listed_within_resume(const lode_builder *builder, const draft_layer *draft)
+{
+    const char *name = draft->def.state;
+    for (int depth = 0; depth < LODE_MAX_NESTING; depth++) {
+        lode_id id = names_find(&builder->names[LODE_STATES], name);
+        if (id == LODE_NONE || builder->states.items[id].resume)
+            return id != LODE_NONE;
+        name = builder->states.items[id].parent.name;
+    }
+    return false;
+}
+
 /* Returns the layer's entry, or LODE_NONE if it is over a limit. */
 static lode_id add_direct_layer(assembly *work, const draft_layer *draft)
 {
     const lode_machine *inner = draft->def.machine;
-    for (size_t i = 0; i < work->direct_layer_count; i++) {
+    bool stands_alone = has_private_param(inner) && is_listed_within_resume(work->builder, draft);
+    for (size_t i = 0; !stands_alone && i < work->direct_layer_count; i++) {
         const lode_layer_def *known = &work->direct_layers[i].draft->def;
-        if (known->machine == inner && strcmp(known->name, draft->def.name) == 0)
+        if (known->machine == inner && strcmp(known->name, draft->def.name) == 0 &&
+            !work->direct_layers[i].stands_alone)
             return work->direct_layers[i].entry;
     }
-    direct_layer added = {draft, work->machine->layer_count};
+    direct_layer added = {draft, work->machine->layer_count, stands_alone};
     if (added.entry + 1 + inner->layer_count > LODE_MAX_LAYERS)
         problem_limit(work->builder, layer_site(draft), LODE_MAX_LAYERS,
                       "layers, counted through all levels");
@@ -65,6 +88,8 @@ static lode_id add_direct_layer(assembly *work, const draft_layer *draft)
     work->direct_layers[work->direct_layer_count++] = added;
     work->machine->layer_count += 1 + inner->layer_count;
     work->machine->timed |= inner->timed;
+    work->machine->has_weights |= inner->has_weights;
+    work->machine->has_playback |= inner->has_playback;
     return added.entry;
 }
 

@@ -142,7 +142,7 @@ void problem_unknown(lode_builder *builder, site at, wanted_name wanted, const c
     problem_end(builder, at, &message, is_error, kinds[wanted].code, name);
 }
 
-/* ---- Looking up a name or a number, and reporting a wrong one ---- */
+/* ---- Looking up a name, and reporting a wrong one ---- */
 
 lode_place assembly_place(assembly *work, const lode_place *place)
 {
@@ -162,15 +162,6 @@ lode_id assembly_state(assembly *work, site at, const char *name)
     if (id == LODE_NONE)
         problem_unknown(work->builder, at, WANTED_STATE, name);
     return id;
-}
-
-flicks assembly_time(assembly *work, site at, const char *field, double seconds)
-{
-    if (is_valid_seconds(seconds))
-        return flicks_from(seconds);
-    problem_invalid(work->builder, at, "%s must be from 0 to %ld seconds, not %s", field,
-                    (long)LODE_MAX_SECONDS, number_format(seconds).digits);
-    return 0;
 }
 
 bool assembly_inherit(assembly *work, site at, uint64_t count)

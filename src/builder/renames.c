@@ -195,6 +195,8 @@ static void spell_node(fingerprinter *maker, const formula *node, const char *so
                    maker->old_params[node->param]);
     else if (node->kind == FORMULA_HAS || node->kind == FORMULA_IS)
         spell_question(maker, node, source);
+    else if (node->kind == FORMULA_FADING)
+        text_add(&maker->words, "fading");
     else if (node->kind == FORMULA_ARITHMETIC)
         text_add(&maker->words, "%s", signs[node->step.kind - NEGATE_TOP]);
     else if (node->kind == FORMULA_COMPARE)

@@ -26,7 +26,7 @@ static void fill_request(assembly *work, lode_id id)
     made->exit = LODE_NONE;
     made->place = assembly_place(work, draft->place);
     if (def->kind == LODE_SWITCH)
-        made->timeout = assembly_time(work, at, "timeout", def->timeout);
+        made->timeout = assemble_time(work, at, "timeout", def->timeout, NULL, NULL);
     work->machine->timed |= made->timeout > 0;
 
     if ((unsigned)def->kind > LODE_STATE)

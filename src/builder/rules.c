@@ -1,4 +1,4 @@
-/* The transitions that a definition declares: rules and `on` entries. */
+/* The transitions that a definition declares: rules, `on` entries and deferred messages. */
 #include "assembly.h"
 
 #include <stdlib.h>
@@ -29,6 +29,41 @@ static void resolve_unless(assembly *work, site at, rule *made, lode_names names
     made->unless_dotted_count = list.dotted_count;
 }
 
+static const move_effects *assemble_effects(assembly *work, site at, lode_amount offset,
+                                            lode_amount fade, lode_handler action)
+{
+    bool has_any = is_given(offset) || is_given(fade) || action.fn;
+    move_effects *made = has_any ? ARENA_NEW(work->storage, move_effects, 1) : NULL;
+    if (!made)
+        return NULL;
+    made->offset = assemble_amount(work, at, "offset", AMOUNT_OFFSET, offset);
+    made->fade = assemble_amount(work, at, "fade", AMOUNT_TIME, fade);
+    made->action = action;
+    work->machine->has_actions |= action.fn != NULL;
+    work->machine->has_playback = true;
+    return made;
+}
+
+static void fill_rule_amounts(assembly *work, site at, rule *made, const lode_rule_def *def)
+{
+    made->after =
+        assemble_time(work, at, "after", def->after, def->after_expression, &made->live_after);
+    made->steady =
+        assemble_time(work, at, "steady", def->steady, def->steady_expression, &made->live_steady);
+    made->at = assemble_amount(work, at, "at", AMOUNT_AT, def->at);
+    made->weight = assemble_amount(work, at, "weight", AMOUNT_WEIGHT, def->weight);
+    made->has_amounts = made->live_after || made->live_steady || made->at || made->weight;
+    made->effects = assemble_effects(work, at, def->offset, def->fade, def->action);
+    work->machine->has_weights |= made->weight != NULL;
+}
+
+static uint64_t rule_param_bits(const rule *r)
+{
+    return guard_param_bits(&r->when) | amount_param_bits(r->live_after) |
+           amount_param_bits(r->live_steady) | amount_param_bits(r->at) |
+           amount_param_bits(r->weight);
+}
+
 static void fill_rule(assembly *work, rule *made, const draft_rule *draft)
 {
     const lode_rule_def *def = &draft->def;
@@ -42,10 +77,10 @@ static void fill_rule(assembly *work, rule *made, const draft_rule *draft)
         problem_invalid(work->builder, at, "the priority must be above %ld", (long)LODE_DECLARED);
     made->when = assemble_guard(work, at, def->when, def->when_fn);
     made->priority = def->priority;
-    made->after = assembly_time(work, at, "after", def->after);
-    made->steady = assembly_time(work, at, "steady", def->steady);
-    made->steady_slot = made->steady > 0 ? work->machine->steady_count++ : LODE_NONE;
-    if (made->steady > 0)
+    fill_rule_amounts(work, at, made, def);
+    bool is_steady = made->steady > 0 || made->live_steady;
+    made->steady_slot = is_steady ? work->machine->steady_count++ : LODE_NONE;
+    if (is_steady)
         refuse_triggers(work, at, made->when.test, "under steady");
     made->finished = def->finished;
     made->restart = def->restart;
@@ -96,8 +131,8 @@ static bool fill_rules(assembly *work, rule_group *groups)
         made->state = (lode_id)(group - groups) - 1;
         made->number = group->count;
         fill_rule(work, made, &work->builder->rules.items[i]);
-        group->param_bits |= guard_param_bits(&made->when);
-        group->has_steady |= made->steady > 0;
+        group->param_bits |= rule_param_bits(made);
+        group->has_steady |= made->steady_slot != LODE_NONE;
         group->asks |= made->unless_dotted_count > 0 || (made->when.test && made->when.test->asks);
     }
     return true;
@@ -129,7 +164,7 @@ static const rule_group *rule_group_at(rule_group *groups, const state *leaf, si
 
 static bool count_leaf_rules(assembly *work, state *leaf, rule_group *groups)
 {
-    leaf->param_bits = work->when_param_bits;
+    leaf->param_bits |= work->when_param_bits;
     leaf->asks = work->when_asks;
     for (size_t level = 0; level <= leaf->depth + 1U; level++) {
         const rule_group *group = rule_group_at(groups, leaf, level);
@@ -220,6 +255,9 @@ static void fill_on_guard(assembly *work, site at, const lode_on_item_def *def, 
         problem_invalid(work->builder, at, "the priority must be above %ld", (long)LODE_DECLARED);
     if (!def->to && (def->priority != 0 || def->force))
         problem_invalid(work->builder, at, "priority and force need a state to go to");
+    item->effects = assemble_effects(work, at, def->offset, def->fade, def->action);
+    if (!def->to && item->effects)
+        problem_invalid(work->builder, at, "offset, fade and action need a state to go to");
     unless_list unless = assemble_unless(work, at, def->unless);
     item->is_table = true;
     item->force = def->force;
@@ -306,4 +344,54 @@ bool assemble_on_tables(assembly *work)
         first = i + 1;
     }
     return !work->builder->over_limit;
+}
+
+/* ---- The messages that states keep for later ---- */
+
+static void add_deferred(assembly *work, const listing *names, lode_id *ids)
+{
+    state *s = &work->states[names->owner];
+    for (size_t i = 0; i < names->count; i++) {
+        if (*names->names[i])
+            ids[s->defer_count++] =
+                names_intern(&work->machine->messages, work->storage, names->names[i]);
+        else
+            problem_invalid(work->builder, assembly_site(work, s->id, names->place, "defer"),
+                            "a message needs a name");
+    }
+}
+
+/* Sorts the ids, and leaves out repeats. */
+static bool keep_deferred(assembly *work, state *s, lode_id *ids)
+{
+    size_t count = s->defer_count;
+    const char **names = ARENA_NEW(work->storage, const char *, count);
+    if (work->storage->failed)
+        return false;
+    qsort(ids, count, sizeof *ids, compare_lode_ids);
+    s->defer_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0 && ids[i] == ids[i - 1])
+            continue;
+        names[s->defer_count] = work->machine->messages.names.items[ids[i]];
+        ids[s->defer_count++] = ids[i];
+    }
+    s->deferred = ids;
+    s->deferred_names = names;
+    s->path_has |= PATH_HAS_DEFER;
+    work->machine->has_playback = true;
+    return true;
+}
+
+bool assemble_deferred(assembly *work)
+{
+    lode_id **lists = gather_listings(work, LISTED_DEFER, add_deferred);
+    for (lode_id i = 0; lists && i < work->machine->state_count; i++) {
+        state *s = &work->states[work->downwards[i]];
+        if (s->parent != LODE_NONE)
+            s->path_has |= work->states[s->parent].path_has & PATH_HAS_DEFER;
+        if (lists[s->id] && !keep_deferred(work, s, lists[s->id]))
+            return false;
+    }
+    return lists != NULL;
 }

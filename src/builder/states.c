@@ -161,11 +161,20 @@ static void add_cue(assembly *work, state *s, const draft_cue *draft, timeline_c
     at.number = made->number = s->cue_count;
     if (s->cue_count > work->machine->most_cues)
         work->machine->most_cues = s->cue_count;
-    made->time = assembly_time(work, at, "its time", draft->def.seconds);
+    made->time = assemble_time(work, at, "its time", draft->def.seconds,
+                               draft->def.seconds_expression, &made->live_time);
     made->handler = draft->def.handler;
     made->place = assembly_place(work, draft->place);
     if (!made->handler.fn)
         problem_invalid(work->builder, at, "a cue needs a handler");
+}
+
+static bool has_live_cue(const state *s)
+{
+    for (size_t i = 0; i < s->cue_count; i++)
+        if (s->cues[i].live_time)
+            return true;
+    return false;
 }
 
 /* All cues lie in one block, each state's together. */
@@ -193,7 +202,8 @@ static bool assemble_cues(assembly *work)
             add_cue(work, s, &drafts[i], cues + (s->cues - cues));
     }
     for (state *s = work->states; s < end; s++)
-        qsort(cues + (s->cues - cues), s->cue_count, sizeof *cues, compare_cues);
+        if (!has_live_cue(s))
+            qsort(cues + (s->cues - cues), s->cue_count, sizeof *cues, compare_cues);
     return true;
 }
 
@@ -206,14 +216,20 @@ static void add_window(assembly *work, state *s, const draft_window *draft, tag_
     text_add_name(&field, def->tag);
     site at = assembly_site(work, s->id, draft->place, text_string(&field));
     size_t errors = work->builder->error_count;
-    bool stays_open = def->to == 0 || def->to == LODE_FOREVER || (isinf(def->to) && def->to > 0);
+    bool stays_open = !def->to_expression &&
+                      (def->to == 0 || def->to == LODE_FOREVER || (isinf(def->to) && def->to > 0));
     made->tag = lode_machine_find(work->machine, LODE_TAGS, def->tag);
-    made->from = assembly_time(work, at, "its start", def->from);
-    made->to = stays_open ? LODE_NEVER : assembly_time(work, at, "its end", def->to);
+    made->from =
+        assemble_time(work, at, "its start", def->from, def->from_expression, &made->live_from);
+    made->to = stays_open ? LODE_NEVER
+                          : assemble_time(work, at, "its end", def->to, def->to_expression,
+                                          &made->live_to);
     made->place = assembly_place(work, draft->place);
-    if (made->to <= made->from && work->builder->error_count == errors)
-        problem_invalid(work->builder, at, "it must end after it starts, but is from %s to %s",
-                        number_format(def->from).digits, number_format(def->to).digits);
+    if (made->to <= made->from && !made->live_to && work->builder->error_count == errors)
+        problem_invalid(
+            work->builder, at, "it must end after it starts, but is from %s to %s",
+            number_format(def->from_expression ? seconds_from(made->from) : def->from).digits,
+            number_format(def->to_expression ? seconds_from(made->to) : def->to).digits);
     work->scratch.failed |= field.failed;
     text_free(&field);
 }
@@ -258,12 +274,24 @@ bool assemble_timelines(assembly *work)
 static void refuse_misplaced_fields(assembly *work, const state *s, const draft_state *draft)
 {
     site at = assembly_site(work, s->id, draft->place, NULL);
+    if ((unsigned)draft->step > LODE_STEP_WAIT)
+        problem_invalid(work->builder, at, "there is no kind of step %d", (int)draft->step);
+    if (draft->step != LODE_NO_STEP && (!is_leaf(s) || s->parent == LODE_NONE))
+        problem_invalid(work->builder, at, "a step must be a leaf that has a parent");
     if (is_leaf(s)) {
+        if (draft->loop && !is_given(draft->seconds))
+            problem_invalid(work->builder, at, "a loop needs seconds: the length of one pass");
+        if (draft->loop && draft->transit.name)
+            problem_invalid(
+                work->builder, at,
+                "a loop cannot have a transit (leave it by a rule with finished or at)");
         if (draft->history)
             problem_invalid(work->builder, at, "only a state that holds states has history");
         return;
     }
-    if (draft->seconds != 0)
+    if (draft->loop)
+        problem_invalid(work->builder, at, "a state that holds states cannot loop");
+    if (is_given(draft->seconds))
         problem_invalid(work->builder, at, "a state that holds states cannot have seconds");
     if (draft->run.fn)
         problem_invalid(work->builder, at, "a state that holds states cannot have run");
@@ -298,6 +326,21 @@ static void fill_state_guard(assembly *work, state *s, const draft_state *draft)
     work->when_asks |= s->when.test && s->when.test->asks;
 }
 
+static void fill_playback(assembly *work, state *s, const draft_state *draft)
+{
+    lode_machine *machine = work->machine;
+    site at = assembly_site(work, s->id, draft->place, NULL);
+    s->seconds = assemble_time(work, at, "seconds", draft->seconds.value, draft->seconds.expression,
+                               &s->live_seconds);
+    s->speed = assemble_amount(work, at, "speed", AMOUNT_SPEED, draft->speed);
+    s->fade = assemble_amount(work, at, "fade", AMOUNT_TIME, draft->fade);
+    s->loop = draft->loop;
+    s->step = (uint8_t)draft->step;
+    s->resume = draft->resume;
+    machine->has_playback |= draft->loop || draft->resume || draft->step != LODE_NO_STEP;
+    machine->timed |= s->seconds > 0 || draft->run.fn;
+}
+
 static void keep_split(assembly *work, state *s, lode_names split)
 {
     while (split && split[s->split_count])
@@ -320,9 +363,7 @@ static void fill_state(assembly *work, state *s)
     s->update = draft->update;
     s->exit = draft->exit;
     s->run = draft->run;
-    s->seconds = assembly_time(work, assembly_site(work, s->id, draft->place, NULL), "seconds",
-                               draft->seconds);
-    work->machine->timed |= s->seconds > 0 || s->run.fn;
+    fill_playback(work, s, draft);
     if (draft->history)
         s->history_slot = work->machine->history_count++;
     if (draft->transit.name)
@@ -351,28 +392,29 @@ static void add_conditions(assembly *work, const listing *names, lode_id *condit
     }
 }
 
-static bool assemble_conditions(assembly *work)
+lode_id **gather_listings(assembly *work, listed_as role,
+                          void (*add)(assembly *, const listing *, lode_id *))
 {
     size_t count = (size_t)work->machine->state_count;
     const listing *listings = work->builder->listings.items;
     size_t *sizes = ARENA_NEW(&work->scratch, size_t, count);
     lode_id **lists = ARENA_NEW(&work->scratch, lode_id *, count);
     if (!sizes || !lists)
-        return false;
+        return NULL;
     for (size_t i = 0; i < work->builder->listings.count; i++)
-        if (listings[i].role == LISTED_CONDITION)
+        if (listings[i].role == role)
             sizes[listings[i].owner] += listings[i].count;
     for (size_t i = 0; i < work->builder->listings.count; i++) {
         lode_id owner = listings[i].owner;
-        if (listings[i].role != LISTED_CONDITION)
+        if (listings[i].role != role)
             continue;
         if (!lists[owner])
             lists[owner] = ARENA_NEW(work->storage, lode_id, sizes[owner]);
         if (!lists[owner])
-            return false;
-        add_conditions(work, &listings[i], lists[owner]);
+            return NULL;
+        add(work, &listings[i], lists[owner]);
     }
-    return true;
+    return lists;
 }
 
 static void deal_route_bits(assembly *work)
@@ -387,13 +429,15 @@ static void deal_route_bits(assembly *work)
     }
 }
 
-static uint8_t own_path_bits(const state *s)
+static uint8_t own_path_bits(const lode_machine *machine, const state *s)
 {
     return (uint8_t)((s->priority > 0 || s->final ? PATH_HAS_PRIORITY : 0) |
                      (s->cue_count > 0 ? PATH_HAS_CUES : 0) |
                      (s->window_count > 0 ? PATH_HAS_WINDOWS : 0) |
                      (s->layers.count > 0 ? PATH_HAS_LAYERS : 0) |
-                     (s->has_final_child ? PATH_HAS_FINAL_CHILD : 0));
+                     (s->has_final_child ? PATH_HAS_FINAL_CHILD : 0) |
+                     (s->speed || machine->speed ? PATH_HAS_SPEED : 0) |
+                     (s->resume ? PATH_HAS_RESUME : 0));
 }
 
 static void find_sole_update(const lode_machine *machine, state *s, const state *parent)
@@ -410,13 +454,27 @@ static void find_sole_update(const lode_machine *machine, state *s, const state 
     }
 }
 
+/* The parameters that its own times and speed read. */
+static uint64_t timing_param_bits(const state *s)
+{
+    uint64_t bits = amount_param_bits(s->live_seconds) | amount_param_bits(s->speed);
+    for (size_t i = 0; i < s->cue_count; i++)
+        bits |= amount_param_bits(s->cues[i].live_time);
+    for (const tag_window *w = s->windows; s->window_count > 0 && w < s->windows + s->window_count;
+         w++)
+        bits |= amount_param_bits(w->live_from) | amount_param_bits(w->live_to);
+    return bits;
+}
+
 static void inherit_state_flags(assembly *work, state *s)
 {
     const state *parent = s->parent == LODE_NONE ? NULL : &work->states[s->parent];
     s->updates = s->update.fn || (parent ? parent->updates : work->machine->update.fn != NULL);
     find_sole_update(work->machine, s, parent);
     s->gated = s->conditional || guard_exists(&s->when) || (parent && parent->gated);
-    s->path_has = (uint8_t)(own_path_bits(s) | (parent ? parent->path_has : 0));
+    s->path_has = (uint8_t)(own_path_bits(work->machine, s) | (parent ? parent->path_has : 0));
+    s->param_bits = timing_param_bits(s) |
+                    (parent ? parent->param_bits : amount_param_bits(work->machine->speed));
     s->nearest_meta = s->meta == 0 && parent ? parent->nearest_meta : s->meta;
 }
 
@@ -431,7 +489,7 @@ bool assemble_states(assembly *work)
         return false;
     for (lode_id id = 0; id < work->machine->state_count; id++)
         fill_state(work, &work->states[id]);
-    if (!assemble_conditions(work))
+    if (!gather_listings(work, LISTED_CONDITION, add_conditions))
         return false;
     deal_route_bits(work);
     for (lode_id i = 0; i < work->machine->state_count; i++)

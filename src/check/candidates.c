@@ -80,7 +80,7 @@ bool leaf_runs_layers(const lode_machine *machine, const state *leaf)
 /* A handler, or a layer's handler, may make it busy. */
 bool finishes_on_entry(const lode_machine *machine, const state *leaf)
 {
-    return leaf->seconds == 0 && !finishes_by_other_means(leaf) &&
+    return !has_seconds(leaf) && !finishes_by_other_means(leaf) &&
            !leaf_runs_handlers(machine, leaf) && !leaf_runs_layers(machine, leaf);
 }
 
@@ -176,13 +176,22 @@ bool rule_always_applies_in(const checker *check, const rule *each, const state 
     for (size_t i = 0; i < each->unless_count; i++)
         if (has_window_for(check->machine, leaf, each->unless[i]))
             return false;
-    return each->unless_dotted_count == 0 && rule_may_apply_in(check, each, leaf);
+    bool may_be_off = each->weight && each->weight->constant == 0;
+    return !may_be_off && each->unless_dotted_count == 0 && rule_may_apply_in(check, each, leaf);
 }
 
 bool rule_needs_no_time(const lode_machine *machine, const rule *each, const state *leaf)
 {
-    return each->after == 0 && each->steady == 0 &&
+    return !has_after(each) && each->steady_slot == LODE_NONE && !each->at &&
            (!each->finished || finishes_on_entry(machine, leaf));
+}
+
+bool are_same_amounts(const amount *a, const amount *b)
+{
+    if (!a || !b)
+        return a == b;
+    return a->source && b->source ? strcmp(a->source, b->source) == 0
+                                  : a->source == b->source && a->constant == b->constant;
 }
 
 bool guard_is_always_true(const guard *when)

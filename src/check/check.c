@@ -7,7 +7,8 @@ enum { CHECK_STEPS = 100000000 };
 static void (*const checks[])(checker *) = {
     repeat_build_findings, check_near_misses,    check_requests_served, check_subset_transits,
     check_reachability,    check_instant_cycles, check_shadowed_rules,  check_on_items,
-    check_oscillation,     check_timelines,      check_early_exits,     check_final_states};
+    check_oscillation,     check_timelines,      check_early_exits,     check_final_states,
+    check_lengths,         check_cut_short,      check_resumed_runs,    check_deferred_messages};
 
 static void check_one_machine(checker *check, uint64_t *steps_taken)
 {

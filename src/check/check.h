@@ -43,6 +43,9 @@ INTERNAL site finding_at_rule(const checker *check, const rule *each);
 INTERNAL void finding_list(checker *check, const char *name, size_t index, size_t count);
 /* Names a rule in a finding that is about the rule `beside`. */
 INTERNAL void mention_rule(checker *check, const rule *other, const rule *beside);
+/* Starts a finding about an item of an `on` entry. It is in rules.c. */
+INTERNAL site begin_item_finding(checker *check, lode_id owner, const on_entry *entry,
+                                 size_t index);
 INTERNAL void repeat_build_findings(checker *check);
 INTERNAL void report_open_names(checker *check);
 INTERNAL void report_incomplete(checker *check);
@@ -58,6 +61,10 @@ INTERNAL void check_shadowed_rules(checker *check);
 INTERNAL void check_on_items(checker *check);
 INTERNAL void check_oscillation(checker *check);
 INTERNAL void check_timelines(checker *check);
+INTERNAL void check_lengths(checker *check);
+INTERNAL void check_cut_short(checker *check);
+INTERNAL void check_resumed_runs(checker *check);
+INTERNAL void check_deferred_messages(checker *check);
 INTERNAL void check_early_exits(checker *check);
 INTERNAL void check_final_states(checker *check);
 
@@ -88,6 +95,8 @@ INTERNAL bool rule_may_apply_in(const checker *check, const rule *each, const st
 INTERNAL bool rule_always_applies_in(const checker *check, const rule *each, const state *leaf);
 /* Whether it fires in the leaf's first tick, if its `when` is true and its target admissible. */
 INTERNAL bool rule_needs_no_time(const lode_machine *machine, const rule *each, const state *leaf);
+/* Whether the two are both left out, equal constants, or the same text. */
+INTERNAL bool are_same_amounts(const amount *a, const amount *b);
 INTERNAL bool guard_is_always_true(const guard *when);
 /* Whether an item of the `on` table of `owner` names a state, and can lead there from the leaf. */
 INTERNAL bool item_may_move_from(const checker *check, const on_item *item, lode_id owner,

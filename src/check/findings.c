@@ -4,11 +4,14 @@
 /* docs/checks.md and docs/gem.md explain each one. */
 static const char *const warning_codes[] = {
     /* The checks. */
-    "after-end", "dead-end", "early-exit", "forbidden-transit", "incomplete", "instant-cycle",
-    "near-miss", "never-true", "not-final", "open-name", "oscillation", "shadowed", "unreachable",
-    "unserved", "unserved-in-subset",
+    "after-end", "cut-short", "dead-end", "early-exit", "forbidden-transit", "incomplete",
+    "instant-cycle", "near-miss", "never-taken", "never-true", "no-length", "not-final",
+    "open-name", "oscillation", "run-restarts", "shadowed", "unreachable", "unserved",
+    "unserved-in-subset",
     /* The builder. */
     "too-many", "unknown-request", "unknown-tag",
+    /* The Lua module. */
+    "unnamed-step",
     /* The Gem loader. */
     "comma", "comment", "duplicate", "file", "late-tag", "limit", "missing-argument", "outside-fsm",
     "split", "syntax", "unknown-keyword", "unknown-macro", "unknown-switch", "untagged",

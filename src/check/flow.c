@@ -17,7 +17,7 @@ static bool machine_has_handlers(const lode_machine *machine)
     for (const state *s = machine->states; s < machine->states + machine->state_count; s++)
         if (leaf_runs_handlers(machine, s) || s->exit.fn || on_table_has_handler(s->on))
             return true;
-    return machine->ended.fn || on_table_has_handler(machine->on);
+    return machine->ended.fn || machine->has_actions || on_table_has_handler(machine->on);
 }
 
 /* A layer's handler can reach the machine that runs it, and change its state. */
@@ -184,7 +184,7 @@ void check_reachability(checker *check)
 {
     const lode_machine *machine = check->machine;
     exploration walk = {check, NULL, NULL, 0, layers_have_handlers(check), false};
-    walk.anywhere = walk.layers_act || machine->ended.fn;
+    walk.anywhere = walk.layers_act || machine->ended.fn || machine->has_actions;
     walk.reached = ARENA_NEW(&check->scratch, bool, (size_t)machine->state_count);
     walk.queue = ARENA_NEW(&check->scratch, lode_id, (size_t)machine->state_count);
     const twin_link **twins = link_twins(check);
@@ -217,7 +217,7 @@ static lode_id instant_successor(const checker *check, const state *leaf)
     }
     if (winner) {
         lode_id next = certain_leaf(machine, winner->to);
-        bool is_sure = next != LODE_NONE && !machine->states[next].gated &&
+        bool is_sure = next != LODE_NONE && !winner->weight && !machine->states[next].gated &&
                        rule_always_applies_in(check, winner, leaf);
         return is_sure ? next : LODE_NONE;
     }
@@ -292,7 +292,7 @@ static bool leaves_parent_when_finished(const lode_machine *machine, const rule 
     if (!each->finished || each->state == LODE_NONE || each->state == leaf->id)
         return false;
     const state *parent = &machine->states[each->state];
-    return !parent->has_final_child && guard_is_always_true(&each->when) && each->after == 0 &&
+    return !parent->has_final_child && guard_is_always_true(&each->when) && !has_after(each) &&
            !encloses(parent, &machine->states[each->to]);
 }
 

@@ -20,8 +20,15 @@ static bool rule_is_due_first(const lode_machine *machine, const rule *first, co
         first->when.function == second->when.function &&
         (!first->when.test ||
          (second->when.test && strcmp(first->when.test->source, second->when.test->source) == 0));
-    return (first->after == 0 || (older_clock && first->after <= second->after)) &&
-           (first->steady == 0 || (same_timer && first->steady <= second->steady)) &&
+    bool after_is_first = first->live_after
+                              ? are_same_amounts(first->live_after, second->live_after)
+                              : first->after <= second->after;
+    bool steady_is_first = first->live_steady
+                               ? are_same_amounts(first->live_steady, second->live_steady)
+                               : first->steady <= second->steady;
+    return (!has_after(first) || (older_clock && after_is_first)) &&
+           (first->steady_slot == LODE_NONE || (same_timer && steady_is_first)) &&
+           (!first->at || are_same_amounts(first->at, second->at)) &&
            (!first->finished || second->finished);
 }
 
@@ -68,6 +75,9 @@ static rule_shadow find_rule_shadow(checker *check, const state *leaf, size_t ra
         solver_want(&own, second->when.test, leaf, true);
     solver_goals all = own;
     for (size_t i = 0; i < rank && check_affords(check, 4); i++) {
+        /* If a weighted rule of its own list wins, it is in the draw. */
+        if (second->weight && leaf->rules[i]->weight && leaf->rules[i]->state == second->state)
+            return none;
         if (!rule_can_shadow(check, leaf->rules[i], second, leaf))
             continue;
         shadow.by = leaf->rules[i];
@@ -144,6 +154,9 @@ void check_shadowed_rules(checker *check)
             size_t id = (size_t)(s->rules[rank] - machine->rules);
             if (settled[id] || !rule_may_apply_in(check, s->rules[rank], s))
                 continue;
+            /* Nobody wrote the rules of a step, so nobody could mend them. */
+            if (s->step != LODE_NO_STEP && s->rules[rank]->state == s->id)
+                continue;
             shadows[id] = find_rule_shadow(check, s, rank);
             settled[id] = !shadows[id].by;
         }
@@ -155,7 +168,7 @@ void check_shadowed_rules(checker *check)
 
 /* ---- Items that never take their message ---- */
 
-static site begin_item_finding(checker *check, lode_id owner, const on_entry *entry, size_t index)
+site begin_item_finding(checker *check, lode_id owner, const on_entry *entry, size_t index)
 {
     const char *name = owner == LODE_NONE ? NULL : name_of(check->machine, LODE_STATES, owner);
     site at = site_of(entry->items[index].place, "state", name, NULL);
@@ -214,12 +227,19 @@ void check_on_items(checker *check)
 
 /* ---- Oscillation ---- */
 
-/* A rule that uses up a trigger fires once, so it is no part of an oscillation. */
+static bool has_action(const move_effects *effects)
+{
+    return effects && effects->action.fn;
+}
+
+/* A rule that uses up a trigger fires once, so it is no part of an oscillation. A draw may go
+ * another way, and an action may set what the rule reads. */
 static bool rule_is_threshold(const checker *check, const rule *each, const state *leaf)
 {
     const expression *test = each->when.test;
     return test && (test->first >= 0 || test->extended) && test->param_count > 0 &&
-           test->trigger_count == 0 && rule_always_applies_in(check, each, leaf) &&
+           test->trigger_count == 0 && !each->weight && !has_action(each->effects) &&
+           rule_always_applies_in(check, each, leaf) &&
            rule_needs_no_time(check->machine, each, leaf);
 }
 
@@ -340,5 +360,98 @@ void check_oscillation(checker *check)
             report_oscillation(check, there, back, s, &machine->states[away]);
             told[there - machine->rules] = told[back - machine->rules] = true;
         }
+    }
+}
+
+/* ---- An any-state rule that ends a timed state at once ---- */
+
+/* A way out of `home`, which is where the any-state rule `back` leads. */
+typedef struct excursion {
+    const rule *back;
+    const state *home;
+    lode_id to;
+    const expression *test;
+    const move_effects *effects;
+} excursion;
+
+/* A handler that runs in the move may well make the rule false. */
+static bool move_runs_handlers(const lode_machine *machine, const excursion *way, const state *away)
+{
+    for (size_t level = 0; level <= away->depth; level++)
+        if (machine->states[away->path[level]].enter.fn)
+            return true;
+    return way->home->exit.fn || has_action(way->effects) || machine->moved.fn;
+}
+
+static bool report_if_cut_short(checker *check, const excursion *way)
+{
+    const lode_machine *machine = check->machine;
+    lode_id id = way->to == LODE_NONE ? LODE_NONE : certain_leaf(machine, way->to);
+    const state *away = id == LODE_NONE ? way->home : &machine->states[id];
+    if (away == way->home || !has_seconds(away) || away->loop || away->gated ||
+        !rule_is_threshold(check, way->back, away) || move_runs_handlers(machine, way, away))
+        return false;
+    solver_goals goals = ZEROED;
+    if (way->test)
+        solver_want(&goals, way->test, way->home, true);
+    if (!want_rule_to_win(check, &goals, away, way->back) ||
+        solver_search(check, &goals) != SOLVER_FOUND)
+        return false;
+    text *message = finding_begin(check, finding_at_rule(check, way->back));
+    text_add_name(message, way->back->when.test->source);
+    text_add(message, " is still true when the agent goes from ");
+    finding_list(check, name_of(machine, LODE_STATES, way->home->id), 0, 1);
+    text_add(message, " to ");
+    finding_list(check, name_of(machine, LODE_STATES, id), 0, 1);
+    text_add(message, ", so it ends that state at once (add unless or finished, or give the state "
+                      "a priority)");
+    end_rule_finding(check, way->back, "cut-short");
+    return true;
+}
+
+static bool is_cut_short_after_message(checker *check, excursion way, lode_id owner)
+{
+    on_table table = owner == LODE_NONE ? check->machine->on : check->machine->states[owner].on;
+    for (const on_entry *entry = table.entries; table.count-- > 0; entry++) {
+        for (size_t i = 0; i < entry->item_count && check_affords(check, 4); i++) {
+            const on_item *item = &entry->items[i];
+            way.to = item->to;
+            way.test = item->test;
+            way.effects = item->effects;
+            if (!item->when_fn.fn && item_may_move_from(check, item, owner, way.home) &&
+                report_if_cut_short(check, &way))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A pair of rules that both stay true is left to `oscillation`. */
+static bool is_cut_short_from(checker *check, const rule *back, const state *home)
+{
+    excursion way = {back, home, home->transit, NULL, NULL};
+    if (report_if_cut_short(check, &way))
+        return true;
+    for (size_t i = 0; i < home->rule_count && check_affords(check, 4); i++) {
+        const rule *each = home->rules[i];
+        excursion by_rule = {back, home, each->to, each->when.test, each->effects};
+        if (each->when.function == LODE_NONE && rule_may_apply_in(check, each, home) &&
+            !rule_is_threshold(check, each, home) && report_if_cut_short(check, &by_rule))
+            return true;
+    }
+    for (size_t level = 0; level <= home->depth; level++)
+        if (is_cut_short_after_message(check, way, home->path[level]))
+            return true;
+    return is_cut_short_after_message(check, way, LODE_NONE);
+}
+
+void check_cut_short(checker *check)
+{
+    const lode_machine *machine = check->machine;
+    for (lode_id id = 0; id < machine->rule_count && machine->rules[id].state == LODE_NONE; id++) {
+        const rule *back = &machine->rules[id];
+        lode_id home = certain_leaf(machine, back->to);
+        if (back->when.test && back->skips_active && home != LODE_NONE)
+            (void)is_cut_short_from(check, back, &machine->states[home]);
     }
 }

@@ -60,7 +60,7 @@ typedef enum known_answer { ANSWER_NO, ANSWER_YES, ANSWER_OPEN } known_answer;
 static known_answer answer_in_leaf(const lode_machine *machine, const state *leaf,
                                    const operation *question)
 {
-    if (!leaf || question->kind == PUSH_DOTTED)
+    if (!leaf || question->kind >= PUSH_DOTTED)
         return ANSWER_OPEN;
     if (question->kind == PUSH_IS)
         return encloses(&machine->states[question->id], leaf) ? ANSWER_YES : ANSWER_NO;
@@ -76,7 +76,7 @@ typedef struct asked_leaf {
     const state *leaf;
 } asked_leaf;
 
-static bool ask_leaf(const void *user, const operation *question)
+static double ask_leaf(const void *user, const operation *question)
 {
     const asked_leaf *asked = (const asked_leaf *)user;
     return answer_in_leaf(asked->machine, asked->leaf, question) == ANSWER_YES;

@@ -29,7 +29,7 @@ static double pushed_value(const operation *step, const double *params, question
     /* Adding 0 turns -0 into 0. A division could tell them apart, and a world's hash does not. */
     if (step->kind == PUSH_PARAM)
         return params[step->id] + 0.0;
-    return ask(user, step) ? 1 : 0;
+    return ask(user, step);
 }
 
 double operand_value(operand side, const double *params, question_fn ask, const void *user)
@@ -64,4 +64,23 @@ NEVER_INLINE bool extended_holds(const extended_expression *test, const double *
         at = step->next[holds];
     }
     return at == JUMP_TRUE;
+}
+
+/* The parser lets an amount ask for nothing else. */
+static double answer_progress(const void *progress, const operation *question)
+{
+    (void)question;
+    return *(const double *)progress;
+}
+
+double uncut_amount(const amount *of, const double *params, double progress)
+{
+    return of->source ? operand_value(of->arithmetic, params, answer_progress, &progress)
+                      : of->constant;
+}
+
+NEVER_INLINE double amount_value(const amount *of, const double *params, double progress)
+{
+    double value = uncut_amount(of, params, progress);
+    return value > of->most ? of->most : value > 0 ? value : 0;
 }

@@ -1,4 +1,4 @@
-/* Compiled `when` expressions, and how they are evaluated. */
+/* Compiled expressions, and how they are evaluated. */
 #ifndef LODE_EXPRESSIONS_H
 #define LODE_EXPRESSIONS_H
 
@@ -39,6 +39,8 @@ typedef enum operation_kind {
     PUSH_HAS,    /* `id` is a tag */
     PUSH_IS,     /* `id` is a state */
     PUSH_DOTTED, /* `id` is among the machine's `dotted` names */
+    PUSH_FADING,
+    PUSH_PROGRESS,
     NEGATE_TOP,
     ADD_TOP,
     SUBTRACT_TOP,
@@ -81,7 +83,7 @@ typedef struct expression {
     const lode_id *params; /* each that it names, once, in order of appearance */
     uint32_t param_count;
     uint32_t trigger_count;
-    const lode_id *triggers; /* the parameters that are triggers and that it names outside `not` */
+    const lode_id *triggers; /* those that it names outside `not`, but no cooldowns */
     bool asks;               /* it has `has` or `is` */
 } expression;
 
@@ -99,8 +101,8 @@ static inline bool expression_holds(const expression *test, const double *params
     return at == JUMP_TRUE;
 }
 
-/* Answers an operation whose kind is PUSH_HAS, PUSH_IS or PUSH_DOTTED. */
-typedef bool (*question_fn)(const void *user, const operation *question);
+/* Answers an operation from PUSH_HAS to PUSH_PROGRESS. True is 1, and false is 0. */
+typedef double (*question_fn)(const void *user, const operation *question);
 
 INTERNAL double operand_value(operand side, const double *params, question_fn ask,
                               const void *user);
@@ -113,6 +115,31 @@ static inline bool any_expression_holds(const expression *test, const double *pa
 {
     return expression_holds(test, params) ||
            (UNLIKELY(test->extended) && extended_holds(test->extended, params, ask, user));
+}
+
+/* ---- Amounts, which are numbers in a definition that may come from an expression ---- */
+
+typedef struct amount {
+    const char *source; /* NULL for a constant */
+    double constant;
+    operand arithmetic;
+    double most;         /* a result is cut to the range from 0 to this */
+    uint64_t param_bits; /* bit_of each parameter that it reads */
+} amount;
+
+static inline bool is_given(lode_amount number)
+{
+    return number.value != 0 || number.expression || number.is_zero;
+}
+
+/* The result before it is cut. */
+INTERNAL double uncut_amount(const amount *of, const double *params, double progress);
+INTERNAL double amount_value(const amount *of, const double *params, double progress);
+
+/* A time that is `constant`, unless there is a `live` expression for it. */
+static inline flicks time_value(flicks constant, const amount *live, const double *params)
+{
+    return UNLIKELY(live) ? flicks_from(amount_value(live, params, 0)) : constant;
 }
 
 #endif

@@ -77,6 +77,13 @@ typedef struct edge {
     lode_id tag;
 } edge;
 
+/* What a rule or an `on` table adds to its move. An amount that was left out is NULL, here and in
+ * the structs below. */
+typedef struct move_effects {
+    const amount *offset, *fade;
+    lode_handler action;
+} move_effects;
+
 typedef struct rule {
     guard when;
     lode_id state; /* LODE_NONE for any state */
@@ -87,7 +94,10 @@ typedef struct rule {
     bool finished;
     bool restart;
     bool skips_active; /* an any-state rule or a parent's, without `restart` */
-    uint32_t number;   /* among its state's rules as written, from 1 */
+    bool has_amounts;  /* it has one of the next four */
+    const amount *live_after, *live_steady, *at, *weight;
+    const move_effects *effects; /* or NULL */
+    uint32_t number;             /* among its state's rules as written, from 1 */
     const lode_id *unless;
     uint32_t unless_count;
     uint32_t unless_dotted_count;
@@ -111,6 +121,7 @@ typedef struct on_item {
     int32_t priority;
     uint32_t unless_count, unless_dotted_count;
     const lode_id *unless, *unless_dotted; /* as in a rule */
+    const move_effects *effects;           /* or NULL */
     const lode_place *place;
 } on_item;
 
@@ -143,6 +154,7 @@ typedef struct on_table {
 /* A moment of a state's timeline. */
 typedef struct timeline_cue {
     flicks time;
+    const amount *live_time;
     lode_handler handler;
     uint32_t number; /* among its state's cues as written, from 1 */
     lode_place place;
@@ -152,6 +164,7 @@ typedef struct timeline_cue {
 typedef struct tag_window {
     lode_id tag;
     flicks from, to; /* `to` is LODE_NEVER if the tag lasts until the state is left */
+    const amount *live_from, *live_to;
     lode_place place;
 } tag_window;
 
@@ -161,7 +174,10 @@ enum {
     PATH_HAS_CUES = 2,
     PATH_HAS_WINDOWS = 4,
     PATH_HAS_LAYERS = 8, /* the machine's own layers do not count */
-    PATH_HAS_FINAL_CHILD = 16
+    PATH_HAS_FINAL_CHILD = 16,
+    PATH_HAS_SPEED = 32, /* here the machine's own counts too */
+    PATH_HAS_DEFER = 64,
+    PATH_HAS_RESUME = 128
 };
 
 /* States keep the ids of the order in which they were defined. */
@@ -185,7 +201,7 @@ typedef struct state {
     on_table on;
     flicks seconds;
     uint64_t tag_bits;   /* bit_of each of `tags` */
-    uint64_t param_bits; /* bit_of each parameter in `rules` or in any state's `when` */
+    uint64_t param_bits; /* bit_of each parameter in `rules`, its times or any state's `when` */
     /* If it has no `run`, and it, its ancestors and the machine have one `update` between them:
      * that one, and the state that has it or LODE_NONE. Otherwise the handler is zeroed. */
     lode_handler sole_update;
@@ -206,11 +222,17 @@ typedef struct state {
     bool has_final_child;
     bool restartable; /* its `run` may begin again, so it can be saved while it waits */
     uint32_t cue_count, window_count;
-    const timeline_cue *cues;  /* its own, by time and then as written */
+    const timeline_cue *cues;  /* its own, by time; as written if one has an expression */
     const tag_window *windows; /* its own, as written; they are not in `tags` */
     layer_list layers;         /* its own */
     lode_data meta;            /* its own; 0 for none */
     lode_data nearest_meta;    /* its own, or else the nearest ancestor's */
+    const amount *live_seconds, *speed, *fade;
+    bool loop, resume;
+    uint8_t step; /* lode_step */
+    uint32_t defer_count;
+    const lode_id *deferred; /* ascending, in the machine's `messages` */
+    const char *const *deferred_names;
     lode_place place;
 } state;
 
@@ -257,6 +279,8 @@ typedef struct subset {
 typedef struct trigger_param {
     lode_id param;
     flicks length; /* LODE_NEVER if it does not expire */
+    const amount *live_length;
+    bool is_cooldown;
 } trigger_param;
 
 /* Where a tag comes from. */
@@ -277,7 +301,7 @@ struct lode_machine {
     const rule *rules;             /* the any-state rules, then each state's, in written order */
     const lode_handler *functions; /* each distinct `when` function once */
     const double *param_defaults;
-    const bool *param_is_boolean;
+    const bool *param_is_boolean, *param_is_private;
     lode_id state_count, tag_count, request_count, param_count, subset_count, rule_count;
     lode_id function_count, steady_count, history_count;
     bool few_tags; /* at most 64, hidden ones too, so that `tag_bits` is exact */
@@ -294,10 +318,16 @@ struct lode_machine {
     bool has_priority;  /* some state has `priority` or `final` */
     bool has_top_final; /* some top-level state is final */
     bool has_cues, has_windows;
-    uint32_t most_cues;         /* in any one state */
-    bool has_on_handlers;       /* some `on` item is a handler, or has a `when` function */
-    bool has_extended;          /* some expression is extended */
-    bool asks;                  /* it has `has`, `is` or a dotted name somewhere */
+    uint32_t most_cues;   /* in any one state */
+    bool has_on_handlers; /* some `on` item is a handler, or has a `when` function */
+    bool has_extended;    /* some expression is extended */
+    bool asks;            /* it has `has`, `is` or a dotted name somewhere */
+    bool has_actions;
+    bool reads_fade;   /* some expression has `fading()` */
+    bool has_weights;  /* in this and the next, its layers count too */
+    bool has_playback; /* it has an amount, an action, `fading()`, `loop`, `resume`, `defer` or a
+                          step */
+    const amount *speed;
     const uint8_t *tag_sources; /* TAG_IS_ bits for each tag */
 
     /* The parameters, the triggers and `messages` include those of all its layers. */
@@ -321,7 +351,7 @@ struct lode_machine {
     rename_table *renamed;           /* by lode_renamed_kind, or NULL if nothing was renamed */
 
     name_table names[LODE_RULES]; /* by lode_space */
-    name_table messages;          /* the names in its `on` entries */
+    name_table messages;          /* the names in its `on` entries and `defer` lists */
     const char *name;
     void *user;
     lode_place place;
@@ -341,6 +371,16 @@ static inline bool is_leaf(const state *s)
     return s->start == LODE_NONE;
 }
 
+static inline bool has_seconds(const state *leaf)
+{
+    return leaf->seconds > 0 || leaf->live_seconds;
+}
+
+static inline bool has_after(const rule *r)
+{
+    return r->after > 0 || r->live_after;
+}
+
 /* Whether `outer` is `inner` or one of its ancestors. */
 static inline bool encloses(const state *outer, const state *inner)
 {
@@ -357,6 +397,15 @@ static inline const lode_id *search_ids(const lode_id *ids, size_t count, size_t
         count -= half;
     }
     return count > 0 && *ids == wanted ? ids : NULL;
+}
+
+/* The entry for one of the machine's messages, or NULL. */
+static inline const on_entry *entry_in(const on_table *table, lode_id message)
+{
+    if (table->count == 0)
+        return NULL;
+    return (const on_entry *)(const void *)search_ids(&table->entries->message, table->count,
+                                                      sizeof(on_entry) / sizeof(lode_id), message);
 }
 
 static inline bool has_tag(const lode_machine *machine, const state *s, lode_id tag)
@@ -382,6 +431,19 @@ static inline dotted_targets targets_of_dotted(const lode_machine *outer, lode_i
                                                lode_id dotted)
 {
     return (layer == LODE_NONE ? outer->dotted_meaning : outer->layers[layer].dotted)[dotted];
+}
+
+/* A point within a microsecond before one of the leaf's cues moves to that cue. Otherwise rounding
+ * would repeat or lose it. */
+static inline flicks snap_to_cue(const state *leaf, flicks point, const double *params)
+{
+    flicks snapped = point;
+    for (size_t i = 0; i < leaf->cue_count; i++) {
+        flicks time = time_value(leaf->cues[i].time, leaf->cues[i].live_time, params);
+        if (time > snapped && time - point <= LODE_FLICKS_PER_SECOND / 1000000)
+            snapped = time;
+    }
+    return snapped;
 }
 
 /* ---- Older versions of a machine ---- */

@@ -66,6 +66,29 @@ const char *lode_machine_suggest(const lode_machine *machine, lode_space space, 
     return names_nearest(&machine->names[space], (size_t)lode_machine_count(machine, space), name);
 }
 
+static const char *source_of(const amount *live)
+{
+    return live ? live->source : NULL;
+}
+
+static lode_amount public_amount(const amount *given)
+{
+    lode_amount shown = ZEROED;
+    if (given) {
+        shown.value = given->constant;
+        shown.expression = given->source;
+        shown.is_zero = !given->source && given->constant == 0;
+    }
+    return shown;
+}
+
+static bool show_effects(const move_effects *effects, lode_amount *offset, lode_amount *fade)
+{
+    *offset = public_amount(effects ? effects->offset : NULL);
+    *fade = public_amount(effects ? effects->fade : NULL);
+    return effects && effects->action.fn;
+}
+
 lode_machine_info lode_machine_about(const lode_machine *machine)
 {
     lode_machine_info info = ZEROED;
@@ -82,6 +105,7 @@ lode_machine_info lode_machine_about(const lode_machine *machine)
     info.layer_count = machine->own_layers.count;
     info.all_layer_count = (size_t)machine->layer_count;
     info.spawn_error = machine->spawn_error;
+    info.speed = public_amount(machine->speed);
     return info;
 }
 
@@ -115,6 +139,14 @@ bool lode_machine_state(const lode_machine *machine, lode_id id, lode_state_info
     info->window_count = s->window_count;
     info->layers = s->layers.items;
     info->layer_count = s->layers.count;
+    info->seconds_expression = source_of(s->live_seconds);
+    info->speed = public_amount(s->speed);
+    info->fade = public_amount(s->fade);
+    info->loop = s->loop;
+    info->resume = s->resume;
+    info->defer = s->deferred_names;
+    info->defer_count = s->defer_count;
+    info->step = (lode_step)s->step;
     return true;
 }
 
@@ -140,6 +172,7 @@ bool lode_machine_cue(const lode_machine *machine, lode_id id, size_t index, lod
         return false;
     const timeline_cue *found = &machine->states[id].cues[index];
     info->seconds = seconds_from(found->time);
+    info->seconds_expression = source_of(found->live_time);
     info->place = found->place;
     return true;
 }
@@ -153,6 +186,8 @@ bool lode_machine_window(const lode_machine *machine, lode_id id, size_t index,
     info->tag = found->tag;
     info->from = seconds_from(found->from);
     info->to = seconds_or_forever(found->to);
+    info->from_expression = source_of(found->live_from);
+    info->to_expression = source_of(found->live_to);
     info->place = found->place;
     return true;
 }
@@ -200,6 +235,11 @@ bool lode_machine_rule(const lode_machine *machine, lode_id id, lode_rule_info *
     info->priority = found->priority;
     info->after = seconds_from(found->after);
     info->steady = seconds_from(found->steady);
+    info->after_expression = source_of(found->live_after);
+    info->steady_expression = source_of(found->live_steady);
+    info->at = public_amount(found->at);
+    info->weight = public_amount(found->weight);
+    info->has_action = show_effects(found->effects, &info->offset, &info->fade);
     info->unless = found->unless;
     info->unless_count = found->unless_count;
     info->unless_dotted = found->unless_dotted;
@@ -246,6 +286,7 @@ bool lode_machine_on_item(const lode_machine *machine, lode_id id, size_t index,
     info->unless_dotted = found.unless_dotted;
     info->unless_dotted_count = found.unless_dotted_count;
     info->place = *found.place;
+    info->has_action = show_effects(found.effects, &info->offset, &info->fade);
     return true;
 }
 
@@ -259,6 +300,10 @@ bool lode_machine_param(const lode_machine *machine, lode_id id, lode_param_def 
     lode_id slot = machine->trigger_slots[id];
     info->is_trigger = slot != LODE_NONE;
     info->seconds = info->is_trigger ? seconds_or_forever(machine->triggers[slot].length) : 0;
+    info->seconds_expression =
+        info->is_trigger ? source_of(machine->triggers[slot].live_length) : NULL;
+    info->is_cooldown = info->is_trigger && machine->triggers[slot].is_cooldown;
+    info->is_private = machine->param_is_private[id];
     return true;
 }
 

@@ -14,8 +14,8 @@
 DEFINE_WORDS(lode_status_name, lode_status, LODE_FAILED + 1, "ok", "no memory", "invalid", "stale",
              "busy", "limit", "failed")
 
-DEFINE_WORDS(lode_hook_name, lode_hook, LODE_ON_WHEN + 1, "enter", "update", "exit", "run", "when",
-             "on", "on", "moved", "ended", "cue", "when")
+DEFINE_WORDS(lode_hook_name, lode_hook, LODE_MOVE_ACTION + 1, "enter", "update", "exit", "run",
+             "when", "on", "on", "moved", "ended", "cue", "when", "action")
 
 DEFINE_WORDS(lode_ending_name, lode_ending, LODE_CANCELLED + 1, "done", "expired", "overridden",
              "cancelled")

@@ -88,6 +88,27 @@ LAYOUT(timeline, lode_saved_timeline,
     FIELD(lode_saved_timeline, state, NAME)
     ITEMS(lode_saved_timeline, cues, LIST, 1, cue));
 
+LAYOUT(step, lode_saved_step,
+    FIELD(lode_saved_step, name, NAME)
+    FIELD(lode_saved_step, calls, COUNT));
+
+/* Most of these are zero in most notes, and the fields of a later format may be left out. */
+LAYOUT(note, lode_saved_note,
+    FIELD(lode_saved_note, kind, NAME)
+    FIELD_3(lode_saved_note, level, COUNT)
+    FIELD_3(lode_saved_note, state, OPTIONAL_NAME)
+    FIELD_3(lode_saved_note, name, OPTIONAL_NAME)
+    FIELD_3(lode_saved_note, layer, OPTIONAL_NAME)
+    FIELD_3(lode_saved_note, time, TIME)
+    FIELD_3(lode_saved_note, position, TIME)
+    FIELD_3(lode_saved_note, other, TIME)
+    FIELD_3(lode_saved_note, is_endless, FLAG)
+    FIELD_3(lode_saved_note, number, NUMBER)
+    FIELD_3(lode_saved_note, index, COUNT)
+    FIELD_3(lode_saved_note, flags, COUNT)
+    FIELD_3(lode_saved_note, data, DATA)
+    FIELD_3(lode_saved_note, memory, MEMORY));
+
 /* A layer has only those fields of an agent that are not SHARED. */
 #define SAVE_FIELDS(SHARED) \
     SHARED(FIELD(lode_save, format, FORMAT)) \
@@ -132,6 +153,10 @@ LAYOUT(timeline, lode_saved_timeline,
     FIELD_3(lode_save, asks_functions, FLAG) \
     FIELD_3(lode_save, catches_up_to, OPTIONAL_NAME) \
     FIELD_3(lode_save, waits_since, TIME) \
+    ITEMS(lode_save, steps, LIST, 3, step) \
+    ITEMS(lode_save, notes, LIST, 3, note) \
+    SHARED(FIELD_3(lode_save, has_generator, FLAG)) \
+    SHARED(FIELD_3(lode_save, generator, LONG_COUNT)) \
     /* A new field goes above this line. */
 #define INCLUDED(...) __VA_ARGS__
 #define LEFT_OUT(...)

@@ -182,6 +182,8 @@ static void move_record(migration *m, planned_record *planned, agent *fresh)
     a->extras = fresh->extras;
     fresh->population = was.population;
     fresh->extras = was.extras;
+    if (machine_of(a)->has_playback)
+        a->details->has_playback = true;
     if (!planned->next.target) {
         a->state = a->subset = 0;
         a->previous = NO_STATE;
@@ -291,6 +293,19 @@ static void unprepare_migrant(const migration *m, const migrant *moving)
     pool_give(&m->new_population->extras, moving->extras);
 }
 
+/* Any of its records may go to a machine that uses playback, and any active state there may need a
+ * playhead. */
+static bool prepare_playback(const migration *m, const agent *a)
+{
+    size_t playheads = 0;
+    for (lode_id index = LODE_NONE; index < m->old_machine->layer_count; index++)
+        if (!need_details(m->t.world, layer_at(a, index)))
+            return false;
+    for (lode_id index = LODE_NONE; index < m->new_machine->layer_count; index++)
+        playheads += layer_machine(m->new_machine, index)->depth + 1U;
+    return pool_reserve(&m->t.world->nodes, m->migrants.count * playheads);
+}
+
 static lode_status prepare_migrant(const migration *m, migrant *moving)
 {
     lode_world *world = m->t.world;
@@ -300,6 +315,8 @@ static lode_status prepare_migrant(const migration *m, migrant *moving)
     if (!take_extras(&fresh))
         return refuse_memory(world);
     moving->extras = fresh.extras;
+    if (machine->has_playback && !prepare_playback(m, moving->a))
+        return refuse_memory(world);
     for (lode_id index = 0; index < machine->layer_count; index++) {
         agent *layer;
         lode_status status = take_record(world, machine->layers[index].machine, &layer);
@@ -379,7 +396,7 @@ static lode_status add_migrant(reloading *r, agent *a, const lode_machine *new_m
         begin_transfer(&m->t, r->world, RELOAD);
         m->t.on_loss = r->listener && r->listener->on_loss ? report_loss : NULL;
         m->listener = r->listener;
-        m->old_machine = machine_of(a);
+        m->t.old_outer = m->old_machine = machine_of(a);
         m->new_machine = new_machine;
         machine_retain(m->old_machine); /* its last agent may be all that holds it */
         lode_status status = prepare_migration(m, &r->scratch);

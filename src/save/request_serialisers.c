@@ -196,7 +196,7 @@ static bool identify_change(transfer *t, pending_change *change, const char *tar
     }
     change->asked_in = asker == LODE_NONE ? (uint16_t)NO_STATE : (uint16_t)asker;
     change->last = ruled(LODE_OUTRANKED, NO_OBSTACLE, 0);
-    change->traits = is_forced ? CHANGE_FORCED : 0;
+    change->traits = (change->traits & CHANGE_HAS_EFFECTS) | (is_forced ? CHANGE_FORCED : 0);
     change->traits |= raise_priority(machine_of(a), (a->flags & IS_LAYER) != 0, leaf_of(a),
                                      &a->population->states[change->target], &change->priority);
     return true;
@@ -226,6 +226,12 @@ static void load_change(transfer *t, const void *item)
     *change = read;
     change->source = saved->by_host ? (uint64_t)HOST : ++t->world->serial;
     replace_data(t->world, &change->data, saved->data);
+    playback_note *effects = (playback_note *)effects_of_change(
+        a, unclaimed_source((size_t)(saved - t->record.save->changes) + 1));
+    if (effects) {
+        effects->source = change->source;
+        change->traits |= CHANGE_HAS_EFFECTS;
+    }
     pending_change **link = &a->changes;
     while (*link)
         link = &(*link)->next;

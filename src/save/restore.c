@@ -228,6 +228,8 @@ static lode_status spawn_saved(lode_world *world, const lode_spawn_def *def, lod
                       "spawn: `saved` cannot go with `state`, `subset`, `params` or `data`");
     lode_save save = *def->saved;
     save.paused |= def->paused;
+    save.has_generator |= def->has_seed;
+    save.generator = def->has_seed ? def->seed : save.generator;
 
     restoring r;
     begin_restoring(&r, world, def->lenient ? LENIENT_RESTORE : STRICT_RESTORE, def->lost);
@@ -420,6 +422,8 @@ lode_status lode_world_restore(lode_world *world, const lode_saved_world *save,
         world->ticks = before.ticks;
         world->spawned = before.next_id - 1;
     }
+    if (r.t.status == LODE_OK && !def->check_only)
+        world->played_ticks = 0; /* A loaded game is a new one, and not a replay. */
     end_restoring(&r, lost);
     status = end_call(world, outer);
     return r.t.status == LODE_OK ? status : r.t.status;

@@ -13,8 +13,8 @@ typedef struct waiting_run {
 /* Pointers to records stay good, because the snapshot holds its agents.
  *
  * `records` has each agent in spawn order, followed by its layers. Each is its `agent`, its details
- * if it has any, its extras, and then copies of its requests, changes, lost items and messages. A
- * copy's link is not NULL if another follows. */
+ * if it has any, its extras, and then copies of its requests, changes, lost items, notes and
+ * messages. A copy's link is not NULL if another follows. */
 struct lode_snapshot {
     lode_world *world; /* NULL once that is closed */
     lode_snapshot *next, **link;
@@ -247,6 +247,10 @@ static void write_record(snapshot_writer *out, agent *a)
     }
     for (const lost_item *lost = *lost_of(a); lost; lost = lost->next)
         write_block(out, lost, sizeof *lost);
+    for (const playback_note *n = playback_of(a); n; n = n->next) {
+        write_block(out, n, sizeof *n);
+        hold_snapshot_data(s, data_of_note(n));
+    }
     out->last_message = NULL;
     if (own_messages_of(a))
         visit_messages(a->messages, write_message, out);
@@ -327,28 +331,38 @@ lode_status lode_world_snapshot(lode_world *world, lode_snapshot **snapshot)
     return LODE_OK;
 }
 
-/* Either list may be NULL. */
+typedef struct memory_list {
+    lode_data *memories; /* This and the next may be NULL. */
+    lode_agent *holders;
+    size_t capacity, count;
+} memory_list;
+
+static void add_to_memories(memory_list *list, const agent *holder, lode_data memory)
+{
+    if (memory && list->memories && list->count < list->capacity)
+        list->memories[list->count] = memory;
+    if (memory && list->holders && list->count < list->capacity)
+        list->holders[list->count] = handle_of((lode_world *)holder->population->world, holder);
+    list->count += memory != 0;
+}
+
 static size_t list_memories(const lode_world *world, lode_data *memories, lode_agent *holders,
                             size_t capacity)
 {
     if (!world)
         return 0;
-    size_t count = 0;
+    memory_list list = {memories, holders, capacity, 0};
     for (size_t at = 0; blocks_in_use(&world->details) > 0 && at < world->order.count; at++) {
         const agent *a =
             world->order.items[at] == NO_SLOT ? NULL : agent_at(world, world->order.items[at]);
         for (lode_id index = LODE_NONE; a && index < machine_of(a)->layer_count; index++) {
             const agent *record = layer_at(a, index);
-            if (!(record->flags & HAS_DETAILS && record->details->memory))
-                continue;
-            if (memories && count < capacity)
-                memories[count] = record->details->memory;
-            if (holders && count < capacity)
-                holders[count] = handle_of((lode_world *)world, record);
-            count++;
+            add_to_memories(&list, record, details_of(record)->memory);
+            for (const playback_note *n = playback_of(record); n; n = n->next)
+                add_to_memories(&list, record, n->kind == NOTE_PLACE ? n->data : 0);
         }
     }
-    return count;
+    return list.count;
 }
 
 size_t lode_world_memories(const lode_world *world, lode_data *memories, size_t capacity)
@@ -447,6 +461,11 @@ static void read_nodes(lode_world *world, agent *a, const uint64_t **next)
     }
     for (lost_item **link = lost_of(a); *link; link = &(*link)->next)
         *link = (lost_item *)read_node(world, next, sizeof **link);
+    for (playback_note **link = playback_of(a) ? &a->details->playback : NULL; link && *link;
+         link = &(*link)->next) {
+        *link = (playback_note *)read_node(world, next, sizeof **link);
+        retain_data(world, data_of_note(*link));
+    }
     bool has_more = own_messages_of(a) != NULL;
     if (has_more)
         a->messages = NULL;
@@ -583,6 +602,7 @@ static void go_back(lode_world *world, const lode_snapshot *s)
     remove_later_agents(world, s);
     read_schedule(world, s);
     world->now = world->moment = s->now;
+    world->played_ticks = world->ticks > world->played_ticks ? world->ticks : world->played_ticks;
     world->ticks = s->ticks;
     world->spawned = s->spawned;
     world->agent_count = s->agent_count;

@@ -28,6 +28,13 @@ typedef struct successor {
     uint8_t kept_levels;
 } successor;
 
+/* Finds where to go on in a list of steps, from those that were passed. */
+typedef struct step_search {
+    const lode_machine *machine;
+    const state *last; /* the last passed step that the machine still has, or NULL */
+    uint64_t calls;    /* of functions since that one */
+} step_search;
+
 /* The agent or layer that is being filled. */
 typedef struct transfer_record {
     agent *a;
@@ -38,6 +45,12 @@ typedef struct transfer_record {
     /* These have a bit for the depth of each active state. */
     uint64_t enters;    /* its `enter` is to run */
     uint64_t timelines; /* the save has had its timeline */
+
+    playback_note *last_note;
+    /* The machines of the parked layers that the next note may belong to, from the outermost. */
+    const lode_machine *parked_machines[LODE_MAX_LAYER_DEPTH];
+    uint32_t parked_levels;
+    step_search steps; /* for the next parked leaf */
 } transfer_record;
 
 STATIC_ASSERT(LODE_MAX_NESTING <= 64, "`enters` has a bit for each depth");
@@ -51,7 +64,8 @@ typedef struct transfer {
     void (*on_loss)(struct transfer *t, lode_loss loss);
     /* The `enter` and `ended` calls that must wait until the restored agents are in the world. */
     deferred_queue deferred;
-    lode_saved_cue *spare_cues; /* in a reload, room for any one timeline of the old machine */
+    const lode_machine *old_outer; /* in a reload, the machine that the agent had */
+    lode_saved_cue *spare_cues;    /* in a reload, room for any one timeline of the old machine */
 
     /* These are of the agent that is being filled. */
     flicks clock;
@@ -188,6 +202,8 @@ INTERNAL const serialiser *history_serialiser(void);
 INTERNAL const serialiser *visit_serialiser(void);
 INTERNAL const serialiser *ancestor_serialiser(void);
 INTERNAL const serialiser *run_serialiser(void);
+INTERNAL const serialiser *step_serialiser(void);
+INTERNAL const serialiser *playback_serialiser(void);
 INTERNAL const serialiser *timeline_serialiser(void);
 INTERNAL const serialiser *steady_serialiser(void);
 INTERNAL const serialiser *request_serialiser(void);
@@ -225,6 +241,24 @@ INTERNAL successor successor_of_record(const lode_machine *machine, const agent 
 INTERNAL const state *find_active(transfer *t, const char *name);
 /* Whether the record's `run` has begun and is not over. */
 INTERNAL bool is_inside_run(const lode_world *world, const agent *a);
+
+/* ---- playback_serialiser.c ---- */
+
+typedef void (*passed_visitor)(void *user, const lode_saved_step *passed);
+
+/* If the leaf is a step: shows the start of its list, and each wait before it. */
+INTERNAL void visit_passed_steps(const lode_machine *machine, const state *leaf,
+                                 passed_visitor visit, void *user);
+/* A passed_visitor whose `user` is a step_search. */
+INTERNAL void add_passed_step(void *user, const lode_saved_step *passed);
+/* The first wait that has not been passed, or else the end. NULL if no passed step is left. */
+INTERNAL const state *step_to_go_on_at(step_search search);
+
+/* The `source` of a note until the saved change at that place, from 1, has been loaded. */
+static inline uint64_t unclaimed_source(size_t place)
+{
+    return UINT64_MAX - place;
+}
 
 /* ---- layout.c ---- */
 

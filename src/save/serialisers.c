@@ -142,11 +142,11 @@ void defer_entry(transfer *t, agent *a, uint64_t enters)
 /* ---- The list ---- */
 
 static const serialiser *(*const all_serialisers[])(void) = {
-    clock_serialiser,  state_serialiser,    param_serialiser,  trigger_serialiser,
-    subset_serialiser, history_serialiser,  visit_serialiser,  ancestor_serialiser,
-    run_serialiser,    timeline_serialiser, steady_serialiser, request_serialiser,
-    change_serialiser, ending_serialiser,   wait_serialiser,   layer_serialiser,
-    message_serialiser};
+    clock_serialiser,  state_serialiser,   param_serialiser,    trigger_serialiser,
+    subset_serialiser, history_serialiser, visit_serialiser,    ancestor_serialiser,
+    run_serialiser,    step_serialiser,    playback_serialiser, timeline_serialiser,
+    steady_serialiser, request_serialiser, change_serialiser,   ending_serialiser,
+    wait_serialiser,   layer_serialiser,   message_serialiser};
 
 enum { SERIALISER_COUNT = COUNT_OF(all_serialisers) };
 

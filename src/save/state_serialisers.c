@@ -19,7 +19,8 @@ static bool is_in_top_final(const lode_machine *machine, const state *s)
 }
 
 /* A table has its ancestors in no order, so the nearest is the deepest in the new machine. */
-successor successor_of_save(const lode_machine *machine, const lode_save *save)
+static successor find_successor(const lode_machine *machine, const lode_save *save,
+                                step_search steps)
 {
     const state *final_state = state_called(machine, save->final_state);
     bool is_no_longer_final = final_state && final_state->depth == 0 && !final_state->final;
@@ -41,7 +42,17 @@ successor successor_of_save(const lode_machine *machine, const lode_save *save)
             next.kept_levels = (uint8_t)levels;
         }
     }
+    if (steps.last && next.target && steps.last->parent == next.target->id && next.kept_levels > 0)
+        next.target = step_to_go_on_at(steps);
     return next;
+}
+
+successor successor_of_save(const lode_machine *machine, const lode_save *save)
+{
+    step_search steps = {machine, NULL, 0};
+    for (size_t i = 0; i < save->step_count; i++)
+        add_passed_step(&steps, &save->steps[i]);
+    return find_successor(machine, save, steps);
 }
 
 successor successor_of_record(const lode_machine *machine, const agent *a)
@@ -54,7 +65,9 @@ successor successor_of_record(const lode_machine *machine, const agent *a)
     save.ancestor_count = leaf_of(a)->depth;
     for (size_t depth = 0; depth < save.ancestor_count; depth++)
         ancestors[depth].name = saved_state_name(a, leaf_of(a)->path[depth]);
-    return successor_of_save(machine, &save);
+    step_search steps = {machine, NULL, 0};
+    visit_passed_steps(machine_of(a), leaf_of(a), add_passed_step, &steps);
+    return find_successor(machine, &save, steps);
 }
 
 static void save_state(lode_world *world, agent *a, lode_save *save)
@@ -85,11 +98,15 @@ static void load_state(transfer *t)
         lose(t, LODE_LOST_STATE, r->save->state);
         bits_add(t->has_moved, (uint32_t)(layer_index(r->a) + 1));
     }
-    lode_id previous =
-        r->save->previous ? find_saved(t, LODE_STATES, r->save->previous) : LODE_NONE;
+    /* A patch may rename the step before a wait, and nothing is lost by that. */
+    bool is_in_steps = r->next.target && r->next.target->step != LODE_NO_STEP;
+    const char *name = is_in_steps && !state_called(machine_of(r->a), r->save->previous)
+                           ? NULL
+                           : r->save->previous;
+    lode_id previous = name ? find_saved(t, LODE_STATES, name) : LODE_NONE;
     r->a->previous = previous == LODE_NONE ? (uint16_t)NO_STATE : (uint16_t)previous;
-    if (r->save->previous && previous == LODE_NONE)
-        lose(t, LODE_LOST_PREVIOUS, r->save->previous);
+    if (name && previous == LODE_NONE)
+        lose(t, LODE_LOST_PREVIOUS, name);
 }
 
 const serialiser *state_serialiser(void)

@@ -9,7 +9,7 @@ static lode_saved_timeline describe_timeline(const agent *a, unsigned depth, lod
 {
     const state *s = level_of(a, leaf_of(a), depth);
     for (uint32_t i = 0; i < s->cue_count; i++) {
-        lode_saved_cue cue = {s->cues[i].time, has_cue_fired(a, depth, i)};
+        lode_saved_cue cue = {time_of_cue(a, &s->cues[i]), has_cue_fired(a, depth, i)};
         cues[s->cues[i].number - 1] = cue;
     }
     lode_saved_timeline timeline = {saved_state_name(a, s->id), cues, s->cue_count};
@@ -31,17 +31,18 @@ static void save_timelines(item_sink *sink, agent *a)
 
 /* The saved cue that the state's cue with this index was, or NULL. A cue is known by its place as
  * written. If the number of cues differs, it is known by its time. */
-static const lode_saved_cue *match_cue(const lode_saved_timeline *saved, const state *s,
-                                       uint32_t index)
+static const lode_saved_cue *match_cue(const agent *a, const lode_saved_timeline *saved,
+                                       const state *s, uint32_t index)
 {
     const timeline_cue *cue = &s->cues[index];
     if (saved->cue_count == s->cue_count)
         return &saved->cues[cue->number - 1];
     size_t equals_before = 0;
-    while (equals_before < index && s->cues[index - 1 - equals_before].time == cue->time)
+    flicks time = time_of_cue(a, cue);
+    while (equals_before < index && time_of_cue(a, cue - 1 - equals_before) == time)
         equals_before++;
     for (size_t i = 0; i < saved->cue_count; i++)
-        if (saved->cues[i].time == cue->time && equals_before-- == 0)
+        if (saved->cues[i].time == time && equals_before-- == 0)
             return &saved->cues[i];
     return NULL;
 }
@@ -58,14 +59,15 @@ static void match_timeline(transfer *t, const state *s, const lode_saved_timelin
     for (size_t i = 0; i < saved->cue_count; i++)
         unmatched_fired += saved->cues[i].fired;
     for (uint32_t i = 0; i < s->cue_count; i++) {
-        const lode_saved_cue *was = match_cue(saved, s, i);
+        const lode_saved_cue *was = match_cue(r->a, saved, s, i);
         unmatched -= was != NULL;
         unmatched_fired -= was && was->fired;
     }
-    flicks spent = t->clock - entered_at(r->a, s->depth);
+    flicks spent = position_of(r->a, s, t->clock);
     for (uint32_t i = 0; i < s->cue_count; i++) {
-        const lode_saved_cue *was = match_cue(saved, s, i);
-        if (was ? was->fired : unmatched_fired > 0 || (unmatched == 0 && s->cues[i].time < spent))
+        const lode_saved_cue *was = match_cue(r->a, saved, s, i);
+        if (was ? was->fired
+                : unmatched_fired > 0 || (unmatched == 0 && time_of_cue(r->a, &s->cues[i]) < spent))
             mark_cue_fired(r->a, s->depth, i);
     }
     if (saved->cue_count != s->cue_count)

@@ -81,7 +81,7 @@ static void write_plain_line(recorder *rec, const agent *a, const lode_event *ev
         const timeline_cue *cue = &machine->states[event->from].cues[event->name];
         json_string(out, name_of(machine, LODE_STATES, event->from));
         json_integer(out, cue->number);
-        json_seconds(out, cue->time);
+        json_seconds(out, flicks_from(event->value));
     } else {
         json_string(out, lode_world_message_name(rec->world, event->name));
         if (event->kind == LODE_EVENT_MESSAGE)

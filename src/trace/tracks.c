@@ -83,9 +83,9 @@ void sample_windows(recorder *rec, const agent *a)
     t->open_windows.count = kept;
     for (unsigned depth = 0; depth <= leaf_of(a)->depth; depth++) {
         const state *s = level_of(a, leaf_of(a), depth);
-        flicks spent = clock_of(rec->world, a) - entered_at(a, depth);
+        flicks position = position_of(a, s, clock_of(rec->world, a));
         for (uint32_t i = 0; i < s->window_count; i++)
-            if (spent >= s->windows[i].from && spent < s->windows[i].to)
+            if (is_window_open(a, &s->windows[i], position))
                 note_open_window(rec, a, s->windows[i].tag);
     }
 }

@@ -47,11 +47,15 @@ static void key_add_rules(key_maker *maker, const agent *a, const state *leaf)
 {
     for (uint32_t i = 0; i < leaf->rule_count; i++) {
         const rule *r = leaf->rules[i];
-        if (r->after > 0)
+        if (r->at) {
+            key_add_moment(maker, time_in_playback(a, leaf, point_of_rule(a, r), NULL));
+            key_add(maker, is_at_point(a, r, maker->clock));
+        }
+        if (has_after(r))
             key_add_moment(maker, end_of_after(a, r));
         if (r->steady_slot != LODE_NONE) {
             flicks since = steady_of(a)[r->steady_slot];
-            key_add_moment(maker, since == LODE_NEVER ? since : since + r->steady);
+            key_add_moment(maker, since == LODE_NEVER ? since : since + steady_time(a, r));
         }
     }
 }
@@ -82,6 +86,17 @@ static void key_add_extras(key_maker *maker, const agent *a, const state *leaf)
         key_add_moment(maker, next_window_edge(a, maker->clock));
 }
 
+static void key_add_playback(key_maker *maker, const agent *a)
+{
+    key_add_moment(maker, end_of_seconds(a, leaf_of(a)));
+    key_add(maker, maker->clock < end_of_fade(a));
+    if (machine_of(a)->has_weights)
+        key_add(maker, generator_of(a));
+    for (const playback_note *n = playback_of(a); n; n = n->next)
+        if (is_kept_message(n) || (n->kind == NOTE_PLACE && n->level == 0))
+            key_add_pair(maker, (int32_t)(n->state << 4 | n->kind), n->id);
+}
+
 static void key_add_record(key_maker *maker, const agent *a)
 {
     const state *leaf = leaf_of(a);
@@ -96,6 +111,8 @@ static void key_add_record(key_maker *maker, const agent *a)
         key_add_extras(maker, a, leaf);
     if (timing_of(a))
         key_add(maker, timing_of(a)->waits);
+    if (uses_playback(a))
+        key_add_playback(maker, a);
 }
 
 /* The heap shows its messages in no fixed order, so their hashes are summed. */

@@ -57,6 +57,9 @@ static void add_question(const decision *d, const operation *question, text *out
         const dotted_name *dotted = &d->machine->dotted[question->id];
         text_add(out, "%s('%s')", dotted->space == LODE_TAGS ? "has" : "is", dotted->name);
         holds = dotted_holds(d->world, d->a, question->id);
+    } else if (question->kind == PUSH_FADING) {
+        text_add(out, "fading()");
+        holds = d->clock < end_of_fade(d->a);
     } else if (question->kind == PUSH_HAS) {
         text_add(out, "has('%s')", name_of(d->machine, LODE_TAGS, question->id));
         holds = has_tag_now(d->world, d->a, question->id);
@@ -179,8 +182,12 @@ void explain_waiting(inquiry *q)
 {
     const decision *d = &q->d;
     flicks end = finished_at(d->world, d->a);
-    if (d->a->busy_until == LODE_NEVER) {
+    if (d->a->busy_until == LODE_NEVER && d->leaf->step != LODE_NO_STEP) {
+        text_add(&q->words, "it is a step, which only its own transition ends");
+    } else if (d->a->busy_until == LODE_NEVER) {
         text_add(&q->words, "busy until finish() is called");
+    } else if (end_of_seconds(d->a, d->leaf) == LODE_NEVER) {
+        text_add(&q->words, "its playhead stands still");
     } else if (end != LODE_NEVER || d->clock < timed_end(d->a, d->leaf)) {
         add_time_until(q, end != LODE_NEVER ? end : timed_end(d->a, d->leaf));
         text_add(&q->words, " s left");
@@ -341,6 +348,25 @@ void explain_no_route(decision *d, const route_query *query, ruling why, text *o
                  state_name(d, query->from->id), tag);
 }
 
+/* "at 0.5 of walk, in 0.20 s" */
+static void explain_point(inquiry *q, const rule *r)
+{
+    const decision *d = &q->d;
+    flicks due = time_in_playback(d->a, d->leaf, point_of_rule(d->a, r), NULL);
+    text_add(&q->words, "at %s of %s",
+             number_format(amount_value(r->at, params_of(d->a), 0)).digits,
+             state_name(d, d->leaf->id));
+    if (due == LODE_NEVER) {
+        text_add(&q->words, ", whose playhead stands still");
+    } else if (due <= d->clock) {
+        text_add(&q->words, ", in its next pass");
+    } else {
+        text_add(&q->words, ", in ");
+        add_time_until(q, due);
+        text_add(&q->words, " s");
+    }
+}
+
 static void explain_wait(inquiry *q, const candidate *c)
 {
     const decision *d = &q->d;
@@ -357,14 +383,16 @@ static void explain_wait(inquiry *q, const candidate *c)
             "the agent is in a timed pause"};
         STATIC_ASSERT(COUNT_OF(reasons) == WAITS_IN_PAUSE + 1, "each reason has its words");
         text_add(out, "%s", reasons[c->ruling.by]);
+    } else if (c->ruling.obstacle == TOO_EARLY && c->ruling.by) {
+        explain_point(q, &d->machine->rules[c->id]);
     } else if (c->ruling.obstacle == TOO_EARLY) {
         const rule *r = &d->machine->rules[c->id];
         text_add(out, "after ");
-        add_part_of(q, rule_entered(d->a, r), r->after);
+        add_part_of(q, rule_entered(d->a, r), time_value(r->after, r->live_after, params_of(d->a)));
     } else {
         const rule *r = &d->machine->rules[c->id];
         text_add(out, "steady for ");
-        add_part_of(q, steady_of(d->a)[r->steady_slot], r->steady);
+        add_part_of(q, steady_of(d->a)[r->steady_slot], steady_time(d->a, r));
         text_add(out, ": ");
         explain_guard(d, &r->when, true, out);
     }
@@ -417,6 +445,12 @@ static void explain_move(inquiry *q, const candidate *c)
     text_add(&q->words, "to %s%s", c->is_twin ? "the twin " : "", state_name(&q->d, c->leaf->id));
 }
 
+bool is_in_same_draw(const decision *d, const candidate *one, const candidate *other)
+{
+    return is_weighted(d->a, one) && is_weighted(d->a, other) &&
+           d->machine->rules[one->id].state == d->machine->rules[other->id].state;
+}
+
 void explain_candidate(inquiry *q, const candidate *c, const candidate *winner)
 {
     decision *d = &q->d;
@@ -428,6 +462,9 @@ void explain_candidate(inquiry *q, const candidate *c, const candidate *winner)
         explain_no_route(d, &query, why, out);
     } else if (why.verdict == LODE_MOVES) {
         explain_move(q, c);
+    } else if (why.verdict == LODE_OUTRANKED && winner && is_in_same_draw(d, c, winner)) {
+        text_add(out, "the draw picks ");
+        add_candidate_name(d, winner, out);
     } else if (why.verdict == LODE_OUTRANKED && winner) {
         explain_rank(d, winner, c, true, out);
     } else if (why.verdict == LODE_REACHED) {
@@ -442,6 +479,8 @@ void explain_candidate(inquiry *q, const candidate *c, const candidate *winner)
         bool lapses = c->cause == LODE_BY_REQUEST ||
                       (c->cause == LODE_BY_RULE && d->machine->rules[c->id].finished);
         explain_protection(d, &d->machine->states[why.by], lapses, out);
+    } else if (why.verdict == LODE_OFF && why.obstacle == NO_OBSTACLE) {
+        text_add(out, "its weight is 0");
     } else if (why.obstacle == ALREADY_ACTIVE) {
         /* NOLINTNEXTLINE(*NullDereference): Only a named target can be active already. */
         text_add(out, "%s is active already", state_name(d, c->target->id));
@@ -517,6 +556,8 @@ void explain_lost_item(inquiry *q, const lost_item *lost)
         text_add(out, "it was on its way, in %s", from);
     } else if (why.verdict == LODE_REACHED) {
         text_add(out, "it was reached in %s, but not called again", from);
+    } else if (why.obstacle == TOO_MANY_KEPT) {
+        text_add(out, "%s defers it, but %d messages are kept already", from, LODE_MAX_KEPT);
     } else if (why.verdict == LODE_UNHANDLED) {
         text_add(out, "%s in %s", verdict_words(why), from);
         text_add_suggestion(out, meant_message(d, lost));

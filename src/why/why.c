@@ -55,6 +55,9 @@ static void add_cause_of_move(inquiry *q, const lode_reason *last)
     }
     if (last->cause == LODE_BY_REQUEST || last->priority != 0)
         text_add(&q->words, " (priority %ld)", (long)last->priority);
+    q->why->resumed = details_of(q->d.a)->has_resumed && last->cause <= LODE_BY_SPAWN;
+    if (q->why->resumed)
+        text_add(&q->words, ", resumed");
 }
 
 static void find_last_move(inquiry *q)
@@ -71,7 +74,8 @@ static void find_last_move(inquiry *q)
     last->text = text_keep(&q->words, q->storage);
 }
 
-static lode_reason describe_candidate(inquiry *q, const candidate *c, const candidate *winner)
+static lode_reason describe_candidate(inquiry *q, const candidate *c, const candidate *winner,
+                                      double chance)
 {
     lode_reason made = reason_of(q, c->cause, c->id, c->priority, c->ruling);
     made.from = q->why->state;
@@ -79,6 +83,10 @@ static lode_reason describe_candidate(inquiry *q, const candidate *c, const cand
     if (winner && c->ruling.verdict == LODE_OUTRANKED)
         made.winner = keep_winner(q, winner);
     explain_candidate(q, c, winner);
+    made.chance = chance;
+    if (chance > 0)
+        text_add(&q->words, " (a chance of %s%%)",
+                 number_format((double)(int64_t)(chance * 1000 + 0.5) / 10).digits);
     made.text = text_keep(&q->words, q->storage);
     return made;
 }
@@ -103,19 +111,26 @@ static void find_candidates(inquiry *q)
     q->why->candidates = reasons;
     candidate first;
     const candidate *winner = NULL;
+    double weights = 0;
     for (candidate c; reasons && next_candidate(d, &c); d->has_assumed = false) {
-        if (c.ruling.verdict == LODE_MOVES && (winner || d->has_assumed))
+        bool can_move = c.ruling.verdict == LODE_MOVES;
+        if (can_move && !winner && !d->has_assumed) {
+            decision walk = *d;
+            first = c;
+            winner = &first;
+            weights = is_weighted(d->a, &c) ? draw_rule(&walk, &first) : 0;
+        }
+        bool is_drawn_among = can_move && weights > 0 && is_in_same_draw(d, &c, winner);
+        bool wins = can_move && winner && c.cause == winner->cause && c.id == winner->id;
+        if (can_move && !wins)
             c.ruling = ruled(winner ? LODE_OUTRANKED : LODE_UNASKED, NO_OBSTACLE, 0);
         else if (c.ruling.obstacle == UNSTEADY && d->has_assumed)
             c.ruling = ruled(LODE_UNASKED, NO_OBSTACLE, 0);
-        bool wins = c.ruling.verdict == LODE_MOVES;
         if (wins)
             hold_back_in_why(d, &c);
-        reasons[q->why->candidate_count++] = describe_candidate(q, &c, winner);
-        if (wins) {
-            first = c;
-            winner = &first;
-        }
+        reasons[q->why->candidate_count++] = describe_candidate(
+            q, &c, wins ? NULL : winner,
+            is_drawn_among ? weight_of(d->a, &d->machine->rules[c.id]) / weights : 0);
     }
 }
 
@@ -242,16 +257,21 @@ static void find_identity(inquiry *q)
 
 static lode_why_window describe_window(inquiry *q, const state *s, const tag_window *window)
 {
-    flicks spent = q->d.clock - entered_at(q->d.a, s->depth);
-    flicks next_edge = spent < window->from ? window->from : window->to;
+    const agent *a = q->d.a;
+    flicks position = position_of(a, s, q->d.clock);
+    flicks from = time_value(window->from, window->live_from, params_of(a));
+    flicks to = time_value(window->to, window->live_to, params_of(a));
+    flicks next_edge = position < from ? from : to;
+    flicks due = next_edge == LODE_NEVER || next_edge <= position
+                     ? LODE_NEVER
+                     : time_of_position(a, s, next_edge, NULL);
     lode_why_window made;
     made.tag = keep_name(q, LODE_TAGS, window->tag);
     made.state = keep_name(q, LODE_STATES, s->id);
-    made.from = seconds_from(window->from);
-    made.to = window->to == LODE_NEVER ? LODE_FOREVER : seconds_from(window->to);
-    made.open = window->from <= spent && spent < window->to;
-    made.left = next_edge == LODE_NEVER || next_edge <= spent ? LODE_FOREVER
-                                                              : seconds_from(next_edge - spent);
+    made.from = seconds_from(from);
+    made.to = to == LODE_NEVER ? LODE_FOREVER : seconds_from(to);
+    made.open = is_window_open(a, window, position);
+    made.left = due == LODE_NEVER ? LODE_FOREVER : seconds_from(due - q->d.clock);
     return made;
 }
 
@@ -278,7 +298,8 @@ static void find_next_cue(inquiry *q)
     if (!made)
         return;
     made->state = keep_name(q, LODE_STATES, q->d.leaf->path[depth]);
-    made->seconds = seconds_from(due - entered_at(q->d.a, depth));
+    const state *s = level_of(q->d.a, q->d.leaf, depth);
+    made->seconds = seconds_from(time_of_cue(q->d.a, &s->cues[fired_cues_of(q->d.a)[depth]]));
     made->left = seconds_from(later(due - q->d.clock, 0));
     q->why->next_cue = made;
 }
@@ -296,9 +317,89 @@ static void find_triggers(inquiry *q)
         flicks expires = triggers_of(a)[slot].expires;
         lode_why_trigger *made = &set[q->why->trigger_count++];
         made->name = keep_name(q, LODE_PARAMS, q->d.machine->triggers[slot].param);
+        made->is_cooldown = q->d.machine->triggers[slot].is_cooldown;
         made->left =
             expires == LODE_NEVER ? LODE_FOREVER : seconds_from(later(expires - q->d.clock, 0));
     }
+}
+
+/* ---- Playback ---- */
+
+static void find_playhead_and_fade(inquiry *q)
+{
+    const decision *d = &q->d;
+    playback_note head = playhead_of(d->a, d->leaf);
+    lode_why_playhead *playhead = find_note(d->a, NOTE_PLAYHEAD, d->leaf->id)
+                                      ? ARENA_NEW(q->storage, lode_why_playhead, 1)
+                                      : NULL;
+    if (playhead) {
+        playhead->seconds = seconds_from(position_at(&head, d->clock));
+        playhead->speed = head.rate;
+    }
+    q->why->playhead = playhead;
+    lode_fade running;
+    lode_why_fade *fade =
+        read_fade(d->a, d->clock, &running) ? ARENA_NEW(q->storage, lode_why_fade, 1) : NULL;
+    if (fade) {
+        fade->from = keep_name(q, LODE_STATES, running.from);
+        fade->weight = running.weight;
+        fade->left = seconds_from(end_of_fade(d->a) - d->clock);
+    }
+    q->why->fade = fade;
+}
+
+enum { CUTS_SHOWN = 16 };
+
+static void note_if_cut(inquiry *q, lode_why_cut *cuts, const amount *live)
+{
+    if (!live || q->why->cut_count == CUTS_SHOWN)
+        return;
+    lode_why_cut cut = {NULL, uncut_amount(live, params_of(q->d.a), 0),
+                        amount_value(live, params_of(q->d.a), 0)};
+    if (cut.result == cut.value)
+        return;
+    cut.expression = arena_string(q->storage, live->source);
+    cuts[q->why->cut_count++] = cut;
+}
+
+static void find_cuts(inquiry *q)
+{
+    const state *leaf = q->d.leaf;
+    lode_why_cut *cuts = ARENA_NEW(q->storage, lode_why_cut, CUTS_SHOWN);
+    if (!cuts)
+        return;
+    q->why->cuts = cuts;
+    note_if_cut(q, cuts, q->d.machine->speed);
+    for (unsigned depth = 0; depth <= leaf->depth; depth++) {
+        const state *s = level_of(q->d.a, leaf, depth);
+        note_if_cut(q, cuts, s->speed);
+        note_if_cut(q, cuts, s->live_seconds);
+        for (uint32_t i = 0; i < s->cue_count; i++)
+            note_if_cut(q, cuts, s->cues[i].live_time);
+        for (uint32_t i = 0; i < s->window_count; i++) {
+            note_if_cut(q, cuts, s->windows[i].live_from);
+            note_if_cut(q, cuts, s->windows[i].live_to);
+        }
+    }
+    for (uint32_t i = 0; i < leaf->rule_count; i++) {
+        const rule *r = leaf->rules[i];
+        const amount *const amounts[] = {r->live_after, r->live_steady, r->at, r->weight};
+        for (size_t k = 0; k < COUNT_OF(amounts); k++)
+            note_if_cut(q, cuts, amounts[k]);
+    }
+}
+
+static void find_kept(inquiry *q)
+{
+    size_t count = 0;
+    for (const playback_note *n = playback_of(q->d.a); n; n = n->next)
+        count += is_kept_message(n);
+    const char **names = count > 0 ? ARENA_NEW(q->storage, const char *, count) : NULL;
+    q->why->kept = names;
+    for (const playback_note *n = playback_of(q->d.a); names && n; n = n->next)
+        if (is_kept_message(n))
+            names[q->why->kept_count++] =
+                arena_string(q->storage, lode_world_message_name(q->d.world, n->id));
 }
 
 /* ---- The whole ---- */
@@ -323,8 +424,13 @@ static void inquire_running(inquiry *q)
     find_candidates(q);
     find_lost(q);
     find_messages(q);
+    find_kept(q);
     if (q->marks_times)
         return;
+    if (uses_playback(a)) {
+        find_playhead_and_fade(q);
+        find_cuts(q);
+    }
     find_windows(q);
     find_next_cue(q);
     if (!(a->flags & IS_LAYER))

@@ -19,7 +19,7 @@ typedef struct inquiry {
 /* With `marks_times`, the words do not change as the agent's clock runs. Each number of seconds
  * that does is then written as "\001+N\002" (the time since N) or "\001-N\002" (the time until N,
  * or 0), where N is in flicks after the entry to the leaf. Such a why has no `text`, `layers`,
- * `windows`, `next_cue` or `triggers`. */
+ * `windows`, `next_cue`, `triggers`, `playhead`, `fade` or `cuts`. */
 INTERNAL lode_status make_why(lode_world *world, agent *a, bool marks_times,
                               const lode_why **result);
 
@@ -29,6 +29,8 @@ INTERNAL void add_seconds(text *out, flicks time);
 INTERNAL void add_time_until(inquiry *q, flicks moment);
 /* `winner` is the candidate that moves, if one has come before this one. */
 INTERNAL void explain_candidate(inquiry *q, const candidate *c, const candidate *winner);
+/* Whether both are weighted rules of one list. */
+INTERNAL bool is_in_same_draw(const decision *d, const candidate *one, const candidate *other);
 /* What cuts the route, without the verdict's own words. */
 INTERNAL void explain_no_route(decision *d, const route_query *query, ruling why, text *out);
 INTERNAL void explain_lost_item(inquiry *q, const lost_item *lost);

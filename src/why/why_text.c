@@ -127,7 +127,9 @@ static void write_window(text *out, const lode_why *why, const lode_why_window *
     if (strcmp(window->state, why->state) != 0)
         text_add(out, " of %s", window->state);
     if (window->left == LODE_FOREVER)
-        text_add(out, window->open ? " is open" : " has closed");
+        text_add(out, window->open                                 ? " is open"
+                      : why->playhead && why->playhead->speed == 0 ? " is closed"
+                                                                   : " has closed");
     else if (window->open)
         write_seconds(out, " is open for ", window->left, " more");
     else
@@ -145,10 +147,32 @@ static void write_timed_parts(text *out, const lode_why *why)
             write_seconds(out, " in ", why->next_cue->left, "");
     }
     for (size_t i = 0; i < why->trigger_count; i++) {
-        text_add(out, "\n  trigger %s is set", why->triggers[i].name);
+        text_add(out, "\n  %s %s is set", why->triggers[i].is_cooldown ? "cooldown" : "trigger",
+                 why->triggers[i].name);
         if (why->triggers[i].left > 0)
             write_seconds(out, " for ", why->triggers[i].left, " more");
     }
+}
+
+static void write_playback(text *out, const lode_why *why)
+{
+    enum { KEPT_SHOWN = 8 };
+    if (why->playhead) {
+        write_seconds(out, "\n  the playhead is at ", why->playhead->seconds, "");
+        text_add(out, ", with speed %s", number_format(why->playhead->speed).digits);
+    }
+    for (size_t i = 0; i < why->cut_count; i++)
+        text_add(out, "\n  %s is %s, and counts as %s", why->cuts[i].expression,
+                 number_format(why->cuts[i].result).digits,
+                 number_format(why->cuts[i].value).digits);
+    if (why->fade) {
+        text_add(out, "\n  fading from %s", why->fade->from);
+        write_seconds(out, " for ", why->fade->left, " more");
+    }
+    for (size_t i = 0; i < why->kept_count && i < KEPT_SHOWN; i++)
+        text_add(out, "%s%s", i == 0 ? "\n  it keeps " : ", ", why->kept[i]);
+    if (why->kept_count > KEPT_SHOWN)
+        text_add(out, " and %lu more", (unsigned long)(why->kept_count - KEPT_SHOWN));
 }
 
 /* Each layer's own text follows, indented and without the agent's name. */
@@ -180,6 +204,7 @@ void write_why(inquiry *q)
         text_add(out, "%s -> %s, %s", last->from, last->to, last->text);
     else
         text_add(out, "%s in %s", last->text, last->to);
+    write_playback(out, why);
     write_timed_parts(out, why);
     write_rows(out, why->candidates, why->candidate_count);
     if (why->candidate_count == 0)

@@ -51,7 +51,7 @@ static bool is_called_never_true(const lode_machine *machine, const char *state_
 }
 
 /* `user` is the state that the agent is in. It has the tag t in the first, and has no layers. */
-static bool answer(const void *user, const operation *question)
+static double answer(const void *user, const operation *question)
 {
     return question->kind != PUSH_DOTTED && question->id == *(const lode_id *)user;
 }

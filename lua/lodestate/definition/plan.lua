@@ -3,6 +3,7 @@ local plan_layers = require "lodestate.definition.layers"
 local plan_on = require "lodestate.definition.on"
 local problems = require "lodestate.definition.problems"
 local schema = require "lodestate.definition.schema"
+local steps = require "lodestate.definition.steps"
 local timeline = require "lodestate.definition.timeline"
 local trigger = require "lodestate.definition.trigger"
 
@@ -17,6 +18,8 @@ local MAX_NESTING = 64
 ---@field has_state table<string, true>
 ---@field first_state string?
 ---@field has_read table<table, true> the `states` tables
+---@field name string the machine's
+---@field stepped lodestate.Stepped[] the states that have `steps`
 local Planner = {}
 Planner.__index = Planner
 
@@ -82,7 +85,11 @@ function Planner:state(site, name, source, parent, depth)
   local from_tagged = fields.from_tagged or {}
   fields.name, fields.parent, fields.from_tagged = name, parent, nil
   fields.amends = self.amends and not fields.states -- a Gem file cannot declare a parent
-  self:add("state", site, fields)
+  if fields.steps then
+    steps.plan(self, site, fields)
+  else
+    self:add("state", site, fields)
+  end
   -- The builder wants all the tags of one call together; here any of them will do.
   for _, tag in ipairs(from_tagged) do
     self:add("state", site, { name = name, from_tagged = { tag }, amends = fields.amends })
@@ -139,22 +146,25 @@ end
 ---@param site lodestate.Site
 ---@param name string
 ---@param seconds any
-function Planner:trigger(site, name, seconds)
-  if seconds ~= math.huge and not schema.seconds.accepts(seconds) then
-    local wants = schema.seconds.wants .. ", or math.huge"
-    self.reader:refuse(site, "the length of the trigger " .. quote(name), wants, seconds)
+---@param is_cooldown boolean?
+function Planner:trigger(site, name, seconds, is_cooldown)
+  if seconds ~= math.huge and not schema.time.accepts(seconds) then
+    local wants = "a number of seconds from 0 to 1e9, math.huge or an expression"
+    local field = ("the length of the %s "):format(is_cooldown and "cooldown" or "trigger")
+    self.reader:refuse(site, field .. quote(name), wants, seconds)
     seconds = 0
   end
-  self:add("param", site, { name = name, is_trigger = true, seconds = seconds })
+  local entry = { name = name, is_trigger = true, seconds = seconds, is_cooldown = is_cooldown }
+  self:add("param", site, entry)
 end
 
 ---@param site lodestate.Site
 ---@param name string
 ---@param value any
 function Planner:param(site, name, value)
-  local is_trigger, seconds = trigger.read(value)
+  local is_trigger, seconds, is_cooldown = trigger.read(value)
   if is_trigger then
-    return self:trigger(site, name, seconds)
+    return self:trigger(site, name, seconds, is_cooldown)
   end
   local is_boolean = type(value) == "boolean" or value == trigger.new
   if value == trigger.new then
@@ -268,6 +278,7 @@ function Planner:renamed(outer, renamed)
       self:renames(site, kind, fields[kind])
     end
   end
+  steps.rename(self, site, fields)
 end
 
 ---Mistakes go first, so that the builder keeps quiet about what follows from them.
@@ -296,6 +307,7 @@ return function(reader, definition, gem)
   )
   local fields = reader:fields(site, definition, gem and schema.extra or schema.machine)
   reader.places.name = fields.name
+  self.name, self.stepped = fields.name or "machine", {}
   if gem then
     local file = { path = gem.path, text = gem.text }
     file.root, file.mods, file.fsm = fields.root, fields.mods, fields.fsm

@@ -237,7 +237,7 @@ function Reader:take(site, fields, key, value, field_type)
   elseif field_type == schema.names then
     fields[key] = self:names(site, value, key)
   elseif type(value) == "function" and field_type ~= schema.anything then
-    fields[field_type == schema.when and "when_fn" or key] = value
+    fields[key == "when" and "when_fn" or key] = value
     self.places:note_function(value)
   else
     fields[key] = value

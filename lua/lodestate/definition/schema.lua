@@ -56,6 +56,18 @@ local function range(wants, least, most, whole)
   return { wants = wants, accepts = accepts }
 end
 
+---The builder checks an expression.
+---@param wants string
+---@param most number
+---@return lodestate.FieldType
+local function amount(wants, most)
+  local constant = range(wants, 0, most, false)
+  local function accepts(value)
+    return constant.accepts(value) or schema.is_name(value)
+  end
+  return { wants = wants .. ", or an expression", accepts = accepts }
+end
+
 local KINDS = { switch = true, action = true, job = true, state = true }
 
 local name = either("a name", "string")
@@ -66,6 +78,9 @@ local when = either("an expression or a function", "string", "function")
 local nested = either("a table", "table")
 local layers = either("a list of machines", "table")
 local seconds = range("a number of seconds from 0 to 1e9", 0, MAX_SECONDS, false)
+local time = amount(seconds.wants, MAX_SECONDS)
+local speed = amount("a number from 0 to 1000", 1000)
+local fraction = amount("a number from 0 to 1", 1)
 local priority = range("a whole number of 32 bits", -MAX_INTEGER, MAX_INTEGER, true)
 local ticks = range("a whole number of ticks", 0, MAX_INTEGER, true)
 local kind = {
@@ -88,7 +103,7 @@ local anything = {
   end,
 }
 
-schema.names, schema.when, schema.seconds, schema.anything = names, when, seconds, anything
+schema.names, schema.when, schema.time, schema.anything = names, when, time, anything
 
 ---@type lodestate.FieldType
 schema.path = {
@@ -134,6 +149,7 @@ schema.machine = part {
   known_tags = names,
   layers = layers,
   renamed = nested,
+  speed = speed,
 }
 
 schema.extra =
@@ -151,7 +167,7 @@ schema.state = part {
   condition = names,
   split = names,
   transit = name,
-  seconds = seconds,
+  seconds = time,
   when = when,
   rules = nested,
   on = nested,
@@ -166,9 +182,34 @@ schema.state = part {
   windows = nested,
   layers = layers,
   meta = anything,
+  speed = speed,
+  fade = time,
+  loop = flag,
+  resume = flag,
+  defer = names,
+  steps = nested,
 }
 
-schema.on_table = part { to = name, when = when, unless = names, priority = priority, force = flag }
+schema.step = part {
+  wait = time,
+  wait_for = name,
+  wait_until = when,
+  times = amount("a number from 0 up", math.huge),
+  name = name,
+}
+
+-- What rules and the tables of `on` entries have in common.
+local transition = part {
+  to = name,
+  when = when,
+  unless = names,
+  priority = priority,
+  offset = fraction,
+  fade = time,
+  action = handler,
+}
+
+schema.on_table = part({ force = flag }, transition)
 
 schema.layer = part { name = name }
 
@@ -182,16 +223,14 @@ schema.renamed = part {
   messages = nested,
 }
 
-schema.rule = part {
-  to = name,
-  when = when,
-  priority = priority,
-  after = seconds,
-  steady = seconds,
+schema.rule = part({
+  after = time,
+  steady = time,
   finished = flag,
   restart = flag,
-  unless = names,
-}
+  at = fraction,
+  weight = amount("a number from 0 to 1e9", MAX_SECONDS),
+}, transition)
 
 schema.request = part {
   kind = kind,
@@ -229,6 +268,14 @@ local SYNONYMS = {
   cues = "timeline",
   parallel = "layers",
   regions = "layers",
+  exittime = "at",
+  crossfade = "fade",
+  blend = "fade",
+  effect = "action",
+  chance = "weight",
+  sequence = "steps",
+  count = "times",
+  ["repeat"] = "times",
 }
 
 ---@param key string

@@ -2,7 +2,7 @@
 local problems = require "lodestate.definition.problems"
 local schema = require "lodestate.definition.schema"
 
-local quote, seconds = problems.quote, schema.seconds
+local quote, time = problems.quote, schema.time
 
 local timeline = {}
 
@@ -33,15 +33,15 @@ end
 function timeline.cues(planner, outer, cues, state)
   local reader = planner.reader
   local list = reader:inside(outer, "timeline")
-  if type(cues[1]) == "number" then
+  if type(cues[1]) == "number" or type(cues[1]) == "string" then
     local text = "timeline must be a list of cues, each in its own braces: { { 0.2, strike } }"
     return reader:complain(list, "type", "timeline", text)
   end
   for index, cue in ipairs(reader:list(list, cues, "timeline", "{ { 0.2, strike } }")) do
     local site, field = reader:inside(list, index), "cue " .. index
     local pair = read_pair(reader, site, cue, field, "{ 0.2, strike }")
-    if pair and not seconds.accepts(pair[1]) then
-      reader:refuse(site, "the time of " .. field, seconds.wants, pair[1])
+    if pair and not time.accepts(pair[1]) then
+      reader:refuse(site, "the time of " .. field, time.wants, pair[1])
     elseif pair and type(pair[2]) ~= "function" then
       reader:refuse(site, "the handler of " .. field, "a function", pair[2])
     elseif pair then
@@ -55,19 +55,19 @@ end
 ---@param site lodestate.Site
 ---@param span any
 ---@param field string
----@return number? from nil after a mistake
----@return number? to
+---@return number|string? from nil after a mistake
+---@return number|string? to
 local function read_span(reader, site, span, field)
   local pair = read_pair(reader, site, span, field, "{ 0.1, 0.3 }")
   if not pair then
     return nil, nil
   end
   local from, to = pair[1], pair[2]
-  if not seconds.accepts(from) then
-    reader:refuse(site, "the start of " .. field, seconds.wants, from)
-  elseif to ~= nil and to ~= math.huge and not seconds.accepts(to) then
-    reader:refuse(site, "the end of " .. field, seconds.wants, to)
-  elseif to and to <= from then
+  if not time.accepts(from) then
+    reader:refuse(site, "the start of " .. field, time.wants, from)
+  elseif to ~= nil and to ~= math.huge and not time.accepts(to) then
+    reader:refuse(site, "the end of " .. field, time.wants, to)
+  elseif type(to) == "number" and to <= (type(from) == "number" and from or 0) then
     local text = "%s: it must end after it starts, but is from %s to %s"
     reader:complain(site, "invalid", field, text:format(field, schema.show(from), schema.show(to)))
   else

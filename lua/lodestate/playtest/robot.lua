@@ -87,7 +87,7 @@ function Robot:inputs_of(machine)
     self.known[name] = true
     if (description.triggers or {})[name] then
       add("set", name, { values = { true } })
-    elseif choices[1] or given[name] then
+    elseif given[name] or choices[1] and not (description.cooldowns or {})[name] then
       add("set", name, { values = choices[1] and choices or { default } })
     end
   end

@@ -127,8 +127,10 @@ function survey.new(machine, number)
   self.top = { key = number .. "\0", described = description, is_end = false, times = {} }
   self.messages, self.values = {}, {}
   setmetatable(self, Survey)
-  for _, name in ipairs(sorted_keys(description.triggers)) do
-    self:add_time(self.top, description.triggers[name])
+  for _, lengths in ipairs { description.triggers or {}, description.cooldowns or {} } do
+    for _, name in ipairs(sorted_keys(lengths)) do
+      self:add_time(self.top, lengths[name])
+    end
   end
   for _, name in ipairs(sorted_keys(description.requests)) do
     self:add_time(self.top, description.requests[name].timeout)

@@ -9,6 +9,8 @@ local Agent = {}
 
 ---@class (exact) lodestate.ChangeOptions: lodestate.PriorityOption
 ---@field force? boolean whether it can leave a state that is final or has a priority
+---@field offset? number the fraction of its `seconds` at which the new leaf starts
+---@field fade? number seconds for which `fading` gives the old leaf
 
 ---@class (exact) lodestate.SendOptions
 ---@field delay? number seconds
@@ -143,6 +145,21 @@ function Agent:time() end
 ---@return number fraction from 0 to 1, of the time that the state takes to finish
 function Agent:progress() end
 
+---The leaf that is fading out, and the `progress` and `time` that it would have now.
+---@return string? state nil if no fade is running
+---@return number weight from 1 down to 0
+---@return number progress
+---@return number time
+function Agent:fading() end
+
+---@param name string a trigger or a cooldown
+---@return number seconds until it expires, or 0
+function Agent:left(name) end
+
+---The next number of the agent's own generator, which saves and rewinds cover.
+---@return number from 0 up to but not including 1
+function Agent:random() end
+
 ---@return string[]? animations one for each body part
 function Agent:split() end
 
@@ -257,12 +274,17 @@ function Agent:wait_for(message, timeout) end
 ---@field pause_left? number seconds of the world's time, in a timed pause
 ---@field windows? lodestate.WindowStatus[] those of the active states
 ---@field next_cue? { state: string, seconds: number, left: number }
----@field triggers? { name: string, left?: number }[] those that are set
+---@field triggers? { name: string, left?: number, cooldown?: true }[] those that are set
+---@field playhead? { seconds: number, speed: number } the leaf's, where it is not just `time`
+---@field cut? { expression: string, result: number, value: number }[] results outside their limits
+---@field fade? { from: string, weight: number, left: number }
+---@field kept? string[] deferred messages, oldest first
+---@field resumed? true the last move went on where a state had been left
 ---@field layer? string in a layer's, its name
 ---@field running? false in a layer that is not running, which has no `state`
 ---@field layers? lodestate.Why[] each running layer at any depth, in the order of their turns
 
----Its times count from the entry to the window's state.
+---Its times are on the playhead of the window's state.
 ---@class lodestate.WindowStatus
 ---@field tag string
 ---@field from number
@@ -273,14 +295,14 @@ function Agent:wait_for(message, timeout) end
 ---| "moves" # it wins a decision made now
 ---| "outranked" # it could move, but a higher candidate does
 ---| "reached" # the agent is in the request's tag
----| "waits" # for the state to finish, `after` or `steady`
+---| "waits" # for the state to finish, `after`, `steady` or `at`
 ---| "blocked" # by a higher request that waits
 ---| "held" # by a request that holds its tag
 ---| "no_route"
 ---| "inadmissible" # by the subset, or by its target's `condition` or `when`
 ---| "false" # its `when`
 ---| "unasked" # it depends on a function that the last decision did not call
----| "off" # by `unless`, or its target is active already
+---| "off" # by `unless` or a weight of 0, or its target is active already
 ---| "unhandled" # a message that nothing took
 ---| "protected" # by an active state that is final or has a priority
 ---| "replaced" # a change, by a later one of the same handler or of the host
@@ -297,6 +319,7 @@ function Agent:wait_for(message, timeout) end
 ---@field verdict lodestate.Verdict
 ---@field by? string the request that holds or blocks it, or the state that is protected
 ---@field winner? string the candidate that outranked it
+---@field chance? number of a weighted rule that is in the draw, up to 1
 ---@field item? integer its number in an `on` entry that is a list
 ---@field suggestion? string the name that an unhandled message most likely means
 ---@field layer? string the layer that was not running when it was asked for

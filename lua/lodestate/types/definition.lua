@@ -3,6 +3,12 @@
 ---A list of names. One name stands for a list of one.
 ---@alias lodestate.Names string|string[]
 
+---A number, or an expression over the number parameters.
+---@alias lodestate.Amount number|string
+
+---A result other than nil replaces the move's data.
+---@alias lodestate.Action fun(owner: any, agent: lodestate.Agent, data: any): any
+
 ---It may return a state's name, and data for that state's `enter`.
 ---@alias lodestate.Update fun(owner: any, agent: lodestate.Agent, dt: number): string|false?, any
 ---It may return a state's name and data. Under `agent:call`, any arguments and results.
@@ -13,10 +19,10 @@
 
 ---It may return a state's name, and data for that state's `enter`.
 ---@alias lodestate.CueHandler fun(owner: any, agent: lodestate.Agent): string|false|nil, any
----The seconds for which the state must have been active, and what to call then.
----@alias lodestate.Cue { [1]: number, [2]: lodestate.CueHandler }
+---A place on the state's playhead in seconds, and what to call there.
+---@alias lodestate.Cue { [1]: lodestate.Amount, [2]: lodestate.CueHandler }
 ---From the first time up to but not including the second; without that, until the state is left.
----@alias lodestate.Window { [1]: number, [2]: number? }
+---@alias lodestate.Window { [1]: lodestate.Amount, [2]: lodestate.Amount? }
 ---A machine, or a table with a machine and the name that the layer is to have.
 ---@alias lodestate.Layer lodestate.Machine|{ [1]: lodestate.Machine, name: string? }
 ---@alias lodestate.OnItem string|lodestate.On|lodestate.OnTable
@@ -54,6 +60,7 @@
 ---@field known_tags? lodestate.Names tags that may be asked for even if no state has them
 ---@field layers? lodestate.Layer[] machines that run beside every state
 ---@field renamed? lodestate.Renamed old names, for restores and reloads
+---@field speed? lodestate.Amount the rate of all its states' playheads
 
 ---@class (exact) lodestate.Definition: lodestate.Parts
 ---@field start string the state that agents begin in
@@ -80,7 +87,7 @@
 ---@field to? lodestate.Names states that routes may take from here
 ---@field from? lodestate.Names states from which routes may come here
 ---@field from_tagged? lodestate.Names the same, for every other state with one of these tags
----@field seconds? number how long it takes to finish
+---@field seconds? lodestate.Amount how long it takes to finish
 ---@field transit? string where it goes once it has finished
 ---@field condition? lodestate.Names it can be entered only while one of these requests is active
 ---@field when? string|lodestate.Test it can be entered only while this is true
@@ -95,9 +102,35 @@
 ---@field windows? table<string, lodestate.Window|lodestate.Window[]> tags that it has for a time
 ---@field layers? lodestate.Layer[] machines that run while it is active
 ---@field meta? any a value for `agent:meta()`
+---@field speed? lodestate.Amount the rate of its playhead, and of those below it
+---@field loop? boolean whether its playhead returns to 0 at `seconds`
+---@field fade? lodestate.Amount the default for moves here
+---@field resume? boolean whether a move here goes on where the agent left it
+---@field defer? lodestate.Names messages that it keeps for later
+---@field steps? lodestate.Step[] what it does, one after the other
+
+---It gets the data of the message just awaited, and may return a state's name and data.
+---@alias lodestate.StepFunction
+---| fun(owner: any, agent: lodestate.Agent, data: any, round: integer?): string|false|nil, any
+---@alias lodestate.Step lodestate.StepFunction|lodestate.Wait
+
+---One of the three waits, or with `times` a list of steps.
+---@class (exact) lodestate.Wait
+---@field wait? lodestate.Amount seconds
+---@field wait_for? string a message
+---@field wait_until? string|lodestate.Test
+---@field times? lodestate.Amount how often it is repeated
+---@field name? string what saves call the wait
+---@field [integer] lodestate.Step
+
+---What a rule or a table of an `on` entry can add to its move.
+---@class lodestate.Effects
+---@field offset? lodestate.Amount the fraction of its `seconds` at which the new leaf starts
+---@field fade? lodestate.Amount seconds for which `agent:fading()` gives the old leaf
+---@field action? lodestate.Action runs between the last `exit` and the first `enter`
 
 ---It takes the message only if it could move the agent at that moment.
----@class (exact) lodestate.OnTable
+---@class (exact) lodestate.OnTable: lodestate.Effects
 ---@field to? string without it, the table takes the message and does nothing
 ---@field when? string|fun(owner: any, agent: lodestate.Agent, data: any): any
 ---@field unless? lodestate.Names tags in which it does not take the message
@@ -114,15 +147,17 @@
 ---@field layers? table<string, string>
 ---@field messages? table<string, string>
 
----@class (exact) lodestate.Rule
+---@class (exact) lodestate.Rule: lodestate.Effects
 ---@field to string
 ---@field when? string|lodestate.Test an expression over the parameters, or a function
 ---@field priority? integer
----@field after? number seconds for which the rule's state must have been active
----@field steady? number seconds for which `when` must have been true
+---@field after? lodestate.Amount seconds for which the rule's state must have been active
+---@field steady? lodestate.Amount seconds for which `when` must have been true
 ---@field finished? boolean whether it waits for the state to finish
 ---@field restart? boolean whether it re-enters a target that is already active
 ---@field unless? lodestate.Names tags in which it is off
+---@field at? lodestate.Amount the fraction of the leaf's `seconds` that it waits for
+---@field weight? lodestate.Amount its share in a draw among the weighted rules of its list
 
 ---@class (exact) lodestate.Request
 ---@field kind? lodestate.RequestKind "switch" by default

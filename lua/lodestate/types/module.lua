@@ -14,7 +14,9 @@
 ---Searches for input that breaks the machine. `game` comes from a failure's script.
 ---@field playtest fun(machine: lodestate.Machine, options?: lodestate.PlaytestOptions, game?: table): lodestate.PlaytestReport
 ---A parameter that clears itself. It stays set for `seconds`, and always for one decision.
----@field trigger fun(seconds?: number): lodestate.Trigger
+---@field trigger fun(seconds?: lodestate.Amount): lodestate.Trigger
+---A trigger that no move uses up.
+---@field cooldown fun(seconds: lodestate.Amount): lodestate.Trigger
 ---An `on` function returns this to leave the message to the next item, or to the parent.
 ---@field pass userdata
 ---Sets the function through which `load` reads files. `false` turns reading off.
@@ -77,7 +79,9 @@ function Machine:check() end
 ---@field states table<string, lodestate.StateDescription> nested ones too
 ---@field timing? "exact"
 ---@field known_tags? string[]
----@field triggers? table<string, number> how many seconds each stays set
+---@field triggers? table<string, lodestate.Amount> how many seconds each stays set
+---@field cooldowns? table<string, lodestate.Amount> likewise
+---@field speed? lodestate.Amount
 ---@field layers? lodestate.LayerDescription[] those that the machine itself lists
 ---@field renamed? table as it was written
 ---@field spawn_error? string why the machine can run only as a layer
@@ -85,7 +89,12 @@ function Machine:check() end
 ---A state's name, true for a function, or a list of those and of tables.
 ---@alias lodestate.OnDescription string|true|(string|true|lodestate.OnItemDescription)[]
 
----@class lodestate.OnItemDescription: lodestate.Place
+---@class lodestate.TransitionDescription: lodestate.Place
+---@field offset? lodestate.Amount
+---@field fade? lodestate.Amount
+---@field action? true
+
+---@class lodestate.OnItemDescription: lodestate.TransitionDescription
 ---@field to? string
 ---@field when? string|true the expression, or true for a function
 ---@field unless string[]
@@ -103,7 +112,13 @@ function Machine:check() end
 ---@field start? string only a parent has one
 ---@field history boolean
 ---@field tags string[] with its ancestors'
----@field seconds number 0 for none
+---@field seconds lodestate.Amount 0 for none
+---@field speed? lodestate.Amount
+---@field fade? lodestate.Amount
+---@field loop? true
+---@field resume? true
+---@field defer? string[]
+---@field step? "wait"|"call"|"link" what it is in its parent's `steps`
 ---@field transit? string
 ---@field when? string|true the expression, or true for a function
 ---@field condition string[]
@@ -115,29 +130,31 @@ function Machine:check() end
 ---@field restartable? true
 ---@field priority? integer
 ---@field meta? any
----@field timeline? lodestate.CueDescription[] by time
+---@field timeline? lodestate.CueDescription[] in the order in which they fire
 ---@field windows? lodestate.WindowDescription[]
 ---@field layers? lodestate.LayerDescription[] its own
 
 ---@class lodestate.CueDescription: lodestate.Place
----@field seconds number
+---@field seconds lodestate.Amount
 
 ---@class lodestate.WindowDescription: lodestate.Place
 ---@field tag string
----@field from number
----@field to? number absent if the tag lasts until the state is left
+---@field from lodestate.Amount
+---@field to? lodestate.Amount absent if the tag lasts until the state is left
 
 ---@class lodestate.EdgeDescription
 ---@field to string a leaf
 ---@field kind "to"|"transit"|"from"|"from_tagged"
 ---@field tag? string of `from_tagged`
 
----@class lodestate.RuleDescription: lodestate.Place
+---@class lodestate.RuleDescription: lodestate.TransitionDescription
 ---@field to string
 ---@field when? string|true the expression, or true for a function
 ---@field priority integer
----@field after number 0 for none
----@field steady number 0 for none
+---@field after lodestate.Amount 0 for none
+---@field steady lodestate.Amount 0 for none
+---@field at? lodestate.Amount
+---@field weight? lodestate.Amount
 ---@field finished boolean
 ---@field restart boolean
 ---@field unless string[]

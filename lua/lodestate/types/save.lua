@@ -27,6 +27,8 @@
 ---@field endings? lodestate.SavedEnding[] that `ended` has not been told of yet
 ---@field due_cues? table<string, integer> only in format 2: how many of a state's cues are overdue
 ---@field timelines? { state: string, cues: { time: lodestate.SavedTime, fired: boolean }[] }[]
+---@field steps? { name: string, calls: integer }[] the waits that it has passed in a list of steps
+---@field notes? table[] playheads, the fade, kept messages, and states that can resume
 
 ---A plain table for any serialiser.
 ---@class lodestate.Save: lodestate.SavedMachine
@@ -45,6 +47,8 @@
 ---@field triggers? lodestate.SavedTrigger[] those that are set
 ---@field layers? lodestate.SavedLayer[] those that run
 ---@field final_state? string the top-level final state that the agent is in
+---@field has_generator? boolean otherwise its random numbers start from its id
+---@field generator? string digits
 ---@field tables? table[] what "lode:table N" refers to: shared tables, and data that holds an agent
 ---@field objects? any[] what "lode:object N" refers to: values of yours, as they are
 

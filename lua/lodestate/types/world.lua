@@ -17,6 +17,7 @@
 ---@field subset? string instead of "default"
 ---@field data? any for `enter`
 ---@field paused? boolean
+---@field seed? integer for its random numbers, in place of its id
 ---@field saved? lodestate.Save instead of state, params, subset and data; no `enter` runs
 ---@field lenient? boolean with `saved`: what the machine lacks is dropped
 
@@ -46,6 +47,10 @@ function World:moment() end
 
 ---@return integer count
 function World:ticks() end
+
+---Whether this tick, or between ticks the next, has been played before a rewind.
+---@return boolean
+function World:replaying() end
 
 ---@return lodestate.Agent[] agents in spawn order
 function World:agents() end

@@ -1,6 +1,8 @@
 /* The methods that act on an agent. */
 #include "api.h"
 
+#include <math.h>
+
 /* The methods that ask an agent for a state. */
 
 /* The name is at 2. */
@@ -21,18 +23,33 @@ static lode_id check_request(lua_State *L, const agent_ref *ref, lode_agent *hol
     return id;
 }
 
+static lode_amount check_amount_option(lua_State *L, int options, const char *key)
+{
+    lode_amount given = {0, NULL, false};
+    if (push_option(L, options, key, LUA_TNUMBER)) {
+        given.value = (double)lua_tonumber(L, -1);
+        given.is_zero = given.value == 0;
+    }
+    return given;
+}
+
 static int l_agent_change(lua_State *L)
 {
-    static const char *const keys[] = {"priority", "force", NULL};
+    static const char *const keys[] = {"priority", "force", "offset", "fade", NULL};
     const agent_ref *ref = check_agent(L);
     bool has_options = check_options(L, 4, keys);
-    int32_t priority = has_options ? check_priority_option(L, 4, 0) : 0;
-    bool is_forced = has_options && check_flag_option(L, 4, "force");
-    lode_id target = check_id(L, 2, check_alive(L, ref), LODE_STATES);
-    lode_data data = make_data(L, 1, ref->box, 3);
-    lode_status status =
-        (is_forced ? lode_agent_force : lode_agent_change)(handle_in(ref), target, data, priority);
-    drop_data(ref->box, data);
+    lode_change_def def;
+    if (has_options) {
+        def.priority = check_priority_option(L, 4, 0);
+        def.force = check_flag_option(L, 4, "force");
+        def.offset = check_amount_option(L, 4, "offset");
+        def.fade = check_amount_option(L, 4, "fade");
+    }
+    def.state = check_id(L, 2, check_alive(L, ref), LODE_STATES);
+    def.data = make_data(L, 1, ref->box, 3);
+    lode_status status = has_options ? lode_agent_change_with(handle_in(ref), &def)
+                                     : lode_agent_change(handle_in(ref), def.state, def.data, 0);
+    drop_data(ref->box, def.data);
     return check_status(L, ref->box, status);
 }
 
@@ -194,6 +211,28 @@ void put_send_methods(lua_State *L)
 
 /* An agent's parameters and its subset. */
 
+static int l_agent_left(lua_State *L)
+{
+    const agent_ref *ref = check_agent(L);
+    lode_id id = check_id(L, 2, check_alive(L, ref), LODE_PARAMS);
+    lode_param_def param;
+    if (!lode_machine_param(check_alive(L, ref)->machine, id, &param) || !param.is_trigger)
+        return luaL_error(L, "parameter \"%s\" is not a trigger or a cooldown", lua_tostring(L, 2));
+    double left = lode_agent_left(handle_in(ref), id);
+    lua_pushnumber(L, (lua_Number)(left == LODE_FOREVER ? HUGE_VAL : left));
+    return 1;
+}
+
+static int l_agent_random(lua_State *L)
+{
+    const agent_ref *ref = check_agent(L);
+    check_alive(L, ref);
+    double number = 0;
+    check_status(L, ref->box, lode_agent_random(handle_in(ref), &number));
+    lua_pushnumber(L, (lua_Number)number);
+    return 1;
+}
+
 static FLATTEN int l_agent_get(lua_State *L)
 {
     const agent_ref *ref = check_agent(L);
@@ -235,6 +274,8 @@ void put_param_methods(lua_State *L)
 {
     static const luaL_Reg methods[] = {{"get", l_agent_get},
                                        {"set", l_agent_set},
+                                       {"left", l_agent_left},
+                                       {"random", l_agent_random},
                                        {"set_subset", l_agent_set_subset},
                                        {NULL, NULL}};
     put_functions(L, methods);

@@ -59,6 +59,24 @@ static FLATTEN int l_agent_progress(lua_State *L)
     return 1;
 }
 
+static lode_id fading_state(lode_agent handle)
+{
+    lode_fade fade;
+    return lode_agent_fading(handle, &fade) ? fade.from : LODE_NONE;
+}
+
+static int l_agent_fading(lua_State *L)
+{
+    lode_fade fade;
+    read_name(L, LODE_STATES, fading_state);
+    if (!lode_agent_fading(check_handle(L), &fade))
+        return 1;
+    lua_pushnumber(L, (lua_Number)fade.weight);
+    lua_pushnumber(L, (lua_Number)fade.progress);
+    lua_pushnumber(L, (lua_Number)fade.time);
+    return 4;
+}
+
 static int l_agent_speed(lua_State *L)
 {
     compat_push_number(L, lode_agent_speed(check_handle(L)));
@@ -225,6 +243,7 @@ void put_reading_methods(lua_State *L)
                                        {"has", l_agent_has},
                                        {"time", l_agent_time},
                                        {"progress", l_agent_progress},
+                                       {"fading", l_agent_fading},
                                        {"paused", l_agent_paused},
                                        {"alive", l_agent_alive},
                                        {"id", l_agent_id},

@@ -36,10 +36,22 @@ static void read_params_option(lua_State *L, lode_spawn_def *def)
     }
 }
 
+/* The limit is where a double stops holding every whole number, so all Luas agree. */
+static void read_seed_option(lua_State *L, lode_spawn_def *def)
+{
+    const double most = 9007199254740992.0;
+    def->has_seed = push_option(L, SPAWN_OPTIONS, "seed", LUA_TNUMBER);
+    double seed = def->has_seed ? (double)lua_tonumber(L, -1) : 0;
+    if (!(seed >= -most && seed <= most) || seed != (double)(int64_t)seed)
+        luaL_error(L, "seed must be a whole number from -2^53 to 2^53, not %s",
+                   lua_tostring(L, -1));
+    def->seed = (uint64_t)(int64_t)seed;
+}
+
 int l_world_spawn(lua_State *L)
 {
-    static const char *const keys[] = {"state",  "params", "subset",  "data",
-                                       "paused", "saved",  "lenient", NULL};
+    static const char *const keys[] = {"state", "params",  "subset", "data", "paused",
+                                       "saved", "lenient", "seed",   NULL};
     world_box *box = check_world(L);
     lua_settop(L, SPAWN_OPTIONS);
     luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
@@ -55,6 +67,7 @@ int l_world_spawn(lua_State *L)
         def.lenient =
             push_option(L, SPAWN_OPTIONS, "lenient", LUA_TBOOLEAN) && lua_toboolean(L, -1);
         read_params_option(L, &def);
+        read_seed_option(L, &def);
         data_at = push_option(L, SPAWN_OPTIONS, "data", LUA_TNONE) ? lua_gettop(L) : 0;
         saved_at = push_option(L, SPAWN_OPTIONS, "saved", LUA_TNONE) ? lua_gettop(L) : 0;
     }
@@ -143,6 +156,12 @@ static int l_world_ticks(lua_State *L)
     return 1;
 }
 
+static int l_world_replaying(lua_State *L)
+{
+    lua_pushboolean(L, lode_world_replaying(check_world(L)->world));
+    return 1;
+}
+
 static int l_world_agents(lua_State *L)
 {
     world_box *box = check_world(L);
@@ -170,9 +189,11 @@ static int l_world_broadcast(lua_State *L)
 void put_world_methods(lua_State *L)
 {
     static const luaL_Reg methods[] = {
-        {"spawn", l_world_spawn},         {"tick", l_world_tick},       {"time", l_world_time},
-        {"moment", l_world_moment},       {"ticks", l_world_ticks},     {"agents", l_world_agents},
-        {"broadcast", l_world_broadcast}, {"observe", l_world_observe}, {NULL, NULL}};
+        {"spawn", l_world_spawn},         {"tick", l_world_tick},
+        {"time", l_world_time},           {"moment", l_world_moment},
+        {"ticks", l_world_ticks},         {"agents", l_world_agents},
+        {"broadcast", l_world_broadcast}, {"observe", l_world_observe},
+        {"replaying", l_world_replaying}, {NULL, NULL}};
     put_functions(L, methods);
 }
 

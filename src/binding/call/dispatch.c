@@ -131,6 +131,16 @@ static inline bool prepare_call(session *s, const lode_call *call)
            prepare_stack_for(s, call);
 }
 
+/* An action's result is at 2. */
+static lode_answer take_move_data(lua_State *L, world_box *box, const void *subject)
+{
+    lode_data data = make_data(L, 1, box, 2);
+    lode_status status = lode_agent_set_move_data(((const lode_call *)subject)->agent, data);
+    drop_data(box, data);
+    check_status(L, box, status);
+    return LODE_NO;
+}
+
 /* Here each handler has a protected call of its own. */
 static FLATTEN NEVER_INLINE lode_answer dispatch(session *s, const void *subject)
 {
@@ -149,6 +159,9 @@ static FLATTEN NEVER_INLINE lode_answer dispatch(session *s, const void *subject
         return fail_call(s, call);
     if (names_state)
         return take_any_change(s, call);
+    if (call->hook == LODE_MOVE_ACTION && !lua_isnil(s->L, -1))
+        return call_protected(s, take_move_data, call, 1) == LODE_ERROR ? fail_call(s, call)
+                                                                        : LODE_NO;
     lode_answer answer = LODE_NO;
     if (call->hook == LODE_WHEN || call->hook == LODE_ON_WHEN)
         answer = lua_toboolean(s->L, -1) ? LODE_YES : LODE_NO;

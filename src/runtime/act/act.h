@@ -41,6 +41,23 @@ INTERNAL void release_agent_slot(lode_world *world, agent *a);
 /* Lets the slots of those agents be used again. Nothing may still point to them. */
 INTERNAL void free_destroyed(lode_world *world);
 
+/* ---- resume.c. Those that give a bool give false without memory. ---- */
+
+/* For the world's `move`: a bit for the depth of each state that it leaves, and that can resume. */
+INTERNAL uint64_t depths_to_park(const lode_world *world, const agent *a);
+/* Notes where the record is in those states and all below them. */
+INTERNAL bool park_states(lode_world *world, agent *a, uint64_t depths);
+/* For a layer that stops. It is parked if the state that runs it is, and keeps no notes itself. */
+INTERNAL void end_layer_playback(lode_world *world, agent *layer);
+/* The state that goes on where it was left, in a move that names `target`; or NULL. */
+INTERNAL const state *state_to_resume(const agent *a, const state *target, const state *leaf);
+/* For a state that is entered afresh. */
+INTERNAL void forget_parked(lode_world *world, agent *a, const state *s);
+/* For the states from that depth on, which have just been entered. */
+INTERNAL bool resume_states(lode_world *world, agent *a, unsigned depth);
+/* Gives a layer that starts what was parked of it, and returns its leaf; or NULL. */
+INTERNAL const state *take_parked_layer(lode_world *world, agent *layer);
+
 /* ---- moves.c ---- */
 
 /* A move is begin_move, the `exit` handlers, switch_state, the `enter` handlers and complete_move.
@@ -120,6 +137,9 @@ INTERNAL void post_deferred_message(lode_world *world, const deferred_work *send
 /* Takes the agent's first message in its turn, and offers it to each of its machines. True if that
  * has decided a move already, which is then the world's `move`. */
 INTERNAL bool deliver_message(lode_world *world, agent *outer);
+
+/* Offers the record's kept messages again, oldest first. True if anything may have come of it. */
+INTERNAL bool offer_kept_messages(lode_world *world, agent *a);
 
 /* ---- pause.c ---- */
 

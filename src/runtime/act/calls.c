@@ -4,7 +4,8 @@
 lode_status finish_spawn(lode_world *world, agent *a, const lode_spawn_def *def,
                          lode_agent *spawned, void *context)
 {
-    if (!schedule_reserve(world) || !pool_reserve(&world->nodes, 1)) {
+    if ((def->has_seed && !set_generator(world, a, def->seed)) || !schedule_reserve(world) ||
+        !pool_reserve(&world->nodes, 1)) {
         discard_agent(world, a);
         return refuse_memory(world);
     }

@@ -156,14 +156,6 @@ lode_status lode_world_broadcast(lode_world *world, lode_id message, lode_data d
 
 /* ---- Finding entries ---- */
 
-static inline const on_entry *entry_in(const on_table *table, lode_id message)
-{
-    if (table->count == 0)
-        return NULL;
-    return (const on_entry *)(const void *)search_ids(&table->entries->message, table->count,
-                                                      sizeof(on_entry) / sizeof(lode_id), message);
-}
-
 /* The first entry for the message from the state `holder` outwards, and then the machine's. It
  * leaves the state that has the entry in `holder`. */
 ALWAYS_INLINE const on_entry *find_on(const agent *a, lode_id message, lode_id *holder)
@@ -210,10 +202,22 @@ typedef struct offer {
 ALWAYS_INLINE void ask_on_message(lode_world *world, agent *a, pending_change wanted)
 {
     wanted.source = ++world->serial;
-    if (!ask_change(world, a, &wanted)) {
-        (void)refuse_memory(world);
-        report_error(world, a);
+    if (!ask_change(world, a, &wanted))
+        report_no_memory(world, a);
+}
+
+/* The change that is asked for next has the next serial as its source. */
+static NEVER_INLINE bool note_table(lode_world *world, const offer *o, uint32_t index)
+{
+    playback_note *effects = note_effects(world, o->a, NOTE_TABLE, world->serial + 1);
+    if (!effects) {
+        report_no_memory(world, o->a);
+        return false;
     }
+    effects->state = o->holder == LODE_NONE ? (uint16_t)NO_STATE : (uint16_t)o->holder;
+    effects->id = o->message->id;
+    effects->item = index;
+    return true;
 }
 
 static bool item_takes(lode_world *world, offer *o, const on_entry *entry, uint32_t index)
@@ -238,6 +242,8 @@ static bool item_takes(lode_world *world, offer *o, const on_entry *entry, uint3
         return true;
     if (item->is_table)
         notes_of(o->a)->table = item;
+    if (item->effects && !note_table(world, o, index))
+        return true;
     ask_on_message(world, o->a, change_for_item(o->a, item, o->holder, o->message));
     return true;
 }
@@ -279,6 +285,43 @@ static inline bool is_awaited(const agent *a, lode_id message)
     return a->flags & RUN_WAITING && wait_of(a)->what == message;
 }
 
+/* ---- Deferring a message ---- */
+
+typedef enum kept_fate { IS_TAKEN, IS_REFUSED, HAS_NO_ENTRY } kept_fate;
+
+/* Offers it to the entries from the leaf up to the state that defers it. */
+static kept_fate offer_up_to(lode_world *world, agent *a, const pending_message *message,
+                             const state *deferring)
+{
+    offer o = {a, message, a->state, ZEROED};
+    kept_fate fate = HAS_NO_ENTRY;
+    for (const on_entry *entry = find_on(a, message->id, &o.holder);
+         entry && o.holder != LODE_NONE &&
+         a->population->states[o.holder].depth >= deferring->depth;
+         entry = find_next_on(a, message->id, &o.holder)) {
+        for (uint32_t i = 0; i < entry->item_count; i++)
+            if (item_takes(world, &o, entry, i) || a->flags & LEAVING)
+                return IS_TAKEN;
+        fate = IS_REFUSED;
+    }
+    return fate;
+}
+
+/* A message that is kept counts as taken. The older ones have been offered just before it. */
+static NEVER_INLINE bool take_or_keep(lode_world *world, agent *a, const pending_message *message,
+                                      bool *is_noted)
+{
+    kept_fate fate = offer_up_to(world, a, message, deferring_state(a, message->id));
+    if (fate == IS_TAKEN)
+        return true;
+    notes_of(a)->kept_offered_at = ++world->turn.stamp;
+    if (keep_message(world, a, message, fate == IS_REFUSED))
+        return true;
+    note_lost(world, a, LODE_BY_MESSAGE, message->id, 0, ruled(LODE_UNHANDLED, TOO_MANY_KEPT, 0));
+    *is_noted = true;
+    return false;
+}
+
 /* True if the agent or layer takes the message. */
 ALWAYS_INLINE bool deliver_to(lode_world *world, agent *a, const pending_message *message,
                               bool *is_noted)
@@ -288,6 +331,8 @@ ALWAYS_INLINE bool deliver_to(lode_world *world, agent *a, const pending_message
         replace_data(world, &world->turn.awaited, message->data);
         return true;
     }
+    if (uses_playback(a) && deferring_state(a, message->id))
+        return take_or_keep(world, a, message, is_noted);
     lode_id holder = a->state;
     const on_entry *entry = find_on(a, message->id, &holder);
     if (!entry || entry->to == LODE_NONE || machine_of(a)->has_priority)
@@ -355,6 +400,53 @@ IN_PLAIN_TURN bool deliver_message(lode_world *world, agent *outer)
         offer_to_all(world, outer, &offered);
     }
     return target != NULL;
+}
+
+/* False if the record goes on keeping it. */
+static bool offer_kept_message(lode_world *world, agent *a, playback_note *kept)
+{
+    pending_message message = ZEROED;
+    message.id = kept->id;
+    message.data = kept->data;
+    const state *deferring = is_awaited(a, kept->id) ? NULL : deferring_state(a, kept->id);
+    if (deferring) {
+        kept_fate fate = offer_up_to(world, a, &message, deferring);
+        kept->flags = fate == IS_REFUSED ? WAS_REFUSED : 0;
+        return fate == IS_TAKEN;
+    }
+    bool is_noted = false;
+    if (!deliver_to(world, a, &message, &is_noted) && !is_noted)
+        note_unhandled(world, a, kept->id);
+    return true;
+}
+
+/* They are offered once in each span, and again after each move. One that leaves the list counts as
+ * a message, so it begins a span and the count of steps, unless that could let a settle go on for
+ * ever. */
+NEVER_INLINE bool offer_kept_messages(lode_world *world, agent *a)
+{
+    turn_state *turn = &world->turn;
+    uint64_t offered_at = notes_of(a)->kept_offered_at;
+    if (leaf_of(a)->path_has & PATH_HAS_DEFER && offered_at > turn->span_at &&
+        offered_at > turn->moved_at)
+        return false;
+    playback_note *kept = playback_of(a);
+    while (kept && !(is_kept_message(kept) && offer_kept_message(world, a, kept)))
+        kept = kept->next;
+    if (!kept) {
+        notes_of(a)->kept_offered_at = ++turn->stamp;
+        return has_refused_kept(a);
+    }
+    if (!turn->is_settling || kept->sent <= world->tick.sent_before)
+        turn->steps = 1;
+    turn->span_at = ++turn->stamp;
+    playback_note **link = &a->details->playback;
+    while (*link != kept)
+        link = &(*link)->next;
+    drop_note(world, link);
+    if (machine_of(turn->a)->has_top_final)
+        ask_for_death(turn->a);
+    return true;
 }
 
 /* ---- Calling an entry's handler at once ---- */

@@ -143,6 +143,17 @@ static void reset_layer(agent *layer)
     copy_params_to_layer(layer);
 }
 
+/* Begins the first state of a layer whose agent uses playback. It may have been parked. */
+static NEVER_INLINE void begin_layer_playback(lode_world *world, agent *layer, const state *start)
+{
+    const state *parked = take_parked_layer(world, layer);
+    begin_state(layer, parked ? parked : start, 0, clock_of(world, layer));
+    if (layer->flags & HAS_DETAILS)
+        layer->details->has_resumed = false;
+    if ((parked && !resume_states(world, layer, 0)) || !make_playheads(world, layer))
+        report_no_memory(world, layer);
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion) */
 void start_layer(lode_world *world, agent *layer, lode_data data)
 {
@@ -156,8 +167,11 @@ void start_layer(lode_world *world, agent *layer, lode_data data)
     layer->subset = 0;
     layer->returns = 0;
     replace_data(world, &layer->data, data);
-    begin_state(layer, resolve_leaf(layer, &machine->states[machine->start]), 0,
-                clock_of(world, layer));
+    const state *start = &machine->states[machine->states[machine->start].start_leaf];
+    if (uses_playback(layer->outer))
+        begin_layer_playback(world, layer, start);
+    else
+        begin_state(layer, start, 0, clock_of(world, layer));
     note_cause(world, layer, LODE_BY_SPAWN, LODE_NONE, 0);
     if (world->turn.a == layer->outer) { /* The notes belong to the agent whose turn it is. */
         notes_of(layer)->started_at = ++world->turn.stamp;
@@ -198,6 +212,8 @@ void stop_layer(lode_world *world, agent *layer)
         end_request(world, layer, &layer->requests, LODE_CANCELLED);
     while (layer->changes)
         withdraw_change(world, layer, layer->changes->source);
+    if (uses_playback(layer->outer))
+        end_layer_playback(world, layer);
     end_stay(world, layer);
     replace_data(world, &layer->data, 0);
     layer->flags = (uint16_t)((layer->flags | STOPPED) & ~RUN_FLAGS);
@@ -228,6 +244,115 @@ static inline bool may_change_layers(const agent *a)
            (leaf_of(a)->path_has & PATH_HAS_LAYERS || machine_of(a)->has_top_final);
 }
 
+/* ---- What a move does in an agent that uses playback ---- */
+
+/* The effects of the table that a NOTE_TABLE names, or NULL if a patch has taken it away. */
+static const move_effects *effects_of_table(const agent *a, const playback_note *n)
+{
+    const on_table *table =
+        n->state == NO_STATE ? &machine_of(a)->on : &a->population->states[n->state].on;
+    const on_entry *entry = entry_in(table, own_message_id(a->population, n->id));
+    return entry && n->item < entry->item_count ? entry->items[n->item].effects : NULL;
+}
+
+/* That of the state which the move names, or else of the innermost one that it enters. */
+static const amount *default_fade(const lode_world *world, const agent *a)
+{
+    const amount *fade = world->move.target->fade;
+    for (unsigned depth = world->move.leaf->depth + 1U; !fade && depth-- > world->kept;)
+        fade = level_of(a, world->move.leaf, depth)->fade;
+    return fade;
+}
+
+/* Reads what the old state must still be active for. False without memory. */
+static bool plan_effects(lode_world *world, agent *a)
+{
+    const candidate *move = &world->move;
+    const rule *r = move->cause == LODE_BY_RULE ? &machine_of(a)->rules[move->id] : NULL;
+    const playback_note *n =
+        move->traits & CHANGE_HAS_EFFECTS ? effects_of_change(a, move->source) : NULL;
+    const move_effects *declared = r                            ? r->effects
+                                   : n && n->kind == NOTE_TABLE ? effects_of_table(a, n)
+                                                                : NULL;
+    playback_move planned = {-1, NULL, LODE_NONE, depths_to_park(world, a)};
+    if (declared && declared->offset)
+        planned.offset = amount_value(declared->offset, params_of(a), progress_of(world, a));
+    if (declared && declared->action.fn) {
+        planned.action = &declared->action;
+        planned.action_of = r ? r->state : n->state == NO_STATE ? LODE_NONE : (lode_id)n->state;
+    }
+    unsigned given = n && n->kind == NOTE_CHANGE ? n->flags : 0;
+    planned.offset = given & HAS_OFFSET ? n->offset : planned.offset;
+    world->effects = planned;
+
+    const amount *fade = declared && declared->fade ? declared->fade : default_fade(world, a);
+    flicks length = given & HAS_FADE ? n->length : time_value(0, fade, params_of(a));
+    drop_notes(world, a, 1U << NOTE_CHANGE | 1U << NOTE_TABLE, LODE_NONE);
+    return begin_fade(world, a, fade || given & HAS_FADE, length) &&
+           (!(r && r->weight) || advance_generator(world, a));
+}
+
+lode_status lode_agent_set_move_data(lode_agent handle, lode_data data)
+{
+    const agent *a = agent_of(handle);
+    if (!a)
+        return refuse_stale(handle);
+    const frame *f = handle.world->running;
+    if (!f || f->a != a || f->call.hook != LODE_MOVE_ACTION)
+        return refuse(handle.world, LODE_INVALID, "only an action can replace its move's data");
+    replace_data(handle.world, &handle.world->move.data, data);
+    return LODE_OK;
+}
+
+/* After the last `exit`. It gives the old leaf's playhead. */
+static NEVER_INLINE flicks leave_playback(lode_world *world, agent *a)
+{
+    const playback_move *effects = &world->effects;
+    if (effects->action) {
+        frame f;
+        prepare_frame(&f, world, a, LODE_MOVE_ACTION, effects->action_of);
+        f.call.data = world->move.data;
+        f.call.to = world->move.leaf->id;
+        invoke(world, &f, effects->action);
+    }
+    const state *leaf = leaf_of(a);
+    flicks position = position_of(a, leaf, clock_of(world, a));
+    world->has_effects = false;
+    drop_scoped_kept(world, a);
+    if (effects->parked_depths && !park_states(world, a, effects->parked_depths))
+        report_no_memory(world, a);
+    for (unsigned depth = world->kept; depth <= leaf->depth; depth++)
+        drop_notes(world, a, 1U << NOTE_PLAYHEAD, leaf->path[depth]);
+    return position;
+}
+
+/* Before the first `enter`. False without memory. */
+static bool enter_playback(lode_world *world, agent *a, flicks old_position)
+{
+    const candidate *move = &world->move;
+    const state *leaf = move->leaf;
+    const state *resumed = move->is_twin ? NULL : state_to_resume(a, move->target, leaf);
+    flicks clock = clock_of(world, a);
+    a->details->has_resumed = false;
+    for (unsigned depth = world->kept;
+         machine_of(a)->has_playback && depth < (resumed ? resumed->depth : leaf->depth + 1U);
+         depth++)
+        forget_parked(world, a, level_of(a, leaf, depth));
+    bool is_whole = true;
+    if (resumed) {
+        world->caught_up = 0;
+        is_whole = resume_states(world, a, resumed->depth);
+    } else if (move->is_twin) {
+        is_whole = put_playhead(world, a, leaf, old_position, clock) != NULL;
+        skip_past_cues(a, leaf->depth, clock);
+    } else if (world->effects.offset >= 0) {
+        flicks point = point_of_leaf(a, world->effects.offset);
+        is_whole = put_playhead(world, a, leaf, point, a->entered) != NULL;
+        skip_past_cues(a, leaf->depth, a->entered);
+    }
+    return make_playheads(world, a) && is_whole;
+}
+
 /* ---- A move ---- */
 
 /* Counts quick returns in a row. True for the one that makes them an oscillation. */
@@ -242,11 +367,23 @@ static NEVER_INLINE bool begins_to_oscillate(const lode_world *world, agent *a, 
     return a->returns < RETURNS_TO_OSCILLATE && ++a->returns == RETURNS_TO_OSCILLATE;
 }
 
+/* A handler can give the agent its first note in the middle of a move, so the move remembers
+ * whether it began with any. */
+static NEVER_INLINE void begin_playback_move(lode_world *world, agent *a)
+{
+    world->has_effects = true;
+    world->turn.moved_at = ++world->turn.stamp;
+    if (!plan_effects(world, a))
+        report_no_memory(world, a);
+}
+
 /* The commonest move needs none of this. */
 static NEVER_INLINE void prepare_to_exit(lode_world *world, agent *a)
 {
     const candidate *move = &world->move;
     world->oscillates = world->observed && begins_to_oscillate(world, a, move->leaf);
+    if (uses_playback(outer_of(a)))
+        begin_playback_move(world, a);
     if (a->requests)
         end_displaced_requests(world, a, move->leaf,
                                move->cause == LODE_BY_REQUEST ? move->id : LODE_NONE);
@@ -268,8 +405,14 @@ IN_PLAIN_TURN void begin_move(lode_world *world, agent *a)
     world->kept = kept_levels(leaf_of(a), move->target);
     world->oscillates = false;
     world->caught_up = 0;
-    if (world->observed || a->flags & IS_LAYER || !a->population->is_simple)
+    if (world->observed || a->flags & (HAS_DETAILS | IS_LAYER) || !a->population->is_simple)
         prepare_to_exit(world, a);
+}
+
+static inline void end_departure(lode_world *world, agent *a)
+{
+    world->departing = NULL;
+    a->previous = a->state;
 }
 
 /* A twin takes over the time in the state and the busyness. */
@@ -277,6 +420,9 @@ static NEVER_INLINE void begin_state_in_full(lode_world *world, agent *a)
 {
     const candidate *move = &world->move;
     const lode_machine *machine = machine_of(a);
+    bool has_effects = world->has_effects;
+    flicks position = UNLIKELY(has_effects) ? leave_playback(world, a) : 0;
+    end_departure(world, a);
     flicks entered = a->entered;
     flicks busy_until = a->busy_until;
     flicks clock = clock_of(world, a);
@@ -286,7 +432,8 @@ static NEVER_INLINE void begin_state_in_full(lode_world *world, agent *a)
     if (move->is_twin) {
         a->entered = entered;
         a->busy_until = busy_until;
-        skip_past_cues(a, move->leaf->depth, clock);
+        if (!(has_effects && uses_playback(a)))
+            skip_past_cues(a, move->leaf->depth, clock);
     }
     frame_timing *timing = timing_of(a);
     if (timing) {
@@ -295,6 +442,8 @@ static NEVER_INLINE void begin_state_in_full(lode_world *world, agent *a)
         a->flags |= timing->asks_functions ? NEEDS_DECISION : 0;
     }
     end_stay(world, a);
+    if (UNLIKELY(has_effects) && uses_playback(a) && !enter_playback(world, a, position))
+        report_no_memory(world, a);
     if (outer_of(a)->population->has_dependents)
         mark_dependents_dirty(world, a);
 }
@@ -302,12 +451,12 @@ static NEVER_INLINE void begin_state_in_full(lode_world *world, agent *a)
 IN_PLAIN_TURN void switch_state(lode_world *world, agent *a)
 {
     const candidate *move = &world->move;
-    world->departing = NULL;
-    a->previous = a->state;
-    if (a->flags & (HAS_DETAILS | IS_LAYER) || !a->population->is_simple)
+    if (a->flags & (HAS_DETAILS | IS_LAYER) || !a->population->is_simple) {
         begin_state_in_full(world, a);
-    else
+    } else {
+        end_departure(world, a);
         begin_state(a, move->leaf, world->kept, clock_of(world, a));
+    }
     release_data(world, a->data);
     a->data = move->data;
     note_cause(world, a, move->cause, move->id, move->priority);

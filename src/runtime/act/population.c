@@ -94,14 +94,15 @@ static void study_machine(population *group)
     group->has_timing = outer->exact || group->has_layers || outer->rule_count > 0 ||
                         outer->request_count > 0 || has_transits(outer);
     group->is_simple = !group->has_timing && !outer->timed;
-    group->shares_params = outer->exact || group->has_layers || group->has_triggers;
+    group->shares_params =
+        outer->exact || outer->has_playback || group->has_layers || group->has_triggers;
     group->has_dependents = outer->own_layers.count < (size_t)outer->layer_count;
     group->calls_directly = group->has_runs || (group->has_layers && outer->has_top_final);
     for (lode_id layer = LODE_NONE; layer < outer->layer_count; layer++) {
         const lode_machine *machine = layer_machine(outer, layer);
         group->has_dependents |= machine->asks;
         group->calls_directly |= machine->function_count > 0 || machine->has_on_handlers ||
-                                 machine->moved.fn || machine->ended.fn;
+                                 machine->moved.fn || machine->ended.fn || machine->has_actions;
     }
     group->calls_directly |= outer->own_layers.count < (size_t)outer->layer_count;
 }

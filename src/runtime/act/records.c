@@ -39,7 +39,10 @@ lode_status take_record(lode_world *world, const lode_machine *machine, agent **
     fresh.population = population_join(world, machine, &status);
     if (!fresh.population)
         return status;
-    if (!reserve_slot(world) || !take_extras(&fresh)) {
+    if (!reserve_slot(world) || !take_extras(&fresh) ||
+        (machine->has_playback && !need_playback(world, &fresh))) {
+        if (fresh.extras)
+            pool_give(&fresh.population->extras, fresh.extras);
         population_leave(world, fresh.population);
         return refuse_memory(world);
     }
@@ -68,8 +71,10 @@ void drop_pending(lode_world *world, agent *a)
         release_data(world, take_message(world, a).data);
     forget_lost(world, a);
     replace_data(world, &a->data, 0);
-    if (a->flags & HAS_DETAILS)
+    if (a->flags & HAS_DETAILS) {
         replace_data(world, &a->details->memory, 0);
+        drop_notes(world, a, ALL_NOTES, LODE_NONE);
+    }
 }
 
 static void clear_record(lode_world *world, agent *a)

@@ -33,7 +33,7 @@ static lode_status apply_spawn_options(lode_world *world, agent *a, const lode_s
     replace_data(world, &a->data, def->data);
     begin_state(a, resolve_leaf(a, &def->machine->states[start]), 0, 0);
     note_cause(world, a, LODE_BY_SPAWN, LODE_NONE, 0);
-    return LODE_OK;
+    return !uses_playback(a) || make_playheads(world, a) ? LODE_OK : refuse_memory(world);
 }
 
 lode_status create_fresh_agent(lode_world *world, const lode_spawn_def *def, agent **a)

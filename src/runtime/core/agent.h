@@ -45,11 +45,16 @@ typedef struct agent_details {
     flicks pause_asked;   /* It becomes `pause_due` after this round. */
     flicks pause_due;     /* the length of a timed pause that begins after the next turn */
     lode_data memory;
-    uint32_t changed_in; /* the number of the last tick in which the clock was changed */
-    uint32_t token;      /* for this stay in the leaf, or 0 if none was asked for */
-    uint32_t tokens;     /* how many it has given out */
-    uint32_t stay;       /* It counts moves. Only whether it has changed matters. */
-    bool has_scoped;     /* A pending message may have this record as its scope. */
+    playback_note *playback;
+    uint32_t changed_in;     /* the number of the last tick in which the clock was changed */
+    uint32_t token;          /* for this stay in the leaf, or 0 if none was asked for */
+    uint32_t tokens;         /* how many it has given out */
+    unsigned stay : 29;      /* It counts moves. Only whether it has changed matters. */
+    unsigned has_scoped : 1; /* A pending message may have this record as its scope. */
+    /* It may have playback notes or times from expressions. If a layer has this, so has its agent.
+     */
+    unsigned has_playback : 1;
+    unsigned has_resumed : 1; /* in its last move */
 } agent_details;
 
 /* When a machine last moved and had its `update`, and whether it waits. Each `_in` is the number of
@@ -148,6 +153,7 @@ typedef struct turn_notes {
     uint64_t offered_at;  /* when `offered` was last added to; 0 after its decision */
     uint64_t *offered;    /* a bit for each trigger that another of the agent's machines has used */
     const on_item *table; /* the one behind a pending CHANGE_BY_TABLE */
+    uint64_t kept_offered_at; /* when its kept messages were last offered in vain */
     /* For each `when` function, then for `table`: a bit for each trigger that it read as true. */
     uint64_t *read_triggers;
 } turn_notes;
@@ -223,9 +229,19 @@ static inline bool is_exact(const agent *a)
 /* The agent's details, or else what new ones would hold. */
 static inline const agent_details *details_of(const agent *a)
 {
-    static const agent_details unchanged = {NULL, 0, 1, 0, LODE_NEVER, 0, NO_SPEED, 0,
-                                            0,    0, 0, 0, 0,          0, false};
+    static const agent_details unchanged = {NULL, 0,    1, 0, LODE_NEVER, 0, NO_SPEED, 0, 0,
+                                            0,    NULL, 0, 0, 0,          0, 0,        0, 0};
     return a->flags & HAS_DETAILS ? a->details : &unchanged;
+}
+
+static inline bool uses_playback(const agent *a)
+{
+    return UNLIKELY(a->flags & HAS_DETAILS) && a->details->has_playback;
+}
+
+static inline playback_note *playback_of(const agent *a)
+{
+    return a->flags & HAS_DETAILS ? a->details->playback : NULL;
 }
 
 /* Odd generations are never handed out, so no handle matches a record that is not in use. */
@@ -340,19 +356,6 @@ static inline flicks entered_at(const agent *a, unsigned depth)
 static inline bool run_is_pending(const agent *a, const state *leaf)
 {
     return leaf->run.fn && !(a->flags & RUN_OVER);
-}
-
-/* When the leaf's `seconds` and its busyness are both over. */
-static inline flicks timed_end(const agent *a, const state *leaf)
-{
-    flicks end = a->entered + leaf->seconds;
-    return end > a->busy_until ? end : a->busy_until;
-}
-
-/* It leaves out cues and layers, which finished_at includes. */
-static inline flicks finish_time(const agent *a, const state *leaf)
-{
-    return run_is_pending(a, leaf) ? LODE_NEVER : timed_end(a, leaf);
 }
 
 static inline bool is_id(lode_id id, lode_id count)

@@ -25,8 +25,7 @@ flicks scale_time(flicks time, double speed)
     return ((flicks)(scaled * 2) + 1) / 2;
 }
 
-/* The least of the world's time in which so much passes at that speed, or LODE_NEVER. */
-static flicks unscale_time(flicks time, double speed)
+flicks unscale_time(flicks time, double speed)
 {
     if (speed == 1 || time == 0)
         return time > LATEST_CLOCK ? LODE_NEVER : time;

@@ -151,6 +151,8 @@ ALWAYS_INLINE void prefetch_requests(const lode_world *world, const agent *a)
 INTERNAL agent_details *need_details(lode_world *world, agent *a);
 /* What passes on a clock of that speed in so much of the world's time. */
 INTERNAL flicks scale_time(flicks time, double speed);
+/* The least of the world's time in which so much passes at that speed, or LODE_NEVER. */
+INTERNAL flicks unscale_time(flicks time, double speed);
 /* The present reading, for an agent with PAUSED or OWN_CLOCK. */
 INTERNAL flicks read_own_clock(const lode_world *world, const agent *outer);
 /* What the clock reads at that time of the world, if it goes on as it does now. */

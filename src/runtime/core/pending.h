@@ -12,7 +12,7 @@ STATIC_ASSERT((int)LODE_MAX_STATES < (int)NO_STATE, "a state or a job fits in 16
 typedef enum obstacle {
     NO_OBSTACLE,
     UNFINISHED,
-    TOO_EARLY,       /* `after` */
+    TOO_EARLY,       /* by: 0 for `after`, or 1 for `at` */
     UNSTEADY,        /* `steady` */
     OTHER_REQUEST,   /* by: the request that holds or blocks */
     FORBIDDEN,       /* by: the subset */
@@ -25,6 +25,7 @@ typedef enum obstacle {
     NO_FINAL_CHILD,  /* by: the parent whose `finished` rule waits */
     MACHINE_WAITS,   /* by: the wait_reason */
     LAYER_STOPPED,   /* by: the layer, whose machine the lost item's id belongs to */
+    TOO_MANY_KEPT,   /* for a deferred message */
     OBSTACLE_COUNT
 } obstacle;
 
@@ -67,10 +68,11 @@ typedef struct pending_request {
 
 /* The bits of a change's `traits`. */
 enum {
-    CHANGE_FORCED = 1,   /* no state's priority forbids it */
-    CHANGE_BY_TABLE = 2, /* a table of an `on` entry asked for it, so it wins ties */
-    CHANGE_RAISED = 4,   /* it enters a state that has a priority or is final */
-    CHANGE_TO_FINAL = 8  /* it enters a top-level final state */
+    CHANGE_FORCED = 1,      /* no state's priority forbids it */
+    CHANGE_BY_TABLE = 2,    /* a table of an `on` entry asked for it, so it wins ties */
+    CHANGE_RAISED = 4,      /* it enters a state that has a priority or is final */
+    CHANGE_TO_FINAL = 8,    /* it enters a top-level final state */
+    CHANGE_HAS_EFFECTS = 16 /* a playback note has its offset, fade or action */
 };
 
 /* The change that one call of a handler, or the host, asked for last. Each agent keeps these in a
@@ -162,12 +164,97 @@ typedef struct deferred_work {
     bool is_scoped;
 } deferred_work;
 
+/* What only the features of playback need is kept as notes, so that other agents pay nothing for
+ * it. Each kind lists the fields that it uses besides `state`. */
+typedef enum note_kind {
+    /* These four lie at the front of the list. */
+    NOTE_PLAYHEAD, /* It was at `position` at that `time`, and at `before` a flick earlier. rate */
+    NOTE_FADE,     /* time, length; and of the old leaf: entered, seconds, FADE_LOOPS */
+    NOTE_FADING_PLAYHEAD, /* of the old leaf: position, time, rate, busy_until */
+    NOTE_GENERATOR,       /* generator */
+    NOTE_CHANGE,  /* of the pending change with that `source`: offset, and `length` to fade */
+    NOTE_TABLE,   /* likewise: the `item` of the entry for the message `id` that asked */
+    NOTE_MESSAGE, /* one that is deferred: id, data, sent, scope, WAS_REFUSED */
+    /* The rest are for `resume`. */
+    NOTE_PARKED_MESSAGE,
+    NOTE_PLACE,     /* id (the leaf), time spent, position, CAN_RESUME; and in the leaf: data (its
+                       memory), busy_until (from its entry), IS_RUN_OVER */
+    NOTE_FIRED_CUE, /* id (its number as written) */
+    NOTE_LAYER,     /* id (in the machine's table) */
+    NOTE_LEAF,      /* of a parked layer: id (the previous state) */
+    NOTE_SUBSET,    /* id */
+    NOTE_HISTORY,   /* id (the leaf) */
+    NOTE_KIND_COUNT
+} note_kind;
+
+enum { ALL_NOTES = (1 << NOTE_KIND_COUNT) - 1 };
+
+/* The bits of a note's `flags`. */
+enum {
+    FADE_LOOPS = 1,
+    HAS_OFFSET = 1,
+    HAS_FADE = 2,
+    WAS_REFUSED = 1,
+    CAN_RESUME = 1,
+    IS_RUN_OVER = 2
+};
+
+typedef struct playback_note {
+    struct playback_note *next;
+    union {
+        lode_data data;
+        double rate, seconds, offset;
+        uint64_t generator;
+    };
+    union {
+        flicks time;
+        uint64_t source, sent;
+    };
+    union {
+        flicks position, entered;
+    };
+    union {
+        flicks before, length, busy_until;
+        int64_t item, scope;
+    };
+    lode_id id;
+    unsigned state : 16; /* or NO_STATE */
+    unsigned kind : 4, flags : 2;
+    unsigned level : 5; /* how many parked layers down its machine is */
+} playback_note;
+
+STATIC_ASSERT(NOTE_KIND_COUNT <= 16 && LODE_MAX_LAYER_DEPTH < 32,
+              "each fits in its field of a note");
+
+static inline bool is_front_note(const playback_note *n)
+{
+    return n->kind <= NOTE_GENERATOR;
+}
+
+/* One that the record itself keeps now, and has not parked. */
+static inline bool is_kept_message(const playback_note *n)
+{
+    return n->kind == NOTE_MESSAGE && n->level == 0;
+}
+
+static inline lode_data data_of_note(const playback_note *n)
+{
+    return n->kind >= NOTE_MESSAGE && n->kind <= NOTE_PLACE ? n->data : 0;
+}
+
+static inline void insert_note(playback_note **link, playback_note *n)
+{
+    n->next = *link;
+    *link = n;
+}
+
 typedef union any_node {
     pending_request as_request;
     pending_change as_change;
     pending_message as_message;
     lost_item as_lost;
     deferred_work as_deferred;
+    playback_note as_note;
 } any_node;
 
 STATIC_ASSERT(sizeof(any_node) <= 56, "a larger node would make every agent larger");

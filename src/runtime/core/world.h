@@ -67,7 +67,16 @@ typedef struct candidate {
     bool is_twin;
     uint8_t traits; /* as in a change */
     lode_data data;
+    uint64_t source; /* of a change */
 } candidate;
+
+/* What the move in progress does besides, in an agent that uses playback. */
+typedef struct playback_move {
+    double offset; /* below 0 for none */
+    const lode_handler *action;
+    lode_id action_of;      /* the state whose rule or table has the action */
+    uint64_t parked_depths; /* a bit for each state that is left and can resume */
+} playback_move;
 
 typedef struct deferred_queue {
     deferred_work *first, *last;
@@ -145,6 +154,7 @@ typedef struct turn_state {
 
     /* Stamps only grow. A span lasts from the start of a rest, or from a message, to the next. */
     uint64_t stamp, began_at, span_at;
+    uint64_t moved_at; /* the last move or new pass of a loop, in an agent that uses playback */
     lode_data awaited; /* the data of the message that a `wait_for` has taken */
 
     lode_id taken;        /* the last message of this rest, or LODE_NONE */
@@ -176,6 +186,8 @@ struct lode_world {
     bool oscillates;        /* It begins an oscillation. */
     flicks caught_up;       /* how long before the move the new state's time begins */
     const agent *departing; /* Its move has begun, and it is still in the old state. */
+    bool has_effects;       /* The next field is filled in. */
+    playback_move effects;
     tick_state tick;
     turn_state turn;
 
@@ -197,7 +209,8 @@ struct lode_world {
     bool is_restoring; /* A restore is asking for owners, and may still be undone. */
     bool has_wide_gap; /* The next schedule_compact closes the gaps, however few they are. */
     bool has_stopped_observers;
-    unsigned emitting; /* how many events are going round the observers */
+    unsigned emitting;     /* how many events are going round the observers */
+    uint64_t played_ticks; /* the most that it had begun before a rewind */
     size_t page_capacity;
     uint32_t free_slots, destroyed_slots, spawned;
     ARRAY(observer_entry) observers;

@@ -26,13 +26,15 @@ static NEVER_INLINE bool ask_function(decision *d, lode_id function)
     return holds;
 }
 
-static bool answer_question(const void *user, const operation *question)
+static double answer_question(const void *user, const operation *question)
 {
     const decision *d = (const decision *)user;
     if (question->kind == PUSH_HAS)
         return has_tag_now(d->world, d->a, question->id);
     if (question->kind == PUSH_IS)
         return encloses(&d->machine->states[question->id], d->leaf);
+    if (question->kind == PUSH_FADING)
+        return d->clock < end_of_fade(d->a);
     return dotted_holds(d->world, d->a, question->id);
 }
 

@@ -1,6 +1,8 @@
 /* The one arbiter: it tries the candidates in rank order, and the first that can move wins. */
 #include "decide.h"
 
+#include <math.h>
+
 /* The summary is left as it is, since most decisions never read it. */
 decision begin_decision(lode_world *world, agent *a)
 {
@@ -128,6 +130,17 @@ static inline bool lacks_final_child(const decision *d, const rule *r)
            !(d->leaf->final && d->leaf->parent == r->state);
 }
 
+static NEVER_INLINE ruling judge_amounts(const decision *d, const rule *r)
+{
+    if (r->weight && weight_of(d->a, r) == 0)
+        return ruled(LODE_OFF, NO_OBSTACLE, 0);
+    if (r->live_after && d->clock < end_of_after(d->a, r))
+        return waits_for(TOO_EARLY);
+    if (r->at && !is_at_point(d->a, r, d->clock))
+        return ruled(LODE_WAITS, TOO_EARLY, 1);
+    return ruled(LODE_MOVES, NO_OBSTACLE, 0);
+}
+
 /* The tests that cost little and call nothing come first. */
 ALWAYS_INLINE ruling judge_rule(decision *d, const rule *r, candidate *c)
 {
@@ -142,6 +155,8 @@ ALWAYS_INLINE ruling judge_rule(decision *d, const rule *r, candidate *c)
         return waits_for(UNFINISHED);
     if (r->after > 0 && d->clock < end_of_after(d->a, r))
         return waits_for(TOO_EARLY);
+    if (UNLIKELY(r->has_amounts) && (off = judge_amounts(d, r)).verdict != LODE_MOVES)
+        return off;
     if (r->when.test && !test_holds(d, r->when.test))
         return ruled(LODE_FALSE, NO_OBSTACLE, 0);
 
@@ -154,7 +169,7 @@ ALWAYS_INLINE ruling judge_rule(decision *d, const rule *r, candidate *c)
     if (!r->when.test && !when_holds(d, &r->when))
         return ruled(LODE_FALSE, NO_OBSTACLE, 0);
     if (r->steady_slot != LODE_NONE &&
-        d->clock < earlier(steady_of(d->a)[r->steady_slot], d->clock) + r->steady)
+        d->clock < earlier(steady_of(d->a)[r->steady_slot], d->clock) + steady_time(d->a, r))
         return waits_for(UNSTEADY);
     return judge_target_when(d, c);
 }
@@ -172,6 +187,7 @@ IN_PLAIN_TURN void present_change(const agent *a, const pending_change *change, 
     present(c, change->message == LODE_NONE ? LODE_BY_CHANGE : LODE_BY_MESSAGE, change->message,
             change->priority, &a->population->states[change->target], change->data);
     c->traits = change->traits;
+    c->source = change->source;
 }
 
 ALWAYS_INLINE void try_request(decision *d, pending_request *r, candidate *c)
@@ -257,6 +273,57 @@ bool next_candidate(decision *d, candidate *c)
     return try_next_in_rank(d, c);
 }
 
+/* Only the request that brought the agent here can block a change or a rule. */
+static void find_blocker(decision *d, int64_t rank)
+{
+    candidate c;
+    for (pending_request *r = d->a->requests; r && rank_from(r->priority, 0) >= rank; r = r->next) {
+        if (r->brought) {
+            try_request(d, r, &c);
+            return;
+        }
+    }
+}
+
+/* Sums the weights of the rules in the draw, from `first` on in rank order, until the sum is above
+ * `limit`. It leaves the last of them in `drawn`. The walk stands just after `first`. */
+static double sum_weights(decision *d, const candidate *first, double limit, candidate *drawn)
+{
+    const rule *winner = &d->machine->rules[first->id];
+    double sum = weight_of(d->a, winner);
+    decision walk = *d;
+    *drawn = *first;
+    while (sum <= limit && !walk.invalidated && walk.rule_index < walk.leaf->rule_count) {
+        const rule *r = walk.rules[walk.rule_index];
+        if (!r->weight || r->state != winner->state) {
+            walk.rule_index++;
+            continue;
+        }
+        candidate c;
+        raised_priority raised = raise_rule(&walk, r);
+        find_blocker(&walk, rank_from(raised.priority, raised.traits));
+        if (walk.invalidated)
+            break;
+        try_rule(&walk, r, raised.priority, raised.traits, &c);
+        if (c.ruling.verdict == LODE_MOVES) {
+            sum += weight_of(d->a, r);
+            *drawn = c;
+        }
+    }
+    d->invalidated = walk.invalidated;
+    d->has_assumed = walk.has_assumed;
+    return sum;
+}
+
+NEVER_INLINE double draw_rule(decision *d, candidate *winner)
+{
+    candidate first = *winner;
+    double total = sum_weights(d, &first, HUGE_VAL, winner);
+    if (!d->invalidated)
+        (void)sum_weights(d, &first, next_random(d->a) * total, winner);
+    return total;
+}
+
 /* A count stays as it is if its function is not asked. */
 static NEVER_INLINE void time_steady_rules(decision *d)
 {
@@ -306,6 +373,8 @@ FLATTEN NEVER_INLINE bool arbitrate(lode_world *world, agent *a, asking asks, ca
         bool moves = false;
         while (!moves && !d.invalidated && try_next_in_rank(&d, winner))
             moves = winner->ruling.verdict == LODE_MOVES;
+        if (moves && UNLIKELY(d.machine->has_weights) && is_weighted(a, winner) && !d.invalidated)
+            (void)draw_rule(&d, winner);
         if (a->flags & LEAVING)
             return false;
         if (d.invalidated)
@@ -328,20 +397,9 @@ pending_change change_for_item(const agent *a, const on_item *item, lode_id hold
     if (UNLIKELY(machine_of(a)->has_priority))
         wanted.asked_in = (uint16_t)holder;
     wanted.traits =
-        (uint8_t)((item->is_table ? CHANGE_BY_TABLE : 0) | (item->force ? CHANGE_FORCED : 0));
+        (uint8_t)((item->is_table ? CHANGE_BY_TABLE : 0) | (item->force ? CHANGE_FORCED : 0) |
+                  (item->effects ? CHANGE_HAS_EFFECTS : 0));
     return wanted;
-}
-
-/* Only the request that brought the agent here can block a change. */
-static void find_blocker(decision *d, int64_t rank)
-{
-    candidate c;
-    for (pending_request *r = d->a->requests; r && rank_from(r->priority, 0) >= rank; r = r->next) {
-        if (r->brought) {
-            try_request(d, r, &c);
-            return;
-        }
-    }
 }
 
 typedef struct table_test {

@@ -85,12 +85,25 @@ static inline bool is_death(const agent *a, const candidate *c)
            c->target->path[0] != leaf_of(a)->path[0];
 }
 
+static inline bool is_weighted(const agent *a, const candidate *c)
+{
+    return c->cause == LODE_BY_RULE && machine_of(a)->rules[c->id].weight;
+}
+
+static inline double weight_of(const agent *a, const rule *r)
+{
+    return amount_value(r->weight, params_of(a), 0);
+}
+
 /* ---- arbiter.c ---- */
 
 /* It begins as the walk of `why`, which calls no function and records nothing. */
 INTERNAL decision begin_decision(lode_world *world, agent *a);
 /* Rules on the next candidate in rank order. False after the last. */
 INTERNAL bool next_candidate(decision *d, candidate *c);
+/* For a walk whose last candidate is a weighted rule that can move. It replaces that by the rule
+ * which the agent's next random number picks, and gives the sum of the weights in the draw. */
+INTERNAL double draw_rule(decision *d, candidate *winner);
 /* Which `when` functions a decision calls. The others count as false. */
 typedef enum asking { ASKS_NONE, ASKS_FOR_DEATH, ASKS_ALL } asking;
 /* Finds the first candidate that can move the agent. False if there is none. */

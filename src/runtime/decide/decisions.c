@@ -8,10 +8,24 @@ static void note_switches_seen(const agent *a)
         r->called = r->called && r->kind != LODE_SWITCH;
 }
 
+/* In a loop, an `at` or the end of a pass is true for one moment, and could not wait for the end of
+ * the tick. */
+static NEVER_INLINE bool is_passing_point(const lode_world *world, const agent *a)
+{
+    const state *leaf = leaf_of(a);
+    flicks clock = clock_of(world, a);
+    if (!is_looping(a))
+        return false;
+    for (uint32_t i = 0; i < leaf->rule_count; i++)
+        if (leaf->rules[i]->at && is_at_point(a, leaf->rules[i], clock))
+            return true;
+    return clock >= end_of_seconds(a, leaf);
+}
+
 static bool asks_in_any_case(const lode_world *world, const agent *a, const frame_timing *timing)
 {
     return !timing || timing->asks_functions || world->turn.is_settling || is_exact(a) ||
-           has_offered_triggers(world, a);
+           has_offered_triggers(world, a) || (uses_playback(a) && is_passing_point(world, a));
 }
 
 /* With default timing, functions are asked at the end of the tick and after a move. At other times

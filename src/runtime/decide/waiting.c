@@ -45,8 +45,8 @@ static bool closes_loop(const lode_world *world, const agent *a, const candidate
 static bool has_run_out(const agent *a, const candidate *move, flicks clock)
 {
     const rule *r = move->cause == LODE_BY_RULE ? &machine_of(a)->rules[move->id] : NULL;
-    return (r && r->after > 0) ||
-           ((!r || r->finished) && clock > a->entered && !timing_of(a)->has_waited);
+    return (r && time_value(r->after, r->live_after, params_of(a)) > 0) ||
+           ((!r || r->finished || r->at) && clock > a->entered && !timing_of(a)->has_waited);
 }
 
 NEVER_INLINE void note_departure(lode_world *world, agent *a)
@@ -109,7 +109,7 @@ static bool time_leads_to(const population *group, const state *from, const stat
             queue_leaf(finder, group->states[leaf->transit].start_leaf);
         for (uint32_t i = 0; i < leaf->rule_count; i++) {
             const rule *r = leaf->rules[i];
-            if (!guard_exists(&r->when) && (r->after > 0 || r->finished))
+            if (!guard_exists(&r->when) && (has_after(r) || r->at || r->finished))
                 queue_leaf(finder, group->states[r->to].start_leaf);
         }
     }
@@ -137,8 +137,9 @@ static bool only_chooses(const state *leaf)
 {
     for (uint32_t i = 0; !leaf->update.fn && i < leaf->rule_count; i++) {
         const rule *r = leaf->rules[i];
-        if (r->state == leaf->id && !guard_exists(&r->when) && !r->finished && r->after == 0 &&
-            r->steady == 0 && r->unless_count == 0 && r->unless_dotted_count == 0)
+        if (r->state == leaf->id && !guard_exists(&r->when) && !r->finished && !has_after(r) &&
+            !r->at && r->steady_slot == LODE_NONE && r->unless_count == 0 &&
+            r->unless_dotted_count == 0)
             return true;
     }
     return false;
@@ -147,6 +148,8 @@ static bool only_chooses(const state *leaf)
 static wait_reason reason_to_wait(const lode_world *world, const agent *a, const candidate *winner)
 {
     const frame_timing *timing = timing_of(a);
+    if (leaf_of(a)->step != LODE_NO_STEP)
+        return NOT_WAITING;
     if (closes_loop(world, a, winner))
         return WAITS_IN_LOOP;
     if (is_exact(a) || timing->moved_at < clock_of(world, a))

@@ -159,6 +159,38 @@ NEVER_INLINE void spend_changes(lode_world *world, agent *a, const candidate *wi
                          lost.last.verdict == LODE_OUTRANKED ? winner : NULL);
 }
 
+/* ---- The offset, fade and action of a change ---- */
+
+static bool is_effects_note(const playback_note *n)
+{
+    return n->kind == NOTE_CHANGE || n->kind == NOTE_TABLE;
+}
+
+/* The notes of changes that are gone are dropped here, or else by the next move. */
+playback_note *note_effects(lode_world *world, agent *a, note_kind kind, uint64_t source)
+{
+    playback_note *made = add_note(world, a, kind, LODE_NONE);
+    if (!made)
+        return NULL;
+    made->source = source;
+    for (playback_note **link = &made->next; *link;) {
+        if (is_effects_note(*link) &&
+            ((*link)->source == source || !*find_change(a, (*link)->source)))
+            drop_note(world, link);
+        else
+            link = &(*link)->next;
+    }
+    return made;
+}
+
+const playback_note *effects_of_change(const agent *a, uint64_t source)
+{
+    const playback_note *n = playback_of(a);
+    while (n && !(is_effects_note(n) && n->source == source))
+        n = n->next;
+    return n;
+}
+
 /* ---- Asking for one ---- */
 
 const state *state_against(const agent *a, const state *leaf, const pending_change *change)
@@ -265,4 +297,47 @@ lode_status lode_agent_change(lode_agent handle, lode_id target, lode_data data,
 lode_status lode_agent_force(lode_agent handle, lode_id target, lode_data data, int32_t priority)
 {
     return change_agent(handle, target, data, priority, CHANGE_FORCED);
+}
+
+static lode_status check_change_option(lode_world *world, const char *name, lode_amount given,
+                                       long most)
+{
+    if (given.expression)
+        return refuse(world, LODE_INVALID, "change: %s must be a number, not an expression", name);
+    if (!(given.value >= 0 && given.value <= (double)most))
+        return refuse(world, LODE_INVALID, "change: %s must be from 0 to %ld, not %s", name, most,
+                      number_format(given.value).digits);
+    return LODE_OK;
+}
+
+/* A change that is refused or outranked must leave an earlier one its effects. So it is asked for
+ * with a mark that tells it from that one. */
+lode_status lode_agent_change_with(lode_agent handle, const lode_change_def *def)
+{
+    enum { IS_NEW = 128 };
+    agent *a = agent_of(handle);
+    if (!a)
+        return refuse_stale(handle);
+    lode_world *world = handle.world;
+    if (check_change_option(world, "offset", def->offset, 1) != LODE_OK ||
+        check_change_option(world, "fade", def->fade, LODE_MAX_SECONDS) != LODE_OK)
+        return LODE_INVALID;
+    unsigned given =
+        (is_given(def->offset) ? HAS_OFFSET : 0) | (is_given(def->fade) ? HAS_FADE : 0);
+    if (given && !(need_playback(world, a) && pool_reserve(&world->nodes, 3)))
+        return refuse_memory(world);
+    lode_status status =
+        change_agent(handle, def->state, def->data, def->priority,
+                     (uint8_t)((def->force ? CHANGE_FORCED : 0) | (given ? IS_NEW : 0)));
+    pending_change *asked = a->changes;
+    while (asked && !(asked->traits & IS_NEW))
+        asked = asked->next;
+    playback_note *effects = asked ? note_effects(world, a, NOTE_CHANGE, asked->source) : NULL;
+    if (effects) {
+        asked->traits = (uint8_t)((asked->traits & ~IS_NEW) | CHANGE_HAS_EFFECTS);
+        effects->flags = given & 3U;
+        effects->offset = def->offset.value;
+        effects->length = flicks_from(def->fade.value);
+    }
+    return status;
 }

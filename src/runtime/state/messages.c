@@ -257,3 +257,81 @@ NEVER_INLINE bool is_echo(const lode_world *world, const agent *outer, lode_id m
     }
     return false;
 }
+
+/* ---- Messages that a state has deferred ---- */
+
+const state *deferring_state(const agent *a, lode_id message)
+{
+    const state *leaf = leaf_of(a);
+    lode_id own_id = own_message_id(a->population, message);
+    for (unsigned depth = leaf->depth + 1U; leaf->path_has & PATH_HAS_DEFER && depth-- > 0;) {
+        const state *s = level_of(a, leaf, depth);
+        if (search_ids(s->deferred, s->defer_count, 1, own_id))
+            return s;
+    }
+    return NULL;
+}
+
+bool keep_message(lode_world *world, agent *a, const pending_message *message, bool was_refused)
+{
+    size_t count = 0;
+    playback_note **end = &a->details->playback;
+    for (; *end; end = &(*end)->next)
+        count += (*end)->level == 0 &&
+                 ((*end)->kind == NOTE_MESSAGE || (*end)->kind == NOTE_PARKED_MESSAGE);
+    playback_note *kept =
+        count < LODE_MAX_KEPT ? new_note(world, a, NOTE_MESSAGE, LODE_NONE) : NULL;
+    if (!kept) {
+        if (count < LODE_MAX_KEPT)
+            report_no_memory(world, a);
+        return false;
+    }
+    kept->id = message->id;
+    kept->sent = message->sent;
+    kept->scope = message->scope;
+    kept->flags = was_refused ? WAS_REFUSED : 0;
+    replace_data(world, &kept->data, message->data);
+    *end = kept;
+    return true;
+}
+
+NEVER_INLINE bool has_refused_kept(const agent *a)
+{
+    for (const playback_note *n = playback_of(a); n; n = n->next)
+        if (is_kept_message(n) && n->flags & WAS_REFUSED)
+            return true;
+    return false;
+}
+
+/* A save knows a scope only by its layer's name. Layers that share one never run together. */
+static bool is_scope_of(const agent *sender, int64_t scope)
+{
+    const layer_entry *layers = machine_of(outer_of(sender))->layers;
+    return scope < 0 || !(sender->flags & IS_LAYER)
+               ? scope == layer_index(sender)
+               : layers[scope].name == layers[sender->place.index].name;
+}
+
+/* `sender` is NULL for any. */
+static void drop_kept_in_scope(lode_world *world, agent *a, const agent *sender)
+{
+    for (playback_note **link = playback_of(a) ? &a->details->playback : NULL; link && *link;) {
+        const playback_note *n = *link;
+        if (is_kept_message(n) && n->scope != NO_SCOPE &&
+            (!sender || is_scope_of(sender, n->scope)))
+            drop_note(world, link);
+        else
+            link = &(*link)->next;
+    }
+}
+
+void drop_scoped_kept(lode_world *world, const agent *sender)
+{
+    for (agent *a = outer_of(sender); a; a = next_running(a))
+        drop_kept_in_scope(world, a, sender);
+}
+
+void drop_kept_of_any_scope(lode_world *world, agent *a)
+{
+    drop_kept_in_scope(world, a, NULL);
+}

@@ -33,7 +33,7 @@ ALWAYS_INLINE void store_param(lode_world *world, agent *a, lode_id param, doubl
 
 static void start_timer(agent *outer, lode_id slot, flicks clock, bool by_update)
 {
-    flicks length = machine_of(outer)->triggers[slot].length;
+    flicks length = length_of_trigger(outer, slot);
     trigger_timer timer = {length == LODE_NEVER ? LODE_NEVER : clock + length, true, false, false,
                            by_update};
     triggers_of(outer)[slot] = timer;
@@ -43,6 +43,22 @@ static bool is_in_own_exact_update(const lode_world *world, const agent *outer)
 {
     return outer->population->is_exact && world->turn.a == outer &&
            world->running == &world->outermost && world->outermost.call.hook == LODE_UPDATE;
+}
+
+/* A time or a speed may have changed, and a table may take a kept message now. */
+static NEVER_INLINE void follow_param(lode_world *world, agent *outer, lode_id param)
+{
+    for (agent *a = outer; a; a = next_running(a)) {
+        lode_id own =
+            a == outer ? param : machine_of(outer)->layers[a->place.index].own_params[param];
+        if (has_refused_kept(a))
+            wake(world, a);
+        if (own == LODE_NONE || !machine_of(a)->has_playback ||
+            !(leaf_of(a)->param_bits & bit_of((size_t)own)))
+            continue;
+        update_speeds(a, clock_of(world, a));
+        mark_dependents_dirty(world, a);
+    }
 }
 
 /* Writes a parameter of the agent through to its running layers. With exact timing a turn shows in
@@ -69,6 +85,8 @@ static NEVER_INLINE void write_param(lode_world *world, agent *outer, lode_id pa
         if (own != LODE_NONE)
             store_param(world, layer, own, value);
     }
+    if (differs && uses_playback(outer))
+        follow_param(world, outer, param);
 }
 
 /* ---- Triggers ---- */
@@ -238,8 +256,9 @@ static NEVER_INLINE double read_shared_param(const lode_world *world, const agen
     const agent *outer = outer_of(a);
     param = outer_param(a, param);
     double value = params_of(outer)[param];
-    if (value != 0 && trigger_slot(outer, param) != LODE_NONE)
-        note_trigger_read(world, outer, trigger_slot(outer, param));
+    lode_id slot = value != 0 ? trigger_slot(outer, param) : LODE_NONE;
+    if (slot != LODE_NONE && !machine_of(outer)->triggers[slot].is_cooldown)
+        note_trigger_read(world, outer, slot);
     return value;
 }
 
@@ -254,6 +273,20 @@ double lode_agent_get(lode_agent handle, lode_id param)
     if (!a || !is_id(param, machine_of(a)->param_count))
         return 0;
     return is_shared(a) ? read_shared_param(handle.world, a, param) : params_of(a)[param];
+}
+
+double lode_agent_left(lode_agent handle, lode_id param)
+{
+    const agent *a = agent_of(handle);
+    if (!a || !is_id(param, machine_of(a)->param_count))
+        return 0;
+    const agent *outer = outer_of(a);
+    lode_id slot = trigger_slot(outer, outer_param(a, param));
+    if (slot == LODE_NONE || !is_triggered(outer, slot))
+        return 0;
+    flicks expires = triggers_of(outer)[slot].expires;
+    return expires == LODE_NEVER ? LODE_FOREVER
+                                 : seconds_from(later(expires - clock_of(handle.world, a), 0));
 }
 
 static NEVER_INLINE lode_status refuse_param(lode_agent handle, lode_id param, bool is_boolean)

@@ -146,18 +146,27 @@ double lode_agent_time(lode_agent handle)
     return a ? seconds_from(clock_of(handle.world, a) - a->entered) : 0;
 }
 
+/* A state that waits for `finish` or `run` is measured by its `seconds`, if it has any. */
+double progress_of(const lode_world *world, const agent *a)
+{
+    const state *leaf = leaf_of(a);
+    flicks clock = clock_of(world, a);
+    if (clock >= finished_at(world, a))
+        return 1;
+    leaf_times times = {clock - a->entered, leaf->seconds, clock - a->entered,
+                        a->busy_until == LODE_NEVER ? 0 : a->busy_until - a->entered};
+    if (uses_playback(a)) {
+        times.position = position_in_playback(a, leaf, clock);
+        times.length = length_of_leaf(a);
+        times.busy = leaf->loop ? 0 : times.busy;
+    }
+    return progress_from(times, 0);
+}
+
 double lode_agent_progress(lode_agent handle)
 {
     const agent *a = running_agent_of(handle);
-    if (!a)
-        return 0;
-    const state *leaf = leaf_of(a);
-    flicks clock = clock_of(handle.world, a);
-    if (clock >= finished_at(handle.world, a))
-        return 1;
-    /* A state that waits for `finish` or `run` is measured by its `seconds`, if it has any. */
-    flicks length = a->busy_until == LODE_NEVER ? leaf->seconds : timed_end(a, leaf) - a->entered;
-    return length > 0 ? (double)earlier(clock - a->entered, length) / (double)length : 0;
+    return a ? progress_of(handle.world, a) : 0;
 }
 
 lode_data lode_agent_data(lode_agent handle, lode_id request_id)

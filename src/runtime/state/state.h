@@ -57,6 +57,116 @@ ALWAYS_INLINE lode_answer invoke(lode_world *world, frame *f, const lode_handler
     return answer;
 }
 
+/* ---- playback.c. A function here that gives NULL or false for a change has had no memory. ---- */
+
+/* Lets the record and its agent have notes. */
+INTERNAL bool need_playback(lode_world *world, agent *a);
+/* A zeroed note about that state, which may be LODE_NONE. It is in no list yet. */
+INTERNAL playback_note *new_note(lode_world *world, agent *a, note_kind kind, lode_id of);
+/* The same, put as near to the front of the record's list as its kind allows. */
+INTERNAL playback_note *add_note(lode_world *world, agent *a, note_kind kind, lode_id of);
+/* These two pass over the notes of parked layers, and take LODE_NONE for any state. `kinds` has a
+ * bit for each kind. A NOTE_LAYER is dropped with all that belongs to it. */
+INTERNAL playback_note *find_note(const agent *a, note_kind kind, lode_id of);
+INTERNAL void drop_notes(lode_world *world, agent *a, unsigned kinds, lode_id of);
+INTERNAL void drop_note(lode_world *world, playback_note **link);
+INTERNAL void report_no_memory(lode_world *world, agent *a);
+
+/* The active state's playhead. Without a note, that is its time. */
+INTERNAL playback_note playhead_of(const agent *a, const state *s);
+INTERNAL flicks position_at(const playback_note *head, flicks clock);
+/* Where it was one flick earlier. */
+INTERNAL flicks position_before(const playback_note *head, flicks clock);
+INTERNAL flicks position_in_playback(const agent *a, const state *s, flicks clock);
+INTERNAL flicks time_in_playback(const agent *a, const state *s, flicks constant,
+                                 const amount *live);
+INTERNAL playback_note *put_playhead(lode_world *world, agent *a, const state *s, flicks position,
+                                     flicks clock);
+/* Gives a note to each new state that loops or has a speed, so that nothing later needs memory. */
+INTERNAL bool make_playheads(lode_world *world, agent *a);
+INTERNAL void update_speeds(agent *a, flicks clock);
+/* The position that is this fraction of the leaf's `seconds`, or that the rule's `at` names. */
+INTERNAL flicks point_of_leaf(const agent *a, double fraction);
+INTERNAL flicks point_of_rule(const agent *a, const rule *r);
+INTERNAL bool is_at_point(const agent *a, const rule *r, flicks clock);
+/* Whether the leaf has `loop`, and a pass that is long enough to repeat. */
+INTERNAL bool is_looping(const agent *a);
+/* True if the leaf's pass was over, and its playhead has gone back. */
+INTERNAL bool wrap_playhead(lode_world *world, agent *a);
+
+/* For a move that is about to leave the leaf, with or without a fade. */
+INTERNAL bool begin_fade(lode_world *world, agent *a, bool is_given, flicks length);
+/* It is in the past if no fade is running. */
+INTERNAL flicks end_of_fade(const agent *a);
+INTERNAL bool read_fade(const agent *a, flicks clock, lode_fade *result);
+
+INTERNAL uint64_t generator_of(const agent *a);
+INTERNAL bool set_generator(lode_world *world, agent *a, uint64_t value);
+/* It stays the same until advance_generator. */
+INTERNAL double next_random(const agent *a);
+INTERNAL bool advance_generator(lode_world *world, agent *a);
+
+/* Where the active state's playhead is at that reading of the clock. */
+static inline flicks position_of(const agent *a, const state *s, flicks clock)
+{
+    return uses_playback(a) ? position_in_playback(a, s, clock) : clock - entered_at(a, s->depth);
+}
+
+/* When the active state's playhead reaches a time of its definition, or LODE_NEVER. */
+static inline flicks time_of_position(const agent *a, const state *s, flicks constant,
+                                      const amount *live)
+{
+    return uses_playback(a) ? time_in_playback(a, s, constant, live)
+                            : entered_at(a, s->depth) + constant;
+}
+
+static inline flicks length_of_leaf(const agent *a)
+{
+    return time_value(leaf_of(a)->seconds, leaf_of(a)->live_seconds, params_of(a));
+}
+
+static inline flicks end_of_seconds(const agent *a, const state *leaf)
+{
+    return uses_playback(a) ? time_in_playback(a, leaf, leaf->seconds, leaf->live_seconds)
+                            : a->entered + leaf->seconds;
+}
+
+/* When the leaf's `seconds` and its busyness are both over. */
+static inline flicks timed_end(const agent *a, const state *leaf)
+{
+    return later(end_of_seconds(a, leaf), a->busy_until);
+}
+
+/* It leaves out cues and layers, which finished_at includes. */
+static inline flicks finish_time(const agent *a, const state *leaf)
+{
+    return run_is_pending(a, leaf) ? LODE_NEVER : timed_end(a, leaf);
+}
+
+/* A leaf's playhead and `seconds`, and its time and the end of a timed `busy` on the same scale. */
+typedef struct leaf_times {
+    flicks position, length, time, busy;
+} leaf_times;
+
+/* The lesser of the two parts that have passed. `otherwise` is for a leaf that has neither. */
+static inline double progress_from(leaf_times times, double otherwise)
+{
+    double part = times.length > 0
+                      ? (double)earlier(times.position, times.length) / (double)times.length
+                      : otherwise;
+    if (times.busy <= 0)
+        return part;
+    double of_busy = (double)earlier(times.time, times.busy) / (double)times.busy;
+    return times.length > 0 && part < of_busy ? part : of_busy;
+}
+
+/* The leaf in which that state was left, if it can resume there; otherwise NULL. */
+static inline const state *parked_leaf(const agent *a, const state *s)
+{
+    const playback_note *place = UNLIKELY(s->resume) ? find_note(a, NOTE_PLACE, s->id) : NULL;
+    return place && place->flags & CAN_RESUME ? &a->population->states[place->id] : NULL;
+}
+
 /* ---- priority.c ---- */
 
 /* A priority that can also lie above every number, as that of a move to a final state does. */
@@ -108,6 +218,11 @@ INTERNAL void add_change(lode_world *world, agent *a, void *node, const pending_
 /* Asks for a copy of `wanted`, after raising its priority and testing it against the active
  * states. False without memory. */
 INTERNAL bool ask_change(lode_world *world, agent *a, const pending_change *wanted);
+/* A note for the effects of a change that is about to be asked for, which then takes the place of
+ * any earlier one from that source. NULL without memory. */
+INTERNAL playback_note *note_effects(lode_world *world, agent *a, note_kind kind, uint64_t source);
+/* The note of a change that has CHANGE_HAS_EFFECTS, or NULL. */
+INTERNAL const playback_note *effects_of_change(const agent *a, uint64_t source);
 INTERNAL void withdraw_change(lode_world *world, agent *a, uint64_t source);
 /* Drops every change, and notes the best one that the winner, if there is any, does not fulfil. */
 INTERNAL void spend_changes(lode_world *world, agent *a, const candidate *winner);
@@ -212,6 +327,16 @@ INTERNAL pending_message *post_message(lode_world *world, agent *a, lode_id id, 
 /* Makes the next move of the agent or layer drop the message. The sender must have details. */
 INTERNAL void scope_message(agent *sender, pending_message *message);
 INTERNAL void drop_scoped_messages(lode_world *world, agent *sender);
+/* The innermost active state that defers one of the world's messages, or NULL. */
+INTERNAL const state *deferring_state(const agent *a, lode_id message);
+/* Keeps a copy for later. False if the record has too many, or without memory. */
+INTERNAL bool keep_message(lode_world *world, agent *a, const pending_message *message,
+                           bool was_refused);
+/* Whether an entry has refused a message that the record keeps, and so may take it at any time. */
+INTERNAL bool has_refused_kept(const agent *a);
+/* Drops those that any of the agent's machines keeps with the sender as their scope. */
+INTERNAL void drop_scoped_kept(lode_world *world, const agent *sender);
+INTERNAL void drop_kept_of_any_scope(lode_world *world, agent *a);
 /* Takes the first. Its data is then the caller's to release, and its node is free. */
 INTERNAL pending_message take_message(lode_world *world, agent *a);
 
@@ -291,6 +416,13 @@ static inline bool is_triggered(const agent *outer, lode_id slot)
     return triggers_of(outer)[slot].is_set;
 }
 
+/* For how long it would stay set if it were set now, or LODE_NEVER. */
+static inline flicks length_of_trigger(const agent *outer, lode_id slot)
+{
+    const trigger_param *declared = &machine_of(outer)->triggers[slot];
+    return time_value(declared->length, declared->live_length, params_of(outer));
+}
+
 static inline bool may_expire(const trigger_timer *timer)
 {
     return timer->has_had_decision && timer->has_had_frame;
@@ -309,15 +441,25 @@ INTERNAL flicks next_cue(const agent *a, unsigned *depth);
 
 /* These are about the active state at that depth. `index` counts its cues in the order of time. */
 INTERNAL void reset_cues(agent *a, unsigned depth);
+/* True if the leaf's pass was over, and the next has begun with all its cues. */
+INTERNAL bool begin_next_pass(lode_world *world, agent *a);
 INTERNAL bool has_cue_fired(const agent *a, unsigned depth, uint32_t index);
 INTERNAL void mark_cue_fired(agent *a, unsigned depth, uint32_t index);
-/* Counts the cues of the active state at that depth as fired, up to the time spent in it. */
+/* Counts the cues of the active state at that depth as fired, up to its playhead. */
 INTERNAL void skip_past_cues(agent *a, unsigned depth, flicks clock);
 /* The reading for which the agent's windows count at present. */
 INTERNAL flicks clock_for_windows(const lode_world *world, const agent *a);
+/* Whether a window of its state is open at that position. */
+INTERNAL bool is_window_open(const agent *a, const tag_window *window, flicks position);
 INTERNAL bool is_in_window(const agent *a, lode_id tag, flicks clock);
 /* The first time after that one at which a window opens or closes, or LODE_NEVER. */
 INTERNAL flicks next_window_edge(const agent *a, flicks after);
+
+/* Its position on its state's playhead. */
+static inline flicks time_of_cue(const agent *a, const timeline_cue *cue)
+{
+    return time_value(cue->time, cue->live_time, params_of(a));
+}
 
 static inline bool has_due_cue(const agent *a, flicks clock)
 {
@@ -346,13 +488,16 @@ INTERNAL void close_runs_from(lode_world *world, agent *a);
 
 /* Whether the dotted state or tag with that index in the record's machine is active. */
 INTERNAL bool dotted_holds(const lode_world *world, const agent *a, lode_id dotted);
+INTERNAL double progress_of(const lode_world *world, const agent *a);
 /* When the leaf will have finished, with its cues and layers. LODE_NEVER if time cannot tell. */
 INTERNAL flicks finished_at(const lode_world *world, const agent *a);
 
-/* Where a change, rule or transit to that state ends, by `start` and history. */
+/* Where a change, rule or transit to that state ends, by `resume`, history and `start`. */
 static inline const state *resolve_leaf(const agent *a, const state *target)
 {
     while (!is_leaf(target)) {
+        if (parked_leaf(a, target))
+            return parked_leaf(a, target);
         lode_id slot = target->history_slot;
         bool remembers = slot != LODE_NONE && history_of(a)[slot] != NO_STATE;
         target = &a->population->states[remembers ? history_of(a)[slot] : target->start];
@@ -378,11 +523,18 @@ static inline flicks rule_entered(const agent *a, const rule *r)
 static inline flicks end_of_after(const agent *a, const rule *r)
 {
     enum { MICROSECOND = LODE_FLICKS_PER_SECOND / 1000000 };
-    ASSERT(r->after > 0);
-    flicks time = rule_entered(a, r) + r->after;
-    flicks seconds = leaf_of(a)->seconds;
-    flicks gap = a->entered + seconds - time;
-    return seconds > 0 && gap >= -MICROSECOND && gap <= MICROSECOND ? time + gap : time;
+    ASSERT(has_after(r));
+    flicks after = time_value(r->after, r->live_after, params_of(a));
+    flicks time = rule_entered(a, r) + after;
+    if (!has_seconds(leaf_of(a)) || after == 0)
+        return time;
+    flicks gap = end_of_seconds(a, leaf_of(a)) - time;
+    return gap >= -MICROSECOND && gap <= MICROSECOND ? time + gap : time;
+}
+
+static inline flicks steady_time(const agent *a, const rule *r)
+{
+    return time_value(r->steady, r->live_steady, params_of(a));
 }
 
 #endif

@@ -65,6 +65,23 @@ static void audit_state(audit *check, const agent *a)
                "no more cues have fired than there are");
 }
 
+static void audit_notes(audit *check, const agent *a)
+{
+    expect(check, uses_playback(a) || !(machine_of(a)->has_playback || playback_of(a)),
+           "a record knows that it uses playback");
+    expect(check, !uses_playback(a) || uses_playback(outer_of(a)),
+           "an agent knows that a layer uses playback");
+    for (const playback_note *n = playback_of(a); n; n = n->next, check->nodes++) {
+        expect(check, !n->next || is_front_note(n) || !is_front_note(n->next),
+               "playheads lie at the front of the notes");
+        if (n->level == 0 && (n->kind == NOTE_PLAYHEAD || n->kind == NOTE_PLACE))
+            expect(check,
+                   encloses(&a->population->states[n->state], leaf_of(a)) ==
+                       (n->kind == NOTE_PLAYHEAD),
+                   "only an active state has a playhead, and none of those is parked");
+    }
+}
+
 static void audit_record(audit *check, agent *a)
 {
     expect(check, is_alive(a) && !(a->flags & LEAVING), "it is alive");
@@ -73,8 +90,10 @@ static void audit_record(audit *check, agent *a)
         expect(check, is_id(c->target, machine_of(a)->state_count), "a change names a state");
     for (const lost_item *lost = *lost_of(a); lost; lost = lost->next)
         check->nodes++;
+    audit_notes(check, a);
     if (a->flags & STOPPED)
-        expect(check, !a->requests && !a->changes, "a layer that is stopped has nothing pending");
+        expect(check, !a->requests && !a->changes && !playback_of(a),
+               "a layer that is stopped has nothing pending");
     else
         audit_state(check, a);
 }

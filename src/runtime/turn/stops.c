@@ -18,6 +18,21 @@ static inline void offer_deadline(stop_search *search, flicks time, bool may_be_
     offer_stop(search, time);
 }
 
+/* The end of a fade matters only to a guard. */
+static NEVER_INLINE void offer_playback_stops(stop_search *search, const agent *a,
+                                              const state *leaf)
+{
+    for (uint32_t i = 0; i < leaf->rule_count; i++) {
+        const rule *r = leaf->rules[i];
+        if (r->live_after)
+            offer_stop(search, end_of_after(a, r));
+        if (r->at)
+            offer_stop(search, time_in_playback(a, leaf, point_of_rule(a, r), NULL));
+    }
+    if (machine_of(a)->reads_fade)
+        offer_stop(search, end_of_fade(a));
+}
+
 static NEVER_INLINE void offer_timed_stops(stop_search *search, const agent *a, const state *leaf)
 {
     for (uint32_t i = 0; i < leaf->rule_count; i++) {
@@ -25,7 +40,7 @@ static NEVER_INLINE void offer_timed_stops(stop_search *search, const agent *a, 
         if (r->after > 0)
             offer_stop(search, end_of_after(a, r));
         if (r->steady_slot != LODE_NONE && steady_of(a)[r->steady_slot] != LODE_NEVER)
-            offer_stop(search, steady_of(a)[r->steady_slot] + r->steady);
+            offer_stop(search, steady_of(a)[r->steady_slot] + steady_time(a, r));
     }
     unsigned depth;
     if (leaf->path_has & PATH_HAS_CUES)
@@ -60,7 +75,9 @@ IN_PLAIN_TURN flicks next_stop(const agent *outer, flicks clock)
     for (const agent *a = outer; a; a = next_running(a)) {
         offer_stop(&search, a->busy_until);
         if (machine_of(a)->timed) {
-            offer_stop(&search, a->entered + leaf_of(a)->seconds);
+            offer_stop(&search, end_of_seconds(a, leaf_of(a)));
+            if (uses_playback(a))
+                offer_playback_stops(&search, a, leaf_of(a));
             offer_timed_stops(&search, a, leaf_of(a));
         }
     }
@@ -116,6 +133,8 @@ ALWAYS_INLINE unsigned needs_of_machine(const lode_world *world, const agent *a)
         needs |= a->flags & NEEDS_DECISION ? (unsigned)NEEDS_BOTH : needs_of_asking(a);
     if (UNLIKELY(run_is_pending(a, leaf)))
         needs |= needs_of_run(a);
+    if (uses_playback(a) && has_refused_kept(a))
+        needs |= NEEDS_BOTH;
     if (a->population->has_timing)
         needs |= needs_of_timing(world, a);
     for (const pending_request *r = a->requests; r && !(needs & NEEDS_START); r = r->next)

@@ -379,7 +379,7 @@ static NEVER_INLINE turn_step fire_due_cue(lode_world *world, agent *a)
         lode_event event = event_of(LODE_EVENT_CUE);
         event.from = s->id;
         event.name = (lode_id)index;
-        event.value = seconds_from(s->cues[index].time);
+        event.value = seconds_from(time_of_cue(a, &s->cues[index]));
         emit_event(world, a, &event);
     }
     world->outermost.call.name = (lode_id)index;
@@ -433,6 +433,25 @@ ALWAYS_INLINE turn_step take_due_message(lode_world *world, agent *outer)
     return make_move(world, outer);
 }
 
+/* When no decision moves the agent, kept messages are offered again, and then loops go back to 0.
+ * A pause holds the rules that wait for the end of a pass, so the pass stays at its end. */
+static NEVER_INLINE bool step_playback(lode_world *world, agent *outer)
+{
+    if (has_no_turns(world, outer) && !world->turn.is_settling)
+        return false;
+    for (agent *a = outer; a; a = next_running(a))
+        if (playback_of(a) && offer_kept_messages(world, a))
+            return true;
+    for (agent *a = outer; a && (world->turn.is_settling || !stands_still(world, outer));
+         a = next_running(a)) {
+        if (begin_next_pass(world, a)) {
+            world->turn.moved_at = ++world->turn.stamp;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Makes one step: of the first machine that can, or else it takes a message. */
 ALWAYS_INLINE turn_step come_to_rest(lode_world *world, agent *outer)
 {
@@ -441,13 +460,15 @@ ALWAYS_INLINE turn_step come_to_rest(lode_world *world, agent *outer)
         return END_TURN;
     if (UNLIKELY(world->turn.steps++ >= LODE_MAX_SETTLE))
         return GIVE_UP;
-    if (outer->population->is_simple && !(outer->flags & (NEEDS_DECISION | ANSWERED)))
+    if (outer->population->is_simple && !(outer->flags & (NEEDS_DECISION | ANSWERED | HAS_DETAILS)))
         return take_due_message(world, outer);
     for (agent *a = outer; a; a = next_running(a)) {
         turn_step next = step_machine(world, a);
         if (next != NOTHING_APPLIES)
             return next;
     }
+    if (uses_playback(outer) && step_playback(world, outer))
+        return COME_TO_REST;
     return take_due_message(world, outer);
 }
 

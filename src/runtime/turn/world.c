@@ -104,3 +104,9 @@ size_t lode_world_agents(const lode_world *world, lode_agent *agents, size_t cap
     }
     return world->agent_count;
 }
+
+bool lode_world_replaying(const lode_world *world)
+{
+    bool is_in_tick = world && is_ticking(world) && !world->tick.by_hand;
+    return world && world->ticks - is_in_tick < world->played_ticks;
+}

@@ -21,7 +21,7 @@ static void define_rule_with(const char *source)
 }
 
 /* The agent is in s, and has t but not u. */
-static bool answer(const void *user, const operation *question)
+static double answer(const void *user, const operation *question)
 {
     (void)user;
     return question->id == 0;

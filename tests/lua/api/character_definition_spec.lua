@@ -112,7 +112,7 @@ describe("a definition is refused with the cause when it has", function()
     )
     refuses(
       'the length of the trigger "go" must be a number of seconds from 0 to 1e9,'
-        .. " or math.huge, not -1",
+        .. " math.huge or an expression, not -1",
       with { params = { go = lode.trigger(-1) }, rules = { { to = "a", when = "go" } } }
     )
     refuses(
@@ -128,7 +128,9 @@ describe("a definition is refused with the cause when it has", function()
         print,
       },
       ["cue 1 must be a table such as { 0.2, strike }, not a function"] = { print },
-      ["the time of cue 1 must be a number of seconds from 0 to 1e9, not -1"] = { { -1, print } },
+      ["the time of cue 1 must be a number of seconds from 0 to 1e9, or an expression, not -1"] = {
+        { -1, print },
+      },
       ["the handler of cue 2 must be a function, not nil"] = { { 0, print }, { 1 } },
       ["cue 1 must be a table such as { 0.2, strike }, but has 3 items"] = { { 0, print, print } },
       ['cue 1 must be a list such as { 0.2, strike }, but has the key "at"'] = { { at = 1 } },
@@ -138,10 +140,11 @@ describe("a definition is refused with the cause when it has", function()
   end)
 
   it("a wrong window, without blaming the uses of its tag", function()
+    local time = "a number of seconds from 0 to 1e9, or an expression"
     for message, window in pairs {
       ['window "w" must be a table such as { 0.1, 0.3 }, not 0.5'] = 0.5,
-      ['the start of window "w" must be a number of seconds from 0 to 1e9, not nil'] = {},
-      ['the end of window "w" must be a number of seconds from 0 to 1e9, not "1"'] = { 0, "1" },
+      ['the start of window "w" must be ' .. time .. ", not nil"] = {},
+      ['the end of window "w" must be ' .. time .. ", not true"] = { 0, true },
       ['window "w": it must end after it starts, but is from 0 to 0'] = { { 0, 1 }, { 0, 0 } },
     } do
       local state = { windows = { w = window }, rules = { { to = "a", when = "has('w')" } } }

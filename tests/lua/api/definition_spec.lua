@@ -185,7 +185,8 @@ describe("a mistake in a definition", function()
   end)
 
   it("is any number out of its range", function()
-    local seconds = 'state "a": seconds must be a number of seconds from 0 to 1e9, not '
+    local seconds =
+      'state "a": seconds must be a number of seconds from 0 to 1e9, or an expression, not '
     refuses(seconds .. "-0.5", with_state { seconds = -0.5 })
     refuses(seconds .. "NaN", with_state { seconds = 0 / 0 })
     refuses(seconds .. "inf", with_state { seconds = math.huge })

@@ -29,7 +29,8 @@ local BUSY = {
   },
 }
 -- In these places the agent is on its way out of a state.
-local LEAVING = { exit = true, ["layer's exit"] = true, ["layer_stopped observer"] = true }
+local LEAVING =
+  { exit = true, action = true, ["layer's exit"] = true, ["layer_stopped observer"] = true }
 
 local function refusal_of(calls, method, place)
   if BUSY[calls][method] then

@@ -33,11 +33,27 @@ function moves.when_words(when)
   return type(when) == "string" and when:gsub("%s+", " ") or when and "when()" or nil
 end
 
----@param format string
----@param number number?
+---@param amount number|string a constant or an expression
+---@return string
+function moves.amount_words(amount)
+  if type(amount) == "number" then
+    return (amount % 1 == 0 and "%.0f" or "%g"):format(amount)
+  end
+  return amount:find("^[%w_]+$") and amount or "(" .. moves.when_words(amount) .. ")"
+end
+
+---@param format string with one %s
+---@param amount number|string?
 ---@return string?
-function moves.unless_zero(format, number)
-  return number and number ~= 0 and format:format(number) or nil
+function moves.if_given(format, amount)
+  return amount and format:format(moves.amount_words(amount))
+end
+
+---@param format string with one %s
+---@param amount number|string?
+---@return string?
+function moves.unless_zero(format, amount)
+  return amount ~= 0 and moves.if_given(format, amount) or nil
 end
 
 ---Ends a label with what rules and the tables of `on` entries have in common.
@@ -48,8 +64,11 @@ local function finish_label(parts, guarded)
   if guarded.unless and guarded.unless[1] then
     parts[#parts + 1] = "unless " .. table.concat(guarded.unless, ", ")
   end
-  parts[#parts + 1] = moves.unless_zero("priority %d", guarded.priority)
+  parts[#parts + 1] = moves.unless_zero("priority %s", guarded.priority)
   parts[#parts + 1] = guarded.force and "force" or nil
+  parts[#parts + 1] = moves.if_given("offset %s", guarded.offset)
+  parts[#parts + 1] = moves.if_given("fade %s s", guarded.fade)
+  parts[#parts + 1] = guarded.action and "action" or nil
   return table.concat(parts, ", ")
 end
 
@@ -57,11 +76,22 @@ end
 ---@return string
 local function rule_label(rule)
   local parts = { moves.when_words(rule.when) }
-  parts[#parts + 1] = moves.unless_zero("steady %g s", rule.steady)
-  parts[#parts + 1] = moves.unless_zero("after %g s", rule.after)
+  parts[#parts + 1] = moves.unless_zero("steady %s s", rule.steady)
+  parts[#parts + 1] = moves.unless_zero("after %s s", rule.after)
   parts[#parts + 1] = rule.finished and "finished" or nil
+  parts[#parts + 1] = moves.if_given("at %s", rule.at)
+  parts[#parts + 1] = moves.if_given("weight %s", rule.weight)
   parts[1] = parts[1] or "at once"
   return finish_label(parts, rule)
+end
+
+---Nobody wrote the rules of a step, so only a guard is worth showing, with a short word for the
+---parameter that counts the rounds.
+---@param rule table
+---@return string?
+local function step_label(rule)
+  local when = moves.when_words(rule.when)
+  return when and (when:gsub("round_of_[%w_\128-\255]+", "round", 1))
 end
 
 ---@param entry string|true|table
@@ -95,7 +125,8 @@ local function add_table(arrows, holder, from)
     arrows[#arrows + 1] = arrow
   end
   for index, rule in ipairs(holder.rules or {}) do
-    add { kind = "rule", to = rule.to, label = rule_label(rule), number = index }
+    local label = (holder.step and step_label or rule_label)(rule)
+    add { kind = "rule", to = rule.to, label = label, number = index }
   end
   for _, message in ipairs(output.sorted_keys(holder.on)) do
     local items = moves.items_of(holder.on[message])
@@ -157,7 +188,7 @@ local function add_edges(arrows, description, leaves)
   local merged, tags = {}, {}
   for _, leaf in ipairs(leaves) do
     if leaf.transit then
-      local label = moves.unless_zero("%g s", leaf.seconds)
+      local label = moves.unless_zero("%s s", leaf.seconds)
       arrows[#arrows + 1] = { kind = "transit", from = leaf.name, to = leaf.transit, label = label }
     end
     for _, edge in ipairs(leaf.edges) do

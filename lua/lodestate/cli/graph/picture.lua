@@ -60,14 +60,14 @@ end
 local function add_timeline_notes(state, notes)
   local times = {}
   for index, cue in ipairs(state.timeline or {}) do
-    times[index] = ("%g"):format(cue.seconds)
+    times[index] = moves.amount_words(cue.seconds)
   end
   if times[1] then
     wrap(("%s at %s s"):format(times[2] and "cues" or "cue", table.concat(times, ", ")), notes)
   end
   for _, window in ipairs(state.windows or {}) do
-    local ending = window.to and (" to %g"):format(window.to) or ""
-    wrap(("%s from %g%s s"):format(window.tag, window.from, ending), notes)
+    local ending = moves.if_given(" to %s", window.to) or ""
+    wrap(("%s from %s%s s"):format(window.tag, moves.amount_words(window.from), ending), notes)
   end
 end
 
@@ -117,9 +117,17 @@ local function notes_of(state, parent)
     wrap("if request " .. table.concat(state.condition, " or "), notes)
   end
   wrap(state.when and "if " .. moves.when_words(state.when), notes)
-  wrap(not state.transit and moves.unless_zero("%g s", state.seconds) or nil, notes)
+  wrap(not state.transit and moves.unless_zero("%s s", state.seconds) or nil, notes)
+  wrap(state.loop and "loop" or nil, notes)
+  wrap(moves.if_given("speed %s", state.speed), notes)
+  wrap(moves.if_given("fade %s s", state.fade), notes)
+  wrap(state.resume and "resume" or nil, notes)
   wrap(state.final and "final" or nil, notes)
-  wrap(moves.unless_zero("priority %d", state.priority), notes)
+  wrap(moves.unless_zero("priority %s", state.priority), notes)
+  if state.step then
+    return wrap(state.step == "call" and "function" or nil, notes)
+  end
+  wrap(state.defer and "defer " .. table.concat(state.defer, ", "), notes)
   add_timeline_notes(state, notes)
   add_ignored_messages(state, notes)
   return wrap(state.history and "history" or nil, notes)

@@ -33,6 +33,8 @@ static void push_reason(lua_State *L, const lode_reason *reason, bool is_past)
     put_name(L, "winner", reason->winner);
     put_name(L, "suggestion", reason->suggestion);
     put_name(L, "text", reason->text);
+    if (reason->chance > 0)
+        put_number(L, "chance", reason->chance);
     if (is_past)
         put_number(L, "tick", (double)reason->tick);
 }
@@ -87,9 +89,42 @@ static void put_why_triggers(lua_State *L, const lode_why *why)
         lua_createtable(L, 0, 2);
         put_name(L, "name", why->triggers[i].name);
         put_unless_forever(L, "left", why->triggers[i].left);
+        if (why->triggers[i].is_cooldown)
+            put_boolean(L, "cooldown", true);
         append_to_list(L);
     }
     lua_setfield(L, -2, "triggers");
+}
+
+static void put_why_playback(lua_State *L, const lode_why *why)
+{
+    if (why->resumed)
+        put_boolean(L, "resumed", true);
+    if (why->playhead) {
+        lua_createtable(L, 0, 2);
+        put_number(L, "seconds", why->playhead->seconds);
+        put_number(L, "speed", why->playhead->speed);
+        lua_setfield(L, -2, "playhead");
+    }
+    if (why->fade) {
+        lua_createtable(L, 0, 3);
+        put_name(L, "from", why->fade->from);
+        put_number(L, "weight", why->fade->weight);
+        put_number(L, "left", why->fade->left);
+        lua_setfield(L, -2, "fade");
+    }
+    put_names_if_any(L, "kept", why->kept, why->kept_count);
+    if (why->cut_count == 0)
+        return;
+    lua_createtable(L, (int)why->cut_count, 0);
+    for (size_t i = 0; i < why->cut_count; i++) {
+        lua_createtable(L, 0, 3);
+        put_name(L, "expression", why->cuts[i].expression);
+        put_number(L, "result", why->cuts[i].result);
+        put_number(L, "value", why->cuts[i].value);
+        append_to_list(L);
+    }
+    lua_setfield(L, -2, "cut");
 }
 
 /* These keys are absent unless the agent has such a thing. */
@@ -113,6 +148,7 @@ static void put_optional_parts(lua_State *L, const lode_why *why)
         put_why_cue(L, why->next_cue);
     if (why->trigger_count > 0)
         put_why_triggers(L, why);
+    put_why_playback(L, why);
 }
 
 static int print_why(lua_State *L)

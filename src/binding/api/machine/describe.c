@@ -139,6 +139,26 @@ static void put_when(lua_State *L, const char *source, bool is_function)
         put_name(L, "when", source);
 }
 
+static void put_time(lua_State *L, const char *key, double seconds, const char *source)
+{
+    if (source)
+        put_name(L, key, source);
+    else
+        put_number(L, key, seconds);
+}
+
+static void put_amount(lua_State *L, const char *key, lode_amount given)
+{
+    if (given.expression || given.value != 0 || given.is_zero)
+        put_time(L, key, given.value, given.expression);
+}
+
+static void put_if_true(lua_State *L, const char *key, bool value)
+{
+    if (value)
+        put_boolean(L, key, true);
+}
+
 /* The machine's own tags come first, and then the dotted ones. */
 static void put_unless(const describer *d, const lode_id *tags, size_t tag_count,
                        const lode_id *dotted, size_t dotted_count)
@@ -168,6 +188,9 @@ static void push_on_item(const describer *d, const lode_on_item_info *item)
     put_unless(d, item->unless, item->unless_count, item->unless_dotted, item->unless_dotted_count);
     put_number(L, "priority", item->priority);
     put_boolean(L, "force", item->force);
+    put_amount(L, "offset", item->offset);
+    put_amount(L, "fade", item->fade);
+    put_if_true(L, "action", item->has_action);
     put_place(L, &item->place, d->notes);
 }
 
@@ -209,16 +232,16 @@ static void put_edges(const describer *d, lode_id state_id)
     lua_setfield(d->L, -2, "edges");
 }
 
-static void put_split(lua_State *L, const lode_state_info *info)
+void put_names_if_any(lua_State *L, const char *key, const char *const *names, size_t count)
 {
-    if (info->split_count == 0)
+    if (count == 0)
         return;
     lua_newtable(L);
-    for (size_t i = 0; i < info->split_count; i++) {
-        push_name(L, info->split[i]);
+    for (size_t i = 0; i < count; i++) {
+        push_name(L, names[i]);
         append_to_list(L);
     }
-    lua_setfield(L, -2, "split");
+    lua_setfield(L, -2, key);
 }
 
 /* Sets the list or map at the top as a field of the table below it, unless it is empty. */
@@ -239,7 +262,7 @@ static void put_timeline(const describer *d, lode_id id)
     lua_newtable(d->L);
     for (size_t i = 0; lode_machine_cue(d->machine, id, i, &cue); i++) {
         lua_newtable(d->L);
-        put_number(d->L, "seconds", cue.seconds);
+        put_time(d->L, "seconds", cue.seconds, cue.seconds_expression);
         put_place(d->L, &cue.place, d->notes);
         append_to_list(d->L);
     }
@@ -253,9 +276,9 @@ static void put_windows(const describer *d, lode_id id)
     for (size_t i = 0; lode_machine_window(d->machine, id, i, &window); i++) {
         lua_newtable(d->L);
         put_id(d, "tag", LODE_TAGS, window.tag);
-        put_number(d->L, "from", window.from);
+        put_time(d->L, "from", window.from, window.from_expression);
         if (window.to != LODE_FOREVER)
-            put_number(d->L, "to", window.to);
+            put_time(d->L, "to", window.to, window.to_expression);
         put_place(d->L, &window.place, d->notes);
         append_to_list(d->L);
     }
@@ -288,13 +311,18 @@ static void push_state_description(const describer *d, lode_id id)
     put_id(d, "start", LODE_STATES, info.start);
     put_id(d, "transit", LODE_STATES, info.transit);
     put_boolean(L, "history", info.history);
-    put_number(L, "seconds", info.seconds);
+    put_time(L, "seconds", info.seconds, info.seconds_expression);
+    put_amount(L, "speed", info.speed);
+    put_amount(L, "fade", info.fade);
+    put_if_true(L, "loop", info.loop);
+    put_if_true(L, "resume", info.resume);
+    put_names_if_any(L, "defer", info.defer, info.defer_count);
+    put_name(L, "step", info.step == LODE_NO_STEP ? NULL : step_words[info.step]);
     put_when(L, info.when, info.when_is_fn);
     put_ids(d, "tags", LODE_TAGS, info.tags, info.tag_count);
     put_ids(d, "condition", LODE_REQUESTS, info.conditions, info.condition_count);
-    put_split(L, &info);
-    if (info.final)
-        put_boolean(L, "final", true);
+    put_names_if_any(L, "split", info.split, info.split_count);
+    put_if_true(L, "final", info.final);
     if (info.restartable)
         put_boolean(L, "restartable", true);
     if (info.priority != 0)
@@ -338,7 +366,9 @@ static void push_param_default(const describer *d, lode_id id)
 {
     lode_param_def info;
     lode_machine_param(d->machine, id, &info);
-    if (info.is_boolean)
+    if (info.is_private)
+        lua_pushnil(d->L);
+    else if (info.is_boolean)
         lua_pushboolean(d->L, info.value != 0);
     else
         compat_push_number(d->L, info.value);
@@ -374,8 +404,13 @@ static void push_rule_description(const describer *d, const lode_rule_info *info
     put_id(d, "to", LODE_STATES, info->to);
     put_when(L, info->when, info->when_is_fn);
     put_number(L, "priority", info->priority);
-    put_number(L, "after", info->after);
-    put_number(L, "steady", info->steady);
+    put_time(L, "after", info->after, info->after_expression);
+    put_time(L, "steady", info->steady, info->steady_expression);
+    put_amount(L, "at", info->at);
+    put_amount(L, "weight", info->weight);
+    put_amount(L, "offset", info->offset);
+    put_amount(L, "fade", info->fade);
+    put_if_true(L, "action", info->has_action);
     put_boolean(L, "finished", info->finished);
     put_boolean(L, "restart", info->restart);
     put_unless(d, info->unless, info->unless_count, info->unless_dotted, info->unless_dotted_count);
@@ -411,18 +446,21 @@ static void put_known_tags(const describer *d)
     put_unless_empty(d->L, "known_tags");
 }
 
-static void put_triggers(const describer *d)
+static void put_triggers(const describer *d, bool are_cooldowns)
 {
     lode_param_def param;
     lua_newtable(d->L);
     for (lode_id id = 0; lode_machine_param(d->machine, id, &param); id++) {
-        if (!param.is_trigger)
+        if (!param.is_trigger || param.is_cooldown != are_cooldowns)
             continue;
         push_name(d->L, param.name);
-        compat_push_number(d->L, param.seconds == LODE_FOREVER ? HUGE_VAL : param.seconds);
+        if (param.seconds_expression)
+            push_name(d->L, param.seconds_expression);
+        else
+            compat_push_number(d->L, param.seconds == LODE_FOREVER ? HUGE_VAL : param.seconds);
         lua_rawset(d->L, -3);
     }
-    put_unless_empty(d->L, "triggers");
+    put_unless_empty(d->L, are_cooldowns ? "cooldowns" : "triggers");
 }
 
 static void put_renamed(const describer *d)
@@ -470,7 +508,9 @@ int describe_machine(lua_State *L)
     put_name(L, "timing", info.timing == LODE_TIMING_EXACT ? "exact" : NULL);
     put_name(L, "spawn_error", info.spawn_error);
     put_known_tags(&d);
-    put_triggers(&d);
+    put_triggers(&d, false);
+    put_triggers(&d, true);
+    put_amount(L, "speed", info.speed);
     put_layers(&d, info.layers, info.layer_count);
     put_renamed(&d);
     put_reactions(&d, LODE_NONE);

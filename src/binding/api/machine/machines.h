@@ -8,6 +8,9 @@
 static const char *const renamed_keys[] = {"machine", "states", "params",   "requests",
                                            "subsets", "layers", "messages", NULL};
 
+/* The word for each lode_step, and then NULL. */
+static const char *const step_words[] = {"none", "link", "call", "wait", NULL};
+
 /* The list of strings at the absolute index. It pushes two values that keep the result alive. */
 BINDING lode_names check_name_list(lua_State *L, int list, const char *what);
 
@@ -16,6 +19,10 @@ BINDING int build_from_plan(lua_State *L);
 
 /* Pops a value, and appends it to the list that is then at the top. */
 BINDING void append_to_list(lua_State *L);
+
+/* Sets a list of the names in the table at the top, unless there are none. */
+BINDING void put_names_if_any(lua_State *L, const char *key, const char *const *names,
+                              size_t count);
 
 /* `notes` is the absolute index of a machine's user table, with `locate`, `allow` and `layers`. */
 

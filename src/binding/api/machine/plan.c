@@ -13,7 +13,7 @@ enum {
     AT_BUILDER,
     AT_PLAN_FILE,
     AT_ENTRY,
-    ENTRY_ROOM = 40
+    ENTRY_ROOM = 56
 };
 
 typedef struct planner {
@@ -64,6 +64,29 @@ static int32_t entry_integer(lua_State *L, const char *field, int32_t absent)
     if (!(value >= INT32_MIN && value <= INT32_MAX))
         luaL_error(L, "a plan's %s is out of range", field);
     return (int32_t)value;
+}
+
+/* A number or an expression. */
+static lode_amount entry_amount(lua_State *L, const char *field)
+{
+    lode_amount given = {0, NULL, false};
+    lua_getfield(L, AT_ENTRY, field);
+    int type = lua_type(L, -1);
+    lua_pop(L, 1);
+    if (type == LUA_TSTRING) {
+        given.expression = entry_name(L, field);
+    } else if (type != LUA_TNIL) {
+        given.value = entry_number(L, field, 0);
+        given.is_zero = given.value == 0;
+    }
+    return given;
+}
+
+static double entry_time(lua_State *L, const char *field, const char **source)
+{
+    lode_amount time = entry_amount(L, field);
+    *source = time.expression;
+    return time.value;
 }
 
 lode_names check_name_list(lua_State *L, int list, const char *what)
@@ -202,6 +225,7 @@ static void plan_machine(planner *p)
     def.user = p->shared;
     def.timing = entry_flag(p->L, "is_exact", false) ? LODE_TIMING_EXACT : LODE_TIMING_TICK;
     def.known_tags = entry_names(p->L, "known_tags");
+    def.speed = entry_amount(p->L, "speed");
     lode_define_machine(p->builder, &def);
 }
 
@@ -221,7 +245,7 @@ static void plan_state(planner *p)
     def.condition = entry_names(L, "condition");
     def.split = entry_names(L, "split");
     def.transit = entry_name(L, "transit");
-    def.seconds = entry_number(L, "seconds", 0);
+    def.seconds = entry_time(L, "seconds", &def.seconds_expression);
     def.when = entry_name(L, "when");
     def.when_fn = entry_handler(p, "when_fn");
     def.enter = entry_handler(p, "enter");
@@ -233,6 +257,13 @@ static void plan_state(planner *p)
     def.final = entry_flag(L, "final", false);
     def.restartable = entry_flag(L, "restartable", false);
     def.meta = entry_value(p, "meta");
+    def.speed = entry_amount(L, "speed");
+    def.fade = entry_amount(L, "fade");
+    def.loop = entry_flag(L, "loop", false);
+    def.resume = entry_flag(L, "resume", false);
+    def.defer = entry_names(L, "defer");
+    lua_getfield(L, AT_ENTRY, "step");
+    def.step = (lode_step)luaL_checkoption(L, lua_gettop(L), step_words[LODE_NO_STEP], step_words);
     lode_define_state(p->builder, &def);
 }
 
@@ -246,7 +277,10 @@ static void plan_mistake(planner *p)
 {
     const char *code = entry_name(p->L, "code");
     const char *subject = entry_name(p->L, "subject");
-    add_plan_error(p, code, subject, entry_bytes(p->L, "message", NULL));
+    const char *message = entry_bytes(p->L, "message", NULL);
+    bool is_error = !entry_flag(p->L, "is_warning", false);
+    lode_diagnostic found = {is_error, code, subject, message, p->place, NULL};
+    lode_builder_diagnose(p->builder, &found);
 }
 
 /* The builder overlooks a field of another kind in an amendment, which may have inherited it. */
@@ -310,11 +344,16 @@ static void plan_rule(planner *p)
     def.when = entry_name(L, "when");
     def.when_fn = entry_handler(p, "when_fn");
     def.priority = entry_integer(L, "priority", 0);
-    def.after = entry_number(L, "after", 0);
-    def.steady = entry_number(L, "steady", 0);
+    def.after = entry_time(L, "after", &def.after_expression);
+    def.steady = entry_time(L, "steady", &def.steady_expression);
     def.finished = entry_flag(L, "finished", false);
     def.restart = entry_flag(L, "restart", false);
     def.unless = entry_names(L, "unless");
+    def.at = entry_amount(L, "at");
+    def.weight = entry_amount(L, "weight");
+    def.offset = entry_amount(L, "offset");
+    def.fade = entry_amount(L, "fade");
+    def.action = entry_handler(p, "action");
     lode_define_rule(p->builder, &def);
 }
 
@@ -333,6 +372,9 @@ static void plan_on(planner *p)
     def.unless = entry_names(L, "unless");
     def.priority = entry_integer(L, "priority", 0);
     def.force = entry_flag(L, "force", false);
+    def.offset = entry_amount(L, "offset");
+    def.fade = entry_amount(L, "fade");
+    def.action = entry_handler(p, "action");
     lode_define_on_item(p->builder, &def);
 }
 
@@ -344,7 +386,9 @@ static void plan_param(planner *p)
     def.is_boolean = entry_flag(p->L, "is_boolean", false);
     def.value = entry_number(p->L, "value", 0);
     def.is_trigger = entry_flag(p->L, "is_trigger", false);
-    def.seconds = entry_number(p->L, "seconds", 0);
+    def.is_cooldown = entry_flag(p->L, "is_cooldown", false);
+    def.is_private = entry_flag(p->L, "is_private", false);
+    def.seconds = entry_time(p->L, "seconds", &def.seconds_expression);
     lode_define_param(p->builder, &def);
 }
 
@@ -364,7 +408,7 @@ static void plan_cue(planner *p)
     lode_cue_def def;
     memset(&def, 0, sizeof def);
     def.state = entry_name(p->L, "state");
-    def.seconds = entry_number(p->L, "seconds", 0);
+    def.seconds = entry_time(p->L, "seconds", &def.seconds_expression);
     def.handler = entry_handler(p, "handler");
     lode_define_cue(p->builder, &def);
 }
@@ -375,8 +419,8 @@ static void plan_window(planner *p)
     memset(&def, 0, sizeof def);
     def.state = entry_name(p->L, "state");
     def.tag = entry_name(p->L, "tag");
-    def.from = entry_number(p->L, "from", 0);
-    def.to = entry_number(p->L, "to", LODE_FOREVER);
+    def.from = entry_time(p->L, "from", &def.from_expression);
+    def.to = entry_time(p->L, "to", &def.to_expression);
     lode_define_window(p->builder, &def);
 }
 
