@@ -59,6 +59,8 @@ runs_miner() {
   cp -L /usr/share/lua/5.4/argparse.lua "$scripts"
   LUA_PATH="$scripts/?.lua;$scripts/?/init.lua" LUA_CPATH="$1/lib/lua/5.4/?.so" \
     prints "$package/tests/lua/expected/miner.txt" "$1/bin/lodestate" run miner
+  LUA_PATH="$scripts/?.lua;$scripts/?/init.lua" LUA_CPATH="$1/lib/lua/5.4/?.so" \
+    "$1/bin/lodestate" playtest mech --games 20
   rm "$scripts/argparse.lua"
 }
 

@@ -132,6 +132,8 @@ end
 return function(machine, given, plan)
   if type(machine) ~= "userdata" or not machine.describe then
     options.refuse("the first argument must be a machine, not %s", type(machine))
+  elseif not (rawget(_G, "load") or rawget(_G, "loadstring")) then
+    options.refuse("it needs Lua's `load`, which this host has taken away")
   elseif plan ~= nil and not (type(plan) == "table" and plan.seed and plan.dt) then
     options.refuse("the third argument must be a game from a failure's script")
   end
