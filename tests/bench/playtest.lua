@@ -56,7 +56,11 @@ for _, bug in ipairs(planted.bugs) do
   by_robot, at_random = by_robot + count, at_random + random_count
   print(("| %s | %s | %s |"):format(bug.name, text, random_text))
   local key = bug.options or bug.example or bug.recipe
-  alarms = alarms + (tried[key] and 0 or #lode.playtest(planted.load(bug, true)).failures)
+  local failures = tried[key] and {} or lode.playtest(planted.load(bug, true)).failures
+  for _, failure in ipairs(failures) do
+    alarms = alarms + 1
+    io.stderr:write(("false alarm beside %q: %s\n"):format(bug.name, tostring(failure)))
+  end
   tried[key] = true
 end
 local total = "\nOf %d searches, the robot won %d and random input %d. False alarms: %d.\n"

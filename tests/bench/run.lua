@@ -34,6 +34,7 @@ local PARTS = {
   { "growth", script("growth.lua"), "ten times the size, and repeated errors" },
   { "crowds", script("crowds.lua"), "sleeping agents, spawning and removing" },
   { "threads", script("threads.lua"), "two worlds on two threads" },
+  { "playtest", script("playtest.lua"), "planted bugs, beside plain random input" },
   { "loading", loading, "Gem files" },
   { "against", require "bench.against", "instructions and bytes beside --commit; not by default" },
 }

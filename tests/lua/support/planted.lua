@@ -63,7 +63,8 @@ planted.bugs = {
         wolf.wakes = agent:world():time() + 0.9
       end },
       always = { function(wolf, agent)
-        return agent:is("stunned") or agent:world():time() > (wolf.wakes or 0)
+        local has_woken = agent:is("idle") and agent:previous() == "stunned"
+        return not has_woken or agent:world():time() > wolf.wakes
       end },
     },
     'priority = 1, seconds = 1, transit = "idle"', [[priority = 1,
