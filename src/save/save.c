@@ -113,6 +113,7 @@ lode_status index_machines(lode_world *world, const char *call, const lode_machi
 const lode_machine *machine_called(const machine_index *index, const char *name)
 {
     lode_id id = names_find(&index->names, name);
+    /* NOLINTNEXTLINE(*NullDereference): A list that has items has memory. */
     return (size_t)id < index->machines.count ? index->machines.items[id] : NULL;
 }
 

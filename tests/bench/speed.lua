@@ -1,5 +1,5 @@
--- speed.lua ROW AGENTS [joff] prints the seconds of a tick with Lodestate, and then by hand. Each row gets
--- a process of its own, so that it does not inherit the holes in another's heap.
+-- speed.lua ROW AGENTS [joff] prints the seconds of a tick with Lodestate, and then by hand. Each
+-- row gets a process of its own, so that it does not inherit the holes in another's heap.
 -- luacheck: read globals hold_in_c
 local name, agents_wanted, compiler = ...
 if compiler == "joff" then

@@ -66,7 +66,8 @@ end
 -- What a frame costs, in milliseconds.
 local function frames_table(columns)
   local headings, lines = { "ms for a tick of" }, {}
-  for _, size in ipairs { { rows.w5, 200 }, { rows.w5, 2000 }, { rows.w6, 200 }, { rows.w6, 2000 } } do
+  local sizes = { { rows.w5, 200 }, { rows.w5, 2000 }, { rows.w6, 200 }, { rows.w6, 2000 } }
+  for _, size in ipairs(sizes) do
     local row, count = size[1], size[2]
     local cells = { ("%s agents of %s"):format(report.whole(count), row.name:upper()) }
     for i, column in ipairs(columns) do

@@ -220,9 +220,9 @@ static void push_shared_with_loop(lua_State *L)
 /* The module can be opened again, even by a handler, so the shared table is made only once. */
 void open_lua_loop(lua_State *L)
 {
-    int methods = lua_gettop(L);
     if (!COMPAT_MAY_BE_LUAJIT)
         return;
+    int methods = lua_gettop(L);
     push_shared_with_loop(L);
     if (lua_isnil(L, -1)) {
         lua_createtable(L, LOOP_CALLS, 2);

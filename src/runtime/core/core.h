@@ -108,7 +108,7 @@ static inline void mark_dirty(lode_world *world, agent *a)
 }
 
 /* Marks the agent and all its running layers, and wakes it. */
-static inline void mark_all_dirty(lode_world *world, agent *outer)
+static inline NEVER_NULL void mark_all_dirty(lode_world *world, agent *outer)
 {
     for (agent *a = outer; a; a = next_running(a))
         a->flags |= NEEDS_DECISION;

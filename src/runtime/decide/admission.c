@@ -63,7 +63,7 @@ bool when_holds(decision *d, const guard *when)
         return true;
     if (d->answers && d->answers[when->function] != UNANSWERED)
         return d->answers[when->function] == ANSWERED_YES;
-    if (d->may_ask && !d->invalidated)
+    if (d->may_ask && d->answers && !d->invalidated)
         return ask_function(d, when->function);
     d->has_assumed = true;
     return d->assumes_true;

@@ -86,8 +86,6 @@ IN_PLAIN_TURN flicks next_stop(const agent *outer, flicks clock)
 
 /* ---- The start and the end of a tick ---- */
 
-enum { NEEDS_BOTH = NEEDS_START | NEEDS_END };
-
 /* With exact timing, functions are asked in every turn. */
 static inline unsigned needs_of_asking(const agent *a)
 {

@@ -156,7 +156,7 @@ static void name_loop(text *out, const lode_world *world, const agent *outer)
         add_logged_move(out, log, move, move == last - period);
 }
 
-static NEVER_INLINE turn_step give_up(lode_world *world, agent *outer)
+static NEVER_NULL NEVER_INLINE turn_step give_up(lode_world *world, agent *outer)
 {
     turn_state *turn = &world->turn;
     if (world->tick.runs_no_handlers) {

@@ -12,7 +12,7 @@ INTERNAL flicks next_stop(const agent *outer, flicks clock);
 
 /* The turns that an agent needs in each tick, besides those at its stops. Any other turn at the
  * start or the end of a tick would do nothing, and is skipped. */
-enum { NEEDS_START = 1, NEEDS_END = 2, NEEDS_UPDATES = 4 };
+enum { NEEDS_START = 1, NEEDS_END = 2, NEEDS_BOTH = 3, NEEDS_UPDATES = 4 };
 INTERNAL unsigned needed_turns(const lode_world *world, const agent *outer);
 /* Puts the agent in the world's sets for those turns. */
 INTERNAL void join_sets(lode_world *world, agent *outer, unsigned needs);
