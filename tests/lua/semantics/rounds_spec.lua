@@ -76,6 +76,15 @@ for _, timing in ipairs { "tick", "exact" } do
       end, "set_speed", 2)
     end)
 
+    it("it is handed over after the round, so it wins over the agent's own", function()
+      local function hurrying()
+        return at(0.25, h.does("set_speed", 4))
+      end
+      in_both_orders(hurrying, function(_, victim)
+        assert.equal(1.75, victim:time())
+      end, "set_speed", 2)
+    end)
+
     it("a timed pause counts from that moment", function()
       in_both_orders(idle, function(_, victim)
         assert.equal(0.5, victim:time())
