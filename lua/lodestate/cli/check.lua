@@ -32,9 +32,7 @@ function check.configure(command)
       .. "here or in the definition's `allow`."
   )
   command:epilog("Example:\n   lodestate check --strict --allow dead-end:dead guard.lua human.ext")
-  command
-    :argument("file", "A Gem file, a Lua script that returns a machine, or an example.")
-    :args("+")
+  command:argument("file", source.FILE_HELP):args("+")
   command:flag("--all", "List every warning, with the includes and macros that led to it.")
   command:flag("--strict", "As --all, and fail on warnings too.")
   command:flag("--json", "Write the findings to stdout as one JSON array.")
@@ -89,7 +87,7 @@ local function examine(name, args)
   local run_as_layers = layers.machines_below(opened.machines)
   for _, machine in ipairs(opened.machines) do
     -- A layer is checked with the machine that runs it, which settles its dotted names.
-    add(run_as_layers[machine] and {} or machine:check())
+    add(run_as_layers[machine] and {} or (opened.check or machine.check)(machine))
     states = states + #output.sorted_keys(layers.describe(machine).states)
   end
   return findings, states

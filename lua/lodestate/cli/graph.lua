@@ -36,7 +36,7 @@ function graph.configure(command)
   command:summary("Draw a machine as DOT, Mermaid or SVG.")
   command:description("Draw a machine as DOT, Mermaid, or SVG through Graphviz.")
   command:epilog(EPILOG)
-  command:argument("file", "A Gem file, a Lua script that returns a machine, or an example.")
+  command:argument("file", source.FILE_HELP)
   command
     :option("-f --format", "By default it follows the output's extension, or is dot.")
     :choices { "dot", "mermaid", "svg" }

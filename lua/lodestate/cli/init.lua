@@ -6,7 +6,7 @@ local output = require "lodestate.cli.output"
 
 local cli = {}
 
-local COMMANDS = { "run", "repl", "check", "playtest", "route", "graph", "inspect" }
+local COMMANDS = { "run", "repl", "check", "playtest", "route", "graph", "import", "inspect" }
 
 local EPILOG = [[
 Example:

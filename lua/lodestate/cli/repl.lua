@@ -21,7 +21,7 @@ function repl.configure(command)
       .. "Piped input runs without prompts, and exits with 1 if any of it failed."
   )
   command:epilog(EPILOG)
-  command:argument("file", "A Gem file, a Lua script, or an example."):args("?")
+  command:argument("file", source.FILE_HELP):args("?")
   source.configure(command)
 end
 

@@ -12,7 +12,7 @@ function route.configure(command)
       .. "parameters at their defaults. If there is no route, say why and exit with 1."
   )
   command:epilog("Example:\n   lodestate route soldier standing down --subset with_item")
-  command:argument("file", "A Gem file, a Lua script that returns a machine, or an example.")
+  command:argument("file", source.FILE_HELP)
   command:argument("from", "The state to start in.")
   command:argument("request", "The request to call.")
   command:option("--subset", "The agent's subset.", "default"):argname("NAME")

@@ -1,22 +1,26 @@
--- A FILE of the commands: a Gem file, a Lua script that makes machines, or an example's name.
+-- A FILE of the commands: a Lua script that makes machines, a Gem file, a Unity controller, or an
+-- example's name.
 local layers = require "lodestate.cli.layers"
 local output = require "lodestate.cli.output"
 local script = require "lodestate.cli.script"
+local unity = require "lodestate.cli.unity"
 
 local source = {}
 
 source.DT = 1 / 60 -- the length of a tick, unless the script gives `dt`
+source.FILE_HELP = "A Lua script that returns a machine, a Gem file, a .controller, or an example."
 
 ---@class lodestate.cli.Source
 ---@field path string
 ---@field machines any[] the one that the script returns comes first
 ---@field populate (fun(world: any): table?)?
 ---@field world any? the last that the script made for itself
+---@field check (fun(machine: any): lodestate.cli.Diagnostic[])? to call in place of `machine:check`
 
----Adds the options that Gem files need.
+---Adds the options that Gem files and Unity controllers need.
 ---@param command table
 function source.configure(command)
-  local root = command:option("--root", "The resource root, for includes that start with /.")
+  local root = command:option("--root", "The resource root of a Gem file, or a Unity project.")
   local overlay = command:option(
     "--overlay",
     "A mod's folder, whose files replace the root's; may be repeated, and the last one wins."
@@ -29,11 +33,12 @@ function source.configure(command)
     args.root = folder
   end)
   command:group(
-    "Gem files",
+    "Gem files and Unity controllers",
     root,
     overlay:argname("DIR"):count("*"),
     mod:argname("NAME"):count("*"),
-    command:option("--fsm", "Which fsm block, where there are several."):argname("NAME")
+    command:option("--fsm", "Which fsm block, where there are several."):argname("NAME"),
+    command:option("--lengths", "The lengths of a controller's clips."):argname("FILE")
   )
 end
 
@@ -59,14 +64,14 @@ local function warn_of_unused_overlays(machine)
 end
 
 ---@param path string
----@return boolean
-local function is_script(path)
+---@return string head the file's first bytes, without a byte-order mark
+local function head_of(path)
   local file = io.open(path, "rb")
-  local head = file and file:read(5) or ""
+  local head = file and file:read(8) or ""
   if file then
     file:close()
   end
-  return path:lower():find("%.lua$") ~= nil or head:gsub("^\239\187\191", ""):find("^#!") ~= nil
+  return (head:gsub("^\239\187\191", ""))
 end
 
 ---Runs the user's code with its printing sent to stderr, away from the command's result.
@@ -153,12 +158,42 @@ local function open_script(path)
   return made
 end
 
+---@param path string
+---@param args table
+---@return lodestate.cli.Source
+local function open_controller(path, args)
+  local import, losses = unity.import(path, args), 0
+  local machine = unity.build(import)
+  for _, note in ipairs(import.notes) do
+    losses = losses + (note.is_dead and args.command == "check" and 0 or 1)
+  end
+  if losses > 0 then
+    local text = "`lodestate import` lists %s that this machine lacks or guesses"
+    output.diagnose {
+      level = "warning",
+      file = path,
+      message = text:format(output.count(losses, "thing")),
+    }
+  end
+  local made = { path = path, machines = { machine } }
+  for index, layer in ipairs(layers.describe(machine).layers or {}) do
+    made.machines[index + 1] = layer.machine
+  end
+  function made.check()
+    return unity.check(import, machine)
+  end
+  return made
+end
+
 ---@param name string
 ---@param args { command: string, root: string?, overlay: string[], mod: string[]?, fsm: string? }
 ---@return lodestate.cli.Source
 function source.open(name, args)
   local path = script.locate(name)
-  if is_script(path) then
+  local head = head_of(path)
+  if unity.is_asset(path, head) then
+    return open_controller(path, args)
+  elseif path:lower():find("%.lua$") or head:find("^#!") then
     if args.overlay[1] then
       local text = "--overlay does nothing for a Lua script; give `overlays` to its lode.load"
       output.diagnose { level = "warning", file = path, message = text }
