@@ -176,7 +176,8 @@ end)
 describe("the paths in a trace", function()
   local GAME = [[
     local lode, text = ...
-    return lode.machine { start = "a", states = { a = { update = function() error(text) end } } }
+    local M = lode.machine { start = "a", states = { a = { update = function() error(text) end } } }
+    return M
   ]]
 
   local function trace_of(main_script, source, text)
