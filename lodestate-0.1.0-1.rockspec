@@ -11,8 +11,8 @@ description = {
   license = "MIT",
 }
 
--- The module needs only Lua. The rest is for the command, which also uses the rocks `readline` and
--- `luasocket` where they are installed.
+-- The module needs only Lua. The rest is for the command, which also uses the rocks `readline`,
+-- `luasocket`, `lyaml` and `luafilesystem` where they are installed.
 dependencies = { "lua >= 5.1, < 5.6", "argparse", "lua-cjson" }
 
 -- LuaRocks also installs all of lua/, which has the types and the inspector's page.

@@ -8,9 +8,10 @@ jobs=$(getconf _NPROCESSORS_ONLN)
 build_packages=(gcc cmake ninja-build pkg-config lua5.4 liblua5.4-dev lua-argparse lua-readline
   lua-cjson)
 test_packages=(check lua-busted)
-# What some of the tests drive: diagrams, a terminal, browsers, a socket, a game and other locales.
+# What some of the tests drive: diagrams, a terminal, browsers, a socket, a game, other locales
+# and the importer.
 driven_packages=(graphviz tmux chromium firefox-esr lua-socket love xvfb xauth libgl1-mesa-dri
-  fonts-dejavu-core locales)
+  fonts-dejavu-core locales lua-yaml lua-filesystem)
 browser_driver=puppeteer-core@24.43.1
 
 # The inspector's page is the same whatever wrote it, so one build is enough to try it in a browser.
@@ -39,6 +40,7 @@ is_present() {
   lua-busted) has busted ;;
   lua-check) has luacheck ;;
   lua-yaml) is_present lua-lyaml ;;
+  lua-filesystem) is_present lua-lfs ;;
   lua-*) lua5.4 -e "os.exit(package.searchpath('${1#lua-}', package.path .. ';' .. package.cpath) ~= nil)" ;;
   graphviz) has dot ;;
   nodejs) has node ;;

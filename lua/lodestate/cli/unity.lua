@@ -108,7 +108,7 @@ end
 
 ---Moves a finding from the line of the Lua text to that of the controller.
 ---@param import lodestate.unity.Import
----@param finding lodestate.cli.Diagnostic
+---@param finding lodestate.Finding
 ---@return lodestate.unity.Origin?
 local function relocate(import, finding)
   local line = finding.line or 0
@@ -135,7 +135,10 @@ function unity.build(import)
   local chunk = assert((rawget(_G, "loadstring") or load)(import.text))
   local is_built, machine = pcall(chunk)
   stop()
-  return is_built and machine or error(machine, 0)
+  if not is_built then
+    error(machine, 0)
+  end
+  return machine
 end
 
 ---A finding numbers the rules of a list, but the user knows the controller's transitions.

@@ -245,7 +245,7 @@ function asset.read(path)
       wanted[#wanted + 1] = object
       texts[#wanted] = object.kind == "AnimationClip" and without_curves(source) or source
     end
-    first, line = after, after and line + count_lines(source) + 1
+    first, line = after, line + (after and count_lines(source) + 1 or 0)
   end
   fill(wanted, texts)
   check_last_object(made.objects[#made.objects])

@@ -78,7 +78,7 @@ function Definition:timeline_of(leaf)
     for _, kind in ipairs { "string", "float", "int" } do
       call:add(kinds[kind] and event.values[kind])
     end
-    local time = tonumber(("%.9g"):format(moment_of(leaf, event) * seconds))
+    local time = tonumber(("%.9g"):format(moment_of(leaf, event) * seconds)) or 0
     timeline:add(writer.table():add(math.min(time, seconds)):add(call))
     self.context.has_events = true
   end

@@ -209,7 +209,7 @@ function Transitions:test_for(place)
     return ("is('%s')"):format(name)
   end
   -- An expression has no escapes, so such a state is known by a tag.
-  self.source_tags[place] = self.source_tags[place] or "unity line " .. place.record.line
+  self.source_tags[place] = self.source_tags[place] or ("unity line " .. place.record.line)
   return ("has('%s')"):format(self.source_tags[place])
 end
 
