@@ -62,7 +62,7 @@ describe("an imported controller", function()
         { "not", "bool", true },
         { "2nd", "trigger", true },
         { "fading", "bool", true },
-        { "速さ", "float" },
+        { "速さ", "float", "NaN" },
       },
       states = {
         { "A", { "B", { "Move Speed", ">", 1 }, "not", "2nd", "fading", { "速さ", "<", 1 } } },
@@ -73,6 +73,7 @@ describe("an imported controller", function()
     params["速さ"] = 0
     assert.same(params, game.machine:describe().params)
     expect(game.out, '-- In Unity, this is "Move Speed".')
+    game.lost("parameters", '"速さ" starts at 0, not NaN')
     game.lost("parameters", 'the trigger "2nd" is not set at the start')
     assert.same({ "A", "B" }, { game.after(1), game.after(1, { _2nd = true }) })
   end)

@@ -256,10 +256,12 @@ function Definition:add_params(node, all)
       local text = ('the trigger "%s" is not set at the start, as it is in Unity'):format(name)
       self:note(params, controller.record, "parameters", text)
     end
-    params:set(
-      parameter.identifier,
-      is_trigger and writer.code("lode.trigger(math.huge)") or parameter.default
-    )
+    local is_nan = parameter.default ~= parameter.default
+    if all and is_nan then
+      self:note(params, controller.record, "parameters", ('"%s" starts at 0, not NaN'):format(name))
+    end
+    local default = is_trigger and writer.code("lode.trigger(math.huge)") or parameter.default
+    params:set(parameter.identifier, is_nan and 0 or default)
   end
   node:set("params", params:unless_empty())
 end
