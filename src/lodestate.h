@@ -1089,8 +1089,10 @@ typedef enum lode_event_kind {
     LODE_EVENT_DROPPED,       /* name, number: a scoped message, since its sender has moved */
     /* The calls behind these have no context. So they are reported once the handler has returned,
      * or, for a call of the host's, by its next call that has one, such as lode_world_flush. */
-    LODE_EVENT_SENT,         /* name, number, sender, value (the delay) */
-    LODE_EVENT_PARAM,        /* name (the outer machine's parameter), value */
+    LODE_EVENT_SENT, /* name, number, sender, value (the delay) */
+    /* name (the outer machine's parameter), value. For a trigger that is cleared, `ending` is done
+     * if a move has used it, expired, or else cancelled. */
+    LODE_EVENT_PARAM,
     LODE_EVENT_CLOCK_CHANGED /* the speed or a pause has changed */
 } lode_event_kind;
 

@@ -236,6 +236,14 @@ void json_integer_field(text *out, const char *key, int64_t value)
     json_integer(out, value);
 }
 
+void json_number_field(text *out, const char *key, double value)
+{
+    if (value == 0)
+        return;
+    json_key(out, key);
+    json_number(out, value);
+}
+
 void json_seconds_field(text *out, const char *key, flicks time)
 {
     if (time == 0)
@@ -250,4 +258,20 @@ void json_flag_field(text *out, const char *key, bool value)
         return;
     json_key(out, key);
     json_boolean(out, true);
+}
+
+text *next_list_item(lazy_list *list)
+{
+    if (!list->is_open) {
+        json_key(list->out, list->key);
+        json_open(list->out, '[');
+    }
+    list->is_open = true;
+    return list->out;
+}
+
+void close_lazy_list(const lazy_list *list)
+{
+    if (list->is_open)
+        JSON_LITERAL(list->out, "]");
 }

@@ -1,32 +1,35 @@
 /* A machine's graph, as a trace holds it. */
 #include "trace.h"
 
-/* A list that stays empty is left out, so its key is written with its first item. */
-typedef struct lazy_list {
-    text *out;
-    const char *key;
-    bool is_open;
-} lazy_list;
-
-static text *next_list_item(lazy_list *list)
-{
-    if (!list->is_open) {
-        json_key(list->out, list->key);
-        json_open(list->out, '[');
-    }
-    list->is_open = true;
-    return list->out;
-}
-
-static void close_lazy_list(const lazy_list *list)
-{
-    if (list->is_open)
-        JSON_LITERAL(list->out, "]");
-}
-
 static void write_state_field(text *out, const char *key, const lode_machine *machine, lode_id id)
 {
     json_string_field(out, key, id == LODE_NONE ? NULL : name_of(machine, LODE_STATES, id));
+}
+
+/* An expression is its source. NULL is left out, but a constant 0 is not. */
+static void write_amount_field(text *out, const char *key, const amount *given)
+{
+    if (given && given->source) {
+        json_string_field(out, key, given->source);
+    } else if (given) {
+        json_key(out, key);
+        json_number(out, given->constant);
+    }
+}
+
+static void write_time_field(text *out, const char *key, flicks time, const amount *live)
+{
+    write_amount_field(out, key, live);
+    json_seconds_field(out, key, live || time == LODE_NEVER ? 0 : time);
+}
+
+static void write_effect_fields(text *out, const move_effects *effects)
+{
+    if (!effects)
+        return;
+    write_amount_field(out, "offset", effects->offset);
+    write_amount_field(out, "fade", effects->fade);
+    json_flag_field(out, "action", effects->action.fn != NULL);
 }
 
 /* An expression is its source, and a function is true. */
@@ -52,8 +55,11 @@ static void write_rule_object(text *out, const lode_machine *machine, const rule
     json_open(out, '{');
     write_state_field(out, "to", machine, r->to);
     write_when_field(out, r->when.test, guard_exists(&r->when));
-    json_seconds_field(out, "after", r->after);
-    json_seconds_field(out, "steady", r->steady);
+    write_time_field(out, "after", r->after, r->live_after);
+    write_time_field(out, "steady", r->steady, r->live_steady);
+    write_amount_field(out, "at", r->at);
+    write_amount_field(out, "weight", r->weight);
+    write_effect_fields(out, r->effects);
     json_flag_field(out, "finished", r->finished);
     write_unless_field(out, machine, r->unless, r->unless_count, r->unless_dotted,
                        r->unless_dotted_count);
@@ -87,6 +93,7 @@ static void write_on_field(text *out, const lode_machine *machine, on_table on)
                                item->unless_dotted_count);
             json_integer_field(out, "priority", item->priority);
             json_flag_field(out, "force", item->force);
+            write_effect_fields(out, item->effects);
             JSON_LITERAL(out, "}");
         }
     }
@@ -126,17 +133,35 @@ static void write_edge_fields(text *out, const lode_machine *machine, const stat
 static void write_timeline_fields(text *out, const lode_machine *machine, const state *s)
 {
     lazy_list cues = {out, "cues", false}, windows = {out, "windows", false};
-    for (uint32_t i = 0; i < s->cue_count; i++)
-        json_seconds(next_list_item(&cues), s->cues[i].time);
+    for (uint32_t i = 0; i < s->cue_count; i++) {
+        if (s->cues[i].live_time)
+            json_string(next_list_item(&cues), s->cues[i].live_time->source);
+        else
+            json_seconds(next_list_item(&cues), s->cues[i].time);
+    }
     close_lazy_list(&cues);
     for (uint32_t i = 0; i < s->window_count; i++) {
         json_open(next_list_item(&windows), '{');
         json_string_field(out, "tag", name_of(machine, LODE_TAGS, s->windows[i].tag));
-        json_seconds_field(out, "from", s->windows[i].from);
-        json_seconds_field(out, "to", s->windows[i].to == LODE_NEVER ? 0 : s->windows[i].to);
+        write_time_field(out, "from", s->windows[i].from, s->windows[i].live_from);
+        write_time_field(out, "to", s->windows[i].to, s->windows[i].live_to);
         JSON_LITERAL(out, "}");
     }
     close_lazy_list(&windows);
+}
+
+static void write_playback_fields(text *out, const state *s)
+{
+    static const char *const steps[] = {NULL, "link", "call", "wait"};
+    write_amount_field(out, "speed", s->speed);
+    write_amount_field(out, "fade", s->fade);
+    json_flag_field(out, "loop", s->loop);
+    json_flag_field(out, "resume", s->resume);
+    json_string_field(out, "step", steps[s->step]);
+    lazy_list deferred = {out, "defer", false};
+    for (uint32_t i = 0; i < s->defer_count; i++)
+        json_string(next_list_item(&deferred), s->deferred_names[i]);
+    close_lazy_list(&deferred);
 }
 
 static void write_graph_fields(text *out, const lode_machine *machine, const state *s)
@@ -150,7 +175,7 @@ static void write_graph_fields(text *out, const lode_machine *machine, const sta
     close_lazy_list(&tags);
     json_flag_field(out, "final", s->final);
     json_integer_field(out, "priority", s->priority);
-    json_seconds_field(out, "seconds", s->seconds);
+    write_time_field(out, "seconds", s->seconds, s->live_seconds);
     write_state_field(out, "transit", machine, s->transit);
     json_flag_field(out, "history", s->history_slot != LODE_NONE);
     write_when_field(out, s->when.test, guard_exists(&s->when));
@@ -160,6 +185,7 @@ static void write_graph_fields(text *out, const lode_machine *machine, const sta
     close_lazy_list(&conditions);
     write_edge_fields(out, machine, s);
     write_timeline_fields(out, machine, s);
+    write_playback_fields(out, s);
 }
 
 void write_param_value(text *out, const lode_machine *machine, lode_id param, double value)
@@ -178,7 +204,10 @@ static void write_params_field(text *out, const lode_machine *machine)
         json_string_field(out, "name", name_of(machine, LODE_PARAMS, id));
         json_key(out, "value");
         write_param_value(out, machine, id, machine->param_defaults[id]);
-        json_flag_field(out, "trigger", is_trigger_param(machine, id));
+        bool is_trigger = is_trigger_param(machine, id);
+        json_flag_field(out, "trigger", is_trigger);
+        json_flag_field(out, "cooldown",
+                        is_trigger && machine->triggers[machine->trigger_slots[id]].is_cooldown);
         JSON_LITERAL(out, "}");
     }
     close_lazy_list(&params);
@@ -209,6 +238,7 @@ static void write_machine_object(recorder *rec, text *out, const lode_machine *m
     json_open(out, '{');
     json_string_field(out, "name", machine->name);
     write_state_field(out, "start", machine, machine->start);
+    write_amount_field(out, "speed", machine->speed);
     write_params_field(out, machine);
     write_layers_field(rec, out, machine, machine->own_layers, key);
     write_rules_field(out, machine, LODE_NONE, &next_rule);

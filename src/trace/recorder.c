@@ -122,7 +122,7 @@ static void write_followed_event(recorder *rec, agent *a, const lode_event *even
         write_sent_line(rec, outer_of(a), event);
         break;
     case LODE_EVENT_PARAM:
-        write_param_line(rec, outer_of(a), event->name, event->value);
+        write_param_line(rec, outer_of(a), event->name, event->value, event->ending);
         break;
     case LODE_EVENT_CLOCK_CHANGED:
         sample_speed_and_pause(rec, outer_of(a));
@@ -196,6 +196,27 @@ static recorder *find_recorder(const lode_world *world, const void *user)
         if (recorder_at(world, i) && recorder_at(world, i)->def.user == user)
             return recorder_at(world, i);
     return NULL;
+}
+
+/* It calls no host, so it can be called in the middle of a delivery. */
+static void write_taken_lines(lode_world *world, const agent *a, const pending_message *message,
+                              message_taker taker)
+{
+    static const char *const words[] = {"item", "run", "kept"};
+    for (size_t i = 0; i < world->observers.count; i++) {
+        recorder *rec = recorder_at(world, i);
+        const track *t = rec ? track_of(rec, a) : NULL;
+        if (!t || t->population != a->population->number)
+            continue;
+        keep_up_with_world(rec);
+        text *out = begin_event_line(rec, "taken", a);
+        json_string(out, lode_world_message_name(world, message->id));
+        json_boolean(out, message->sent == 0); /* One that was kept has lost its number. */
+        json_string(out, words[taker.how]);
+        json_string(out, lode_machine_name(machine_of(a), LODE_STATES, taker.holder));
+        json_integer(out, taker.item);
+        end_line(rec);
+    }
 }
 
 static void free_recorder(recorder *rec)
@@ -338,6 +359,7 @@ lode_status lode_world_record(lode_world *world, const lode_record_def *def, voi
         return status;
     }
     world->free_recorders = free_all_recorders;
+    world->record_taker = write_taken_lines;
     const void *user = def->user;
     status = work_as_observer(rec, write_beginning, context);
     rec = status != LODE_OK ? find_recorder(world, user) : NULL;

@@ -89,10 +89,21 @@ INTERNAL void json_seconds(text *out, flicks time);
 /* These write a key and its value, or nothing if the value is NULL, 0 or false. */
 INTERNAL void json_string_field(text *out, const char *key, const char *string);
 INTERNAL void json_integer_field(text *out, const char *key, int64_t value);
+INTERNAL void json_number_field(text *out, const char *key, double value);
 INTERNAL void json_seconds_field(text *out, const char *key, flicks time);
 INTERNAL void json_flag_field(text *out, const char *key, bool value);
 /* If the words have make_why's marks of running times in them, the field "timed" follows. */
 INTERNAL void json_words_field(text *out, const char *key, const char *words);
+
+/* A list that stays empty is left out, so its key is written with its first item. */
+typedef struct lazy_list {
+    text *out;
+    const char *key;
+    bool is_open;
+} lazy_list;
+
+INTERNAL text *next_list_item(lazy_list *list);
+INTERNAL void close_lazy_list(const lazy_list *list);
 
 /* The inside of a string, without its quotes. */
 INTERNAL void json_characters(text *out, const char *bytes, size_t size);
@@ -185,7 +196,8 @@ INTERNAL void free_tracks(recorder *rec);
 
 /* These lines are written both on arrival and for an event. */
 INTERNAL void write_request_line(recorder *rec, const agent *a, lode_id id, int32_t priority);
-INTERNAL void write_param_line(recorder *rec, const agent *outer, lode_id id, double value);
+INTERNAL void write_param_line(recorder *rec, const agent *outer, lode_id id, double value,
+                               lode_ending ending);
 /* `sent` has the fields of a LODE_EVENT_SENT. */
 INTERNAL void write_sent_line(recorder *rec, const agent *outer, const lode_event *sent);
 

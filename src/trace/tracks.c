@@ -120,14 +120,16 @@ void write_request_line(recorder *rec, const agent *a, lode_id id, int32_t prior
     end_line(rec);
 }
 
-void write_param_line(recorder *rec, const agent *outer, lode_id id, double value)
+void write_param_line(recorder *rec, const agent *outer, lode_id id, double value,
+                      lode_ending ending)
 {
     const lode_machine *machine = machine_of(outer);
     bool is_trigger = is_trigger_param(machine, id);
     text *out = begin_event_line(rec, is_trigger ? "trigger" : "param", outer);
     json_string(out, name_of(machine, LODE_PARAMS, id));
+    const char *how = ending == LODE_DONE ? "used" : ending == LODE_EXPIRED ? "expired" : "cleared";
     if (is_trigger)
-        json_string(out, value != 0 ? "set" : "cleared");
+        json_string(out, value != 0 ? "set" : how);
     else
         write_param_value(out, machine, id, value);
     end_line(rec);
@@ -214,7 +216,7 @@ static void write_one_arrival(recorder *rec, agent *a, const char *cause)
         write_request_line(rec, a, r->id, r->priority);
     for (lode_id id = 0; !(a->flags & IS_LAYER) && id < machine->param_count; id++)
         if (params_of(a)[id] != machine->param_defaults[id])
-            write_param_line(rec, a, id, params_of(a)[id]);
+            write_param_line(rec, a, id, params_of(a)[id], LODE_CANCELLED);
     /* What a new agent was sent has yet to be reported, with its sender. */
     if (own_messages_of(a) && strcmp(cause, lode_cause_name(LODE_BY_SPAWN)) != 0)
         write_pending_messages(rec, a);

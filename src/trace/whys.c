@@ -16,6 +16,13 @@ static void key_add(key_maker *maker, uint64_t value)
     maker->key = hash_add(maker->key, value);
 }
 
+static void key_add_number(key_maker *maker, double number)
+{
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    key_add(maker, bits);
+}
+
 static void key_add_pair(key_maker *maker, int32_t one, int32_t other)
 {
     key_add(maker, (uint64_t)(uint32_t)one << 32 | (uint32_t)other);
@@ -63,12 +70,11 @@ static void key_add_rules(key_maker *maker, const agent *a, const state *leaf)
 static void key_add_extras(key_maker *maker, const agent *a, const state *leaf)
 {
     const lode_machine *machine = machine_of(a);
-    for (lode_id id = 0; id < machine->param_count; id++) {
-        uint64_t bits;
-        memcpy(&bits, &params_of(a)[id], sizeof bits);
+    for (lode_id id = 0; id < machine->param_count; id++)
         if (leaf->param_bits & bit_of((size_t)id))
-            key_add(maker, bits);
-    }
+            key_add_number(maker, params_of(a)[id]);
+    for (lode_id slot = 0; !(a->flags & IS_LAYER) && slot < machine->trigger_count; slot++)
+        key_add_moment(maker, is_triggered(a, slot) ? triggers_of(a)[slot].expires : LODE_NEVER);
     for (lode_id slot = 0; slot < machine->history_count; slot++)
         key_add(maker, history_of(a)[slot]);
     for (lode_id id = 0; a->flags & ANSWERED && id < machine->function_count; id++)
@@ -89,12 +95,22 @@ static void key_add_extras(key_maker *maker, const agent *a, const state *leaf)
 static void key_add_playback(key_maker *maker, const agent *a)
 {
     key_add_moment(maker, end_of_seconds(a, leaf_of(a)));
-    key_add(maker, maker->clock < end_of_fade(a));
+    key_add(maker, details_of(a)->has_resumed);
     if (machine_of(a)->has_weights)
         key_add(maker, generator_of(a));
-    for (const playback_note *n = playback_of(a); n; n = n->next)
-        if (is_kept_message(n) || (n->kind == NOTE_PLACE && n->level == 0))
+    for (const playback_note *n = playback_of(a); n; n = n->next) {
+        bool is_fading = n->kind == NOTE_FADE && maker->clock < end_of_fade(a);
+        if (n->level > 0 && !is_kept_message(n))
+            continue;
+        if (is_kept_message(n) || n->kind == NOTE_PLACE)
             key_add_pair(maker, (int32_t)(n->state << 4 | n->kind), n->id);
+        if (n->kind == NOTE_PLAYHEAD || is_fading) {
+            key_add_pair(maker, n->state, n->kind);
+            key_add_moment(maker, n->time);
+            key_add(maker, (uint64_t)(is_fading ? n->length : n->position));
+            key_add_number(maker, is_fading ? 0 : n->rate);
+        }
+    }
 }
 
 static void key_add_record(key_maker *maker, const agent *a)
@@ -172,6 +188,7 @@ static uint64_t define_reason(recorder *rec, const lode_machine *machine, const 
     json_integer_field(out, "priority", reason->priority);
     json_string_field(out, "verdict", lode_verdict_name(reason->verdict));
     json_string_field(out, "by", reason->by);
+    json_number_field(out, "chance", reason->chance);
     json_words_field(out, "text", reason->text);
     JSON_LITERAL(out, "}");
     return define_once(rec, DEFINES_REASON, out);
@@ -197,6 +214,70 @@ static const lode_why *why_with_marks(recorder *rec, agent *a)
     return why;
 }
 
+/* `spent` is the time in the state. What is due already has no `until`, whenever it came due. */
+static void add_countdown(lazy_list *list, const char *kind, const char *name, flicks spent,
+                          double left)
+{
+    if (left == LODE_FOREVER)
+        return;
+    json_open(next_list_item(list), '{');
+    json_string_field(list->out, "kind", kind);
+    json_string_field(list->out, "name", name);
+    json_seconds_field(list->out, "until", left > 0 ? spent + flicks_from(left) : 0);
+    JSON_LITERAL(list->out, "}");
+}
+
+static void write_countdowns_field(text *out, const lode_why *why, flicks spent)
+{
+    lazy_list list = {out, "countdowns", false};
+    for (const lode_why_window *w = why->windows; w && w < why->windows + why->window_count; w++)
+        add_countdown(&list, w->open ? "closes" : "opens", w->tag, spent, w->left);
+    if (why->next_cue)
+        add_countdown(&list, "cue", why->next_cue->state, spent, why->next_cue->left);
+    for (const lode_why_trigger *t = why->triggers; t && t < why->triggers + why->trigger_count;
+         t++)
+        add_countdown(&list, t->is_cooldown ? "cooldown" : "trigger", t->name, spent, t->left);
+    close_lazy_list(&list);
+}
+
+static void write_playhead_and_fade(text *out, const agent *a, const lode_why *why)
+{
+    if (why->playhead) {
+        playback_note head = playhead_of(a, leaf_of(a));
+        json_key(out, "playhead");
+        json_open(out, '{');
+        json_seconds_field(out, "position", head.position);
+        json_seconds_field(out, "since", head.time - a->entered);
+        json_number_field(out, "speed", head.rate);
+        JSON_LITERAL(out, "}");
+    }
+    const playback_note *fade = why->fade ? find_note(a, NOTE_FADE, LODE_NONE) : NULL;
+    if (fade) {
+        json_key(out, "fade");
+        json_open(out, '{');
+        json_string_field(out, "from", why->fade->from);
+        json_seconds_field(out, "length", fade->length);
+        json_seconds_field(out, "until", end_of_fade(a) - a->entered);
+        JSON_LITERAL(out, "}");
+    }
+}
+
+static void write_cuts_and_kept(text *out, const lode_why *why)
+{
+    lazy_list cuts = {out, "cuts", false}, kept = {out, "kept", false};
+    for (size_t i = 0; i < why->cut_count; i++) {
+        json_open(next_list_item(&cuts), '{');
+        json_string_field(out, "expression", why->cuts[i].expression);
+        json_string_field(out, "result", number_format(why->cuts[i].result).digits);
+        json_number_field(out, "value", why->cuts[i].value);
+        JSON_LITERAL(out, "}");
+    }
+    close_lazy_list(&cuts);
+    for (size_t i = 0; i < why->kept_count; i++)
+        json_string(next_list_item(&kept), why->kept[i]);
+    close_lazy_list(&kept);
+}
+
 static uint64_t define_new_why(recorder *rec, const agent *a, const lode_why *why)
 {
     text json = text_make(&rec->world->allocator);
@@ -207,6 +288,10 @@ static uint64_t define_new_why(recorder *rec, const agent *a, const lode_why *wh
     if (why->length > 0)
         json_seconds_field(&json, "length", flicks_from(why->length));
     json_words_field(&json, "waiting", why->waiting);
+    json_flag_field(&json, "resumed", why->resumed);
+    write_countdowns_field(&json, why, clock_of(rec->world, a) - a->entered);
+    write_playhead_and_fade(&json, a, why);
+    write_cuts_and_kept(&json, why);
     write_reasons_field(rec, &json, "candidates", a, why->candidates, why->candidate_count);
     write_reasons_field(rec, &json, "messages", a, why->messages, why->message_count);
     JSON_LITERAL(&json, "}");

@@ -425,8 +425,6 @@ static void inquire_running(inquiry *q)
     find_lost(q);
     find_messages(q);
     find_kept(q);
-    if (q->marks_times)
-        return;
     if (uses_playback(a)) {
         find_playhead_and_fade(q);
         find_cuts(q);
@@ -435,7 +433,7 @@ static void inquire_running(inquiry *q)
     find_next_cue(q);
     if (!(a->flags & IS_LAYER))
         find_triggers(q);
-    if (!q->storage->failed)
+    if (!q->marks_times && !q->storage->failed)
         write_why(q);
 }
 

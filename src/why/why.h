@@ -18,8 +18,8 @@ typedef struct inquiry {
 
 /* With `marks_times`, the words do not change as the agent's clock runs. Each number of seconds
  * that does is then written as "\001+N\002" (the time since N) or "\001-N\002" (the time until N,
- * or 0), where N is in flicks after the entry to the leaf. Such a why has no `text`, `layers`,
- * `windows`, `next_cue`, `triggers`, `playhead`, `fade` or `cuts`. */
+ * or 0), where N is in flicks after the entry to the leaf. Such a why has no `text` or
+ * `layers`. */
 INTERNAL lode_status make_why(lode_world *world, agent *a, bool marks_times,
                               const lode_why **result);
 

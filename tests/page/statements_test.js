@@ -95,3 +95,73 @@ it("counts a timed pause down", async () => {
   await user.press("ArrowRight");
   assert.equal((before - (await left())).toFixed(2), "0.25");
 });
+
+it("says that armour took a hit, and which item took the others", async () => {
+  await user.openExample("brawler", "#agent=2");
+  assert.match(
+    await found("#2 hit stay"),
+    /taken by item 2 of the machine \(if has\('armoured'\): stay\)/,
+  );
+  assert.match(await user.text("#why h2, #why .taken"), /is in heavy\|message hit taken by item 2/);
+  assert.match(await found("#2 hit item 3"), /taken by item 3 of the machine \(to hurt\)/);
+});
+
+it("tells a trigger that was used from one that expired", async () => {
+  await user.openExample("brawler", "#agent=1");
+  await user.press("Home");
+  assert.match(await found("#1 punch used"), /→ jab by rule 1.*trigger punch used/);
+  assert.match(await found("#1 punch expired"), /trigger punch expired/);
+  assert.match(await user.text("#why h2"), /is in hurt/);
+});
+
+it("counts triggers, windows and cues down", async () => {
+  const countdowns = () => user.texts("#why .countdowns span");
+  await user.openExample("brawler", "#agent=2&tick=144");
+  assert.deepEqual(await countdowns(), [
+    "window armoured opens in 0.03 s",
+    "a cue of heavy fires in 0.38 s",
+  ]);
+  await user.enter("#tick", "150");
+  assert.deepEqual(await countdowns(), [
+    "window armoured closes in 0.38 s",
+    "a cue of heavy fires in 0.28 s",
+  ]);
+  await user.openExample("brawler", "#agent=1&tick=185");
+  assert.deepEqual(await countdowns(), ["trigger punch expires in 0.10 s"]);
+});
+
+it("shows a playhead through its loop", async () => {
+  await user.open("dance", "#tick=4");
+  assert.equal(await user.text("#why .playhead"), "playhead 0.80 s, speed 2");
+  await user.press("ArrowRight", "ArrowRight");
+  assert.equal(await user.text("#why .playhead"), "playhead 0.20 s, speed 2");
+});
+
+it("shows the chances of a draw, a fade, and a message that is kept until it is taken", async () => {
+  await user.open("dance", "#tick=8");
+  assert.deepEqual(await user.texts("#why .decision .chance"), [" chance 75%", " chance 25%"]);
+  assert.equal(await user.text("#why .fade"), "fading from walk, weight 0.67, 0.20 s left");
+  await user.press("ArrowRight");
+  assert.match(
+    await user.text("#why .taken, #why .kept"),
+    /^message clap kept by \w+\|keeps clap$/,
+  );
+  assert.match(
+    await found("kept message item"),
+    /kept message clap taken by item 2 of walk \(to bow\)/,
+  );
+});
+
+it("shows a result that was cut", async () => {
+  await user.open("cut");
+  await user.press("End");
+  assert.equal(await user.text("#why .cut"), "pace is -1, and counts as 0");
+});
+
+it("says that a new state waits for the next tick", async () => {
+  await user.open("crowd", "#agent=66&tick=20");
+  assert.match(
+    await user.text("#why .standing .candidates"),
+    /waits.*the machine waits for the next tick/,
+  );
+});

@@ -248,6 +248,17 @@ static bool item_takes(lode_world *world, offer *o, const on_entry *entry, uint3
     return true;
 }
 
+/* Gives true, since the message is taken. */
+ALWAYS_INLINE bool note_taker(lode_world *world, const agent *a, const pending_message *message,
+                              taker_kind how, lode_id holder, uint32_t item)
+{
+    if (UNLIKELY(world->observed) && world->record_taker) {
+        message_taker taker = {how, holder, item};
+        world->record_taker(world, a, message, taker);
+    }
+    return true;
+}
+
 /* Begins at `entry`. If a table refused the message and nothing took it, `is_noted` is set. */
 static NEVER_INLINE bool offer_message(lode_world *world, agent *a, const pending_message *message,
                                        const on_entry *entry, lode_id holder, bool *is_noted)
@@ -256,7 +267,7 @@ static NEVER_INLINE bool offer_message(lode_world *world, agent *a, const pendin
     for (; entry; entry = find_next_on(a, message->id, &o.holder))
         for (uint32_t i = 0; i < entry->item_count; i++)
             if (item_takes(world, &o, entry, i) || a->flags & LEAVING)
-                return true;
+                return note_taker(world, a, message, TAKEN_BY_ITEM, o.holder, i + 1);
     lost_item *noted =
         o.refusal.cause == LODE_BY_MESSAGE
             ? note_lost(world, a, LODE_BY_MESSAGE, message->id, o.refusal.priority, o.refusal.last)
@@ -299,9 +310,12 @@ static kept_fate offer_up_to(lode_world *world, agent *a, const pending_message 
          entry && o.holder != LODE_NONE &&
          a->population->states[o.holder].depth >= deferring->depth;
          entry = find_next_on(a, message->id, &o.holder)) {
-        for (uint32_t i = 0; i < entry->item_count; i++)
-            if (item_takes(world, &o, entry, i) || a->flags & LEAVING)
+        for (uint32_t i = 0; i < entry->item_count; i++) {
+            if (item_takes(world, &o, entry, i) || a->flags & LEAVING) {
+                note_taker(world, a, message, TAKEN_BY_ITEM, o.holder, i + 1);
                 return IS_TAKEN;
+            }
+        }
         fate = IS_REFUSED;
     }
     return fate;
@@ -311,12 +325,13 @@ static kept_fate offer_up_to(lode_world *world, agent *a, const pending_message 
 static NEVER_INLINE bool take_or_keep(lode_world *world, agent *a, const pending_message *message,
                                       bool *is_noted)
 {
-    kept_fate fate = offer_up_to(world, a, message, deferring_state(a, message->id));
+    const state *deferring = deferring_state(a, message->id);
+    kept_fate fate = offer_up_to(world, a, message, deferring);
     if (fate == IS_TAKEN)
         return true;
     notes_of(a)->kept_offered_at = ++world->turn.stamp;
     if (keep_message(world, a, message, fate == IS_REFUSED))
-        return true;
+        return note_taker(world, a, message, TAKEN_TO_KEEP, deferring->id, 0);
     note_lost(world, a, LODE_BY_MESSAGE, message->id, 0, ruled(LODE_UNHANDLED, TOO_MANY_KEPT, 0));
     *is_noted = true;
     return false;
@@ -329,7 +344,7 @@ ALWAYS_INLINE bool deliver_to(lode_world *world, agent *a, const pending_message
     if (UNLIKELY(is_awaited(a, message->id))) {
         a->flags |= RUN_HAS_MESSAGE;
         replace_data(world, &world->turn.awaited, message->data);
-        return true;
+        return note_taker(world, a, message, TAKEN_BY_RUN, a->state, 0);
     }
     if (uses_playback(a) && deferring_state(a, message->id))
         return take_or_keep(world, a, message, is_noted);
@@ -340,7 +355,7 @@ ALWAYS_INLINE bool deliver_to(lode_world *world, agent *a, const pending_message
     pending_change wanted = change_to(entry->to, message->data, 0);
     wanted.message = message->id;
     ask_on_message(world, a, wanted);
-    return true;
+    return note_taker(world, a, message, TAKEN_BY_ITEM, holder, 1);
 }
 
 /* A death that one message has caused must not be undone by the next. */

@@ -163,6 +163,15 @@ typedef struct turn_state {
     move_log moves;
 } turn_state;
 
+typedef enum taker_kind { TAKEN_BY_ITEM, TAKEN_BY_RUN, TAKEN_TO_KEEP } taker_kind;
+
+/* What has taken a message in one agent or layer, for a recording. */
+typedef struct message_taker {
+    taker_kind how;
+    lode_id holder; /* the state that has the item or keeps the message, or LODE_NONE */
+    uint32_t item;  /* its number in its `on` entry, from 1 */
+} message_taker;
+
 struct lode_world {
     agent **pages; /* of PAGE_AGENTS each */
     size_t slot_count;
@@ -225,6 +234,8 @@ struct lode_world {
     size_t hold_count;
     void (*free_rollback)(lode_world *world);
     void (*free_recorders)(lode_world *world);
+    void (*record_taker)(lode_world *world, const agent *a, const pending_message *message,
+                         message_taker taker);
     /* Whoever defers a DEFERRED_RESTORED_ENTRY sets this, for the same reason. */
     void (*run_restored_entry)(lode_world *world, const deferred_work *work);
     name_table message_names;

@@ -125,7 +125,10 @@ void emit_deferred_event(lode_world *world, const deferred_work *work)
 {
     lode_event event = event_of((lode_event_kind)work->detail);
     event.name = work->id;
-    event.number = work->number;
+    if (event.kind == LODE_EVENT_PARAM)
+        event.ending = (lode_ending)work->number;
+    else
+        event.number = work->number;
     event.sender = work->sender;
     event.value = work->value;
     if (is_alive(work->a))

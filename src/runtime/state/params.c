@@ -63,7 +63,8 @@ static NEVER_INLINE void follow_param(lode_world *world, agent *outer, lode_id p
 
 /* Writes a parameter of the agent through to its running layers. With exact timing a turn shows in
  * `update`, so another agent's change gives one even if no rule reads the parameter. */
-static NEVER_INLINE void write_param(lode_world *world, agent *outer, lode_id param, double value)
+static NEVER_INLINE void write_param(lode_world *world, agent *outer, lode_id param, double value,
+                                     lode_ending ending)
 {
     lode_id slot = trigger_slot(outer, param);
     bool restarts = slot != LODE_NONE && value != 0;
@@ -76,8 +77,10 @@ static NEVER_INLINE void write_param(lode_world *world, agent *outer, lode_id pa
                     (outer->population->is_exact && is_ticking(world) && world->turn.a != outer)))
         wake(world, outer);
     deferred_work *event = differs ? defer_event(world, outer, LODE_EVENT_PARAM, param) : NULL;
-    if (event)
+    if (event) {
         event->value = value;
+        event->number = ending;
+    }
 
     store_param(world, outer, param, value);
     for (agent *layer = first_layer(outer); layer; layer = layer->next_layer) {
@@ -112,7 +115,7 @@ void expire_triggers(lode_world *world, agent *outer)
     for (lode_id slot = 0; slot < machine_of(outer)->trigger_count; slot++) {
         const trigger_timer *timer = &triggers_of(outer)[slot];
         if (may_expire(timer) && timer->expires <= clock_of(world, outer))
-            write_param(world, outer, machine_of(outer)->triggers[slot].param, 0);
+            write_param(world, outer, machine_of(outer)->triggers[slot].param, 0, LODE_EXPIRED);
     }
 }
 
@@ -207,7 +210,7 @@ NEVER_INLINE void use_triggers(lode_world *world, agent *a)
     for (lode_id slot; (slot = next_used_trigger(a, use, &next)) != LODE_NONE;) {
         if (!is_triggered(outer, slot))
             continue;
-        write_param(world, outer, machine_of(outer)->triggers[slot].param, 0);
+        write_param(world, outer, machine_of(outer)->triggers[slot].param, 0, LODE_DONE);
         for (agent *other = outer; other; other = next_running(other))
             if (other != a)
                 offer_trigger(world, other, slot);
@@ -312,7 +315,7 @@ ALWAYS_INLINE lode_status set_param(lode_agent handle, lode_id param, bool is_bo
         machine_of(a)->param_is_boolean[param] != is_boolean || isnan(value))
         return refuse_param(handle, param, is_boolean);
     if (is_shared(a) || UNLIKELY(is_observed(handle.world, LODE_EVENT_PARAM)))
-        write_param(handle.world, outer_of(a), outer_param(a, param), value);
+        write_param(handle.world, outer_of(a), outer_param(a, param), value, LODE_CANCELLED);
     else
         store_param(handle.world, a, param, value);
     return LODE_OK;

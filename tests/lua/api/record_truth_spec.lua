@@ -6,6 +6,7 @@ local generate = require "model.generate"
 local lode = require "lodestate"
 local soldier = require "model.soldier"
 local trace = require "lodestate.cli.trace"
+local traced = require "support.traced"
 
 local SEEDS = tonumber(os.getenv("SEEDS") or 12)
 
@@ -63,6 +64,34 @@ describe("a trace says what why says, and inspect accepts it,", function()
       end)
     end)
   end
+
+  it("in random games with playback", function()
+    local calls = {
+      { "set", "leap", true },
+      { "set", "pace", 0.5 },
+      { "set", "pace", 3 },
+      { "set", "pace", -1 },
+      { "set", "rest", 0.7 },
+      { "set", "rest", 0.3 },
+      { "send", "clap" },
+      { "send", "trip" },
+      { "pause_for", 0.2 },
+      { "set_speed", 0.5 },
+      { "set_speed", 1 },
+    }
+    assert_true_traces(SEEDS, function(seen, seed)
+      local world, Dancer = seen.world(), traced.dancer()
+      local agents = { world:spawn(Dancer, {}), world:spawn(Dancer, {}) }
+      for _ = 1, 150 do
+        seed = seed * 16807 % 2147483647
+        local agent, call = agents[seed % 2 + 1], calls[seed % 29]
+        if call then
+          agent[call[1]](agent, call[2], call[3])
+        end
+        world:tick(0.1)
+      end
+    end)
+  end)
 
   local with_soldier = soldier.is_present() and it or pending
   with_soldier("on the real soldier (needs ../shared)", function()

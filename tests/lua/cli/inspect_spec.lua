@@ -143,6 +143,19 @@ describe("lodestate inspect", function()
     end)
   end
 
+  it("draws from a trace what `graph` draws of playback and steps", function()
+    local script = assert(io.open(folder .. "/dancer.lua", "wb"))
+    script:write [[
+      local Dancer = require("support.traced").dancer()
+      require("lodestate").world():spawn(Dancer, {})
+      return Dancer]]
+    script:close()
+    lodestate("run --record t.jsonl dancer.lua")
+    local machine = require("lodestate.cli.trace").read(folder .. "/t.jsonl").drawn[1]
+    local picture = require("lodestate.cli.inspect.pictures").compose(machine)
+    assert.equal(lodestate("graph dancer.lua"), picture.dots[1])
+  end)
+
   it("never replaces the trace, and names a page that it cannot write", function()
     refuses(kept, "the page would replace the trace", "-o ./t.jsonl")
     assert.equal(kept, transcript.read(folder .. "/t.jsonl"))

@@ -98,15 +98,62 @@ local function words(holder, spent)
 end
 
 local function describe_reason(reason, spent)
-  local text = "%s %s to %s, priority %d, %s: %s"
+  local text = "%s %s to %s, priority %d, chance %.6f, %s: %s"
   return text:format(
     reason.cause,
     reason.name or "",
     reason.to or "",
     reason.priority or 0,
+    reason.chance or 0,
     reason.verdict,
     words(reason, spent)
   )
+end
+
+local function seconds(time)
+  return ("%.6f"):format(time)
+end
+
+-- A why's countdowns, its playhead and its fade, from agent:why().
+local function running_parts(why)
+  local parts = {}
+  local function add(kind, name, left)
+    parts[#parts + 1] = left and ("%s %s %s"):format(kind, name, seconds(left)) or nil
+  end
+  for _, window in ipairs(why.windows or {}) do
+    add(window.open and "closes" or "opens", window.tag, window.left)
+  end
+  add("cue", why.next_cue and why.next_cue.state, why.next_cue and why.next_cue.left)
+  for _, trigger in ipairs(why.triggers or {}) do
+    add(trigger.cooldown and "cooldown" or "trigger", trigger.name, trigger.left)
+  end
+  add(
+    "playhead",
+    why.playhead and seconds(why.playhead.speed),
+    why.playhead and why.playhead.seconds
+  )
+  add("fade", why.fade and why.fade.from, why.fade and why.fade.left)
+  return parts
+end
+
+-- The same from a trace's why.
+local function recorded_running_parts(why, spent)
+  local parts = {}
+  local function add(kind, name, time)
+    parts[#parts + 1] = ("%s %s %s"):format(kind, name, seconds(math.max(0, time) / FLICKS))
+  end
+  for _, each in ipairs(why.countdowns or {}) do
+    add(each.kind, each.name, flicks(each["until"] or 0) - spent)
+  end
+  local head = why.playhead
+  if head then
+    local passed = (spent - flicks(head.since or 0)) * (head.speed or 0)
+    add("playhead", seconds(head.speed or 0), flicks(head.position or 0) + math.floor(passed + 0.5))
+  end
+  if why.fade then
+    add("fade", why.fade.from, flicks(why.fade["until"]) - spent)
+  end
+  return parts
 end
 
 -- The parts of a why that a trace holds, as text.
@@ -114,6 +161,13 @@ function Replay.describe(why, spent)
   local facts = "%s for %.6f s, subset %s, paused %s, waiting: %s"
   local paused = tostring(why.paused or false)
   local lines = { facts:format(why.state, why.time, why.subset, paused, words(why, spent)) }
+  local parts = spent and recorded_running_parts(why, spent) or running_parts(why)
+  parts[#parts + 1] = "keeps " .. table.concat(why.kept or {}, " ")
+  parts[#parts + 1] = why.resumed and "resumed" or nil
+  for _, cut in ipairs(why.cuts or why.cut or {}) do
+    parts[#parts + 1] = ("%s counts as %g"):format(cut.expression, cut.value or 0)
+  end
+  lines[2] = table.concat(parts, ", ")
   for _, list in ipairs { why.candidates, why.messages } do
     for _, reason in ipairs(list) do
       lines[#lines + 1] = describe_reason(reason, spent)

@@ -119,7 +119,7 @@ function traced.fighter()
   }
 end
 
--- Has the lines that format 2 added. tests/lua/fixtures/format-2.jsonl is a recording of it.
+-- Has the lines that format 2 added. format-2.jsonl and format-3.jsonl are recordings of it.
 function traced.action(path)
   local world, Fighter = lode.world(), traced.fighter()
   local function run(ticks)
@@ -177,6 +177,48 @@ function traced.awkward(path)
     world:tick(0.25)
   end
   stop()
+end
+
+-- Times from parameters, a loop, fades, a draw, a cooldown, kept messages, resuming and steps.
+function traced.dancer()
+  local function nothing() end
+  return lode.machine {
+    name = "dancer",
+    start = "walk",
+    params = { pace = 2, rest = 0.5, leap = lode.trigger(0.3), tired = lode.cooldown("rest") },
+    on = { trip = { to = "fallen", fade = 0.4 } },
+    states = {
+      walk = {
+        seconds = 1,
+        loop = true,
+        speed = "pace",
+        timeline = { { 0.5, nothing } },
+        windows = { light = { 0.2, "rest" } },
+        rules = {
+          { to = "pick", when = "leap and not tired", fade = 0.3 },
+          { to = "bow", at = 0.9, when = "pace > 2" },
+        },
+        on = { clap = { { when = "pace < 1" }, "bow" } },
+      },
+      pick = {
+        rules = {
+          { to = "spin", weight = 3 },
+          {
+            to = "hop",
+            weight = "pace / 2",
+            offset = 0.25,
+            action = function(_, agent)
+              agent:set("tired", true)
+            end,
+          },
+        },
+      },
+      spin = { seconds = "rest * 2", defer = "clap", resume = true, transit = "walk" },
+      hop = { seconds = 1, defer = "clap", transit = "walk" },
+      bow = { steps = { { wait = 0.3 }, nothing, { wait_for = "clap" } }, transit = "walk" },
+      fallen = { seconds = 0.3, transit = "spin" },
+    },
+  }
 end
 
 return traced

@@ -76,11 +76,16 @@ local CALLS = {
     { "request", { "legs.kneel" } },
     { "change", { "idle" }, { false }, { {}, { force = true } } },
   },
+  dancer = {
+    { "set", { "leap" }, { true } },
+    { "set", { "pace" }, { 0.5, 2, 3 } },
+    { "send", { "clap", "trip" } },
+  },
   sleeper = { { "set_subset", { "default", "wakeful" } }, { "change", { "night", "day" } } },
 }
 
 local world = lode.world { on_error = function() end }
-local machines = { traced.sentry(), traced.fighter(), Sleeper }
+local machines = { traced.sentry(), traced.fighter(), Sleeper, traced.dancer() }
 local function spawn(machine)
   world:spawn(machine, { foe = world:agents()[1] })
 end

@@ -172,4 +172,18 @@ scene("causes", function(world, run)
   run(1)
 end)
 
+scene("dance", function(world, run)
+  local dancer = world:spawn(traced.dancer(), {})
+  run(7)
+  dancer:set("leap", true)
+  run(1)
+  dancer:send("clap")
+  run(22)
+end)
+
+scene("cut", function(world, run)
+  world:spawn(traced.dancer(), {}):set("pace", -1)
+  run(1)
+end)
+
 scenes[arg[1]](arg[2])

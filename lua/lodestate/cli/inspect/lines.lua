@@ -138,11 +138,17 @@ end
 
 local names, reasons = list_of(text), list_of(defined("reason"))
 local when = any_of("a string", text, flag)
+local amount = any_of("a number or an expression", number, text)
 local rules = list_of(object({
   to = text,
   when = when,
-  after = number,
-  steady = number,
+  after = amount,
+  steady = amount,
+  at = amount,
+  weight = amount,
+  offset = amount,
+  fade = amount,
+  action = flag,
   finished = flag,
   unless = names,
   priority = whole,
@@ -157,6 +163,9 @@ local on = list_of(object({
   unless = names,
   priority = whole,
   force = flag,
+  offset = amount,
+  fade = amount,
+  action = flag,
 }, "message"))
 local layers = list_of(object({ name = text, machine = defined("machine") }, "name", "machine"))
 local state = object({
@@ -164,7 +173,7 @@ local state = object({
   parent = text,
   start = text,
   tags = names,
-  seconds = number,
+  seconds = amount,
   transit = text,
   to = names,
   via = list_of(any_of("a tag or a boolean", text, flag)),
@@ -177,14 +186,23 @@ local state = object({
   history = flag,
   when = when,
   condition = names,
-  cues = list_of(number),
-  windows = list_of(object({ tag = text, from = number, to = number }, "tag")),
+  speed = amount,
+  fade = amount,
+  loop = flag,
+  resume = flag,
+  step = text,
+  defer = names,
+  cues = list_of(amount),
+  windows = list_of(object({ tag = text, from = amount, to = amount }, "tag")),
   layers = layers,
 }, "name")
 local machine = object({
   name = text,
   start = text,
-  params = list_of(object({ name = text, value = param_value, trigger = flag }, "name")),
+  speed = amount,
+  params = list_of(
+    object({ name = text, value = param_value, trigger = flag, cooldown = flag }, "name")
+  ),
   layers = layers,
   rules = rules,
   on = on,
@@ -202,6 +220,7 @@ local reason = object({
   priority = number,
   verdict = text,
   by = text,
+  chance = number,
   text = text,
   timed = timed,
 }, "cause")
@@ -214,6 +233,12 @@ local why = object {
   timed = timed,
   candidates = reasons,
   messages = reasons,
+  resumed = flag,
+  countdowns = list_of(object({ kind = text, name = text, ["until"] = number }, "kind", "name")),
+  playhead = object { position = number, since = number, speed = number },
+  fade = object({ from = text, length = number, ["until"] = number }, "from", "length", "until"),
+  cuts = list_of(object({ expression = text, result = text, value = number }, "expression")),
+  kept = names,
 }
 
 local who = defined("agent")
@@ -256,7 +281,12 @@ local FORMAT_2 = setmetatable({
   error = { any_of("the number of an earlier agent line, or null", who, null), text },
 }, { __index = FORMAT_1 })
 
-local FORMATS = { FORMAT_1, FORMAT_2, FORMAT_2 }
+---@type table<string, lodestate.cli.Check[]>
+local FORMAT_3 = setmetatable({
+  taken = { who, text, flag, text, any_of("a state or null", text, null), count },
+}, { __index = FORMAT_2 })
+
+local FORMATS = { FORMAT_1, FORMAT_2, FORMAT_3 }
 lines.LATEST_FORMAT = #FORMATS
 
 ---@param states table<string, table>

@@ -55,6 +55,19 @@ function fateOf(letter, actions) {
 
 const delayOf = ({ delay }) => faint(delay > 0 ? `, delay ${exactSeconds(delay)}, ` : ", ");
 
+// What took a message in one machine.
+function takerText({ track, how, holder, number, items }) {
+  const where = `${holder ?? "the machine"}${track.isLayer ? ` in layer ${track.name}` : ""}`;
+  if (how !== "item") return how === "kept" ? `kept by ${where}` : `taken by the run of ${where}`;
+  const item = items[number - 1] ?? {};
+  const guard = guardText(item).replace(/^(?!unless |$)/, "if ");
+  const deed = item.function ? "a function" : item.to === undefined ? "stay" : `to ${item.to}`;
+  const which = items.length > 1 ? `item ${number} of ${where}` : where;
+  return `taken by ${which} (${[guard, deed].filter(Boolean).join(": ")})`;
+}
+
+const takersText = ({ takers }) => takers.map(takerText).join(", and ");
+
 // Each gets the event, its name as an element, and the page's actions.
 const EVENT_WORDS = {
   move: (event) => ["→ ", chip(event.state), faint(` by ${causeOf(event)}`)],
@@ -73,10 +86,12 @@ const EVENT_WORDS = {
     letter.sends ? eventLink(letter.sends, senderOf(letter), actions) : senderOf(letter),
     [delayOf(letter), fateOf(letter, actions)],
   ],
-  message: ({ handled, letter }, name, actions) => [
-    ["message ", name, !handled && bad(" unhandled")],
-    letter && originOf(letter, actions),
+  message: (event, name, actions) => [
+    ["message ", name, !event.handled && bad(" unhandled")],
+    event.letter && originOf(event.letter, actions),
+    event.takers.length > 0 && faint(`, ${takersText(event)}`),
   ],
+  taken: (event, name) => ["kept message ", name, ` ${takersText(event)}`],
   dropped: (_, name) => ["message ", name, " dropped", faint(", since its sender moved")],
   cue: ({ number, after }, name) => [`cue ${number} of `, name, faint(` at ${after} s`)],
   window: ({ value }, name) => ["window ", name, value ? " opens" : " closes"],
@@ -86,7 +101,7 @@ const EVENT_WORDS = {
     until && eventLink(until, `${until.value} ${actions.trace.ticks.when(until.at)}`, actions),
   ],
   subset: (_, name) => ["subset ", name],
-  trigger: ({ how }, name) => ["trigger ", name, ` ${how}`],
+  trigger: ({ noun, how }, name) => [`${noun} `, name, ` ${how}`],
   speed: ({ value }) => `speed ${value}`,
   paused: ({ value, length }) => (value ? `paused${length ? ` for ${length} s` : ""}` : "resumed"),
   oscillated: ({ between, began }, _, actions) => [

@@ -95,12 +95,14 @@ const guardText = ({ when, unless }) =>
     .filter(Boolean)
     .join(", ");
 
-function ruleText({ when, after, steady, finished, unless }) {
+function ruleText({ when, after, steady, finished, at, weight, unless }) {
   const parts = [
     guardText({ when }),
     after && `after ${after} s`,
     steady && `for ${steady} s`,
     finished && "finished",
+    at !== undefined && `at ${at}`,
+    weight !== undefined && `weight ${weight}`,
     guardText({ unless }),
   ];
   return parts.filter(Boolean).join(", ") || "always";

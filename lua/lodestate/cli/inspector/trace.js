@@ -1,7 +1,7 @@
 // Turns a trace's lines into tracks. A running game's lines can be added as they come.
 
 // The kinds of event that the timeline flags above the states.
-const MARKED = new Set(["message", "sends", "cue", "agent"]);
+const MARKED = new Set(["message", "taken", "sends", "cue", "agent"]);
 const FAULTS = new Set(["oscillated", "backlog", "error", "lost"]);
 
 // The kinds of event that may be a likely problem, and how to tell.
@@ -57,6 +57,7 @@ const EVENT_READERS = {
     event.stayed = Track.spent(clock, event.time);
     event.cause = cause;
     event.name = name;
+    if (cause === "message") event.taker = track.takers.get(name);
     trace.setWhy(event, why);
     track.visits.push(event);
     // The move serves as the new state's clock, which saves an item.
@@ -124,8 +125,20 @@ const EVENT_READERS = {
   },
 
   message(trace, event, { 2: name, 3: handled, 4: number }) {
-    Object.assign(event, { name, handled });
+    Object.assign(event, { name, handled, takers: event.track.untold.splice(0) });
     trace.endLetter(event, number);
+  },
+
+  // A new message has a line of its own after these, but one that was kept has not.
+  taken(trace, event, { 2: name, 3: wasKept, 4: how, 5: holder, 6: number }) {
+    const { track } = event;
+    const { machine } = track;
+    const { on = [] } = machine.states.get(holder) ?? machine;
+    const items = on.filter(({ message }) => message === name);
+    const taker = { track, how, holder: holder ?? undefined, number, items };
+    if (how === "item") track.takers.set(name, taker);
+    if (wasKept) trace.addEvent(Object.assign(event, { name, takers: [taker] }));
+    else track.agent.untold.push(taker);
   },
 
   dropped(trace, event, { 2: name, 3: number }) {
@@ -159,7 +172,9 @@ const EVENT_READERS = {
   },
 
   trigger(trace, event, { 2: name, 3: how }) {
+    const { cooldown } = event.track.machine.params?.find((each) => each.name === name) ?? {};
     Object.assign(event, { name, how, value: how === "set" });
+    event.noun = event.track.seriesOf("trigger", name).noun = cooldown ? "cooldown" : "trigger";
     trace.setValue(event.track, "trigger", name, event);
     trace.addEvent(event);
   },

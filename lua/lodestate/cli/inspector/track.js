@@ -69,6 +69,8 @@ class Track {
     this.letters = new Map(); // those that are on their way, by number
     this.numbered = new Map(); // the last that had each number
     this.interrupted = []; // those that were on their way at the last rewind, reload or restore
+    this.takers = new Map(); // the item that took each message last
+    this.untold = []; // what has taken the message that is being delivered
     this.lanes = []; // of request spans, which never overlap within a lane
     this.open = [];
     this.series = new Map();

@@ -2,10 +2,15 @@
 
 const COUNTDOWN_WORDS = {
   trigger: (name) => `trigger ${name} expires`,
+  cooldown: (name) => `cooldown ${name} ends`,
   opens: (name) => `window ${name} opens`,
   closes: (name) => `window ${name} closes`,
   cue: (name) => `a cue of ${name} fires`,
 };
+
+const MOST_TAKEN_SHOWN = 4; // The events have them all.
+
+const percent = (share) => `${Number((100 * share).toFixed(1))}%`;
 
 function reasonName(reason) {
   const { cause, name, rule, state, to } = reason;
@@ -40,7 +45,10 @@ function reasonGroup(kind, heading, rows) {
 
 function candidateRows(candidates, spent) {
   return candidates.map((reason) =>
-    reasonRow(reason, spent, { priority: reason.cause !== "transit" && (reason.priority ?? 0) }),
+    reasonRow(reason, spent, {
+      priority: reason.cause !== "transit" && (reason.priority ?? 0),
+      note: reason.chance && element("span.chance", ` chance ${percent(reason.chance)}`),
+    }),
   );
 }
 
@@ -91,12 +99,12 @@ function factList(...facts) {
 
 // The parameters, the triggers that are set and the windows that are open.
 function valueList(track, at) {
-  const values = [...track.series.values()].map(({ kind, name, items }) => {
+  const values = [...track.series.values()].map(({ kind, noun, name, items }) => {
     const value = itemAt(items, at)?.value;
     if (kind === "param") return value !== undefined && element("span", `${name} = ${value}`);
     if (kind === "speed")
       return value !== 1 && value !== undefined && element("span", `speed ${value}`);
-    return kind !== "paused" && value && element("span.on", `${kind} ${name}`);
+    return kind !== "paused" && value && element("span.on", `${noun ?? kind} ${name}`);
   });
   return values.some(Boolean) && element("p.values", values);
 }
@@ -120,6 +128,27 @@ function countdownList(track, at, why, spent, trace) {
       countdowns.map((words) => element("span", words)),
     )
   );
+}
+
+// The playhead, the fade, the results that were cut, and the kept messages.
+function playbackList({ playhead, fade, cuts = [], kept }, spent) {
+  const { position = 0, since = 0, speed = 0 } = playhead ?? {};
+  const reached = flicksOf(position) + Math.round(Math.max(0, spent - flicksOf(since)) * speed);
+  const fadeLeft = fade && clamp(flicksOf(fade.until) - spent, 0, flicksOf(fade.length));
+  const facts = [
+    playhead && element("span.playhead", `playhead ${seconds(reached)}, speed ${speed}`),
+    fade &&
+      element(
+        "span.fade",
+        `fading from ${fade.from}, weight ${(fadeLeft / flicksOf(fade.length)).toFixed(2)}, `,
+        `${seconds(fadeLeft)} left`,
+      ),
+    ...cuts.map(({ expression, result, value = 0 }) =>
+      element("span.cut", `${expression} is ${result}, and counts as ${value}`),
+    ),
+    kept && element("span.kept", `keeps ${kept.join(", ")}`),
+  ];
+  return facts.some(Boolean) && element("p.playback", facts);
 }
 
 // Format 1 has no running times, so its words are those of the tick in which they were noted.
@@ -157,9 +186,11 @@ function standingSection(track, visit, at, actions) {
       noted && timeFacts(trace, why, spent),
       visit.at !== at && entryWords(visit, trace),
       (why.subset ?? "default") !== "default" && element("span.subset", `subset ${why.subset}`),
+      why.resumed && element("span.resumed", "resumed"),
       why.paused && element("span.paused", "paused"),
     ),
     valueList(track, at),
+    playbackList(why, spent),
     countdownList(track, at, why, spent, trace),
     noted && !candidates.length && element("p", "Nothing asks for a move."),
     element(
@@ -214,6 +245,19 @@ function errorList(track, at) {
   return errors.map(errorBox);
 }
 
+// What became of the messages that arrived at this position.
+function takenList(track, at) {
+  const found = [];
+  for (let i = indexAt(track.marks, at); track.marks[i]?.at === at; i--) {
+    if (track.marks[i].takers?.length) found.unshift(track.marks[i]);
+  }
+  return found
+    .slice(0, MOST_TAKEN_SHOWN)
+    .map((event) =>
+      element("p.taken", "message ", element("b", event.name), ` ${takersText(event)}`),
+    );
+}
+
 function errorBox({ text }) {
   return element(
     "div.error",
@@ -237,6 +281,7 @@ function trackSection(track, at, actions) {
     "section",
     element("h2", heading),
     errorList(track, at),
+    takenList(track, at),
     moveList(track, at, actions),
     isMove && decisionSection(visit),
     standingSection(track, visit, at, actions),
