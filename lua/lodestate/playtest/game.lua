@@ -59,11 +59,12 @@ function Game:fail(kind, key, name, message, agent)
   end
 end
 
+---Errors that come from one line count as one failure.
 ---@param message string
 ---@param name string
 ---@param agent lodestate.Agent?
 function Game:fail_with_error(message, name, agent)
-  self:fail("error", message:match("^[^\n]-:%d+:") or name, name, message, agent)
+  self:fail("error", message:match("[^\n]*"):match("%S+:%d+:") or name, name, message, agent)
 end
 
 ---@param is_tick_over boolean

@@ -142,9 +142,10 @@ return function(machine, given, plan)
   local test = { machine = machine, given = given, surveys = {}, compiled = {}, agent_names = {} }
   test.work, test.saves = 0, { tried = 0, refused = 0 }
   test.robot, test.coverage = Robot.new(test), Coverage.new(test)
-  test.setup = given.setup or function(world)
-    return world:spawn(machine, {})
-  end
+  test.setup = given.setup
+    or function(world, seed)
+      return world:spawn(machine, {}, { seed = seed })
+    end
   setmetatable(test, Test)
   test:isolate(function()
     test:prepare()

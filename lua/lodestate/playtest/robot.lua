@@ -183,15 +183,19 @@ function Robot:wait_for_a_time(game, random)
   local handles = Game.handles_of(random:pick(game.agents))
   local handle = handles[1] and random:pick(handles)
   local times = handle and self.test:place_of(handle).times or {}
-  local time = times[1] and random:pick(times)
-  if type(time) == "function" then
-    time = select(2, pcall(time, handle))
-  end
-  if type(time) ~= "number" or time ~= time then
+  if not (handle and times[1]) then
     return nil
   end
+  local time = random:pick(times)
+  local playhead = time.is_position and handle:why().playhead
+    or { seconds = handle:time(), speed = 1 }
   -- A `seconds` counts from the entry to the state, and a `steady` or a trigger from an input.
-  local left = time > handle:time() and random:draw(3) > 1 and time - handle:time() or time
+  local left = time.seconds(handle)
+  left = left > playhead.seconds and random:draw(3) > 1 and left - playhead.seconds or left
+  left = left / playhead.speed
+  if left ~= left then
+    return nil
+  end
   local frames = math.ceil(math.max(0, math.min(left / game.dt, LONGEST_WAIT)) - 1e-6)
   return math.max(1, frames + random:draw(-1, 1))
 end

@@ -10,7 +10,11 @@ local survey = {}
 ---@field described table
 ---@field parent lodestate.playtest.Place?
 ---@field is_end boolean whether it is in a top-level final state
----@field times (number|lodestate.playtest.Value)[] with those of its parents
+---@field times lodestate.playtest.Time[] with those of its parents
+
+---@class lodestate.playtest.Time
+---@field seconds lodestate.playtest.Value
+---@field is_position boolean whether it is on a playhead, and not on the clock
 
 ---@class lodestate.playtest.Survey
 ---@field description lodestate.Description
@@ -32,10 +36,9 @@ function Survey:add_value(name, value)
 end
 
 ---@param text any an expression, or else it is ignored
----@return lodestate.playtest.Expression?
 function Survey:read(text)
   if type(text) ~= "string" then
-    return nil
+    return
   end
   local read = expression.read(text)
   expression.thresholds(read, self.description.params, function(name, threshold)
@@ -46,15 +49,23 @@ function Survey:read(text)
     end
     self:add_value(name, self.description.params[name] --[[@as number]])
   end)
-  return read
+end
+
+---@param amount any a number or an expression
+---@return lodestate.playtest.Value
+local function as_value(amount)
+  return type(amount) == "string" and expression.read(amount).value
+    or function()
+      return amount
+    end
 end
 
 ---@param place lodestate.playtest.Place
----@param time any
-function Survey:add_time(place, time)
-  local read = self:read(time)
-  if read or type(time) == "number" and time > 0 then
-    table.insert(place.times, read and read.value or time)
+---@param time any a number, an expression or nil
+---@param is_position boolean?
+local function add_time(place, time, is_position)
+  if time and time ~= 0 then
+    table.insert(place.times, { seconds = as_value(time), is_position = is_position or false })
   end
 end
 
@@ -63,6 +74,10 @@ end
 ---@param name string|integer
 ---@param at table what has the file and the line
 function Survey:add_goal(place, kind, name, at)
+  local step = place.described.step
+  if step == "link" or step and kind ~= "state" then -- The user did not write these.
+    return
+  end
   local state = place.parent and place.described.name
   local part = { kind = kind, machine = self.description.name, state = state }
   part.name, part.file, part.line = kind ~= "state" and name or nil, at.file, at.line
@@ -73,12 +88,13 @@ end
 function Survey:visit(place)
   local described = place.described
   self:read(described.when)
-  self:add_time(place, described.seconds)
+  add_time(place, described.seconds, true)
   for index, rule in ipairs(described.rules) do
     self:add_goal(place, "rule", index, rule)
     self:read(rule.when)
-    self:add_time(place, rule.after)
-    self:add_time(place, rule.steady)
+    add_time(place, rule.after)
+    add_time(place, rule.steady)
+    add_time(place, rule.at and ("(%s\n) * (%s\n)"):format(rule.at, described.seconds or 0), true)
   end
   for _, message in ipairs(sorted_keys(described.on)) do
     self:add_goal(place, "on", message, described)
@@ -89,11 +105,11 @@ function Survey:visit(place)
   end
   for index, cue in ipairs(described.timeline or {}) do
     self:add_goal(place, "cue", index, cue)
-    self:add_time(place, cue.seconds)
+    add_time(place, cue.seconds, true)
   end
   for _, window in ipairs(described.windows or {}) do
-    self:add_time(place, window.from)
-    self:add_time(place, window.to)
+    add_time(place, window.from, true)
+    add_time(place, window.to, true)
   end
   for _, layer in ipairs(described.layers or {}) do
     table.insert(self.layers, layer)
@@ -129,11 +145,11 @@ function survey.new(machine, number)
   setmetatable(self, Survey)
   for _, lengths in ipairs { description.triggers or {}, description.cooldowns or {} } do
     for _, name in ipairs(sorted_keys(lengths)) do
-      self:add_time(self.top, lengths[name])
+      add_time(self.top, lengths[name])
     end
   end
   for _, name in ipairs(sorted_keys(description.requests)) do
-    self:add_time(self.top, description.requests[name].timeout)
+    add_time(self.top, description.requests[name].timeout)
   end
   self:visit(self.top)
   for _, name in ipairs(sorted_keys(description.states)) do

@@ -103,9 +103,10 @@ describe("an error", function()
       return owner.target.x
     end
     local states =
-      { a = { on = { go = "b", run = "b" } }, b = { enter = enter, on = { back = "a" } } }
+      { a = { on = { go = "b", run = "c" } }, b = { enter = enter }, c = { enter = enter } }
     local failure = playtest.fails("error", lode.machine { start = "a", states = states })
-    assert.same({ "enter in b", 1 }, { failure.name, #failure.inputs })
+    assert.matches("^enter in [bc]$", failure.name)
+    assert.equal(1, #failure.inputs)
     assert.matches("findings_spec.lua:%d+: attempt to index", failure.message)
   end)
 

@@ -254,3 +254,42 @@ describe("a playtest", function()
     end)
   end
 end)
+
+describe("with playback and steps, the robot", function()
+  it("aims at a window whose time comes from data, at the state's speed", function()
+    local machine = leading_to_b({
+      speed = "haste",
+      windows = { open = { "late", "late + 0.06" } },
+      on = { go = { { to = "b", when = "has('open')" }, "a" } },
+    }, { params = { late = 90, haste = 3 } })
+    local failure = playtest.fails("always", machine, { always = NEVER_B })
+    assert.near(30, failure.time, 0.05)
+  end)
+
+  it("leaves cooldowns to the machine", function()
+    local params = { cooling = lode.cooldown(1) }
+    local machine = leading_to_b(
+      { rules = { { to = "b", when = "cooling" } } },
+      { params = params }
+    )
+    assert.same({}, playtest.passes(machine, { always = NEVER_B }).inputs)
+  end)
+
+  it("gives each game's agent another seed for its weights", function()
+    local rules = { { to = "c", weight = 30 }, { to = "b", weight = 1 } }
+    local machine = lode.machine { start = "a", states = { a = { rules = rules }, b = {}, c = {} } }
+    playtest.fails("always", machine, { always = NEVER_B, games = 1000 })
+  end)
+
+  it("plays through steps, and lists only those of the user's that it never reached", function()
+    local steps = { { times = 3, wait_for = "kill" }, { wait_until = function() end }, print }
+    local report = playtest.passes(leading_to_b { steps = steps }, { saves = true })
+    assert.same({ "send kill" }, report.inputs)
+    assert.matches(
+      "never reached: state machine.a/wait_until+1, state machine.b",
+      tostring(report),
+      1,
+      true
+    )
+  end)
+end)
