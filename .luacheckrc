@@ -7,6 +7,7 @@ self = false
 
 files["tests"] = { std = "+busted" }
 files["examples/embed/love"] = { std = "+love" }
+files["examples/dungeon"] = { std = "+love" }
 files["examples/tutorial"] = { std = "+love" }
 files["tests/love"] = { std = "+love" }
 files["hosts/love"] = { std = "+love", read_globals = { "love._os", "love._version_major" } }

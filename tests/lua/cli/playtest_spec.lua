@@ -57,6 +57,12 @@ describe("lodestate playtest", function()
     command.expect(result.out, "request fire")
   end)
 
+  it("finds nothing in the dungeon, whose machines need no LÖVE", function()
+    local result = command.run { "playtest", "examples/dungeon/machines.lua", "--games", "30" }
+    assert.equal(0, result.status, result.out .. result.err)
+    command.expect(command.run({ "check", "examples/dungeon/machines.lua" }).out, "no findings")
+  end)
+
   it("names a mistake in a promise or on the command line", function()
     local result = run("is('of')")
     assert.equal(1, result.status)
