@@ -1,6 +1,10 @@
 local lode = require "lodestate"
 
-local POSTS = { { x = 550, y = 300 }, { x = 250, y = 300 } }
+local function walk_to(x)
+  return function(body)
+    body.goal, body.speed = { x = x, y = 300 }, 100
+  end
+end
 
 local function stand_still(body)
   body.speed = 0
@@ -19,14 +23,13 @@ local Guard = lode.machine {
   },
   states = {
     patrol = {
-      run = function(body, agent)
-        while true do
-          for _, post in ipairs(POSTS) do
-            body.goal, body.speed = post, 100
-            agent:wait(4)
-          end
-        end
-      end,
+      steps = {
+        walk_to(550),
+        { wait = 4, name = "east" },
+        walk_to(250),
+        { wait = 4, name = "west" },
+      },
+      transit = "patrol",
       rules = { { to = "chase", when = "distance < 120" } },
     },
     chase = {
