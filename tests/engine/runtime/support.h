@@ -231,8 +231,8 @@ static const char *const ending_names[] = {"done", "expired", "overridden", "can
 /* Says "hook:subject(data) ". */
 static inline lode_answer note_call(const lode_call *call)
 {
-    static const char *const hooks[] = {"enter", "update", "exit",  "run", "when", "on",
-                                        "call",  "moved",  "ended", "cue", "guard"};
+    static const char *const hooks[] = {"enter", "update", "exit",  "run", "when",  "on",
+                                        "call",  "moved",  "ended", "cue", "guard", "action"};
     lode_agent who = call->agent;
     if (call->hook == LODE_ENDED)
         say("%s:%s", ending_names[call->ending], name_in(who, LODE_REQUESTS, call->name));

@@ -17,15 +17,19 @@ end
 ---@param why table
 ---@return string
 local function remarks_on(handle, why)
-  local remarks, requests, windows, triggers = {}, {}, {}, {}
+  local remarks, requests, windows, triggers, cooldowns = {}, {}, {}, {}, {}
   if not why.layer then
     local pause = why.pause_left and ("paused for %.2f s more"):format(why.pause_left)
     remarks[#remarks + 1] = pause or handle:paused() and "paused" or nil
     remarks[#remarks + 1] = why.speed and ("speed %g"):format(why.speed)
-    for index, trigger in ipairs(why.triggers or {}) do
-      triggers[index] = trigger.name
+    for _, trigger in ipairs(why.triggers or {}) do
+      table.insert(trigger.cooldown and cooldowns or triggers, trigger.name)
     end
   end
+  if why.playhead and why.playhead.speed ~= 1 then
+    remarks[#remarks + 1] = ("plays at %g"):format(why.playhead.speed)
+  end
+  remarks[#remarks + 1] = why.fade and "fades from " .. why.fade.from
   for index, request in ipairs(handle:requests()) do
     requests[index] = request.name
   end
@@ -36,6 +40,8 @@ local function remarks_on(handle, why)
   add_list(remarks, "requests", requests)
   add_list(remarks, "windows", windows)
   add_list(remarks, "triggers", triggers)
+  add_list(remarks, "cooldowns", cooldowns)
+  add_list(remarks, "keeps", why.kept or {})
   return table.concat(remarks, ", ")
 end
 

@@ -93,8 +93,11 @@ end
 ---@param event table
 ---@return string?
 local function trigger_words(event)
-  local triggers = event.agent:alive() and layers.describe(event.agent:machine()).triggers or {}
-  return triggers[event.name]
+  local description = event.agent:alive() and layers.describe(event.agent:machine()) or {}
+  if (description.cooldowns or {})[event.name] then
+    return ("cooldown %s %s"):format(event.name, event.value and "begins" or "ends")
+  end
+  return (description.triggers or {})[event.name]
     and ("trigger %s is %s"):format(event.name, event.value and "set" or "cleared")
 end
 
