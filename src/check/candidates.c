@@ -1,5 +1,5 @@
 /* What the definition alone says of a rule or an `on` item in a leaf: whether it can fire, and how
- * it ranks. These follow the arbiter, as docs/semantics.md and docs/characters.md define it. */
+ * it ranks. These follow the arbiter, as docs/semantics.md defines it. */
 #include "check.h"
 
 lode_id certain_leaf(const lode_machine *machine, lode_id target)

@@ -5,7 +5,7 @@
 
 #include "../base/base.h"
 
-/* docs/gem.md states each of these. */
+/* docs/limits.md states each of these. */
 enum {
     GEM_MAX_FILE = 16 << 20,     /* bytes */
     GEM_MAX_EXPANDED = 32 << 20, /* bytes after expansion, and also bytes read */

@@ -18,36 +18,36 @@ local Agent = {}
 
 -- Asking. Nothing here moves the agent before its next decision.
 
----Asks for a move straight to that state.
+---Goes straight to that state. The options are `priority`, `force`, and the numbers `offset` and
+---`fade`.
 ---@param state string
 ---@param data? any for its `enter`
 ---@param options? lodestate.ChangeOptions
 function Agent:change(state, data, options) end
 
----Asks for a route to the nearest state with the request's tag, or renews the request.
+---Asks for a route to the request's tag, or renews the request. The one option is `priority`.
 ---@param request string such as "reload", or "arms.reload" for a layer
 ---@param data? any for each `enter` on the way
 ---@param options? lodestate.PriorityOption
 function Agent:request(request, data, options) end
 
----Ends a request.
+---Ends the request, if it is active.
 ---@param request string
 function Agent:cancel(request) end
 
----Queues a message.
+---Sends a message. `options` is a delay in seconds, or `{ delay, scoped }`.
 ---@param message string
 ---@param data? any
 ---@param options? number|lodestate.SendOptions a number is the delay in seconds
 function Agent:send(message, data, options) end
 
----Runs that `on` handler at once, and the next one if it returns `lode.pass`. The results go to
----the caller, and ask for no move.
+---Runs that `on` handler at once, and returns its results. Use it for drawing and queries.
 ---@param message string
 ---@param ... any
 ---@return any ...
 function Agent:call(message, ...) end
 
----Sets a parameter or a trigger.
+---Sets a parameter, a trigger or a cooldown.
 ---@param param string
 ---@param value number|boolean
 function Agent:set(param, value) end
@@ -60,30 +60,30 @@ function Agent:set_subset(subset) end
 ---@param seconds? number
 function Agent:busy(seconds) end
 
----Ends `busy`.
+---Ends `busy`. Given a state or a token, it does so only if that is still current.
 ---@param stay? string|integer only if this state is current, or if this `token` is still valid
 function Agent:finish(stay) end
 
----A number for this stay in the leaf. It is valid until the next move, even to the same state.
+---Gives a number for this stay in the leaf, for `finish`.
 ---@return integer token for `finish`
 function Agent:token() end
 
--- Driving. These are errors on the handle of a layer.
+-- Driving. All but `pause_for` are errors on the handle of a layer.
 
----Delivers messages and moves, with no time and no `update`, until nothing moves.
+---Delivers messages and makes moves until nothing moves. No time passes.
 function Agent:settle() end
 
----Takes the agent out of the world's tick, and stops its clock.
+---Stops the agent and its clock.
 function Agent:pause() end
 
----Pauses the agent for that much of the world's time. It never shortens a pause.
+---Pauses for that much of the world's time, as for hit stop.
 ---@param seconds number
 function Agent:pause_for(seconds) end
 
 ---Ends a pause of either kind.
 function Agent:resume() end
 
----Lets the agent's clock and its `dt` run at that rate.
+---Lets the agent's clock run at that rate, from 0 to 1,000.
 ---@param rate number from 0 to 1000
 function Agent:set_speed(rate) end
 
@@ -91,23 +91,23 @@ function Agent:set_speed(rate) end
 ---@param dt number seconds
 function Agent:tick(dt) end
 
----A plain table that any serialiser can write.
+---Gives a plain table for any serialiser.
 ---@return lodestate.Save
 function Agent:save() end
 
----Runs no `enter`. A save that is refused changes nothing.
+---Loads such a table. The one option is `lenient`.
 ---@param saved lodestate.Save
 ---@param options? { lenient?: boolean } with `lenient`, what the machine lacks is dropped
 ---@return lodestate.Loss[]? lost with `lenient`
 function Agent:restore(saved, options) end
 
----Runs `exit`, unless told not to, and cancels its requests.
+---Removes the agent. With `{ exit = false }`, no `exit` runs.
 ---@param options? { exit?: boolean }
 function Agent:remove(options) end
 
 -- Reading.
 
----The current leaf. A layer that is not running gives nil.
+---The current leaf.
 ---@return string leaf
 function Agent:state() end
 
@@ -115,16 +115,17 @@ function Agent:state() end
 ---@return string? leaf
 function Agent:previous() end
 
----Whether it is in that state, or in one of its descendants.
+---Whether it is in that leaf or parent.
 ---@param state string such as "run", "legs.run" or "parent.stunned"
 ---@return boolean
 function Agent:is(state) end
 
----Whether an active state has the tag, always or in a window that is open.
+---Whether it has that tag now.
 ---@param tag string such as "busy", "arms.busy" or "parent.busy"
 ---@return boolean
 function Agent:has(tag) end
 
+---A list of the tags that it has now.
 ---@return string[] tags those that it has now
 function Agent:tags() end
 
@@ -136,72 +137,86 @@ function Agent:meta() end
 ---@return table
 function Agent:memory() end
 
+---The rate from `set_speed`.
 ---@return number rate what `set_speed` was last given; 1 to begin with
 function Agent:speed() end
 
+---The seconds in the state.
 ---@return number seconds in the current state
 function Agent:time() end
 
+---The part of the state's length that has passed, from 0 to 1.
 ---@return number fraction from 0 to 1, of the time that the state takes to finish
 function Agent:progress() end
 
----The leaf that is fading out, and the `progress` and `time` that it would have now.
+---The old leaf's name, its weight from 1 down to 0, and its `progress` and `time`. Without a fade,
+---`nil`.
 ---@return string? state nil if no fade is running
 ---@return number weight from 1 down to 0
 ---@return number progress
 ---@return number time
 function Agent:fading() end
 
+---The seconds until a trigger or cooldown expires, or 0.
 ---@param name string a trigger or a cooldown
 ---@return number seconds until it expires, or 0
 function Agent:left(name) end
 
----The next number of the agent's own generator, which saves and rewinds cover.
+---The next number of the agent's own generator, from 0 up to 1.
 ---@return number from 0 up to but not including 1
 function Agent:random() end
 
+---The state's `split`.
 ---@return string[]? animations one for each body part
 function Agent:split() end
 
----What came with the move into this state, or with an active request.
+---The data of the last move, or of an active request.
 ---@param request? string
 ---@return any
 function Agent:data(request) end
 
+---The parameter's value.
 ---@param param string
 ---@return any value a number or a boolean, as declared
 function Agent:get(param) end
 
+---The subset's name.
 ---@return string
 function Agent:subset() end
 
+---A list of `{ name, kind, priority, reached, data }`, in rank order.
 ---@return lodestate.ActiveRequest[] requests in rank order
 function Agent:requests() end
 
+---Whether it is paused.
 ---@return boolean
 function Agent:paused() end
 
----False once it has been removed, or its world closed.
+---`false` once it is removed or its world is closed. Most other methods are then errors.
 ---@return boolean
 function Agent:alive() end
 
+---1 for its world's first agent, and so on.
 ---@return integer number 1 for its world's first agent, and so on
 function Agent:id() end
 
+---Its owner.
 ---@return any
 function Agent:owner() end
 
+---Its machine.
 ---@return lodestate.Machine
 function Agent:machine() end
 
+---Its world.
 ---@return lodestate.World
 function Agent:world() end
 
----What a decision made now would do, and why. It calls no handler and changes nothing.
+---What a decision made now would do. It calls no handler and changes nothing.
 ---@return lodestate.Why
 function Agent:why() end
 
----The states that the request would cross if called now; none if the agent is there already.
+---The states that the request would cross, if any. Without a route, `nil` and the obstacle.
 ---@param request string
 ---@return string[]? states nil if there is no route
 ---@return string? obstacle why there is none
@@ -209,18 +224,20 @@ function Agent:route(request) end
 
 -- Layers.
 
----The handle of a layer, at any depth. It lasts as long as the agent.
+---The handle of that layer, at any depth.
 ---@param name string
 ---@return lodestate.Agent
 function Agent:layer(name) end
 
+---The handles of the running layers, in order.
 ---@return lodestate.Agent[] layers those that are running, in the order of their turns
 function Agent:layers() end
 
+---A layer's name. An agent gives `nil`.
 ---@return string? name a layer's name; nil for an agent
 function Agent:name() end
 
----Whether a layer is running. An agent is running until it is removed.
+---Whether a layer is running.
 ---@return boolean
 function Agent:running() end
 
@@ -228,17 +245,19 @@ function Agent:running() end
 ---@return lodestate.Agent
 function Agent:agent() end
 
--- In `run`.
+-- Waiting, in `run`.
 
+---Waits that long, or else for one tick.
 ---@param seconds? number without it, one tick
 function Agent:wait(seconds) end
 
+---Gives `true` once `test(owner, agent)` is true, or `false` at the timeout.
 ---@param test lodestate.Test asked at once, and then every tick
 ---@param timeout? number seconds
 ---@return boolean came_true
 function Agent:wait_until(test, timeout) end
 
----Takes the message before any `on` does.
+---Gives `true` and the message's data, or `false` at the timeout.
 ---@param message string
 ---@param timeout? number seconds
 ---@return boolean came
@@ -287,25 +306,27 @@ function Agent:wait_for(message, timeout) end
 ---Its times are on the playhead of the window's state.
 ---@class lodestate.WindowStatus
 ---@field tag string
+---@field state string
 ---@field from number
 ---@field to? number
 ---@field open boolean
+---@field left? number seconds until it opens or closes
 
 ---@alias lodestate.Verdict
----| "moves" # it wins a decision made now
----| "outranked" # it could move, but a higher candidate does
----| "reached" # the agent is in the request's tag
----| "waits" # for the state to finish, `after`, `steady` or `at`
----| "blocked" # by a higher request that waits
----| "held" # by a request that holds its tag
----| "no_route"
----| "inadmissible" # by the subset, or by its target's `condition` or `when`
----| "false" # its `when`
----| "unasked" # it depends on a function that the last decision did not call
----| "off" # by `unless` or a weight of 0, or its target is active already
----| "unhandled" # a message that nothing took
----| "protected" # by an active state that is final or has a priority
----| "replaced" # a change, by a later one of the same handler or of the host
+---| "moves" # It wins.
+---| "outranked" # It could move the agent, but another candidate wins.
+---| "reached" # The agent has the request's tag.
+---| "waits" # It waits for the state to finish, or for `after`, `steady` or `at`.
+---| "blocked" # A higher request waits. `by` names it.
+---| "held" # A higher request holds its tag. `by` names it.
+---| "no_route" # No route is open.
+---| "inadmissible" # The subset, a `condition` or a state's `when` forbids the target.
+---| "false" # Its `when` is false.
+---| "unasked" # Its `when` is a function that the last decision did not call.
+---| "off" # `unless` or a weight of 0 turns it off, its target is active, or its layer is not running.
+---| "unhandled" # Nothing took the message.
+---| "protected" # An active state is final or has a priority. `by` names it.
+---| "replaced" # The same handler, or the host, asked for another change later.
 
 ---A move, a candidate for one, or something that was lost.
 ---@class lodestate.Reason

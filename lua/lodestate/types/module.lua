@@ -1,31 +1,33 @@
 ---@meta _
 -- Types for the Lua language server. Nothing in this folder is ever run.
+-- tools/reference.lua copies the descriptions into the manual's tables.
 
 ---@class lodestate
+---A string such as `"0.1.0"`.
 ---@field version string
----Checks a definition and makes a machine. Raises one error with a line for each mistake.
+---Builds a machine.
 ---@field machine fun(definition: lodestate.Definition): lodestate.Machine
----Makes a machine from a Gem file, or from a directory of them.
+---Builds a machine from a Gem file, or from a directory of them.
 ---@field load fun(path: string, extra?: lodestate.Extra): lodestate.Machine
----Makes a machine from the text of a Gem file. In place of `extra`, the size of the text is ignored.
+---Builds a machine from the text of a Gem file.
 ---@field parse fun(text: string, extra?: lodestate.Extra|integer): lodestate.Machine
----Makes an empty world.
+---Makes an empty world. The one option is `on_error`.
 ---@field world fun(options?: lodestate.WorldOptions): lodestate.World
 ---Searches for input that breaks the machine. `game` comes from a failure's script.
 ---@field playtest fun(machine: lodestate.Machine, options?: lodestate.PlaytestOptions, game?: table): lodestate.PlaytestReport
----A parameter that clears itself. It stays set for `seconds`, and always for one decision.
+---Declares a boolean parameter that clears itself.
 ---@field trigger fun(seconds?: lodestate.Amount): lodestate.Trigger
----A trigger that no move uses up.
+---Declares a trigger that no move uses up.
 ---@field cooldown fun(seconds: lodestate.Amount): lodestate.Trigger
----An `on` function returns this to leave the message to the next item, or to the parent.
+---An `on` function returns this to leave the message to the next item or entry.
 ---@field pass userdata
----Sets the function through which `load` reads files. `false` turns reading off.
+---Sets the function through which files are read. `false` turns reading off.
 ---@field reader fun(read: lodestate.FileReader|false)
----Calls the functions for each machine that is built or refused, until `stop` is called.
+---Tells a tool of each machine and world that is made. It returns a function that stops this.
 ---@field observe fun(observers: lodestate.DefinitionObservers): stop: fun()
----The name in the list that a misspelt name most likely means.
+---Gives the name in the list that a misspelt name most likely means, or `nil`.
 ---@field suggest fun(name: string, names: string[]): string?
----The codes that warnings can have, which `allow` takes.
+---Lists the codes that `allow` takes.
 ---@field warning_codes fun(): string[]
 
 ---Returns a file's text, a directory's names, nil if the path is missing, or false if it cannot be
@@ -42,14 +44,15 @@
 ---@class lodestate.Machine
 local Machine = {}
 
+---Its name.
 ---@return string
 function Machine:name() end
 
----The graph as plain tables, made afresh at each call.
+---The graph, as new plain tables.
 ---@return lodestate.Description
 function Machine:describe() end
 
----Likely mistakes, less those that the definition's `allow` names.
+---A list of likely mistakes, without those that `allow` names.
 ---@return lodestate.Finding[]
 function Machine:check() end
 

@@ -14,20 +14,34 @@
 ---@alias lodestate.PlaytestValues any[]|boolean|function
 
 ---@class (exact) lodestate.PlaytestOptions
----Spawns the agents. It returns those that get input, or a table as `populate` does.
+---Spawns the agents of one game, with new owners. It returns those that get input, or a table as
+---`populate` does. By default there is one agent, whose owner is an empty table.
 ---@field setup? fun(world: lodestate.World, seed: integer): ...
+---The values for messages and parameters.
 ---@field inputs? table<string, lodestate.PlaytestValues>
----@field step? fun(owner: any, agent: lodestate.Agent, dt: number) called before each tick
----@field always? table<string|integer, lodestate.Promise> tested after each move and each tick
+---Runs before each tick, as your physics does.
+---@field step? fun(owner: any, agent: lodestate.Agent, dt: number)
+---Promises, in a list or by name. They are tested after each move and each tick.
+---@field always? table<string|integer, lodestate.Promise>
+---Promises of the form `{ after, reaches, within }`: once `after` is true, `reaches` must come true
+---within so many seconds. Without `after`, the time counts from the start.
 ---@field eventually? table<string|integer, lodestate.Eventually>
----@field may_stay? string[] states in which an agent does not count as stuck
----@field frame_rates? boolean whether to compare games at 30, 60 and 144 Hz
----@field saves? boolean whether to compare games after a rewind and after a load
----@field dt? number the length of a frame; 1/60 by default
+---States in which an agent does not count as stuck.
+---@field may_stay? string[]
+---`true` also compares games at 30, 60 and 144 Hz.
+---@field frame_rates? boolean
+---`true` also compares games after a rewind, and after a save and a load.
+---@field saves? boolean
+---The length of a frame, 1/60 s by default.
+---@field dt? number
+---The same seed plays the same games on every Lua.
 ---@field seed? integer
+---The most games to play, 3,000 by default.
 ---@field games? integer
----@field seconds? number of the processor's time
----Called after each game. `done` goes from 0 to 1. It returns true to stop the search.
+---The most processor time to use.
+---@field seconds? number
+---Gets `{ games, done, failures }` after each game, with `done` from 0 to 1. It returns `true` to
+---stop.
 ---@field progress? fun(status: { games: integer, done: number, failures: lodestate.PlaytestFailure[] }): boolean?
 
 ---`tostring` gives it as text.

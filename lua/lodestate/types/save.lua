@@ -116,9 +116,14 @@
 ---@field objects? any[] what "lode:object N" refers to: values of yours, as they are
 
 ---@class (exact) lodestate.RestoreWorldOptions
----@field machines lodestate.Machine[] each agent gets the one with the name of its saved machine
+---Each agent gets the one with the name of its saved machine. If there is none, the save is
+---refused.
+---@field machines lodestate.Machine[]
+---Returns an agent's owner, or `nil` to keep the saved one. It is called in spawn order, after the
+---save has been checked and before any agent exists.
 ---@field owner? fun(id: integer, machine_name: string, saved_owner: any): any
----@field dropped? string[] machines that are gone for good, whose agents are left out
+---The names of machines that are gone for good. Their agents are left out.
+---@field dropped? string[]
 
 ---@class (exact) lodestate.OwnersOption
 ---@field owners? boolean whether the owners are covered too
@@ -139,34 +144,34 @@ function Snapshot:close() end
 ---@class lodestate.World
 local World = {}
 
----Saves the clock and every agent. It is refused while a `run` waits that is not restartable.
+---Gives a plain table. The one option is `owners`.
 ---@param options? lodestate.OwnersOption
 ---@return lodestate.SavedWorld
 function World:save(options) end
 
----Fills a world that has no agents. What the machines lack is dropped and reported.
+---Fills a world that has no agents from such a table.
 ---@param saved lodestate.SavedWorld
 ---@param options lodestate.RestoreWorldOptions
 ---@return lodestate.Reload
 function World:restore(saved, options) end
 
----The agent that has this id.
+---The agent with that id, or `nil`.
 ---@param id integer
 ---@return lodestate.Agent?
 function World:agent(id) end
 
----Sixteen hexadecimal digits for finding a desync. They are the same on every platform.
+---Gives sixteen hexadecimal digits, for finding a desync.
 ---@param options? lodestate.OwnersOption
 ---@return string
 function World:hash(options) end
 
----Copies all that the world owns.
+---Copies the world, for `rewind`.
 ---@param old? lodestate.Snapshot whose memory is reused
 ---@param options? lodestate.OwnersOption
 ---@return lodestate.Snapshot
 function World:snapshot(old, options) end
 
----Puts the world back as it was at the snapshot, and runs no handler.
+---Puts the world back as it was at the snapshot.
 ---@param snapshot lodestate.Snapshot
 ---@return lodestate.Rewind
 function World:rewind(snapshot) end

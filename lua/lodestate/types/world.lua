@@ -12,21 +12,20 @@
 ---@field traceback? string
 
 ---@class (exact) lodestate.SpawnOptions
----@field state? string instead of the machine's start
----@field params? table<string, number|boolean>
----@field subset? string instead of "default"
----@field data? any for `enter`
----@field paused? boolean
----@field seed? integer for its random numbers, in place of its id
----@field saved? lodestate.Save instead of state, params, subset and data; no `enter` runs
----@field lenient? boolean with `saved`: what the machine lacks is dropped
+---@field state? string # A state to begin in, in place of the machine's `start`.
+---@field params? table<string, number|boolean> # A map of values that replace the defaults.
+---@field subset? string # A subset, in place of `default`.
+---@field data? any # The data for `enter`.
+---@field paused? boolean # `true` begins paused.
+---@field seed? integer # The seed of its random numbers, in place of its id.
+---@field saved? lodestate.Save # A save of an agent, in place of `state`, `params`, `subset` and `data`.
+---@field lenient? boolean # With `saved`, `true` drops what the machine lacks, and also returns the losses.
 
 ---Agents that tick together.
 ---@class lodestate.World
 local World = {}
 
----Makes an agent, which enters its first state at once, or after the running handler. If the
----call raises an error, the agent is removed again.
+---Makes an agent.
 ---@param machine lodestate.Machine
 ---@param owner? any every handler's first argument
 ---@param options? lodestate.SpawnOptions
@@ -34,24 +33,28 @@ local World = {}
 ---@return lodestate.Loss[]? lost with `lenient`
 function World:spawn(machine, owner, options) end
 
----Lets time pass, and gives each agent its turn.
+---Lets `dt` seconds pass.
 ---@param dt number seconds
 function World:tick(dt) end
 
+---The seconds so far. Inside a tick, it is the end of that tick.
 ---@return number seconds the sum of all ticks
 function World:time() end
 
----The present moment inside a tick, of which `time` is the end.
+---The present moment inside a tick. Between ticks it equals `time()`.
 ---@return number seconds
 function World:moment() end
 
+---The number of ticks so far.
 ---@return integer count
 function World:ticks() end
 
----Whether this tick, or between ticks the next, has been played before a rewind.
+---Whether this tick, or between ticks the next, was played before a rewind. Use it to play a sound
+---only once.
 ---@return boolean
 function World:replaying() end
 
+---A list of the agents, in the order of spawning.
 ---@return lodestate.Agent[] agents in spawn order
 function World:agents() end
 
@@ -61,7 +64,7 @@ function World:agents() end
 ---@param delay? number seconds
 function World:broadcast(message, data, delay) end
 
----Calls the functions for what happens in the world, until `stop` is called.
+---Starts observing. It returns a function that stops it.
 ---@param observers lodestate.Observers
 ---@return fun() stop
 function World:observe(observers) end
@@ -70,20 +73,20 @@ function World:observe(observers) end
 ---@field agents? lodestate.Agent[]|fun(agent: lodestate.Agent): any those to record; by default, all
 ---@field max_bytes? number the size at which a trace goes on in a new file; by default, 64 MiB
 
----Writes a trace for `lodestate inspect`. For a path it needs Lua's `io`.
+---Writes a trace to a path, or to an object with `write`. It returns a function that stops it.
 ---@param target string|table|userdata a path, or any object with a method `write`
 ---@param options? lodestate.RecordOptions
 ---@return fun(): true?, string? stop It returns nil and a message if the recording has failed.
 function World:record(target, options) end
 
----Moves every agent of one machine to another. Given a list, it matches the machines by name.
+---Moves every agent of one machine to another. Given one list, it matches the machines by name.
 ---@param old lodestate.Machine
 ---@param new lodestate.Machine
 ---@return lodestate.Reload
 ---@overload fun(self: lodestate.World, machines: lodestate.Machine[]): lodestate.Reload
 function World:reload(old, new) end
 
----Frees the world and its agents, and runs no handler.
+---Frees the world, and runs no handler. `<close>` and the garbage collector do the same.
 function World:close() end
 
 ---@class lodestate.Reload
@@ -129,7 +132,6 @@ function World:close() end
 ---@field delay? number
 ---@field sender? integer the id of the agent whose handler sent the message
 ---@field number? integer the same in all events of one message, if the observer has `sent`
----@field count? integer the messages that are due
 ---@field value? number|boolean
 ---@field speed? number
 ---@field paused? boolean
@@ -137,22 +139,22 @@ function World:close() end
 ---@alias lodestate.Observer fun(event: lodestate.Event)
 
 ---@class (exact) lodestate.Observers
----@field spawned? lodestate.Observer `to`; before its `enter`
----@field requested? lodestate.Observer `name`, `priority`; not for a renewal
----@field ended? lodestate.Observer `name`, `priority`, `how`
----@field message? lodestate.Observer `name`, `handled`
----@field decided? lodestate.Observer `to`, if it will move; nothing has been applied yet
----@field moved? lodestate.Observer `from`, `to`, `cause`, `name` or `rule`, `priority`
----@field oscillated? lodestate.Observer `from`, `to`
----@field restored? lodestate.Observer `from`, `to`, `cause`; after a restore or a reload
----@field removed? lodestate.Observer
----@field ticked? lodestate.Observer the world's tick is over
----@field cue? lodestate.Observer `state`, `cue`, `seconds`; before it runs
----@field layer_started? lodestate.Observer `layer`, `to`; before its `enter`
----@field layer_stopped? lodestate.Observer `layer`, `from`; after its `exit`
----@field sent? lodestate.Observer `name`, `delay`, `sender`, `number`
----@field dropped? lodestate.Observer `name`; a scoped message, since its sender has moved
----@field param? lodestate.Observer `name`, `value`
----@field clock_changed? lodestate.Observer `speed`, `paused`
----@field rewound? lodestate.Observer the world has gone back to a snapshot
----@field closed? lodestate.Observer `world:close()` is about to free the world
+---@field spawned? lodestate.Observer # `to`; before its `enter`
+---@field requested? lodestate.Observer # `name`, `priority`; not for a renewal
+---@field ended? lodestate.Observer # `name`, `priority`, `how`
+---@field message? lodestate.Observer # `name`, `handled`; on delivery
+---@field decided? lodestate.Observer # those of `moved`, if it will move; before anything is applied
+---@field moved? lodestate.Observer # `from`, `to`, `cause`, `priority`, and `name`, or `rule` and its `state`
+---@field oscillated? lodestate.Observer # `from`, `to`
+---@field restored? lodestate.Observer # `from`, `to`, `cause`; after a restore or a reload
+---@field removed? lodestate.Observer # none
+---@field ticked? lodestate.Observer # no `agent`; the world's tick is over
+---@field cue? lodestate.Observer # `state`, `cue`, `seconds`; before it runs
+---@field layer_started? lodestate.Observer # `to`; before its `enter`
+---@field layer_stopped? lodestate.Observer # `from`; after its `exit`
+---@field sent? lodestate.Observer # `name`, `delay`, `sender` (an agent's id), `number`
+---@field dropped? lodestate.Observer # `name`; a scoped message is dropped
+---@field param? lodestate.Observer # `name`, `value`
+---@field clock_changed? lodestate.Observer # `speed`, `paused`
+---@field rewound? lodestate.Observer # no `agent`
+---@field closed? lodestate.Observer # no `agent`; before `close` frees the world, but not when the collector does

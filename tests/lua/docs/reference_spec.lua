@@ -4,7 +4,7 @@ local lode = require "lodestate"
 local schema = require "lodestate.definition.schema"
 local transcript = require "support.transcript"
 
-local manual = transcript.read("docs/lua.md")
+local manual = transcript.read("docs/lua.md") .. transcript.read("docs/gem.md")
 
 -- The fields and methods of each class, with those that it inherits.
 local function read_classes()
@@ -62,6 +62,29 @@ describe("the types and the reference", function()
       end
     end)
   end
+
+  local function run_tool(arguments)
+    return transcript.shell(os.getenv("LUA") .. " tools/reference.lua " .. arguments)
+  end
+
+  it("say the same", function()
+    assert.same({ "", 0 }, { run_tool("--check docs/*.md") })
+  end)
+
+  it("differ after an edit of a table, until the tool writes it again", function()
+    local path, page = os.tmpname(), transcript.read("docs/lua.md")
+    finally(function()
+      os.remove(path)
+    end)
+    local file = assert(io.open(path, "wb"))
+    file:write((page:gsub("| `transit` |[^\n]*\n", "")))
+    file:close()
+    local output, status = run_tool("--check " .. path)
+    assert.matches("differs from the types", output)
+    assert.equal(1, status)
+    run_tool(path)
+    assert.equal(page, transcript.read(path))
+  end)
 
   it("have every field of the tables that the module returns", function()
     local function conforms(class, value)
