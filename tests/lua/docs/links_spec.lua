@@ -5,6 +5,9 @@ local function files(pattern)
   return transcript.lines((transcript.shell("ls -d " .. pattern)))
 end
 
+local PAGES = "*.md docs/*.md $(find examples -name '*.md')"
+local SOURCES = ".ci bin cmake dev examples hosts lua playground src tests tools *.rockspec"
+
 local function prose_of(path)
   return (transcript.read(path):gsub("```.-```", ""))
 end
@@ -28,7 +31,7 @@ local function leads_somewhere(page, link)
 end
 
 describe("the manual's links", function()
-  for _, page in ipairs(files("README.md docs/*.md")) do
+  for _, page in ipairs(files(PAGES)) do
     it("in " .. page .. " all lead somewhere", function()
       local broken = {}
       for link in prose_of(page):gmatch("%]%(([^)%s]+)%)") do
@@ -39,6 +42,19 @@ describe("the manual's links", function()
       assert.equal("", table.concat(broken, " "))
     end)
   end
+
+  -- A comment or a message names a page by its path, and a section as 'Heading' in PATH.
+  it("in comments and messages all lead somewhere", function()
+    local pattern = transcript.quote([[('[^']+' in )?docs/[a-z_]+\.md(#[a-z0-9-]+)?]])
+    local command = "grep -rIoE --exclude='*.md' --exclude-dir=node_modules %s %s"
+    local mentions = transcript.lines((transcript.shell(command:format(pattern, SOURCES))))
+    assert.is_true(#mentions > 10)
+    for _, mention in ipairs(mentions) do
+      local heading, link = mention:match("'(.*)' in "), mention:match(".*(docs/.*)")
+      assert(leads_somewhere("README.md", link), mention)
+      assert(not heading or prose_of(link):find("# " .. heading .. "\n", 1, true), mention)
+    end
+  end)
 
   it("are broken where the file or the heading is missing", function()
     assert.is_true(leads_somewhere("docs/lua.md", "../README.md#the-manual"))
