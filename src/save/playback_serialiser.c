@@ -149,7 +149,11 @@ static void describe_parked_note(note_writer *out, const playback_note *n, lode_
     } else if (n->kind == NOTE_SUBSET) {
         item->name = name_of(machine, LODE_SUBSETS, n->id);
     } else if (n->kind == NOTE_FIRED_CUE) {
+        const state *s = &machine->states[n->state];
         item->index = (uint32_t)n->id;
+        item->other = s->cue_count;
+        for (uint32_t i = 0; i < s->cue_count; i++)
+            item->position = s->cues[i].number == item->index ? s->cues[i].time : item->position;
     } else {
         item->name = name_or_null(machine, n->id);
     }
@@ -388,6 +392,39 @@ static bool read_layer_part(transfer *t, const lode_machine *machine, const lode
     return fits;
 }
 
+/* Whether the record has that note of a fired cue already. */
+static bool has_cue_note(const transfer *t, const playback_note *cue)
+{
+    for (const playback_note *n = playback_of(t->record.a); n; n = n->next)
+        if (n->kind == cue->kind && n->level == cue->level && n->state == cue->state &&
+            n->id == cue->id)
+            return true;
+    return false;
+}
+
+/* As in an active state, a cue is known by its place, or by its time if the number of cues differs.
+ * `other` is that number. */
+static bool read_fired_cue(transfer *t, const lode_machine *machine, const lode_saved_note *saved,
+                           playback_note *n)
+{
+    const state *s = state_called(machine, saved->state);
+    if (!s || (n->level == 0 && encloses(s, leaf_of(t->record.a))))
+        return false;
+    n->state = (uint16_t)s->id;
+    n->id = (lode_id)saved->index;
+    if (saved->other == s->cue_count)
+        return saved->index - 1 < s->cue_count;
+    if (t->record.recounted != s)
+        lose(t, LODE_LOST_TIMELINE, saved->state);
+    t->record.recounted = s;
+    for (uint32_t i = 0; i < s->cue_count; i++) {
+        n->id = (lode_id)s->cues[i].number;
+        if (s->cues[i].time == saved->position && !has_cue_note(t, n))
+            return true;
+    }
+    return false;
+}
+
 /* False if the note is to be left out. */
 static bool read_note(transfer *t, const lode_machine *machine, const lode_saved_note *saved,
                       playback_note *n)
@@ -409,11 +446,7 @@ static bool read_note(transfer *t, const lode_machine *machine, const lode_saved
         return read_layer_note(t, machine, saved, n);
     if (n->kind != NOTE_FIRED_CUE)
         return read_layer_part(t, machine, saved, n);
-    const state *s = state_called(machine, saved->state);
-    n->state = s ? (uint16_t)s->id : (uint16_t)NO_STATE;
-    n->id = (lode_id)saved->index;
-    return s && saved->index - 1 < s->cue_count &&
-           !(n->level == 0 && encloses(s, leaf_of(t->record.a)));
+    return read_fired_cue(t, machine, saved, n);
 }
 
 static void load_note(transfer *t, const void *item)

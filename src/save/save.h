@@ -50,7 +50,8 @@ typedef struct transfer_record {
     /* The machines of the parked layers that the next note may belong to, from the outermost. */
     const lode_machine *parked_machines[LODE_MAX_LAYER_DEPTH];
     uint32_t parked_levels;
-    step_search steps; /* for the next parked leaf */
+    step_search steps;      /* for the next parked leaf */
+    const state *recounted; /* the last parked state whose timeline was listed as lost */
 } transfer_record;
 
 STATIC_ASSERT(LODE_MAX_NESTING <= 64, "`enters` has a bit for each depth");

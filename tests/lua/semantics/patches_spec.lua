@@ -473,6 +473,24 @@ describe("a patch", function()
   )
 
   it(
+    "that adds a cue to a state that waits to resume repeats none",
+    world_ways(function(load)
+      local function parking(timeline)
+        local a = { resume = true, timeline = timeline }
+        return scene { states = { a = a, b = { seconds = 9, transit = "a" } } }
+      end
+      local A, B, C = { 1, h.notes("A") }, { 2, h.notes("B") }, { 7, h.notes("C") }
+      local old = parking { A, B, C }
+      old.tick(5, 1)
+      old.agent:change("b")
+      old.tick(1, 1)
+      local s, lost = load(old, parking { { 6, h.notes("N") }, C, B, A })
+      s.tick(20, 1)
+      assert.same({ "timeline:a", "-b +a N C" }, { lost, s.calls() })
+    end)
+  )
+
+  it(
     "that changes defaults reaches the parameters that were never set",
     world_ways(function(load)
       local function tuned(value, options)
