@@ -196,8 +196,11 @@ local acts = {
 
 -- With memory again, every agent is whole, and the world can do all that a new one can.
 local function check_scene()
+  -- If on_error had no memory in a restore or a reload, the next tick raises the error.
+  local is_clean, late = pcall(tick, 1)
+  assert(is_clean or is_expected(late), late)
   assert(not unexpected, unexpected)
-  tick(2)
+  tick(1)
   for _, agent in ipairs(world:agents()) do
     assert(agent:owner() and agent:is(agent:why().state))
     agent:restore(agent:save())

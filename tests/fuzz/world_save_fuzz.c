@@ -1,6 +1,6 @@
 /* Any bytes as the save of a world, with the checksum mended. What decodes must encode to the same
  * bytes. A refused restore must change nothing, and a restored world must play, rewind and save. */
-#include "../engine/duellist.h"
+#include "../engine/juggler.h"
 #include "../engine/sentry.h"
 
 #include <stdlib.h>
@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 #define require(holds) ((holds) ? (void)0 : abort())
 
-static const lode_machine *known[2];
+static const lode_machine *known[3];
 
 static void add_to_sum(void *sum, lode_data data)
 {
@@ -31,7 +31,7 @@ static uint64_t checked_hash(lode_world *world)
 
 static lode_status restore(lode_world *world, const lode_saved_world *save)
 {
-    return lode_world_restore(world, save, &(lode_restore_def){known, 2}, NULL, NULL);
+    return lode_world_restore(world, save, &(lode_restore_def){known, 3}, NULL, NULL);
 }
 
 static void require_that_a_copy_has_the_same_hash(lode_world *world)
@@ -86,6 +86,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         make_duellist(duellists);
         known[0] = duellists[DUELLIST];
         known[1] = make_sentry();
+        known[2] = make_juggler();
     }
     size_t whole = size + 8;
     unsigned char *mended = calloc(1, whole);

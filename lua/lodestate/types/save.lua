@@ -27,6 +27,12 @@
 ---@field endings? lodestate.SavedEnding[] that `ended` has not been told of yet
 ---@field due_cues? table<string, integer> only in format 2: how many of a state's cues are overdue
 ---@field timelines? { state: string, cues: { time: lodestate.SavedTime, fired: boolean }[] }[]
+---@field waits? integer this and the next five say how it waits for a frame
+---@field has_waited? boolean
+---@field has_updated? boolean
+---@field asks_functions? boolean
+---@field catches_up_to? string
+---@field waits_since? lodestate.SavedTime
 ---@field steps? { name: string, calls: integer }[] the waits that it has passed in a list of steps
 ---@field notes? table[] playheads, the fade, kept messages, and states that can resume
 
@@ -100,6 +106,7 @@
 ---@field expires? lodestate.SavedTime
 ---@field seen boolean a decision has been made with it
 ---@field by_update boolean the agent's own `update` set it
+---@field is_new? boolean it has not lasted to the end of a tick yet
 
 ---@class lodestate.SavedAgent: lodestate.Save
 ---@field id integer

@@ -1,5 +1,5 @@
 /* Whole worlds from C: saves, their bytes, lenient restores, snapshots and the hash. */
-#include "../duellist.h"
+#include "../juggler.h"
 #include "../sentry.h"
 #include "support.h"
 
@@ -107,6 +107,29 @@ START_TEST(a_save_in_format_2_opens_whole)
     expect_same_bytes(bytes, kept, size);
     lode_free(save);
     play(100);
+}
+END_TEST
+
+START_TEST(a_save_in_format_3_opens_whole_and_is_written_the_same_on_every_platform)
+{
+    static char kept[1 << 15];
+    size_t size = read_fixture("tests/engine/fixtures/save_format_3.bin", kept, sizeof kept);
+    lode_machine *juggler = make_juggler();
+    const lode_machine *machines[] = {known[0], known[1], juggler};
+    const lode_saved_world *save;
+    const lode_losses *lost;
+    OK(lode_saved_world_decode(world, kept, size, &save));
+    OK(lode_world_restore(world, save, &(lode_restore_def){machines, 3}, &lost, NULL));
+    ck_assert(save->format == 3 && lost->count == 0);
+    expect_same_bytes(world_bytes(), kept, size);
+
+    /* The first juggler takes a bow, and then goes on with the show that it had left. */
+    hero = lode_world_agent(world, save->next_id - 3);
+    ck_assert_str_eq(lode_machine_name(juggler, LODE_STATES, lode_agent_state(hero)), "bow");
+    OK(lode_world_tick(world, 0.5, NULL));
+    ck_assert(lode_agent_memory(hero) == 7 && lode_agent_get(hero, 0) == 10.0 / 3);
+    lode_free(save), lode_free(lost);
+    lode_machine_destroy(juggler);
 }
 END_TEST
 
@@ -430,6 +453,7 @@ int main(void)
     TCase *tests = world_case();
     tcase_add_checked_fixture(tests, open_machines, close_machines);
     tcase_add_test(tests, a_save_in_format_2_opens_whole);
+    tcase_add_test(tests, a_save_in_format_3_opens_whole_and_is_written_the_same_on_every_platform);
     tcase_add_test(tests, a_field_that_the_format_of_a_save_lacks_is_not_read);
     tcase_add_test(tests, the_bytes_of_an_agent_and_of_a_world_are_told_apart);
     tcase_add_test(tests, damage_behind_a_good_checksum_is_refused_or_gives_a_world_that_works);

@@ -1,5 +1,6 @@
 -- Whole worlds: their saves and their hash.
 local duellist = require "support.duellist"
+local keepsake = require "support.keepsake"
 local lode = require "lodestate"
 
 local has_json, json = pcall(require, "cjson")
@@ -201,6 +202,36 @@ describe("saving a world:", function()
     keep_format_2(again)
     assert.same(kept, again)
     duel_after(100, world)
+  end)
+
+  with_json("a save of format 3 opens in every later version (needs cjson)", function()
+    local kept = json.decode(read("tests/lua/fixtures/save_format_3.json"))
+    local world, report = restored(kept, { keepsake.machine })
+    assert.same({ 3, {} }, { kept.format, report.lost })
+    assert.same(kept, json.decode(json.encode(world:save { owners = true })))
+
+    local first, second, third = world:agent(1), world:agent(2), world:agent(3)
+    local all, shared = first:memory().all, first:owner().shared
+    assert.same({ 1 / 3, math.huge, "lode:" }, { shared.third, shared[10], shared["\255"] })
+    assert.is_true(all[1] == shared and shared.loop == shared and all[2] == second)
+    assert.is_true(
+      all[3] == first:layer("hands") and all[4] == second:owner() and not all[5]:alive()
+    )
+    assert.same(
+      { 4 / 3, true, "sweep" },
+      { first:get("haste"), first:get("bell"), (second:fading()) }
+    )
+    world:tick(1)
+    assert.same({ "sweep", { 1, 2.5 } }, { second:state(), second:memory().parked })
+    world:tick(9)
+    assert.same({ "early", "coin", "late" }, first:owner().log)
+    assert.same({ "early", "late" }, second:owner().log)
+    assert.same({ "early", "paid", "rewarded" }, third:owner().log)
+    assert.equal("dead", world:agent(4):state())
+    local straight = keepsake.world()
+    straight:tick(1)
+    straight:tick(9)
+    assert.equal(straight:hash { owners = true }, world:hash { owners = true })
   end)
 end)
 

@@ -82,6 +82,10 @@ local function act(owner, agent, data)
   end
 end
 
+local function interruption(random, count)
+  return { to = "s" .. random:number(count + 1), after = 0.5, weight = random:number(3) }
+end
+
 local function definition(random, name, count)
   local states = {}
   for index = 1, count do
@@ -96,16 +100,23 @@ local function definition(random, name, count)
       timeline = timeline,
       enter = random:maybe(0.5, { act }),
       update = random:maybe(0.6, { act }),
+      speed = random:maybe(0.3, { "mood + 0.5", 2 }),
+      fade = random:maybe(0.3, { 0.3 }),
+      resume = random:maybe(0.5, { true }),
+      defer = random:maybe(0.3, { "poke" }),
+      rules = random:maybe(0.6, { { interruption(random, count), interruption(random, count) } }),
     }
   end
-  return { name = name, start = "s1", states = states, on = { poke = act } }
+  local steps = { act, { times = 2, { wait = 0.2 }, act }, { wait_for = "poke" }, act }
+  states[count + 1] = { name = "s" .. (count + 1), steps = steps, transit = "s1" }
+  return { name = name, start = "s1", params = { mood = 0 }, states = states, on = { poke = act } }
 end
 
 -- Equal seeds give equal machines.
 function hoarders.machine(seed)
   local random = Random(seed)
   local outer = definition(random, "hoarder", random:number(4))
-  outer.timing, outer.params = random:maybe(0.5, { "exact" }), { mood = 0 }
+  outer.timing = random:maybe(0.5, { "exact" })
   outer.rules = { { to = "s1", when = "mood > 1", steady = 1 } }
   outer.layers = { (lode.machine(definition(random, "arm", 2))) }
   local machine = lode.machine(outer)
