@@ -1,14 +1,19 @@
 /* Calling a Lua function as a handler of the engine. */
 #include "call.h"
 
+static inline bool ask_for_result(const session *s, const lode_call *call, lode_id target)
+{
+    return call == s->due.call ? lode_world_take_result(s->box->world, target)
+                               : lode_agent_change(call->agent, target, 0, 0) == LODE_OK;
+}
+
 /* A bare name that is known needs nothing that can raise. */
 FLATTEN NEVER_INLINE lode_answer take_change(session *s, const lode_call *call, int count)
 {
     const name_cache *states = &((const lua_handler *)call->user)->machine->names[LODE_STATES];
     if (count == 1) {
         lode_id target = cache_find(states, compat_string_address(s->L, -1));
-        if (target != LODE_NONE ? lode_agent_change(call->agent, target, 0, 0) == LODE_OK
-                                : !lua_toboolean(s->L, -1)) {
+        if (target != LODE_NONE ? ask_for_result(s, call, target) : !lua_toboolean(s->L, -1)) {
             lua_pop(s->L, 1);
             return LODE_NO;
         }

@@ -41,8 +41,10 @@ static inline bool list_update(const world_box *box, int at, const lode_update *
 }
 
 /* Handlers that keep changing other agents make lists useless, so the length follows their use. */
-static FLATTEN NEVER_INLINE int list_updates(const world_box *box, lode_update update)
+static FLATTEN NEVER_INLINE int list_updates(const world_box *box)
 {
+    lode_update update;
+    lode_world_last_update(box->world, &update);
     loop_calls *loop = box->module->loop;
     const lode_world *world = box->world;
     int wanted = loop->session && loop->engine_at + 1 < loop->listed_end ? 2 : 2 * loop->wanted + 2;
@@ -59,36 +61,37 @@ static FLATTEN NEVER_INLINE int list_updates(const world_box *box, lode_update u
 }
 
 /* Where the last list has that update, if the list is still right. Otherwise 0. */
-static inline int find_listed(const world_box *box, const void *of)
+static inline int find_listed(const world_box *box, uint32_t slot)
 {
     const loop_calls *loop = box->module->loop;
     if (loop->session != box->session ||
         loop->changes_ahead != lode_world_changes_ahead(box->world))
         return 0;
     for (int at = loop->engine_at + 1; at < loop->listed_end; at++)
-        if (loop->of[at] == of)
+        if (loop->slot[at] == key_of_slot(slot))
             return at;
     return 0;
 }
 
 /* A C host could call the engine from a handler without passing the binding, so it gets no list. */
-static inline int describe_update_call(const world_box *box)
+static inline int describe_update_call(const world_box *box, uint32_t slot)
 {
     loop_calls *loop = box->module->loop;
-    lode_update update;
     int at = 0;
-    if (lode_world_last_update(box->world, &update) && !box->has_c_host) {
-        at = find_listed(box, update.of);
-        at = at ? at : list_updates(box, update);
+    if (lode_world_can_peek(box->world) && !box->has_c_host) {
+        at = find_listed(box, slot);
+        at = at ? at : list_updates(box);
     }
     if (at) {
         loop->step = LODE_UPDATE;
         loop->engine_at = at;
         loop->end = loop->listed_end;
-    } else {
-        loop->step = list_update(box, 0, &update) ? (int)LODE_UPDATE : (int)LEAVE_LOOP;
+        return at;
     }
-    return at;
+    lode_update update;
+    lode_world_last_update(box->world, &update);
+    loop->step = list_update(box, 0, &update) ? (int)LODE_UPDATE : (int)LEAVE_LOOP;
+    return 0;
 }
 
 /* Gives the number of the call that the loop is to make. */
@@ -98,7 +101,7 @@ static inline int describe_call(const world_box *box, lode_due_call due)
     const lode_call *call = due.call;
     if (call && call->hook == LODE_UPDATE) {
         loop->dt = call->dt;
-        return describe_update_call(box);
+        return describe_update_call(box, call->agent.slot);
     }
     lode_handler handler = {due.fn, call ? call->user : NULL};
     if (!call || !describe_callee(box, 0, handler, call->agent.slot)) {
@@ -115,27 +118,24 @@ static inline int describe_call(const world_box *box, lode_due_call due)
 
 /* ---- The loop ---- */
 
-static FLATTEN int ffi_next_call(const world_box *box)
+/* `result` is the name that the last handler returned, or NULL. It gives -1, and changes nothing,
+ * if C must look at that name. */
+static FLATTEN int ffi_next_call(const world_box *box, const void *result)
 {
     catch_up_with_loop(box->module);
+    if (result) {
+        const lua_handler *last = (const lua_handler *)box->session->due.call->user;
+        lode_id id = cache_find(&last->machine->names[LODE_STATES], result);
+        if (id == LODE_NONE || !lode_world_take_result(box->world, id))
+            return -1;
+    }
     lode_due_call due = lode_world_next_call(box->world, false);
     box->session->due = due;
     return describe_call(box, due);
 }
 
-/* Asks for the state that a handler has named. It gives 0 if it has changed nothing. */
-static FLATTEN int ffi_take_target(const world_box *box, const void *name)
-{
-    catch_up_with_loop(box->module);
-    const lode_call *call = box->session->due.call;
-    lode_id id = cache_find(&((const lua_handler *)call->user)->machine->names[LODE_STATES], name);
-    return id != LODE_NONE && lode_agent_change(call->agent, id, 0, 0) == LODE_OK;
-}
-
-static const struct {
-    int (*next_call)(const world_box *);
-    int (*take_target)(const world_box *, const void *);
-} ffi_loop_functions = {ffi_next_call, ffi_take_target};
+/* A pointer to a function is no `void *`, so the chunk gets the address of this. */
+static int (*const ffi_next_call_pointer)(const world_box *, const void *) = ffi_next_call;
 
 /* The loop returns nothing, or the results of a handler that C must look at. `pull` is a function
  * of its own, so that it is compiled even if the handlers cannot be.
@@ -144,10 +144,7 @@ static const struct {
  * those two methods need not leave Lua. */
 static const char lua_loop_chunk[] =
     "local ffi, type, _, block, shared = ...\n"
-    "local c = ffi.cast([[const struct {\n"
-    "  int (*next_call)(void *), (*take_target)(void *, const void *);\n"
-    "} *]], block)\n"
-    "local next_call, take_target = c.next_call, c.take_target\n"
+    "local next_call = ffi.cast('int (**)(void *, const void *)', block)[0]\n"
     "local calls = ffi.cast([[struct {\n"
     "  int at, end_; double dt, machine[128], time[128];\n"
     "  int tags[128], handler[128], slot[128], step, argument;\n"
@@ -177,9 +174,12 @@ static const char lua_loop_chunk[] =
     "  machine.tag_bits = bits\n"
     "  return bits\n"
     "end\n"
-    "local function pull(world)\n"
+    "local function pull(world, result)\n"
     "  local at = calls.at + 1\n"
-    "  if at >= calls.end_ then at = next_call(world) end\n"
+    "  if result or at >= calls.end_ then\n"
+    "    at = next_call(world, result)\n"
+    "    if at < 0 then return end\n"
+    "  end\n"
     "  calls.at = at\n"
     "  return calls.step, keys[at], handlers[at], slots[at]\n"
     "end\n"
@@ -203,11 +203,11 @@ static const char lua_loop_chunk[] =
     "    else\n"
     "      target, payload = machine[index](owners[slot], agents[slot])\n"
     "    end\n"
-    "    if target then\n"
-    "      local is_bare = type(target) == 'string' and type(payload) == 'nil'\n"
-    "      if not is_bare or take_target(world, target) == 0 then return target, payload end\n"
+    "    if target and (type(target) ~= 'string' or type(payload) ~= 'nil') then\n"
+    "      return target, payload\n"
     "    end\n"
-    "    step, key, index, slot = pull(world)\n"
+    "    step, key, index, slot = pull(world, target or nil)\n"
+    "    if not step then return target end\n"
     "  end\n"
     "end\n";
 
@@ -238,7 +238,7 @@ void open_lua_loop(lua_State *L)
     replace_with_field(L, "band");
     lua_setfield(L, -2, "band");
     lua_pushvalue(L, -1);
-    if (run_ffi_chunk(L, lua_loop_chunk, &ffi_loop_functions)) {
+    if (run_ffi_chunk(L, lua_loop_chunk, (const void *)&ffi_next_call_pointer)) {
         lua_rawseti(L, -2, LOOP_FUNCTION);
         lua_rawgeti(L, -1, LOOP_CALLS);
         module_state_of(L)->loop = (loop_calls *)lua_touserdata(L, -1);

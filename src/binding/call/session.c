@@ -13,6 +13,7 @@ static inline void begin_session(session *s, lua_State *L, world_box *box, int s
     s->machine = NULL;
     s->first_error = s->outer ? box->error_count : 0;
     s->call_first = 0;
+    s->due.call = NULL;
     box->session = s;
     box->module->nested_calls++;
 }

@@ -26,8 +26,6 @@ static FLATTEN lode_answer make_calls(lua_State *L, world_box *box, const void *
  * error the engine makes the calls that are left, each with a protected call of its own. */
 static lode_answer make_calls_protected(session *s, const void *subject)
 {
-    lode_due_call none = {NULL, NULL};
-    s->due = none;
     s->kept = NULL;
     s->is_in_lua_loop = false;
     while (prepare_stack(s)) {

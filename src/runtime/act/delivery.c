@@ -367,13 +367,11 @@ static NEVER_INLINE void ask_for_death(agent *outer)
     outer->flags |= NEEDS_DECISION;
 }
 
-/* In a simple machine, nothing can contest an entry that names an open state. So this skips the
- * pending change and the decision, and gives the state. Otherwise it gives NULL. */
+/* The state that the message's entry names, if the agent is sure to move there. Otherwise NULL. */
 ALWAYS_INLINE const state *find_sure_target(const lode_world *world, const agent *outer,
                                             lode_id message)
 {
-    if (!outer->population->is_simple || outer->changes || world->observed ||
-        machine_of(outer)->has_priority)
+    if (!takes_any_change(world, outer))
         return NULL;
     lode_id holder = outer->state;
     const on_entry *entry = find_on(outer, message, &holder);

@@ -129,6 +129,7 @@ typedef enum turn_step {
     AFTER_ALL_UPDATES,
     EXPIRE,
     COME_TO_REST,
+    MAKE_MOVE, /* The world's `move` is decided already. */
     GIVE_UP,
     END_TURN,
     /* These three are only results of a step. */

@@ -131,6 +131,14 @@ ALWAYS_INLINE void present(candidate *c, lode_cause cause, lode_id id, int32_t p
     c->data = data;
 }
 
+/* Whether nothing could contest a change to an open state. Then the pending change and the decision
+ * can be skipped. */
+static inline bool takes_any_change(const lode_world *world, const agent *outer)
+{
+    return outer->population->is_simple && !outer->changes && !world->observed &&
+           !machine_of(outer)->has_priority;
+}
+
 /* ---- admission.c ---- */
 
 /* Calls a `when` function, and notes whether it altered the agent. */

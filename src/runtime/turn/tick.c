@@ -126,6 +126,10 @@ ALWAYS_INLINE bool begin_next_turn(lode_world *world)
         prefetch_neighbour(a);
         if (a->flags & ONLY_UPDATE_IS_DUE && tick->round == &world->awake) {
             begin_only_updates(world, a);
+            const state *leaf = leaf_of(a);
+            if (leaf->sole_update.fn)
+                hand_out(world, a, LODE_UPDATE, leaf->sole_update_of, &leaf->sole_update,
+                         AFTER_UPDATE);
             return true;
         }
         set_remove(&world->round, position);
@@ -153,6 +157,8 @@ static FLATTEN NEVER_INLINE bool advance_to_call(lode_world *world)
         }
         if (!begin_next_turn(world) && !begin_next_round(world))
             return false;
+        if (world->running)
+            return true;
     }
 }
 
@@ -226,13 +232,17 @@ ALWAYS_INLINE void describe_update(const lode_world *world, const agent *a, lode
     update->time = seconds_from(clock - a->entered);
 }
 
-bool lode_world_last_update(const lode_world *world, lode_update *update)
+bool lode_world_can_peek(const lode_world *world)
+{
+    return is_in_sole_update(world);
+}
+
+void lode_world_last_update(const lode_world *world, lode_update *update)
 {
     ASSERT(world->outermost.call.hook == LODE_UPDATE);
     describe_update(world, world->outermost.a, update);
     update->handler.fn = world->outermost.fn;
     update->handler.user = world->outermost.call.user;
-    return is_in_sole_update(world);
 }
 
 bool lode_world_peek_update(const lode_world *world, lode_update *update)
@@ -275,6 +285,19 @@ lode_due_call lode_world_next_call(lode_world *world, bool may_run_handlers)
     }
     lode_due_call due = {&world->outermost.call, world->outermost.fn};
     return due;
+}
+
+/* The call is over, so nothing can take its change back. */
+bool lode_world_take_result(lode_world *world, lode_id target)
+{
+    agent *a = world->outermost.a;
+    ASSERT(world->running == &world->outermost && is_id(target, machine_of(a)->state_count));
+    const state *named = &a->population->states[target];
+    if (!(a == world->turn.a && is_in_sole_update(world) && takes_any_change(world, a) &&
+          named->is_open))
+        return lode_agent_change(world->outermost.call.agent, target, 0, 0) == LODE_OK;
+    move_after_updates(world, a, named);
+    return true;
 }
 
 void lode_world_fail_call(lode_world *world)

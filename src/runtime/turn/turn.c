@@ -107,104 +107,6 @@ static NEVER_INLINE bool is_exact_update_due(lode_world *world, const agent *out
            (is_end ? !has_had_one && has_run_in_tick(world, outer) : world->turn.is_for_expiry);
 }
 
-/* ---- Loops ---- */
-
-static void add_logged_move(text *out, const move_log *log, size_t move, bool is_first)
-{
-    const agent *mover = log->movers[move % REMEMBERED_MOVES];
-    if (!is_first)
-        text_add(out, " -> ");
-    if (mover->flags & IS_LAYER)
-        text_add(out, "%s.", machine_of(mover->outer)->layers[mover->place.index].name);
-    text_add(out, "%s",
-             name_of(machine_of(mover), LODE_STATES, log->states[move % REMEMBERED_MOVES]));
-}
-
-static bool is_same_move(const move_log *log, size_t one, size_t other)
-{
-    return log->movers[one % REMEMBERED_MOVES] == log->movers[other % REMEMBERED_MOVES] &&
-           log->states[one % REMEMBERED_MOVES] == log->states[other % REMEMBERED_MOVES];
-}
-
-static NEVER_INLINE void log_move(lode_world *world, const agent *a)
-{
-    move_log *log = &world->turn.moves;
-    if (log->of != outer_of(a) || log->tick != world->tick.number)
-        log->count = 0;
-    log->of = outer_of(a);
-    log->tick = world->tick.number;
-    log->movers[log->count % REMEMBERED_MOVES] = a;
-    log->states[log->count++ % REMEMBERED_MOVES] = (uint16_t)world->move.leaf->id;
-}
-
-/* Names the last time round the loop, or as much of it as is remembered. */
-static void name_loop(text *out, const lode_world *world, const agent *outer)
-{
-    const move_log *log = &world->turn.moves;
-    if (log->of != outer || log->tick != world->tick.number || log->count < 2) {
-        text_add(out, "messages, changes, triggers or `run` keep it going in %s",
-                 name_of(machine_of(outer), LODE_STATES, outer->state));
-        return;
-    }
-    size_t last = log->count - 1;
-    size_t period = 1;
-    while (period < last && period < REMEMBERED_MOVES - 1 &&
-           !is_same_move(log, last - period, last))
-        period++;
-    text_add(out, "it repeats ");
-    for (size_t move = last - period; move <= last; move++)
-        add_logged_move(out, log, move, move == last - period);
-}
-
-static NEVER_NULL NEVER_INLINE turn_step give_up(lode_world *world, agent *outer)
-{
-    turn_state *turn = &world->turn;
-    if (world->tick.runs_no_handlers) {
-        turn->step = GIVE_UP;
-        return LEAVE_TURN;
-    }
-    /* The next agent uses the same notes, so clear what depends on them. */
-    for (agent *a = outer; a; a = next_running(a)) {
-        a->flags &= (uint16_t)~RUN_HAS_MESSAGE;
-        notes_of(a)->table = NULL;
-    }
-    mark_all_dirty(world, outer);
-    outer->flags |= STUCK;
-
-    agent_label label;
-    text loop = text_make(&world->allocator);
-    name_loop(&loop, world, outer);
-    if (turn->has_too_many)
-        (void)refuse(world, LODE_LIMIT, "%s had %d turns in one millisecond: %s",
-                     label_agent(&label, outer), LODE_MAX_TURNS, text_string(&loop));
-    else
-        (void)refuse(world, LODE_LIMIT, "%s did not %s in %d steps: %s", label_agent(&label, outer),
-                     turn->is_settling ? "settle" : "come to rest", LODE_MAX_SETTLE,
-                     text_string(&loop));
-    text_free(&loop);
-    turn->moves.count = 0;
-    if (!turn->is_settling)
-        report_error(world, outer);
-    return END_TURN;
-}
-
-enum { NEAR_LIMIT = 8 * REMEMBERED_MOVES };
-
-static NEVER_INLINE void count_turn(lode_world *world, const agent *outer)
-{
-    turn_state *turn = &world->turn;
-    loop_tally *tally = &world->tallies[outer->position];
-    unsigned millisecond = world->tick.millisecond & ((1U << 18) - 1);
-    unsigned turns = tally->millisecond == millisecond ? tally->turns + 1U : 1;
-    STATIC_ASSERT(LODE_MAX_TURNS < (1 << 14) - 1, "a count of turns fits in its field");
-    tally->millisecond = millisecond & ((1U << 18) - 1);
-    tally->turns = turns & ((1U << 14) - 1);
-    turn->is_near_limit = turns + NEAR_LIMIT > LODE_MAX_TURNS;
-    turn->has_too_many = turns > LODE_MAX_TURNS;
-    if (turn->has_too_many)
-        turn->steps = LODE_MAX_SETTLE;
-}
-
 /* ---- The beginning of a turn ---- */
 
 IN_PLAIN_TURN void begin_turns(lode_world *world, agent *outer)
@@ -290,8 +192,28 @@ ALWAYS_INLINE turn_step begin_turn(lode_world *world, agent *outer)
     return turn->has_updated ? UPDATE : EXPIRE;
 }
 
-/* An agent that had only `update` due has skipped the beginning of its turn. That is made up for
- * here, if a handler has given the agent more to do. */
+/* An agent that had only `update` due has skipped the beginning of its turn. This makes up for
+ * that, once a handler has given the agent more to do. */
+static inline void make_turn_whole(lode_world *world, agent *outer)
+{
+    turn_state *turn = &world->turn;
+    begin_turns(world, outer);
+    turn->steps = 1;
+    turn->owes_end = false;
+    turn->has_updated = true;
+    if (outer->population->has_timing)
+        timing_of(outer)->ended_in = world->tick.number;
+}
+
+IN_PLAIN_TURN void move_after_updates(lode_world *world, agent *outer, const state *target)
+{
+    ASSERT(world->turn.has_skipped_beginning && takes_any_change(world, outer) && target->is_open);
+    make_turn_whole(world, outer);
+    present(&world->move, LODE_BY_CHANGE, LODE_NONE, 0, target, 0);
+    world->turn.steps++;
+    world->turn.step = MAKE_MOVE;
+}
+
 ALWAYS_INLINE turn_step after_all_updates(lode_world *world, agent *outer)
 {
     turn_state *turn = &world->turn;
@@ -299,14 +221,8 @@ ALWAYS_INLINE turn_step after_all_updates(lode_world *world, agent *outer)
         turn->a = NULL;
         return LEAVE_TURN;
     }
-    if (turn->has_skipped_beginning) {
-        begin_turns(world, outer);
-        turn->steps = 1;
-        turn->owes_end = false;
-        turn->has_updated = true;
-        if (outer->population->has_timing)
-            timing_of(outer)->ended_in = world->tick.number;
-    }
+    if (turn->has_skipped_beginning)
+        make_turn_whole(world, outer);
     if (outer->population->has_timing)
         note_all_updates(world, outer);
     return EXPIRE;
@@ -430,7 +346,7 @@ ALWAYS_INLINE turn_step take_due_message(lode_world *world, agent *outer)
     if (!deliver_message(world, outer))
         return COME_TO_REST;
     turn->steps++;
-    return make_move(world, outer);
+    return MAKE_MOVE;
 }
 
 /* When no decision moves the agent, kept messages are offered again, and then loops go back to 0.
@@ -605,6 +521,9 @@ IN_PLAIN_TURN bool continue_turn(lode_world *world)
             break;
         case COME_TO_REST:
             step = come_to_rest(world, outer);
+            break;
+        case MAKE_MOVE:
+            step = make_move(world, outer);
             break;
         case AFTER_EXIT:
             step = exit_from(world, world->outermost.a, levels_to_last_call(world) - 1);

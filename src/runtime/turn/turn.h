@@ -24,6 +24,8 @@ INTERNAL void join_sets(lode_world *world, agent *outer, unsigned needs);
 INTERNAL void begin_turns(lode_world *world, agent *outer);
 INTERNAL void begin_only_updates(lode_world *world, agent *outer);
 INTERNAL void begin_settling(lode_world *world, agent *outer);
+/* Ends the updates of an agent that had nothing else due, with a move that nothing can contest. */
+INTERNAL void move_after_updates(lode_world *world, agent *outer, const state *target);
 /* Goes on with the turn in progress. True if it has left a call to make in the world's `outermost`.
  * Otherwise the turn is over, or has come to a handler while the tick `runs_no_handlers`. */
 INTERNAL bool continue_turn(lode_world *world);
