@@ -73,6 +73,7 @@
 #include "runtime/act/spawn.c"
 
 #include "runtime/turn/invariants.c"
+#include "runtime/turn/loops.c"
 #include "runtime/turn/stops.c"
 #include "runtime/turn/tick.c"
 #include "runtime/turn/turn.c"

@@ -17,6 +17,16 @@ INTERNAL unsigned needed_turns(const lode_world *world, const agent *outer);
 /* Puts the agent in the world's sets for those turns. */
 INTERNAL void join_sets(lode_world *world, agent *outer, unsigned needs);
 
+/* ---- loops.c ---- */
+
+/* Moves are logged only when a count is this close to its limit. */
+enum { NEAR_LIMIT = 8 * REMEMBERED_MOVES };
+INTERNAL void log_move(lode_world *world, const agent *a);
+/* Counts a turn. After too many, the turn's next step gives up. */
+INTERNAL void count_turn(lode_world *world, const agent *outer);
+/* Reports the loop, and ends the agent's turns for this tick. It gives the next step. */
+INTERNAL turn_step give_up(lode_world *world, agent *outer);
+
 /* ---- turn.c ---- */
 
 /* Each makes the agent's the turn in progress. In a round, one turn is followed by more at once if
