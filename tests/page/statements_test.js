@@ -114,6 +114,12 @@ it("tells a trigger that was used from one that expired", async () => {
   assert.match(await user.text("#why h2"), /is in hurt/);
 });
 
+it("shows a trigger as used at the move that used it, though another move follows", async () => {
+  await user.open("dance");
+  assert.match(await found("leap used"), /^in 8→ pick .*trigger leap used/);
+  assert.equal(await user.text("#why .values .on"), "");
+});
+
 it("counts triggers, windows and cues down", async () => {
   const countdowns = () => user.texts("#why .countdowns span");
   await user.openExample("brawler", "#agent=2&tick=144");
@@ -153,7 +159,7 @@ it("shows the chances of a draw, a fade, and a message that is kept until it is 
 });
 
 it("shows a result that was cut", async () => {
-  await user.open("cut");
+  await user.open("backwards");
   await user.press("End");
   assert.equal(await user.text("#why .cut"), "pace is -1, and counts as 0");
 });

@@ -181,7 +181,7 @@ scene("dance", function(world, run)
   run(22)
 end)
 
-scene("cut", function(world, run)
+scene("backwards", function(world, run)
   world:spawn(traced.dancer(), {}):set("pace", -1)
   run(1)
 end)

@@ -25,6 +25,9 @@ function neighbour(items, at, direction, test = () => true) {
 // The whole position of the tick that a position belongs to.
 const wholeOf = (at) => Math.ceil(at - 0.5);
 
+// What a move itself changes is told just after it, such as the trigger that it has used.
+const FOLLOW_A_MOVE = new Set(["trigger", "window", "param"]);
+
 // Gives positions to what an agent and its layers did in one tick, or between two ticks. Each
 // move takes a step of its own, so that it can be chosen.
 class Steps {
@@ -34,6 +37,7 @@ class Steps {
     this.items = [];
     this.movers = [];
     this.count = 0;
+    this.move = null; // the last, until something else has happened
     this.isCrowded = this.isInMove = false;
   }
 
@@ -49,6 +53,8 @@ class Steps {
     if (takesStep && this.isBetween) this.count++;
     item.step = this.count + (this.isInMove && this.isBetween ? 1 : 0);
     if (takesStep && !this.isBetween) this.count++;
+    if (item.time === this.move?.time && FOLLOW_A_MOVE.has(item.kind)) item.step = this.move.step;
+    else this.move = item.kind === "move" ? item : null;
     this.items.push(item);
   }
 
