@@ -101,7 +101,8 @@ local function source_of(bug)
   if bug.example then
     return transcript.read("examples/" .. bug.example .. ".lua")
   end
-  for block in transcript.read("docs/recipes.md"):gmatch("```lua\n(.-)```") do
+  local manual = transcript.read("docs/guide.md") .. transcript.read("docs/recipes.md")
+  for block in manual:gmatch("```lua\n(.-)```") do
     local code = block:match("^.*local " .. bug.recipe .. " = lode.machine %b{}")
     if code then
       return 'local lode = require "lodestate"\n' .. code .. "\nreturn " .. bug.recipe
