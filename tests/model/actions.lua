@@ -1,5 +1,7 @@
 -- What an input or a step of a script can do, as functions of (player, agent, action).
 -- The agent may be a layer's handle.
+local graph = require "model.graph"
+
 local actions = {}
 
 -- Asking. An action may be aimed at a machine that lacks its name, and then does nothing.
@@ -19,6 +21,7 @@ end
 function actions.change(player, agent, action)
   if player:names(agent).states[action.name] then
     local options = { priority = action.priority, force = action.force }
+    options.offset, options.fade = action.offset, action.fade
     agent:change(action.name, action.data, next(options) and options)
   end
 end
@@ -94,6 +97,16 @@ function actions.look(player, agent)
   local tags = agent:tags()
   table.sort(tags)
   player:note("looks", player:id(agent), table.concat(tags, " "), agent:meta())
+end
+
+function actions.read_clip(player, agent)
+  local id = player:id(agent)
+  player:note("plays", id, agent:progress(), agent:left("k"), player.world:replaying())
+  player:note("fades from", id, agent:fading())
+end
+
+function actions.random(player, agent)
+  player:note("draws", player:id(agent), agent:random())
 end
 
 function actions.remember(player, agent)
@@ -177,6 +190,7 @@ function actions.spawn(player, agent, action)
   if owner then
     local options = { state = action.state, subset = action.subset, data = action.data }
     options.paused, options.saved = action.paused, action.saved
+    options.seed = type(owner) == "table" and owner.role or action.seed
     return player.world:spawn(player:machine_for(action), owner, options)
   end
 end
@@ -202,31 +216,24 @@ end
 
 -- Saving
 
-local function copy(map)
-  local result = {}
-  for key, value in pairs(map) do
-    result[key] = value
-  end
-  return result
-end
-
 local function copy_tokens(tokens)
   local result = {}
   for id, of_agent in pairs(tokens) do
-    result[id] = copy(of_agent)
+    result[id] = graph.copy(of_agent)
   end
   return result
 end
 
 function actions.save(player, agent)
-  player.saved, player.saved_tokens = player:outer(agent):save(), copy(player:tokens_of(agent))
+  player.saved, player.saved_tokens =
+    player:outer(agent):save(), graph.copy(player:tokens_of(agent))
   player.saved_other_timing = player:has_other_timing(agent) or nil
 end
 
 function actions.restore(player, agent)
   if player.saved and player:has_other_timing(agent) == (player.saved_other_timing or false) then
     player:outer(agent):restore(player.saved)
-    player.tokens[player:id(agent)] = copy(player.saved_tokens)
+    player.tokens[player:id(agent)] = graph.copy(player.saved_tokens)
   end
 end
 
@@ -234,7 +241,7 @@ function actions.clone(player)
   local spawn = { saved = player.saved, other_timing = player.saved_other_timing }
   local clone = player.saved and actions.spawn(player, nil, spawn)
   if clone then
-    player.tokens[clone:id()] = copy(player.saved_tokens)
+    player.tokens[clone:id()] = graph.copy(player.saved_tokens)
   end
 end
 

@@ -5,6 +5,7 @@ local graph = require "model.graph"
 local handlers = require "model.handlers"
 local messages = require "model.messages"
 local moves = require "model.moves"
+local playheads = require "model.playheads"
 local requests = require "model.requests"
 local routes = require "model.routes"
 local runs = require "model.runs"
@@ -22,10 +23,9 @@ local NONE = {}
 
 function Agent:change(name, data, options)
   options = options or NONE
-  handlers.change(
-    self,
-    { name = name, data = data, priority = options.priority, force = options.force }
-  )
+  local change = { name = name, data = data, priority = options.priority, force = options.force }
+  change.effects = { offset = options.offset, fade = options.fade }
+  handlers.change(self, change)
 end
 
 function Agent:request(name, data, options)
@@ -79,6 +79,15 @@ function Agent:set(name, value)
   end
   outer.params[name] = type(value) == "number" and value + 0.0 or value
   triggers.set(outer, name, value)
+  for _, machine in ipairs(facts.with_layers(outer)) do
+    playheads.follow_speeds(machine)
+  end
+end
+
+function Agent:random()
+  local number
+  number, self.outer.generator = facts.next_random(self)
+  return number
 end
 
 function Agent:set_subset(name)
@@ -278,6 +287,17 @@ end
 
 function Agent:time()
   return graph.seconds(facts.time_in(self, self.leaf))
+end
+
+function Agent:progress()
+  return facts.finished(self) and 1 or playheads.progress(self)
+end
+
+Agent.fading = playheads.fading
+
+function Agent:left(name)
+  local trigger = self.outer.triggers[name]
+  return trigger and graph.seconds(math.max(0, trigger.expires - self.outer.clock)) or 0
 end
 
 function Agent:data()

@@ -2,8 +2,10 @@
 -- It calls no handler. Where it needs a `when` function, it returns that question instead, and is
 -- run again with the answer.
 local admission = require "model.admission"
+local amounts = require "model.amounts"
 local facts = require "model.facts"
 local graph = require "model.graph"
+local playheads = require "model.playheads"
 local priority = require "model.priority"
 local routes = require "model.routes"
 
@@ -21,7 +23,7 @@ local function excepted(agent, rule)
 end
 
 local function is_steady(rule)
-  return graph.flicks(rule.def.steady) > 0
+  return amounts.takes_time(rule.def.steady)
 end
 
 local function watch_steady_rules(agent, ranked, answers)
@@ -44,13 +46,15 @@ end
 local function rule_is_ready(agent, rule, answers)
   local def = rule.def
   local target_active = graph.within(agent.leaf, agent.graph.states[def.to])
-  local since = agent.since[rule]
+  local since, steady = agent.since[rule], amounts.time(agent, def.steady)
   return not excepted(agent, rule)
     and not (target_active and rule.state ~= agent.leaf and not def.restart)
     and (not def.finished or facts.finished_for(agent, rule.state))
     and agent.outer.clock >= facts.end_of_after(agent, rule)
+    and (not def.at or playheads.is_at(agent, rule))
+    and amounts.value(agent, def.weight) ~= 0
     and admission.may_be_true(agent, rule, answers)
-    and (not is_steady(rule) or since and agent.outer.clock - since >= graph.flicks(def.steady))
+    and (not is_steady(rule) or since and agent.outer.clock - since >= steady)
 end
 
 -- Fills in where a candidate that names a state leads from a leaf, and at which priority.
@@ -69,6 +73,7 @@ local function best_change(agent)
       if (change.from_table or false) == from_table then
         local move = { cause = "change", data = change.data, origin = change.origin }
         move.force, move.from_table, move.triggers = change.force, from_table, change.triggers
+        move.effects = change.effects
         moves[#moves + 1] = arbiter.aim(agent, agent.leaf, move, change.name, change.priority)
       end
     end
@@ -87,7 +92,7 @@ local function candidates(agent)
   end
   for _, level in ipairs(facts.levels(agent)) do
     for _, rule in ipairs(level.rules) do
-      local move = { cause = "rule", rule = rule, origin = rule.state }
+      local move = { cause = "rule", rule = rule, origin = rule.state, effects = rule.def }
       list[#list + 1] = arbiter.aim(agent, leaf, move, rule.def.to, rule.def.priority)
     end
   end
@@ -145,6 +150,49 @@ function try.transit(agent, move)
   return facts.finished(agent) and admission.keeps_holds(agent, move.priority, move.to) and "moves"
 end
 
+-- True if the request that brought the agent here waits, and has at least that priority; or a
+-- question, as below.
+local function is_blocked(agent, least_priority, answers)
+  for _, request in ipairs(agent.active) do
+    if request.brought and request.priority >= least_priority then
+      local move = { request = request, priority = request.priority }
+      answers.candidate = move
+      local verdict, question = try.request(agent, move, answers)
+      return verdict == "waits", question
+    end
+  end
+  return false
+end
+
+-- The candidate at `first` is a weighted rule that can move. This draws among those of its list.
+local function draw(agent, ranked, first, answers)
+  local entrants, total = {}, 0
+  for place = first, #ranked do
+    local move, rule = ranked[place], ranked[place].rule
+    if rule and rule.def.weight and rule.state == ranked[first].rule.state then
+      local is_out, question = is_blocked(agent, move.priority, answers)
+      if not (is_out or question) then
+        local verdict
+        answers.candidate = move
+        verdict, question = try.rule(agent, move, answers)
+        is_out = verdict ~= "moves"
+      end
+      if question then
+        return nil, question
+      elseif not is_out then
+        total = total + amounts.value(agent, rule.def.weight)
+        entrants[#entrants + 1], move.sum = move, total
+      end
+    end
+  end
+  local number = facts.next_random(agent)
+  for place, move in ipairs(entrants) do
+    if move.sum > number * total or place == #entrants then
+      return move
+    end
+  end
+end
+
 -- The move, or nil; or nil and a state or rule whose `when` function must be asked first.
 function arbiter.decide(agent, answers)
   local ranked = candidates(agent)
@@ -153,13 +201,15 @@ function arbiter.decide(agent, answers)
     return nil, pending
   end
   local requests_blocked = false
-  for _, move in ipairs(ranked) do
+  for place, move in ipairs(ranked) do
     local brought = move.request and move.request.brought
     if not (move.request and requests_blocked) or brought then
       answers.candidate = move
       local verdict, question = try[move.cause](agent, move, answers)
       if verdict == "asks" then
         return nil, question
+      elseif verdict == "moves" and move.rule and move.rule.def.weight then
+        return draw(agent, ranked, place, answers)
       elseif verdict == "moves" and not (move.request and requests_blocked) then
         return move
       elseif verdict == "waits" and brought then
@@ -183,14 +233,9 @@ function arbiter.table_takes(agent, item, answers)
   if priority.refuses(agent, agent.leaf, move) then
     return false
   end
-  for _, request in ipairs(agent.active) do
-    if request.brought and request.priority > move.priority then
-      local verdict, question =
-        try.request(agent, { request = request, priority = request.priority }, answers)
-      if verdict == "asks" or verdict == "waits" then
-        return false, question
-      end
-    end
+  local is_out, first_question = is_blocked(agent, move.priority + 1, answers)
+  if is_out or first_question then
+    return false, first_question
   end
   local verdict, question = try.change(agent, move, answers)
   return verdict == "moves", question

@@ -4,6 +4,7 @@ local arbiter = require "model.arbiter"
 local facts = require "model.facts"
 local handlers = require "model.handlers"
 local moves = require "model.moves"
+local playheads = require "model.playheads"
 local requests = require "model.requests"
 local updates = require "model.updates"
 local waiting = require "model.waiting"
@@ -29,8 +30,24 @@ local function find_winner(agent, answers)
   return move
 end
 
+-- In a loop, an `at` and the end of a pass are true for one moment only.
+local function is_passing_point(agent)
+  for _, level in ipairs(playheads.is_looping(agent) and facts.levels(agent) or {}) do
+    for _, rule in ipairs(level.rules) do
+      if rule.def.at and playheads.is_at(agent, rule) then
+        return true
+      end
+    end
+  end
+  return playheads.has_ended_pass(agent)
+end
+
 local function asks_in_any_case(agent)
-  return facts.is_exact(agent) or agent.outer.is_settling or agent.must_ask or next(agent.offered)
+  return facts.is_exact(agent)
+    or agent.outer.is_settling
+    or agent.must_ask
+    or next(agent.offered)
+    or is_passing_point(agent)
 end
 
 -- True if the machine would move with no help from `when` functions. Those of a death are asked

@@ -3,12 +3,16 @@
 --   a handler    a script, which is a list of actions
 --   an `on`      a name, a script, { op = "table", to = ... } or { op = "list", ... }
 --   a cue        a script with `at`
---   a trigger    { trigger = seconds }
+--   a trigger    { trigger = seconds }, or { cooldown = seconds }
+--   a step       a script with op = "call", or a wait, or a list with `times`
 --   a layer      { part = "legs", called = "left" }, where `parts` of the outer machine lists the
 --                machines that can be layers, each before those that use it
 local definition = {}
 
-local HOOKS = { enter = 1, update = 1, exit = 1, run = 1, when = 1, moved = 1, ended = 1 }
+local HOOKS = {}
+for hook in ("enter update exit run when moved ended action wait_until"):gmatch("%S+") do
+  HOOKS[hook] = true
+end
 
 local convert
 
@@ -50,9 +54,25 @@ end
 function KEYS.params(maker, params)
   local result = {}
   for name, default in pairs(params) do
-    result[name] = type(default) == "table" and maker.lode.trigger(default.trigger) or default
+    result[name] = default
+    if type(default) == "table" then
+      result[name] = default.cooldown and maker.lode.cooldown(default.cooldown)
+        or maker.lode.trigger(default.trigger)
+    end
   end
   return result
+end
+
+function KEYS.steps(maker, steps, label)
+  return each(steps, function(step, key)
+    if type(step) ~= "table" then
+      return step
+    elseif step.op == "call" then
+      return maker.handler(label .. " step " .. key, step, "cue")
+    end
+    return step.op == "times" and KEYS.steps(maker, step, label .. " step " .. key)
+      or convert(maker, step, label)
+  end)
 end
 
 function KEYS.layers(maker, layers)

@@ -2,8 +2,11 @@
 --
 -- Throughout the model, an "agent" is one running machine: the outer machine or a layer. Its
 -- `outer` is the outer machine, which has all that they share, such as the clock.
+local amounts = require "model.amounts"
 local clock = require "model.clock"
 local graph = require "model.graph"
+local playheads = require "model.playheads"
+local splitmix = require "model.splitmix"
 
 local facts = {}
 
@@ -32,15 +35,15 @@ function facts.time_in(agent, state)
 end
 
 function facts.end_of_seconds(agent)
-  return agent.entered[agent.leaf] + graph.flicks(agent.leaf.def.seconds)
+  return playheads.reaches(agent, agent.leaf, playheads.length(agent))
 end
 
 -- The reading at which a rule's `after` is over. Rounding must not part it from the leaf's end.
 function facts.end_of_after(agent, rule)
-  local after, leaf_end = graph.flicks(rule.def.after), facts.end_of_seconds(agent)
+  local after = amounts.time(agent, rule.def.after)
   local time = agent.entered[rule.state or agent.leaf] + after
-  local are_both_timed = after > 0 and graph.flicks(agent.leaf.def.seconds) > 0
-  return are_both_timed and math.abs(time - leaf_end) <= MICROSECOND and leaf_end or time
+  local leaf_end = after > 0 and graph.has_length(agent.leaf) and facts.end_of_seconds(agent)
+  return leaf_end and math.abs(time - leaf_end) <= MICROSECOND and leaf_end or time
 end
 
 -- True at the end of a tick of which the agent has had a part.
@@ -57,6 +60,11 @@ function facts.param(agent, name)
   return outer.deciding and outer.deciding.offered[name] or outer.params[name]
 end
 
+-- The agent's next random number, and what its generator becomes if that is used.
+function facts.next_random(agent)
+  return splitmix.next(agent.outer.generator or splitmix.from_seed(agent.outer.number))
+end
+
 -- The machine, then each active state from the outermost inwards.
 function facts.levels(agent)
   local levels = { agent.graph }
@@ -71,7 +79,18 @@ function facts.leaf_of(agent, state)
   if not state.start then
     return state
   end
-  return state.def.history and agent.last_leaf[state] or facts.leaf_of(agent, state.start)
+  return agent.parked[state] and agent.parked[state].leaf
+    or state.def.history and agent.last_leaf[state]
+    or facts.leaf_of(agent, state.start)
+end
+
+-- The innermost active state that defers the message.
+function facts.deferring_state(agent, name)
+  local innermost
+  for _, state in ipairs(agent.leaf.path) do
+    innermost = graph.contains(state.def.defer, name) and state or innermost
+  end
+  return innermost
 end
 
 -- Layers
@@ -108,16 +127,18 @@ end
 
 -- Tags
 
+-- `update` sees the windows of the time just before.
 function facts.tags(agent)
-  local tags = {}
+  local tags, reading = {}, agent.outer.clock - (agent.outer.is_updating and 1 or 0)
   for tag in pairs(agent.leaf.tags) do
     tags[tag] = true
   end
   for _, state in ipairs(agent.leaf.path) do
     for _, window in ipairs(state.windows) do
-      local time = facts.time_in(agent, state)
-      time = agent.outer.is_updating and math.max(0, time - 1) or time -- the time just before
-      tags[window.tag] = tags[window.tag] or window.from <= time and time < window.to or nil
+      local time = math.max(0, playheads.position(agent, state, reading))
+      local is_open = amounts.time(agent, window.from) <= time
+        and not (window.to and amounts.time(agent, window.to) <= time)
+      tags[window.tag] = tags[window.tag] or is_open or nil
     end
   end
   return tags
@@ -156,15 +177,23 @@ end
 
 -- Finishing
 
--- The cue to fire next: by time, then from the outermost state inwards, then as written.
+-- The state's first cue that has not fired, and the reading of the clock at which it is due.
+function facts.next_cue(agent, state)
+  for _, cue in ipairs(state.cues) do
+    if not agent.fired[cue] then
+      return cue, playheads.reaches(agent, state, amounts.time(agent, cue.at))
+    end
+  end
+  return nil, math.huge
+end
+
+-- The cue to fire next: by time, and then from the outermost state inwards.
 function facts.due_cue(agent)
   local first, first_time = nil, agent.outer.clock + 1
   for _, state in ipairs(agent.leaf.path) do
-    for _, cue in ipairs(state.cues) do
-      local time = agent.entered[state] + cue.at
-      if not agent.fired[cue] and time < first_time then
-        first, first_time = cue, time
-      end
+    local cue, time = facts.next_cue(agent, state)
+    if time < first_time then
+      first, first_time = cue, time
     end
   end
   return first

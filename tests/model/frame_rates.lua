@@ -1,6 +1,7 @@
 -- The promise: give a world the same input at the same times, and all its agents do the same at the
 -- same times, at any frame rate. In most worlds, the order of spawning makes no difference either.
 local Player = require "model.player"
+local add_clips = require "model.random_clips"
 local generate = require "model.generate"
 local graph = require "model.graph"
 local new_random = require "model.random"
@@ -52,11 +53,29 @@ local function slow_down(node, random)
   end
 end
 
+-- A function that leaves a kept message is called again in every turn, as a `when` function is.
+local function drop_passing(node)
+  for index = #node, 1, -1 do
+    if type(node[index]) == "table" and node[index].op == "pass" then
+      table.remove(node, index)
+    end
+  end
+  for _, child in pairs(node) do
+    if type(child) == "table" then
+      drop_passing(child)
+    end
+  end
+end
+
 -- In every other case, agents also change each other directly.
-function frame_rates.generate(seed, inputs)
+function frame_rates.generate(seed, inputs, with_clips)
   local fixed = setmetatable({ others = seed % 2, broadcasts = seed % 2 }, { __index = FIXED })
-  local case = generate(seed, inputs, fixed, INPUT_EVERY)
+  local case, makers = generate(seed, inputs, fixed, INPUT_EVERY)
   slow_down(case.machine, new_random(seed))
+  if with_clips then
+    add_clips(case, makers, SHORTEST_TRIGGER)
+    drop_passing(case.machine)
+  end
   return case
 end
 

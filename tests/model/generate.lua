@@ -2,6 +2,7 @@
 -- Each case uses each feature heavily, lightly or not at all, so that some agents are busy with
 -- everything and others fall asleep.
 local Maker = require "model.random_machine"
+local add_clips = require "model.random_clips"
 local choices = require "model.choices"
 local new_random = require "model.random"
 
@@ -110,6 +111,7 @@ local function add_layers(outer)
     end
     outer.machine.parts[index] = maker:finish()
   end
+  return makers
 end
 
 local function make_inputs(maker, ticks, passes_time)
@@ -146,16 +148,19 @@ local function make_inputs(maker, ticks, passes_time)
 end
 
 -- `fixed` gives some features their weights, such as { runs = 0 }. With `passes_time`, that many
--- seconds pass in place of each tick.
+-- seconds pass in place of each tick. `clips = true` there adds what random_clips.lua has.
 return function(seed, ticks, fixed, passes_time)
   local random = new_random(seed)
   local maker = Maker.new(random, choose_weights(random, fixed or {}), "random")
   maker.crowd = not passes_time and maker:uses("lives", 0.05) and random:number(150) or nil
   maker.machine.timing = maker.weight.exact > 0 and "exact" or nil
-  if maker.weight.layers > 0 then
-    add_layers(maker)
-  end
+  local makers = maker.weight.layers > 0 and add_layers(maker) or {}
+  table.insert(makers, 1, maker)
   local machine = maker:finish()
   ticks = maker.crowd and ticks / 2 or ticks
-  return { machine = machine, inputs = make_inputs(maker, ticks, passes_time) }
+  local case = { machine = machine, inputs = make_inputs(maker, ticks, passes_time) }
+  if fixed and fixed.clips then
+    add_clips(case, makers)
+  end
+  return case, makers
 end

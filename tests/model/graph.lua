@@ -1,17 +1,19 @@
 -- The reference model's machine: a definition, with its nesting and its edges written out.
 -- It trusts the definition, which the engine validates.
+local amounts = require "model.amounts"
 local expression = require "model.expression"
+local steps = require "model.steps"
 
 local graph = {}
 
-local SECOND = 705600000 -- flicks
+graph.flicks, graph.seconds = amounts.flicks, amounts.seconds
 
-function graph.flicks(seconds)
-  return math.floor((seconds or 0) * SECOND + 0.5)
-end
-
-function graph.seconds(flicks)
-  return flicks / SECOND
+function graph.copy(map)
+  local result = {}
+  for key, value in pairs(map) do
+    result[key] = value
+  end
+  return result
 end
 
 function graph.contains(list, wanted)
@@ -42,6 +44,10 @@ end
 
 function graph.within(state, ancestor)
   return graph.contains(state.path, ancestor)
+end
+
+function graph.has_length(state)
+  return amounts.takes_time(state.def.seconds)
 end
 
 function graph.start_leaf(state)
@@ -93,11 +99,17 @@ local function read_on(entries, state)
   return on
 end
 
+-- Cues fire in the order of their times, but as written if any time is an expression.
 local function read_timeline(defs, state)
-  local cues = {}
+  local cues, is_live = {}, false
   for index, def in ipairs(defs or {}) do
-    cues[index] = { at = graph.flicks(def[1]), handler = def[2], state = state }
+    cues[index] = { at = def[1], handler = def[2], state = state, number = index }
+    is_live = is_live or type(def[1]) == "string"
   end
+  table.sort(cues, function(one, other)
+    local gap = is_live and 0 or graph.flicks(other.at) - graph.flicks(one.at)
+    return gap > 0 or gap == 0 and one.number < other.number
+  end)
   return cues
 end
 
@@ -106,8 +118,7 @@ local function read_windows(machine, defs)
   for tag, def in pairs(defs or {}) do
     machine.known_tags[tag] = true
     for _, pair in ipairs(type(def[1]) == "table" and def or { def }) do
-      local to = pair[2] and graph.flicks(pair[2]) or math.huge
-      windows[#windows + 1] = { tag = tag, from = graph.flicks(pair[1]), to = to }
+      windows[#windows + 1] = { tag = tag, from = pair[1], to = pair[2] }
     end
   end
   return windows
@@ -125,6 +136,7 @@ end
 local function add_states(machine, defs, parent)
   for _, key in ipairs(graph.sorted_keys(defs)) do
     local def = defs[key]
+    def = def.steps and steps.expand(def, def.name or key, machine.params) or def
     local state = add_test({ name = def.name or key, def = def, path = {}, tags = {} }, def.when)
     for depth, ancestor in ipairs(parent and parent.path or {}) do
       state.path[depth] = ancestor
@@ -223,6 +235,19 @@ local function gain_from_layers(machine, holder)
   end
 end
 
+local function names_fading(node)
+  for key, value in pairs(node) do
+    if key == "when" or key == "wait_until" then
+      if type(value) == "string" and value:find("fading()", 1, true) then
+        return true
+      end
+    elseif type(value) == "table" and key ~= "layers" and names_fading(value) then
+      return true
+    end
+  end
+  return false
+end
+
 local Machine = {}
 Machine.__index = Machine
 
@@ -242,6 +267,7 @@ function graph.machine(def)
   for _, tag in ipairs(def.known_tags or {}) do
     machine.known_tags[tag] = true
   end
+  machine.reads_fade = names_fading(def)
   add_states(machine, def.states)
   gain_from_layers(machine, machine)
   for _, state in ipairs(machine.ordered) do

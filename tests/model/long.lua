@@ -15,7 +15,7 @@ local soldier = require "model.soldier"
 local USAGE = "usage: long.lua [AGENT_TICKS [FIRST_SEED [TICKS_OF_A_CASE]]]"
 local STORM_EVERY = 100 -- seeds
 local FRAME_RATES_EVERY = 4 -- seeds
-local MIXES = { choices.WORLD, choices.CHARACTER, choices.WORLD, {}, {} } -- by turns
+local MIXES = { choices.WORLD, choices.CHARACTER, choices.CLIPS, {}, choices.CLIPS } -- by turns
 local MOST_DIFFERENCES = 5
 
 local function whole(text, default)
@@ -42,7 +42,7 @@ local function report()
 end
 
 local function test_promise()
-  local case = frame_rates.generate(math.floor(seed / FRAME_RATES_EVERY), 6)
+  local case = frame_rates.generate(math.floor(seed / FRAME_RATES_EVERY), 6, seed % 3 == 0)
   local difference, _, covered = frame_rates.compare(lode, case)
   promised = promised + covered.moves
   return difference and shrink.report(lode, case, "frame rates " .. seed, frame_rates.compare)

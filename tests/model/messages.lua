@@ -4,8 +4,11 @@ local arbiter = require "model.arbiter"
 local facts = require "model.facts"
 local graph = require "model.graph"
 local handlers = require "model.handlers"
+local parking = require "model.parking"
 
 local messages = {}
+
+local MOST_KEPT = 256
 
 local function post(outer, message)
   message.due = outer.clock + message.delay
@@ -47,7 +50,7 @@ end
 function messages.could_be_taken(machine, name)
   for index = 0, #machine.ordered do
     local level = machine.ordered[index] or machine
-    if level.on[name] or level.def.run then
+    if level.on[name] or level.def.run or graph.contains(level.def.defer, name) then
       return true
     end
     for _, layer in ipairs(level.layers) do
@@ -102,6 +105,7 @@ local function offer_to_table(agent, item, data)
   if takes and def.to then
     local change = { name = def.to, data = data, priority = def.priority, force = def.force }
     change.from_table, change.triggers = true, handlers.triggers_used(item, answers)
+    change.effects = def
     handlers.call(agent, item.state, "on", function()
       handlers.change(agent, change)
     end)
@@ -120,17 +124,52 @@ local function offer_to_item(agent, item, data)
     ~= handlers.PASS
 end
 
+-- False if a state defers the message, and nothing up to that state has taken it.
 local function offer(agent, message)
-  local wait = agent.run_wait
+  local wait, deferring = agent.run_wait, facts.deferring_state(agent, message.name)
   if wait and wait.message == message.name and not wait.taken then
     wait.taken = message
-    return
+    return true
   end
   for _, item in ipairs(messages.items_for(agent, message.name)) do
-    if agent.outer.leaving or offer_to_item(agent, item, message.data) then
+    if deferring and not (item.state and graph.within(item.state, deferring)) then
       break
+    elseif agent.outer.leaving or offer_to_item(agent, item, message.data) then
+      return true
+    end
+    agent.has_refused = true
+  end
+  return not deferring or agent.outer.leaving
+end
+
+-- Kept messages are offered once in each span, and again after each move and each pass of a loop.
+local function occasion(outer)
+  return outer.span .. " " .. outer.jumps
+end
+
+local function offer_or_keep(agent, message)
+  if not offer(agent, message) then
+    local world = agent.home
+    world.kept_count, agent.kept_offered_on = world.kept_count + 1, occasion(agent.outer)
+    local kept = { name = message.name, data = message.data, scope = message.scope }
+    kept.number, kept.moment = world.kept_count, message.moment
+    agent.kept[#agent.kept + 1] = parking.count_kept(agent) < MOST_KEPT and kept or nil
+  end
+end
+
+-- Gives the first kept message that is kept no longer. Or else it tells whether an entry was tried.
+function messages.offer_kept(agent)
+  if not agent.kept[1] or agent.kept_offered_on == occasion(agent.outer) then
+    return false
+  end
+  agent.has_refused = false
+  for _, message in ipairs(agent.kept) do
+    if offer(agent, message) then
+      return graph.remove(agent.kept, message)
     end
   end
+  agent.kept_offered_on = occasion(agent.outer)
+  return agent.has_refused
 end
 
 function messages.deliver(outer, message)
@@ -141,7 +180,7 @@ function messages.deliver(outer, message)
   handlers.as_one_step(world, function()
     for _, agent in ipairs(facts.with_layers(outer)) do
       if not outer.leaving then
-        offer(agent, message)
+        offer_or_keep(agent, message)
       end
     end
   end)

@@ -7,6 +7,7 @@ local handlers = require "model.handlers"
 local messages = require "model.messages"
 local moves = require "model.moves"
 local saves = require "model.saves"
+local splitmix = require "model.splitmix"
 local tick = require "model.tick"
 local triggers = require "model.triggers"
 
@@ -22,7 +23,7 @@ local function new_agent(world, machine, owner)
   agent.params, agent.triggers = {}, {}
   agent.mail, agent.from_others, agent.echoes = {}, {}, {}
   agent.clock, agent.asked_pause, agent.coming_pause = 0, 0, 0
-  agent.tick_number, agent.span = 0, 0
+  agent.tick_number, agent.span, agent.jumps = 0, 0, 0
   for name, default in pairs(machine.params) do
     agent.params[name] = type(default) == "number" and default + 0.0 or default == true
   end
@@ -39,6 +40,7 @@ function World:spawn(machine, owner, options)
     agent:restore(options.saved)
   else
     moves.begin(agent, options.state, options.data)
+    agent.generator = options.seed and splitmix.from_seed(options.seed)
     agent.is_paused = options.paused or false
     agent:set_subset(options.subset or "default")
     handlers.defer(self, function()
@@ -59,6 +61,11 @@ end
 function World:tick(dt)
   self.tick_count = self.tick_count + 1
   tick.world(self, graph.flicks(dt))
+  self.ticks_played = math.max(self.ticks_played, self.tick_count)
+end
+
+function World:replaying()
+  return self.tick_count + (self.phase and 0 or 1) <= self.ticks_played
 end
 
 function World:ticks()
@@ -108,6 +115,8 @@ local function new_world(options)
     in_progress = 0,
     now = 0,
     tick_count = 0,
+    ticks_played = 0,
+    kept_count = 0,
     moments = 0,
     spawned = 0,
   }, World)
@@ -117,5 +126,6 @@ return {
   machine = graph.machine,
   world = new_world,
   trigger = triggers.declare,
+  cooldown = triggers.declare_cooldown,
   pass = handlers.PASS,
 }

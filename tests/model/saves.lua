@@ -22,7 +22,11 @@ local OF_MACHINE = {
   is_waiting = 0,
   has_waited = 0,
   catches_up_to = 0,
+  fade = 0,
   notes = 1,
+  heads = 1,
+  parked = 1,
+  kept = 1,
   entered = 1,
   last_leaf = 1,
   since = 1,
@@ -37,6 +41,7 @@ local OF_AGENT = {
   is_paused = 0,
   asked_pause = 0,
   coming_pause = 0,
+  generator = 0,
   pace = 1,
   params = 1,
   triggers = 2,
@@ -85,7 +90,7 @@ local function restore_machine(agent, save, is_rewind)
     agent.coroutine, agent.run_wait = nil, nil
   end
   agent.is_running, agent.life, agent.layers = true, {}, {}
-  agent.left, agent.offered = {}, {}
+  agent.left_in, agent.offered, agent.kept_offered_on = {}, {}, nil
   for index, saved in ipairs(save.layers) do
     agent.layers[index] = moves.layer_handle(agent, saved.listed)
     restore_machine(agent.layers[index], saved, is_rewind)
@@ -108,7 +113,7 @@ function saves.restore(outer, save, is_rewind)
 end
 
 function saves.snapshot(world)
-  local snapshot = copy_fields(OF_WORLD, world, { agents = {} })
+  local snapshot = copy_fields(OF_WORLD, world, { agents = {}, kept_count = world.kept_count })
   for index, outer in ipairs(world.members) do
     snapshot.agents[index] = saves.save(outer)
   end
@@ -132,6 +137,7 @@ end
 
 -- The agents move to the new world, so the old one must not be used again.
 function saves.restore_world(world, saved)
+  world.kept_count = saved.kept_count
   for _, outer in ipairs(saved.members) do
     outer.home = world
     for _, layer in pairs(outer.handles) do

@@ -1,6 +1,7 @@
 -- The reference model's stops: the readings of its clock at which an agent has a turn.
+local amounts = require "model.amounts"
 local facts = require "model.facts"
-local graph = require "model.graph"
+local playheads = require "model.playheads"
 local triggers = require "model.triggers"
 
 local stops = {}
@@ -15,18 +16,23 @@ local function add_times_of(agent, add)
   for _, level in ipairs(facts.levels(agent)) do
     for _, rule in ipairs(level.rules) do
       add(facts.end_of_after(agent, rule))
-      add(agent.since[rule] and agent.since[rule] + graph.flicks(rule.def.steady))
+      add(agent.since[rule] and agent.since[rule] + amounts.time(agent, rule.def.steady))
+      if rule.def.at then
+        add(playheads.reaches(agent, agent.leaf, playheads.point_of_rule(agent, rule)))
+      end
     end
   end
   for _, state in ipairs(agent.leaf.path) do
-    for _, cue in ipairs(state.cues) do
-      add(agent.entered[state] + cue.at)
-    end
+    add((select(2, facts.next_cue(agent, state))))
     for _, window in ipairs(state.windows) do
-      add(agent.entered[state] + window.from)
-      add(agent.entered[state] + window.to)
+      local opens = playheads.reaches(agent, state, amounts.time(agent, window.from))
+      add(opens)
+      if window.to and opens <= agent.outer.clock then
+        add(playheads.reaches(agent, state, amounts.time(agent, window.to)))
+      end
     end
   end
+  add(agent.graph.reads_fade and playheads.end_of_fade(agent))
 end
 
 -- It is the present reading if a request or a trigger is overdue, and has now had its decision.

@@ -1,18 +1,27 @@
 -- The reference model's triggers. `outer.triggers` has an entry for each one that is set.
+local amounts = require "model.amounts"
 local facts = require "model.facts"
-local graph = require "model.graph"
 
 local triggers = {}
 
 function triggers.declare(seconds)
-  return { lasts = seconds == math.huge and seconds or graph.flicks(seconds) }
+  return { lasts = seconds }
+end
+
+function triggers.declare_cooldown(seconds)
+  return { lasts = seconds, is_cooldown = true }
+end
+
+function triggers.can_be_used(outer, name)
+  return outer.triggers[name] and not outer.graph.params[name].is_cooldown
 end
 
 function triggers.set(outer, name, value)
   local default, source = outer.graph.params[name], outer.home.source
   if type(default) == "table" then
     local in_update = source.hook == "update" and source.agent.outer == outer
-    local trigger = { expires = outer.clock + default.lasts }
+    local lasts = default.lasts == math.huge and math.huge or amounts.time(outer, default.lasts)
+    local trigger = { expires = outer.clock + lasts }
     trigger.set_in_exact_update = in_update and facts.is_exact(outer)
     outer.triggers[name] = value and trigger or nil
   end
@@ -25,7 +34,7 @@ end
 -- Clears those of the names that are set, and offers them to the agent's other machines.
 function triggers.use(agent, names)
   for name in pairs(names or {}) do
-    if agent.outer.triggers[name] then
+    if triggers.can_be_used(agent.outer, name) then
       clear(agent.outer, name)
       for _, other in ipairs(facts.with_layers(agent.outer)) do
         other.offered[name] = other ~= agent or nil

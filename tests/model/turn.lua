@@ -5,6 +5,7 @@ local facts = require "model.facts"
 local graph = require "model.graph"
 local handlers = require "model.handlers"
 local messages = require "model.messages"
+local playheads = require "model.playheads"
 local requests = require "model.requests"
 local runs = require "model.runs"
 local stops = require "model.stops"
@@ -74,7 +75,7 @@ end
 
 local function take_message(outer)
   local message = messages.next_due(outer)
-  if not message or outer.gone or clock.is_stopped(outer) and not outer.is_settling then
+  if not message then
     return false
   end
   begin_span(outer)
@@ -84,14 +85,46 @@ local function take_message(outer)
   return true
 end
 
--- Does the first thing that applies. False if nothing does.
-local function take_step(outer)
+-- A kept message that is taken or dropped counts as a message.
+local function offer_kept(agent)
+  local outer = agent.outer
+  local result = handlers.as_one_step(agent.home, messages.offer_kept, agent)
+  if type(result) == "table" then
+    begin_span(outer)
+    local is_new = outer.is_settling and result.moment == agent.home.moments
+    outer.steps, outer.has_news = is_new and outer.steps or 0, true
+  end
+  return result
+end
+
+-- A pause holds the rules that wait for the end of a pass, so the pass stays at its end.
+local function begin_next_pass(agent)
+  local outer = agent.outer
+  local has_begun = (outer.is_settling or not clock.stands_still(outer))
+    and playheads.begin_next_pass(agent)
+  outer.jumps = outer.jumps + (has_begun and 1 or 0)
+  return has_begun
+end
+
+local function any_machine(outer, step)
   for _, agent in ipairs(facts.with_layers(outer)) do
-    if step_machine(agent) then
+    if step(agent) then
       return true
     end
   end
-  return take_message(outer)
+  return false
+end
+
+-- Does the first thing that applies. False if nothing does.
+local function take_step(outer)
+  if any_machine(outer, step_machine) then
+    return true
+  elseif outer.gone or clock.is_stopped(outer) and not outer.is_settling then
+    return false
+  end
+  return any_machine(outer, offer_kept)
+    or any_machine(outer, begin_next_pass)
+    or take_message(outer)
 end
 
 local function come_to_rest(outer)

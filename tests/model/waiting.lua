@@ -1,8 +1,10 @@
 -- When a machine of the reference model waits for a frame, and how a cycle makes up for that.
+local amounts = require "model.amounts"
 local clock = require "model.clock"
 local facts = require "model.facts"
 local graph = require "model.graph"
 local priority = require "model.priority"
+local triggers = require "model.triggers"
 
 local waiting = {}
 
@@ -15,7 +17,7 @@ end
 
 local function uses_trigger(agent, move)
   for name in pairs(move.rule and move.triggers or {}) do
-    if agent.outer.triggers[name] or agent.offered[name] then
+    if triggers.can_be_used(agent.outer, name) or agent.offered[name] then
       return true
     end
   end
@@ -33,14 +35,14 @@ function waiting.holds(agent, move)
     and (clock.stands_still(agent.outer) or not uses_trigger(agent, move))
 end
 
--- Loops. `agent.left` has the span in which a rule or transit last left each state.
+-- Loops. `agent.left_in` has the span in which a rule or transit last left each state.
 
 local function closes_loop(agent, move)
   if move.request then
     return false
   end
   for depth = graph.kept(agent.leaf, move.to, move.named) + 1, #move.to.path do
-    if agent.left[move.to.path[depth]] == agent.outer.span then
+    if agent.left_in[move.to.path[depth]] == agent.outer.span then
       return true
     end
   end
@@ -48,18 +50,18 @@ local function closes_loop(agent, move)
 end
 
 local function has_run_out(agent, move)
-  if move.rule and graph.flicks(move.rule.def.after) > 0 then
+  if move.rule and amounts.time(agent, move.rule.def.after) > 0 then
     return true
   end
   local has_lasted = facts.time_in(agent, agent.leaf) > 0 and not agent.has_waited
-  return has_lasted and (move.cause == "transit" or move.rule.def.finished)
+  return has_lasted and (move.cause == "transit" or move.rule.def.finished or move.rule.def.at)
 end
 
 -- Called just before each move.
 function waiting.note_move(agent, move, kept)
   if (move.rule or move.cause == "transit") and not has_run_out(agent, move) then
     for depth = kept + 1, #agent.leaf.path do
-      agent.left[agent.leaf.path[depth]] = agent.outer.span
+      agent.left_in[agent.leaf.path[depth]] = agent.outer.span
     end
   end
   agent.moved_in = agent.outer.tick_number
@@ -80,7 +82,7 @@ local function is_part_of_cycle(agent, move)
     for depth = 0, #leaf.path do
       for _, rule in ipairs((leaf.path[depth] or agent.graph).rules) do
         local def = rule.def
-        follow(not def.when and (def.after or def.finished) and def.to)
+        follow(not def.when and (def.after or def.finished or def.at) and def.to)
       end
     end
   end
@@ -98,7 +100,7 @@ end
 local function only_chooses(leaf)
   for _, rule in ipairs(leaf.def.update and {} or leaf.rules) do
     local def = rule.def
-    if not (def.when or def.unless or def.after or def.steady or def.finished) then
+    if not (def.when or def.unless or def.after or def.steady or def.finished or def.at) then
       return true
     end
   end
@@ -123,7 +125,9 @@ end
 -- Makes the machine wait, if the winner of its decision has to. True if so.
 function waiting.begin(agent, move)
   local outer = agent.outer
-  if outer.is_settling or waiting.is_death(agent, move) or uses_trigger(agent, move) then
+  if outer.is_settling or agent.leaf.def.is_step then
+    return false
+  elseif waiting.is_death(agent, move) or uses_trigger(agent, move) then
     return false
   elseif closes_loop(agent, move) then
     return wait(agent, outer.tick_number)
