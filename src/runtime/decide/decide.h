@@ -53,6 +53,9 @@ typedef enum outcome {
     MOVES          /* The world's `move` says how, and its data has been retained. */
 } outcome;
 
+/* In a loop, an `at` or the end of a pass is true for one moment. `when` functions cannot wait for
+ * the end of the tick then, so each turn at that moment asks them. */
+INTERNAL bool is_passing_point(const lode_world *world, const agent *a);
 /* Makes one decision for the agent or layer, in its turn. */
 INTERNAL outcome decide(lode_world *world, agent *a);
 

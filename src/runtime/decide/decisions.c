@@ -8,9 +8,7 @@ static void note_switches_seen(const agent *a)
         r->called = r->called && r->kind != LODE_SWITCH;
 }
 
-/* In a loop, an `at` or the end of a pass is true for one moment, and could not wait for the end of
- * the tick. */
-static NEVER_INLINE bool is_passing_point(const lode_world *world, const agent *a)
+NEVER_INLINE bool is_passing_point(const lode_world *world, const agent *a)
 {
     const state *leaf = leaf_of(a);
     flicks clock = clock_of(world, a);

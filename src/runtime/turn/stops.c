@@ -115,12 +115,11 @@ static inline unsigned needs_of_timing(const lode_world *world, const agent *a)
     return has_updated_early || is_new ? NEEDS_END : 0;
 }
 
-/* A `when` function can ask for a switch that is reached, after the last look for those. */
-static inline bool may_end_at_start(const agent *a, const pending_request *r)
+/* Jobs and actions age at the start. A `when` function may have asked for a switch that is reached,
+ * or opened a route that holds back a move, and then the next turn cannot be skipped either. */
+static inline bool needs_start(const agent *a, const pending_request *r)
 {
-    if (r->kind == LODE_SWITCH)
-        return UNLIKELY(a->flags & ANSWERED) && serves(machine_of(a), leaf_of(a), r->id);
-    return r->kind == LODE_JOB || r->kind == LODE_ACTION;
+    return r->kind == LODE_JOB || r->kind == LODE_ACTION || UNLIKELY(a->flags & ANSWERED);
 }
 
 ALWAYS_INLINE unsigned needs_of_machine(const lode_world *world, const agent *a)
@@ -131,12 +130,13 @@ ALWAYS_INLINE unsigned needs_of_machine(const lode_world *world, const agent *a)
         needs |= a->flags & NEEDS_DECISION ? (unsigned)NEEDS_BOTH : needs_of_asking(a);
     if (UNLIKELY(run_is_pending(a, leaf)))
         needs |= needs_of_run(a);
-    if (uses_playback(a) && has_refused_kept(a))
+    if (uses_playback(a) &&
+        (has_refused_kept(a) || (a->flags & ANSWERED && is_passing_point(world, a))))
         needs |= NEEDS_BOTH;
     if (a->population->has_timing)
         needs |= needs_of_timing(world, a);
     for (const pending_request *r = a->requests; r && !(needs & NEEDS_START); r = r->next)
-        needs |= may_end_at_start(a, r) ? NEEDS_START : 0;
+        needs |= needs_start(a, r) ? NEEDS_START : 0;
     return needs;
 }
 
