@@ -101,7 +101,10 @@ end
 
 function actions.read_clip(player, agent)
   local id = player:id(agent)
-  player:note("plays", id, agent:progress(), agent:left("k"), player.world:replaying())
+  player:note("plays", id, agent:progress(), agent:left("k"))
+  if player.notes_moments then -- It is the one thing that a rewind must not bring back.
+    player:note("replays", id, player.world:replaying())
+  end
   player:note("fades from", id, agent:fading())
 end
 

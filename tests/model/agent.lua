@@ -110,7 +110,7 @@ function Agent:finish(which)
   end
   if is_current then
     handlers.affect(self)
-    self.busy_until = 0
+    self.busy_until = math.min(self.busy_until, self.outer.clock)
   end
 end
 

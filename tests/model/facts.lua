@@ -209,9 +209,19 @@ local function keeps_its_leaf(layer)
     and not (layer.leaf.path[1].def.final and facts.finished(layer))
 end
 
-function facts.finished(agent)
+-- In `enter` and `exit`, a layer that has an end keeps its leaf although it is not running.
+local function is_kept_by(agent, listed)
   for _, layer in ipairs(agent.layers) do
-    if layer.host == agent.leaf and keeps_its_leaf(layer) then
+    if layer.host == agent.leaf and layer.layer_name == listed.name then
+      return keeps_its_leaf(layer)
+    end
+  end
+  return listed.graph.has_final_child
+end
+
+function facts.finished(agent)
+  for _, listed in ipairs(agent.leaf.layers) do
+    if is_kept_by(agent, listed) then
       return false
     end
   end

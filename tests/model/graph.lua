@@ -133,6 +133,15 @@ local function read_layers(defs)
   return layers
 end
 
+local function note_weights(machine, holder)
+  for _, rule in ipairs(holder.rules) do
+    machine.has_weights = machine.has_weights or rule.def.weight ~= nil
+  end
+  for _, layer in ipairs(holder.layers) do
+    machine.has_weights = machine.has_weights or layer.graph.has_weights
+  end
+end
+
 local function add_states(machine, defs, parent)
   for _, key in ipairs(graph.sorted_keys(defs)) do
     local def = defs[key]
@@ -152,6 +161,7 @@ local function add_states(machine, defs, parent)
     state.cues, state.windows =
       read_timeline(def.timeline, state), read_windows(machine, def.windows)
     state.layers = read_layers(def.layers)
+    note_weights(machine, state)
     if def.final then
       (parent or machine).has_final_child = true
     end
@@ -267,6 +277,7 @@ function graph.machine(def)
   for _, tag in ipairs(def.known_tags or {}) do
     machine.known_tags[tag] = true
   end
+  note_weights(machine, machine)
   machine.reads_fade = names_fading(def)
   add_states(machine, def.states)
   gain_from_layers(machine, machine)

@@ -51,7 +51,7 @@ function moves.begin(agent, state, data)
   agent.heads, agent.parked, agent.kept, agent.fade = {}, {}, {}, nil
   agent.chosen_subset, agent.came_from = "default", nil
   agent.is_running, agent.life, agent.stay = true, {}, agent.stay or 0
-  agent.left_in, agent.offered, agent.must_ask = {}, {}, false
+  agent.left_in, agent.offered, agent.must_ask, agent.moved_in = {}, {}, false, nil
   local leaf = facts.leaf_of(agent, agent.graph.states[state or agent.graph.def.start])
   place(agent, leaf, 0, data, agent.outer.clock)
 end

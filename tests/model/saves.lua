@@ -1,6 +1,7 @@
 -- The reference model's saves, which are copies of fields and have no format.
 local facts = require "model.facts"
 local moves = require "model.moves"
+local splitmix = require "model.splitmix"
 
 local saves = {}
 
@@ -80,6 +81,8 @@ end
 function saves.save(outer)
   local save = copy_fields(OF_AGENT, outer, save_machine(outer))
   save.now = outer.home.now
+  -- An agent whose rules can draw keeps its numbers even if it is restored under another id.
+  save.generator = save.generator or outer.graph.has_weights and splitmix.from_seed(outer.number)
   return save
 end
 
@@ -127,6 +130,7 @@ local function put_back(world, snapshot, is_rewind)
   copy_fields(OF_WORLD, snapshot, world)
   for index, outer in ipairs(world.members) do
     outer.gone, outer.leaving, outer.has_left = false, false, false
+    outer.from_others, outer.echoes = {}, {} -- A removed agent may have been left with some.
     saves.restore(outer, snapshot.agents[index], is_rewind)
   end
 end

@@ -6,10 +6,10 @@ local reference = require "model.reference"
 local shrink = require "model.shrink"
 
 -- Gives the sums of what was compared.
-local function hold(implementation, first_seed, last_seed)
+local function hold(implementation, first_seed, last_seed, with_clips)
   local sums = { moves = 0, moves_in_any_order = 0, deeds = 0 }
   for seed = first_seed, last_seed do
-    local case = frame_rates.generate(seed, 5)
+    local case = frame_rates.generate(seed, 5, with_clips)
     local difference, _, covered = frame_rates.compare(implementation, case)
     if difference then
       error(shrink.report(implementation, case, "seed " .. seed, frame_rates.compare), 0)
@@ -25,6 +25,11 @@ describe("the same input at the same times gives the same moves, cues and messag
   it("at 10, 30, 60 and 144 Hz, with uneven frames and in other orders of spawning", function()
     local sums = hold(lode, 1, 50)
     assert.is_true(sums.moves > 1000 and sums.moves_in_any_order > 300 and sums.deeds > 500)
+  end)
+
+  it("with clips, choices and steps too", function()
+    local sums = hold(lode, 201, 240, true)
+    assert.is_true(sums.moves > 500 and sums.moves_in_any_order > 150)
   end)
 
   it("in the reference model too", function()

@@ -214,4 +214,29 @@ describe("the engine and the reference model agree that", function()
       inputs = { { op = "spawn" }, { op = "tick", dt = 0.1 }, { op = "route", name = "t1" } },
     }
   end)
+
+  it(
+    "a function that keeps a request waiting, and so a rule back, is asked in every turn",
+    function()
+      local states = {
+        { name = "s1", to = { "s2" } },
+        { name = "s2", seconds = 1, to = { "s3" }, rules = { { to = "s1" } } },
+        { name = "s3", tags = { "t1" }, when = { { op = "return", name = true } } },
+      }
+      local tick = { op = "tick", dt = 0.1 }
+      agree {
+        machine = { start = "s1", requests = { t1 = {} }, states = states },
+        inputs = { { op = "spawn" }, { op = "request", name = "t1" }, tick, tick },
+      }
+    end
+  )
+
+  it("a loop that ends a tick at an `at` asks its functions at the next start too", function()
+    local s1 =
+      { name = "s1", loop = true, seconds = 0.2, rules = { { to = "s1", at = 0.5, when = {} } } }
+    agree {
+      machine = { start = "s1", states = { s1 } },
+      inputs = { { op = "spawn" }, { op = "tick", dt = 0.1 }, { op = "tick", dt = 0.1 } },
+    }
+  end)
 end)

@@ -43,6 +43,10 @@ describe("the engine and the reference model", function()
     assert.is_true(agree(501, 540, choices.WORLD) > 2000)
   end)
 
+  it("do so with clips, choices and steps", function()
+    assert.is_true(agree(601, 640, choices.CLIPS) + agree(701, 720, { clips = true }) > 2000)
+  end)
+
   local with_soldier = soldier.is_present() and it or pending
   with_soldier("agree on the real soldier under storms of requests (needs ../shared)", function()
     for seed = 1, 4 do

@@ -37,7 +37,7 @@ local function play(player, frame)
 end
 
 local function play_straight(seed)
-  local case = generate(seed, TICKS, { runs = 0, lives = 1 })
+  local case = generate(seed, TICKS, { runs = 0, lives = 1, clips = seed % 2 == 0 })
   local player, frames, expected = Player.new(lode, case.machine), frames_of(case), {}
   for index, frame in ipairs(frames) do
     expected[index] = play(player, frame)
