@@ -57,7 +57,7 @@ INTERNAL pool pool_make(const lode_allocator *allocator, size_t block_size);
 /* If it succeeds, the next `count` blocks can be allocated without failure. */
 INTERNAL bool pool_reserve(pool *blocks, size_t count);
 
-static inline void *pool_take(pool *blocks)
+static inline void *pool_alloc(pool *blocks)
 {
     if (!blocks->free && !pool_reserve(blocks, 1))
         return NULL;
@@ -68,7 +68,7 @@ static inline void *pool_take(pool *blocks)
     return block;
 }
 
-static inline void pool_give(pool *blocks, void *block)
+static inline void pool_free(pool *blocks, void *block)
 {
     memcpy(block, &blocks->free, sizeof(void *));
     blocks->free = block;

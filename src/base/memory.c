@@ -171,6 +171,6 @@ NEVER_INLINE bool pool_reserve(pool *blocks, size_t count)
         return false;
     blocks->total += added;
     while (added-- > 0)
-        pool_give(blocks, page + added * blocks->block_size);
+        pool_free(blocks, page + added * blocks->block_size);
     return true;
 }

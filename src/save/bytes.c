@@ -43,7 +43,7 @@ static lode_status encode(lode_world *world, const char *mark, const lode_layout
     if (!world)
         return LODE_STALE;
     if (!save)
-        return refuse(world, LODE_INVALID, "encode: there is no save");
+        return set_error(world, LODE_INVALID, "encode: there is no save");
     lode_bytes *bytes = (lode_bytes *)result_create(&world->allocator, sizeof *bytes);
     if (!bytes)
         return refuse_memory(world);
@@ -54,7 +54,7 @@ static lode_status encode(lode_world *world, const char *mark, const lode_layout
     bytes->size = out.bytes.count;
     bytes->bytes = text_keep(&out, result_arena(bytes));
     text_free(&out);
-    return hand_over(world, bytes, (void *)result);
+    return return_result(world, bytes, (void *)result);
 }
 
 lode_status lode_save_encode(lode_world *world, const lode_save *save, const lode_bytes **bytes)
@@ -183,13 +183,13 @@ static lode_status check_envelope(lode_world *world, const char *mark, const uns
     bool is_whole = all && size >= MARK_SIZE + 2 * WORD_SIZE;
     bool is_agent = is_whole && memcmp(all, AGENT_MARK, MARK_SIZE) == 0;
     if (!is_agent && !(is_whole && memcmp(all, WORLD_MARK, MARK_SIZE) == 0))
-        return refuse(world, LODE_INVALID, "these bytes are not a Lodestate save");
+        return set_error(world, LODE_INVALID, "these bytes are not a Lodestate save");
     if (memcmp(all, mark, MARK_SIZE) != 0)
-        return refuse(world, LODE_INVALID, "these bytes are the save of %s",
-                      is_agent ? "one agent, not of a world" : "a world, not of one agent");
+        return set_error(world, LODE_INVALID, "these bytes are the save of %s",
+                         is_agent ? "one agent, not of a world" : "a world, not of one agent");
     byte_reader tail = {all + size - WORD_SIZE, WORD_SIZE, NULL, 1, false};
     if (read_word(&tail, UINT64_MAX) != hash_bytes(all, size - WORD_SIZE))
-        return refuse(world, LODE_INVALID, "the save is damaged: its checksum does not match");
+        return set_error(world, LODE_INVALID, "the save is damaged: its checksum does not match");
     return LODE_OK;
 }
 
@@ -209,10 +209,10 @@ static lode_status decode(lode_world *world, const char *mark, const lode_layout
     if (!in.storage->failed)
         status = check_format(world, in.format);
     if (status == LODE_OK && !in.storage->failed && (in.is_damaged || in.left > 0))
-        status = refuse(world, LODE_INVALID, "the save is damaged near byte %lu",
-                        (unsigned long)(in.next - all));
+        status = set_error(world, LODE_INVALID, "the save is damaged near byte %lu",
+                           (unsigned long)(in.next - all));
     if (status == LODE_OK)
-        return hand_over(world, save, result);
+        return return_result(world, save, result);
     lode_free(save);
     return status;
 }

@@ -260,7 +260,7 @@ lode_status check_format(lode_world *world, uint32_t format)
 {
     if (is_known_format(format))
         return LODE_OK;
-    return refuse(world, LODE_INVALID,
-                  "the save has format %lu, and this version reads formats 1 to %d",
-                  (unsigned long)format, LODE_SAVE_FORMAT);
+    return set_error(world, LODE_INVALID,
+                     "the save has format %lu, and this version reads formats 1 to %d",
+                     (unsigned long)format, LODE_SAVE_FORMAT);
 }

@@ -483,7 +483,7 @@ static void load_note(transfer *t, const void *item)
         return;
     *n = read;
     retain_data(t->world, data_of_note(n));
-    insert_note(r->last_note ? &r->last_note->next : &r->a->details->playback, n);
+    insert_note(r->last_note ? &r->last_note->next : &r->a->rare_data->playback, n);
     r->last_note = n;
 }
 
@@ -532,10 +532,10 @@ static void migrate_notes(transfer *t)
     note_writer out = begin_note_writer(&migrating.sink, t->record.was, t->clock);
     out.outer = t->old_outer;
     playback_note *rest = playback_of(a);
-    a->details->playback = NULL;
+    a->rare_data->playback = NULL;
     while (rest) {
         playback_note n = *rest;
-        pool_give(&t->world->nodes, rest);
+        pool_free(&t->world->nodes, rest);
         rest = n.next;
         if (n.kind == NOTE_GENERATOR && set_generator(t->world, a, n.generator) &&
             !t->record.last_note)

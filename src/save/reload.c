@@ -4,7 +4,7 @@
 /* An agent, with the memory that it needs in the new machine. */
 typedef struct migrant {
     agent *a;
-    char *extras; /* its table of layers has a new record for each */
+    char *machine_data; /* its table of layers has a new record for each */
 } migrant;
 
 /* What will stand in one place of the new machine: the agent, or one of its layers. */
@@ -121,7 +121,7 @@ static bool exit_lost_states(const migration *m, const planned_record *planned)
         call_exit(m->t.world, a, old, LODE_NONE);
     }
     if (!planned->next.keeps_leaf)
-        end_stay(m->t.world, a);
+        end_visit(m->t.world, a);
     return loses_any;
 }
 
@@ -171,7 +171,7 @@ static void report_stopped_layers(migration *m)
             lose(&m->t, LODE_LOST_LAYER, saved_layer_name(m->was_running[i]));
 }
 
-/* `fresh` has the new machine's population and extras, and is left with the old ones. */
+/* `fresh` has the new machine's population and machine data, and is left with the old ones. */
 static void move_record(migration *m, planned_record *planned, agent *fresh)
 {
     lode_world *world = m->t.world;
@@ -179,11 +179,11 @@ static void move_record(migration *m, planned_record *planned, agent *fresh)
     forget_lost(world, a);
     agent was = *a;
     a->population = fresh->population;
-    a->extras = fresh->extras;
+    a->machine_data = fresh->machine_data;
     fresh->population = was.population;
-    fresh->extras = was.extras;
+    fresh->machine_data = was.machine_data;
     if (machine_of(a)->has_playback)
-        a->details->has_playback = true;
+        a->rare_data->has_playback = true;
     if (!planned->next.target) {
         a->state = a->subset = 0;
         a->previous = NO_STATE;
@@ -215,7 +215,7 @@ static void move_layers(migration *m, const agent *old)
         agent *fresh = layer_at(a, index);
         if (m->plan[index].old) {
             move_record(m, &m->plan[index], fresh);
-            give_record(world, fresh);
+            free_record(world, fresh);
         } else {
             attach_layer(a, fresh, index);
         }
@@ -225,7 +225,7 @@ static void move_layers(migration *m, const agent *old)
             continue;
         if (world->keeper.release_layer)
             world->keeper.release_layer(world->keeper.user, layer_at(old, index)->slot);
-        give_record(world, layer_at(old, index));
+        free_record(world, layer_at(old, index));
     }
     list_running_layers(a);
     set_position(a, a->position);
@@ -238,16 +238,16 @@ static void move_over(migration *m, migrant *moving)
     lode_status status;
     agent fresh = ZEROED;
     fresh.population = population_join(world, m->new_machine, &status);
-    fresh.extras = moving->extras;
+    fresh.machine_data = moving->machine_data;
 
     report_stopped_layers(m);
     move_record(m, &m->plan[LODE_NONE], &fresh);
     if (m->old_machine->layer_count > 0 || m->new_machine->layer_count > 0)
         move_layers(m, &fresh);
-    moving->extras = NULL;
+    moving->machine_data = NULL;
 
-    if (fresh.extras)
-        pool_give(&fresh.population->extras, fresh.extras);
+    if (fresh.machine_data)
+        pool_free(&fresh.population->machine_data, fresh.machine_data);
     population_leave(world, fresh.population);
 }
 
@@ -255,7 +255,7 @@ static void migrate_agent(migration *m, migrant *moving)
 {
     lode_world *world = m->t.world;
     m->a = moving->a;
-    if (m->a->flags & LEAVING)
+    if (m->a->flags & REMOVAL_PENDING)
         return;
     plan_migration(m);
     if (!m->plan[LODE_NONE].next.target) {
@@ -279,18 +279,18 @@ static uint32_t *fresh_slots_of(const migration *m, const migrant *moving)
 {
     agent fresh = ZEROED;
     fresh.population = m->new_population;
-    fresh.extras = moving->extras;
+    fresh.machine_data = moving->machine_data;
     return layer_slots_of(&fresh);
 }
 
 static void unprepare_migrant(const migration *m, const migrant *moving)
 {
-    if (!moving->extras)
+    if (!moving->machine_data)
         return;
     for (lode_id index = 0; index < m->new_machine->layer_count; index++)
         if (fresh_slots_of(m, moving)[index] != NO_SLOT)
-            give_record(m->t.world, agent_at(m->t.world, fresh_slots_of(m, moving)[index]));
-    pool_give(&m->new_population->extras, moving->extras);
+            free_record(m->t.world, agent_at(m->t.world, fresh_slots_of(m, moving)[index]));
+    pool_free(&m->new_population->machine_data, moving->machine_data);
 }
 
 /* Any of its records may go to a machine that uses playback, and any active state there may need a
@@ -299,7 +299,7 @@ static bool prepare_playback(const migration *m, const agent *a)
 {
     size_t playheads = 0;
     for (lode_id index = LODE_NONE; index < m->old_machine->layer_count; index++)
-        if (!need_details(m->t.world, layer_at(a, index)))
+        if (!need_rare_data(m->t.world, layer_at(a, index)))
             return false;
     for (lode_id index = LODE_NONE; index < m->new_machine->layer_count; index++)
         playheads += layer_machine(m->new_machine, index)->depth + 1U;
@@ -312,14 +312,14 @@ static lode_status prepare_migrant(const migration *m, migrant *moving)
     const lode_machine *machine = m->new_machine;
     agent fresh = ZEROED;
     fresh.population = m->new_population;
-    if (!take_extras(&fresh))
+    if (!alloc_machine_data(&fresh))
         return refuse_memory(world);
-    moving->extras = fresh.extras;
+    moving->machine_data = fresh.machine_data;
     if (machine->has_playback && !prepare_playback(m, moving->a))
         return refuse_memory(world);
     for (lode_id index = 0; index < machine->layer_count; index++) {
         agent *layer;
-        lode_status status = take_record(world, machine->layers[index].machine, &layer);
+        lode_status status = alloc_record(world, machine->layers[index].machine, &layer);
         if (!layer)
             return status;
         layer_slots_of(&fresh)[index] = layer->slot;
@@ -333,7 +333,7 @@ static lode_status prepare_migration(migration *m, arena *scratch)
     lode_world *world = m->t.world;
     lode_status status = LODE_OK;
     if (m->new_machine->spawn_error)
-        return refuse(world, LODE_INVALID, "reload: %s", m->new_machine->spawn_error);
+        return set_error(world, LODE_INVALID, "reload: %s", m->new_machine->spawn_error);
     m->new_population = population_join(world, m->new_machine, &status);
     if (!m->new_population)
         return status;
@@ -425,7 +425,7 @@ static lode_status check_layers_of(const reloading *r, const lode_machine *outer
         const lode_machine *replacement = replacement_of(r, layer);
         if (replacement && !has_migrants_to(r, replacement) &&
             (replacement != layer || !r->by_name))
-            return refuse(
+            return set_error(
                 r->world, LODE_INVALID,
                 "reload: machine \"%s\" runs only as a layer; reload \"%s\", which lists it",
                 layer->name, outer->name);
@@ -487,9 +487,9 @@ lode_status lode_world_reload(lode_world *world, const lode_machine *old_machine
     if (status != LODE_OK)
         return status;
     if (!old_machine || !new_machine)
-        return refuse(world, LODE_INVALID, "reload: there is no machine");
+        return set_error(world, LODE_INVALID, "reload: there is no machine");
     if (new_machine->spawn_error)
-        return refuse(world, LODE_INVALID, "reload: %s", new_machine->spawn_error);
+        return set_error(world, LODE_INVALID, "reload: %s", new_machine->spawn_error);
     reloading r = {
         world, old_machine, new_machine, NULL, listener, NULL, arena_make(&world->allocator)};
     size_t moved = 0;

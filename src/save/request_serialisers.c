@@ -118,7 +118,7 @@ static void drop_repeated_requests(transfer *t)
         lose(t, LODE_LOST_REQUEST, saved_request_name(a, r->id));
         *link = r->next;
         release_data(t->world, r->data);
-        pool_give(&t->world->nodes, r);
+        pool_free(&t->world->nodes, r);
     }
 }
 
@@ -144,7 +144,7 @@ static void migrate_requests(transfer *t)
         if (!identify_request(t, r, saved_request_name(was, r->id),
                               saved_request_name(was, r->exit_of))) {
             release_data(t->world, r->data);
-            pool_give(&t->world->nodes, r);
+            pool_free(&t->world->nodes, r);
             continue;
         }
         if (follows && r->id < machine_of(a)->request_count)
@@ -267,7 +267,7 @@ const serialiser *change_serialiser(void)
 static void save_endings(item_sink *sink, agent *a)
 {
     for (const deferred_work *work = sink->world->deferred.first; work; work = work->next) {
-        if (work->a != a || work->kind != DEFERRED_ENDED || a->flags & GONE ||
+        if (work->a != a || work->kind != DEFERRED_ENDED || a->flags & EXITED ||
             !(work->queues_exit || machine_of(a)->ended.fn))
             continue;
         lode_saved_ending item = {saved_request_name(a, work->id),

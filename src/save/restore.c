@@ -62,8 +62,8 @@ static lode_status check_saved_machine(lode_world *world, const lode_machine *ma
     if (save->machine && (strcmp(save->machine, machine->name) == 0 ||
                           lode_machine_renamed(machine, LODE_RENAMED_MACHINE, save->machine)))
         return LODE_OK;
-    return refuse(world, LODE_INVALID, "the save is of machine \"%.*s\", not \"%s\"",
-                  (int)LODE_MAX_NAME, save->machine ? save->machine : "", machine->name);
+    return set_error(world, LODE_INVALID, "the save is of machine \"%.*s\", not \"%s\"",
+                     (int)LODE_MAX_NAME, save->machine ? save->machine : "", machine->name);
 }
 
 /* The save in the newest format, or NULL after any failure. It lasts until the next call. */
@@ -124,7 +124,7 @@ static void swap_records(agent *one, agent *other)
     fill_record(other, &old);
 }
 
-/* The table of layers goes with the extras, but each agent keeps the records that it has. */
+/* The table of layers goes with the machine data, but each agent keeps the records that it has. */
 static void swap_contents(agent *a, agent *staged)
 {
     for (lode_id index = 0; index < machine_of(a)->layer_count; index++) {
@@ -137,12 +137,12 @@ static void swap_contents(agent *a, agent *staged)
     list_running_layers(a);
 }
 
-/* An agent never loses its details, so that a rewind needs no memory. */
-static bool match_details(lode_world *world, const agent *a, const agent *staged)
+/* An agent never loses its rare data, so that a rewind needs no memory. */
+static bool match_rare_data(lode_world *world, const agent *a, const agent *staged)
 {
     for (lode_id index = LODE_NONE; index < machine_of(a)->layer_count; index++)
-        if (layer_at(a, index)->flags & HAS_DETAILS &&
-            !need_details(world, layer_at(staged, index)))
+        if (layer_at(a, index)->flags & HAS_RARE_DATA &&
+            !need_rare_data(world, layer_at(staged, index)))
             return false;
     return true;
 }
@@ -161,7 +161,7 @@ static void replace_agent(restoring *r, agent *a, agent *staged, const lode_loss
 {
     lode_world *world = r->t.world;
     close_runs_from(world, a);
-    if (!flush_deferred(world, a) || !require_memory(&r->t, match_details(world, a, staged))) {
+    if (!flush_deferred(world, a) || !require_memory(&r->t, match_rare_data(world, a, staged))) {
         discard_deferred(&r->t);
         end_restoring(r, lost);
         return;
@@ -185,13 +185,13 @@ static lode_status restore_agent(lode_agent handle, const lode_save *save, trans
     if (status != LODE_OK)
         return status;
     if (!save)
-        return refuse(world, LODE_INVALID, "restore: there is no save");
+        return set_error(world, LODE_INVALID, "restore: there is no save");
     restoring r;
     begin_restoring(&r, world, mode, lost);
     r.agent = handle;
     r.id = a->number;
     agent *staged = create_restored(&r, machine_of(a), accept_save(&r.t, machine_of(a), save));
-    if (staged && !require_memory(&r.t, match_details(world, a, staged)))
+    if (staged && !require_memory(&r.t, match_rare_data(world, a, staged)))
         discard_agent(world, staged);
     if (!staged || r.t.status != LODE_OK) {
         end_restoring(&r, lost);
@@ -224,8 +224,8 @@ static lode_status spawn_saved(lode_world *world, const lode_spawn_def *def, lod
                                void *context)
 {
     if (def->state || def->subset || def->param_count > 0 || def->data)
-        return refuse(world, LODE_INVALID,
-                      "spawn: `saved` cannot go with `state`, `subset`, `params` or `data`");
+        return set_error(world, LODE_INVALID,
+                         "spawn: `saved` cannot go with `state`, `subset`, `params` or `data`");
     lode_save save = *def->saved;
     save.paused |= def->paused;
     save.has_generator |= def->has_seed;
@@ -273,11 +273,11 @@ static lode_status refuse_unknown_machine(lode_world *world, const machine_index
     char advice[LODE_MAX_NAME + sizeof LODE_DID_YOU_MEAN] = "";
     if (nearest)
         (void)snprintf(advice, sizeof advice, LODE_DID_YOU_MEAN, nearest);
-    return refuse(world, LODE_INVALID,
-                  "restore: agent %lu is of machine \"%.*s\"%s, which is not among the machines; "
-                  "if it is gone for good, `dropped = { \"%.*s\" }` leaves its agents out",
-                  (unsigned long)saved->id, (int)LODE_MAX_NAME, name, advice, (int)LODE_MAX_NAME,
-                  name);
+    return set_error(
+        world, LODE_INVALID,
+        "restore: agent %lu is of machine \"%.*s\"%s, which is not among the machines; "
+        "if it is gone for good, `dropped = { \"%.*s\" }` leaves its agents out",
+        (unsigned long)saved->id, (int)LODE_MAX_NAME, name, advice, (int)LODE_MAX_NAME, name);
 }
 
 static bool is_dropped(const lode_restore_def *def, const char *machine)
@@ -358,8 +358,8 @@ static size_t find_owners(transfer *t, const lode_restore_def *def)
         agent *a = agent_in_order(world, position);
         void *owner = NULL;
         if (a && !def->find_owner(def->user, handle_of(world, a), &owner)) {
-            t->status = refuse(world, LODE_INVALID, "restore: agent %lu got no owner",
-                               (unsigned long)a->number);
+            t->status = set_error(world, LODE_INVALID, "restore: agent %lu got no owner",
+                                  (unsigned long)a->number);
             break;
         }
         for (lode_id index = LODE_NONE; a && index < machine_of(a)->layer_count; index++)
@@ -388,11 +388,12 @@ static lode_status check_world_restore(lode_world *world, const lode_saved_world
     if (status != LODE_OK)
         return status;
     if (!save)
-        return refuse(world, LODE_INVALID, "restore: there is no save");
+        return set_error(world, LODE_INVALID, "restore: there is no save");
     if (world->agent_count > 0)
-        return refuse(world, LODE_INVALID,
-                      "restore: only a world that has no agents can be restored, and this has %lu",
-                      (unsigned long)world->agent_count);
+        return set_error(
+            world, LODE_INVALID,
+            "restore: only a world that has no agents can be restored, and this has %lu",
+            (unsigned long)world->agent_count);
     return check_format(world, save->format);
 }
 

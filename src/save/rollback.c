@@ -12,9 +12,9 @@ typedef struct waiting_run {
 
 /* Pointers to records stay good, because the snapshot holds its agents.
  *
- * `records` has each agent in spawn order, followed by its layers. Each is its `agent`, its details
- * if it has any, its extras, and then copies of its requests, changes, lost items, notes and
- * messages. A copy's link is not NULL if another follows. */
+ * `records` has each agent in spawn order, followed by its layers. Each is its `agent`, its rare
+ * data if it has any, its machine data, and then copies of its requests, changes, lost items, notes
+ * and messages. A copy's link is not NULL if another follows. */
 struct lode_snapshot {
     lode_world *world; /* NULL once that is closed */
     lode_snapshot *next, **link;
@@ -48,7 +48,7 @@ static inline size_t words_for(size_t bytes)
 
 static inline bool is_held(const lode_world *world, const agent *a)
 {
-    return a->slot < world->hold_count && world->holds[a->slot] > 0;
+    return a->slot < world->snapshot_ref_count && world->snapshot_refs[a->slot] > 0;
 }
 
 /* ---- Holding and letting go ---- */
@@ -57,7 +57,7 @@ static void hold_agents(lode_world *world)
 {
     for (size_t position = 0; position < world->order.count; position++)
         if (world->order.items[position] != NO_SLOT)
-            world->holds[world->order.items[position]]++;
+            world->snapshot_refs[world->order.items[position]]++;
 }
 
 static void empty_snapshot(lode_snapshot *s)
@@ -67,7 +67,8 @@ static void empty_snapshot(lode_snapshot *s)
         release_data(world, s->data.items[i]);
     for (size_t position = 0; position < s->order.count; position++) {
         uint32_t slot = s->order.items[position];
-        if (slot != NO_SLOT && --world->holds[slot] == 0 && !is_alive(agent_at(world, slot)))
+        if (slot != NO_SLOT && --world->snapshot_refs[slot] == 0 &&
+            !is_alive(agent_at(world, slot)))
             release_agent_slot(world, agent_at(world, slot));
     }
     s->data.count = s->order.count = s->runs.count = 0;
@@ -123,11 +124,12 @@ static void free_world_rollback(lode_world *world)
     ARRAY_FREE(&world->allocator, all->revived);
     ARRAY_FREE(&world->allocator, all->restarted);
     deallocate(&world->allocator, all, sizeof *all);
-    deallocate(&world->allocator, world->holds, world->hold_count * sizeof *world->holds);
+    deallocate(&world->allocator, world->snapshot_refs,
+               world->snapshot_ref_count * sizeof *world->snapshot_refs);
     world->rollback = NULL;
     world->free_rollback = NULL;
-    world->holds = NULL;
-    world->hold_count = 0;
+    world->snapshot_refs = NULL;
+    world->snapshot_ref_count = 0;
 }
 
 /* ---- Reserving ---- */
@@ -152,15 +154,16 @@ static lode_snapshot *create_snapshot(lode_world *world)
     return s;
 }
 
-static bool reserve_holds(lode_world *world)
+static bool reserve_snapshot_refs(lode_world *world)
 {
-    size_t old_count = world->hold_count;
+    size_t old_count = world->snapshot_ref_count;
     if (world->slot_count <= old_count)
         return true;
-    if (!array_grow(&world->allocator, (void *)&world->holds, &world->hold_count, world->slot_count,
-                    sizeof *world->holds))
+    if (!array_grow(&world->allocator, (void *)&world->snapshot_refs, &world->snapshot_ref_count,
+                    world->slot_count, sizeof *world->snapshot_refs))
         return false;
-    memset(world->holds + old_count, 0, (world->hold_count - old_count) * sizeof *world->holds);
+    memset(world->snapshot_refs + old_count, 0,
+           (world->snapshot_ref_count - old_count) * sizeof *world->snapshot_refs);
     return true;
 }
 
@@ -172,23 +175,25 @@ static size_t blocks_in_use(const pool *blocks)
 /* The pools say how much there can be, so this does not visit the agents. */
 static bool reserve_snapshot(lode_world *world, lode_snapshot *s)
 {
-    size_t nodes = blocks_in_use(&world->nodes), details = blocks_in_use(&world->details);
-    size_t words = nodes * words_for(sizeof(any_node)) + details * words_for(sizeof(agent_details));
+    size_t nodes = blocks_in_use(&world->nodes), rare_data = blocks_in_use(&world->rare_data);
+    size_t words =
+        nodes * words_for(sizeof(any_node)) + rare_data * words_for(sizeof(agent_rare_data));
     size_t records = 0, runs = 0;
     for (size_t bucket = 0; bucket < world->population_buckets; bucket++) {
         for (const population *group = world->populations[bucket]; group; group = group->next) {
-            words += group->members * (words_for(sizeof(agent)) + words_for(group->extras_size));
+            words +=
+                group->members * (words_for(sizeof(agent)) + words_for(group->machine_data_size));
             records += group->members;
             runs += group->has_runs ? group->members : 0;
         }
     }
     const lode_allocator *allocator = &s->allocator;
-    return reserve_holds(world) && ARRAY_RESERVE(allocator, s->order, world->order.count) &&
+    return reserve_snapshot_refs(world) && ARRAY_RESERVE(allocator, s->order, world->order.count) &&
            ARRAY_RESERVE(allocator, s->awake, bits_words(world->order.count)) &&
            ARRAY_RESERVE(allocator, s->due, bits_words(world->order.count)) &&
            ARRAY_RESERVE(allocator, s->alarms, world->alarms.count) &&
            ARRAY_RESERVE(allocator, s->records, words) &&
-           ARRAY_RESERVE(allocator, s->data, nodes + details + records) &&
+           ARRAY_RESERVE(allocator, s->data, nodes + rare_data + records) &&
            ARRAY_RESERVE(allocator, s->runs, runs);
 }
 
@@ -231,12 +236,12 @@ static void write_record(snapshot_writer *out, agent *a)
     lode_snapshot *s = out->s;
     write_block(out, a, sizeof *a);
     hold_snapshot_data(s, a->data);
-    if (a->flags & HAS_DETAILS) {
-        write_block(out, a->details, sizeof *a->details);
-        hold_snapshot_data(s, a->details->memory);
+    if (a->flags & HAS_RARE_DATA) {
+        write_block(out, a->rare_data, sizeof *a->rare_data);
+        hold_snapshot_data(s, a->rare_data->memory);
     }
-    if (a->extras)
-        write_block(out, a->extras, a->population->extras_size);
+    if (a->machine_data)
+        write_block(out, a->machine_data, a->population->machine_data_size);
     for (const pending_request *r = a->requests; r; r = r->next) {
         write_block(out, r, sizeof *r);
         hold_snapshot_data(s, r->data);
@@ -306,7 +311,7 @@ static lode_status check_snapshot_world(lode_world *world, const lode_snapshot *
 {
     if (snapshot->world == world)
         return LODE_OK;
-    return refuse(world, LODE_INVALID, "%s: the snapshot belongs to another world", call);
+    return set_error(world, LODE_INVALID, "%s: the snapshot belongs to another world", call);
 }
 
 lode_status lode_world_snapshot(lode_world *world, lode_snapshot **snapshot)
@@ -352,12 +357,12 @@ static size_t list_memories(const lode_world *world, lode_data *memories, lode_a
     if (!world)
         return 0;
     memory_list list = {memories, holders, capacity, 0};
-    for (size_t at = 0; blocks_in_use(&world->details) > 0 && at < world->order.count; at++) {
+    for (size_t at = 0; blocks_in_use(&world->rare_data) > 0 && at < world->order.count; at++) {
         const agent *a =
             world->order.items[at] == NO_SLOT ? NULL : agent_at(world, world->order.items[at]);
         for (lode_id index = LODE_NONE; a && index < machine_of(a)->layer_count; index++) {
             const agent *record = layer_at(a, index);
-            add_to_memories(&list, record, details_of(record)->memory);
+            add_to_memories(&list, record, rare_data_of(record)->memory);
             for (const playback_note *n = playback_of(record); n; n = n->next)
                 add_to_memories(&list, record, n->kind == NOTE_PLACE ? n->data : 0);
         }
@@ -383,11 +388,11 @@ lode_status lode_world_prepare_rewind(lode_world *world, const lode_snapshot *s)
     if (status != LODE_OK)
         return status;
     if (!s)
-        return refuse(world, LODE_INVALID, "rewind: there is no snapshot");
+        return set_error(world, LODE_INVALID, "rewind: there is no snapshot");
     if (check_snapshot_world(world, s, "rewind") != LODE_OK)
         return LODE_INVALID;
     if (s->is_outdated)
-        return refuse(world, LODE_INVALID, "rewind: the snapshot is from before a reload");
+        return set_error(world, LODE_INVALID, "rewind: the snapshot is from before a reload");
     rollback *lists = world->rollback;
     if (ARRAY_RESERVE(&world->allocator, lists->vanished, world->agent_count) &&
         ARRAY_RESERVE(&world->allocator, lists->revived, s->agent_count) &&
@@ -446,7 +451,7 @@ ALWAYS_INLINE const void *read_block(const uint64_t **next, size_t size)
 ALWAYS_INLINE void *read_node(lode_world *world, const uint64_t **next, size_t size)
 {
     ASSERT(world->nodes.spare > 0);
-    return memcpy(pool_take(&world->nodes), read_block(next, size), size);
+    return memcpy(pool_alloc(&world->nodes), read_block(next, size), size);
 }
 
 static void read_nodes(lode_world *world, agent *a, const uint64_t **next)
@@ -461,7 +466,7 @@ static void read_nodes(lode_world *world, agent *a, const uint64_t **next)
     }
     for (lost_item **link = lost_of(a); *link; link = &(*link)->next)
         *link = (lost_item *)read_node(world, next, sizeof **link);
-    for (playback_note **link = playback_of(a) ? &a->details->playback : NULL; link && *link;
+    for (playback_note **link = playback_of(a) ? &a->rare_data->playback : NULL; link && *link;
          link = &(*link)->next) {
         *link = (playback_note *)read_node(world, next, sizeof **link);
         retain_data(world, data_of_note(*link));
@@ -478,31 +483,33 @@ static void read_nodes(lode_world *world, agent *a, const uint64_t **next)
     }
 }
 
-/* Details that the record has gained since stay with it, and are made as new. */
-static void read_details(lode_world *world, agent *a, agent_details *details, const uint64_t **next)
+/* Rare data that the record has gained since stays with it, and is made as new. */
+static void read_rare_data(lode_world *world, agent *a, agent_rare_data *rare_data,
+                           const uint64_t **next)
 {
-    if (!(a->flags & HAS_DETAILS)) {
-        pool_give(&world->details, details);
-        (void)need_details(world, a);
+    if (!(a->flags & HAS_RARE_DATA)) {
+        pool_free(&world->rare_data, rare_data);
+        (void)need_rare_data(world, a);
         return;
     }
-    a->details =
-        (agent_details *)memcpy(details, read_block(next, sizeof *details), sizeof *details);
-    retain_data(world, details->memory);
+    a->rare_data = (agent_rare_data *)memcpy(rare_data, read_block(next, sizeof *rare_data),
+                                             sizeof *rare_data);
+    retain_data(world, rare_data->memory);
 }
 
 static void read_record_copy(lode_world *world, agent *a, const uint64_t **next)
 {
-    char *extras = a->extras;
-    agent_details *details = a->flags & HAS_DETAILS ? a->details : NULL;
+    char *machine_data = a->machine_data;
+    agent_rare_data *rare_data = a->flags & HAS_RARE_DATA ? a->rare_data : NULL;
     memcpy(a, read_block(next, sizeof *a), sizeof *a);
-    ASSERT(details || !(a->flags & HAS_DETAILS));
+    ASSERT(rare_data || !(a->flags & HAS_RARE_DATA));
     retain_data(world, a->data);
-    if (details)
-        read_details(world, a, details, next);
-    a->extras = extras;
-    if (extras)
-        memcpy(extras, read_block(next, a->population->extras_size), a->population->extras_size);
+    if (rare_data)
+        read_rare_data(world, a, rare_data, next);
+    a->machine_data = machine_data;
+    if (machine_data)
+        memcpy(machine_data, read_block(next, a->population->machine_data_size),
+               a->population->machine_data_size);
     read_nodes(world, a, next);
 }
 

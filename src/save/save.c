@@ -20,11 +20,12 @@ static lode_status check_runs(lode_world *world, const agent *outer, const char 
     agent_label label;
     for (const agent *a = outer; a && outer->population->has_runs; a = next_running(a))
         if (is_inside_run(world, a) && !leaf_of(a)->restartable)
-            return refuse(world, LODE_INVALID,
-                          "%s: cannot %s while the `run` of state \"%s\" is under way; write it as "
-                          "`steps`, or put `restartable = true` on the state if it is harmless to "
-                          "begin it again",
-                          label_agent(&label, a), call, saved_state_name(a, a->state));
+            return set_error(
+                world, LODE_INVALID,
+                "%s: cannot %s while the `run` of state \"%s\" is under way; write it as "
+                "`steps`, or put `restartable = true` on the state if it is harmless to "
+                "begin it again",
+                label_agent(&label, a), call, saved_state_name(a, a->state));
     return LODE_OK;
 }
 
@@ -46,9 +47,10 @@ lode_status lode_agent_save(lode_agent handle, const lode_save **result)
     lode_world *world = handle.world;
     agent_label label;
     if (is_leaving_a_state(world, a))
-        return refuse(world, LODE_BUSY,
-                      "%s: cannot save while it leaves a state; save in `enter` or `moved` instead",
-                      label_agent(&label, a));
+        return set_error(
+            world, LODE_BUSY,
+            "%s: cannot save while it leaves a state; save in `enter` or `moved` instead",
+            label_agent(&label, a));
     if (check_runs(world, a, "save") != LODE_OK)
         return LODE_INVALID;
     lode_save *save = (lode_save *)result_create(&world->allocator, sizeof *save);
@@ -57,7 +59,7 @@ lode_status lode_agent_save(lode_agent handle, const lode_save **result)
     save_record(world, a, result_arena(save), save);
     copy_saved_names(result_arena(save), lode_save_layout(), save);
     save->format = LODE_SAVE_FORMAT;
-    return hand_over(world, save, (void *)result);
+    return return_result(world, save, (void *)result);
 }
 
 lode_saved_world save_world_clocks(const lode_world *world)
@@ -69,9 +71,9 @@ lode_saved_world save_world_clocks(const lode_world *world)
 
 lode_status refuse_namesakes(lode_world *world, const char *call, const char *name)
 {
-    return refuse(world, LODE_INVALID,
-                  "%s: two different machines are called \"%s\"; give each a `name` of its own",
-                  call, name);
+    return set_error(world, LODE_INVALID,
+                     "%s: two different machines are called \"%s\"; give each a `name` of its own",
+                     call, name);
 }
 
 /* The first `present_names` stay with their machines. Any other clash is refused. */
@@ -97,8 +99,9 @@ lode_status index_machines(lode_world *world, const char *call, const lode_machi
     memset(index, 0, sizeof *index);
     index->storage = arena_make(&world->allocator);
     for (size_t i = 0; i < count && status == LODE_OK; i++)
-        status = machines[i] ? index_machine(world, call, index, machines[i], machines[i]->name, 0)
-                             : refuse(world, LODE_INVALID, "%s: one of the machines is NULL", call);
+        status = machines[i]
+                     ? index_machine(world, call, index, machines[i], machines[i]->name, 0)
+                     : set_error(world, LODE_INVALID, "%s: one of the machines is NULL", call);
     size_t present_names = index->machines.count;
     lode_renamed_def renamed;
     for (size_t i = 0; i < count; i++)
@@ -166,7 +169,7 @@ lode_status lode_world_save(lode_world *world, const lode_saved_world **result)
         save_record(world, a, storage, &saved->save);
     }
     copy_saved_names(storage, lode_saved_world_layout(), save);
-    return hand_over(world, save, (void *)result);
+    return return_result(world, save, (void *)result);
 }
 
 /* ---- The hash. It is made from the save, so it cannot see slots, ids of messages, alarms or

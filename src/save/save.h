@@ -221,8 +221,8 @@ INTERNAL void save_record(lode_world *world, agent *a, arena *storage, lode_save
 /* Fills a record that has just been created, from a save of the newest format. An agent's layers
  * are filled too. */
 INTERNAL void load_record(transfer *t, agent *a, const lode_save *save);
-/* Fills a record that has the new machine's extras, and still has all else from the old machine.
- * `was` is a copy of it from before. Its layers are left to the caller. */
+/* Fills a record that has the new machine's machine data, and still has all else from the old
+ * machine. `was` is a copy of it from before. Its layers are left to the caller. */
 INTERNAL void migrate_record(transfer *t, agent *a, agent *was, successor next);
 /* The `migrate` of a serialiser that has nothing to do in a reload. */
 INTERNAL void leave_unchanged(transfer *t);

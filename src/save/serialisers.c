@@ -18,8 +18,8 @@ bool require(transfer *t, bool holds, const char *what, const char *name)
 {
     if (!holds && t->status == LODE_OK)
         t->status =
-            refuse(t->world, LODE_INVALID, "the save is damaged: %s%s%.*s%s", what,
-                   name ? " \"" : "", (int)LODE_MAX_NAME, name ? name : "", name ? "\"" : "");
+            set_error(t->world, LODE_INVALID, "the save is damaged: %s%s%.*s%s", what,
+                      name ? " \"" : "", (int)LODE_MAX_NAME, name ? name : "", name ? "\"" : "");
     return t->status == LODE_OK;
 }
 
@@ -47,7 +47,7 @@ void name_place_of_error(lode_world *world, const char *format, ...)
     (void)vsnprintf(place, sizeof place, format, arguments);
     va_end(arguments);
     memcpy(cause, world->error, sizeof cause);
-    (void)refuse(world, LODE_INVALID, "%s: %s", place, cause);
+    (void)set_error(world, LODE_INVALID, "%s: %s", place, cause);
 }
 
 void lose(transfer *t, lode_loss_kind kind, const char *name)
@@ -71,7 +71,7 @@ const char *lode_loss_name(lode_loss_kind kind)
 
 void *allocate_node(transfer *t)
 {
-    void *node = t->status == LODE_OK ? pool_take(&t->world->nodes) : NULL;
+    void *node = t->status == LODE_OK ? pool_alloc(&t->world->nodes) : NULL;
     return require_memory(t, node != NULL) && node ? memset(node, 0, sizeof(any_node)) : NULL;
 }
 
@@ -105,7 +105,7 @@ void discard_deferred(transfer *t)
         deferred_work *dropped = t->deferred.first;
         t->deferred.first = dropped->next;
         release_data(t->world, dropped->data);
-        pool_give(&t->world->nodes, dropped);
+        pool_free(&t->world->nodes, dropped);
     }
 }
 
@@ -259,7 +259,7 @@ void migrate_record(transfer *t, agent *a, agent *was, successor next)
         if (applies_to(a, s) && !s->migrate && s->save_fields)
             s->save_fields(t->world, was, &fields);
     }
-    a->flags &= (uint16_t)~ANSWERED; /* the new extras hold no answers of `when` functions */
+    a->flags &= (uint16_t)~ANSWERED; /* the new machine data holds no answers of `when` functions */
     begin_record(t, a, &fields, was, next);
     for (size_t i = 0; i < SERIALISER_COUNT; i++) {
         const serialiser *s = all_serialisers[i]();
@@ -329,9 +329,9 @@ static agent *find_listed_layer(const transfer *t, lode_id first)
 static void lose_layer(transfer *t, lode_id first, const char *name)
 {
     if (t->mode == STRICT_RESTORE)
-        t->status = refuse(t->world, LODE_INVALID,
-                           "the save: the layer \"%.*s\" does not run in the saved state",
-                           (int)LODE_MAX_NAME, name);
+        t->status = set_error(t->world, LODE_INVALID,
+                              "the save: the layer \"%.*s\" does not run in the saved state",
+                              (int)LODE_MAX_NAME, name);
     lose(t, LODE_LOST_LAYER, name);
     if (first != LODE_NONE && layer_at(t->record.a, first)->flags & STOPPED)
         bits_add(t->has_moved, (size_t)first + 1);
@@ -353,7 +353,7 @@ static void load_layer(transfer *t, const void *item)
     const lode_save *save = upgrade_save(t, machine_of(layer), &saved->save);
     if (!save)
         return;
-    layer->flags &= (uint16_t) ~(STOPPED | GONE);
+    layer->flags &= (uint16_t) ~(STOPPED | EXITED);
     copy_params_to_layer(layer);
     transfer_record outer = t->record;
     load_record(t, layer, save);

@@ -90,9 +90,9 @@ static void load_state(transfer *t)
     (void)find_saved(t, LODE_STATES, r->save->state);
     if (t->status == LODE_OK && !r->next.target)
         t->status =
-            refuse(t->world, LODE_INVALID,
-                   "the save: the agent had ended in the final state \"%.*s\", which is gone",
-                   (int)LODE_MAX_NAME, r->save->final_state);
+            set_error(t->world, LODE_INVALID,
+                      "the save: the agent had ended in the final state \"%.*s\", which is gone",
+                      (int)LODE_MAX_NAME, r->save->final_state);
     t->kept_levels[layer_index(r->a) + 1] = r->next.kept_levels;
     if (require_leaf(t, r->next.keeps_leaf, r->save->state) && !r->next.keeps_leaf) {
         lose(t, LODE_LOST_STATE, r->save->state);
@@ -219,11 +219,11 @@ static void save_visit(lode_world *world, agent *a, lode_save *save)
     save->busy_until = a->busy_until;
     save->data = a->data;
     save->unentered = count_unentered(world, a);
-    if (!(a->flags & HAS_DETAILS))
+    if (!(a->flags & HAS_RARE_DATA))
         return;
-    save->memory = a->details->memory;
-    save->token = a->details->token;
-    save->tokens = a->flags & IS_LAYER ? 0 : a->details->tokens;
+    save->memory = a->rare_data->memory;
+    save->token = a->rare_data->token;
+    save->tokens = a->flags & IS_LAYER ? 0 : a->rare_data->tokens;
 }
 
 static void load_token_and_memory(transfer *t)
@@ -231,14 +231,14 @@ static void load_token_and_memory(transfer *t)
     const transfer_record *r = &t->record;
     uint32_t tokens = r->a->flags & IS_LAYER ? 0 : r->save->tokens;
     if (!(r->save->memory || r->save->token || tokens) ||
-        !require_memory(t, need_details(t->world, r->a) != NULL))
+        !require_memory(t, need_rare_data(t->world, r->a) != NULL))
         return;
-    /* NOLINTNEXTLINE(*NullDereference): need_details has made them. */
-    r->a->details->tokens = tokens;
+    /* NOLINTNEXTLINE(*NullDereference): need_rare_data has made them. */
+    r->a->rare_data->tokens = tokens;
     if (!r->next.keeps_leaf)
         return;
-    r->a->details->token = r->save->token;
-    replace_data(t->world, &r->a->details->memory, r->save->memory);
+    r->a->rare_data->token = r->save->token;
+    replace_data(t->world, &r->a->rare_data->memory, r->save->memory);
 }
 
 static void load_visit(transfer *t)
@@ -343,7 +343,7 @@ bool is_inside_run(const lode_world *world, const agent *a)
     for (const frame *f = world->running; f; f = f->outer)
         if (f->a == a && f->call.hook == LODE_RUN)
             return true;
-    bool was_closed = outer_of(a)->flags & LEAVING && run_is_pending(a, leaf_of(a)) &&
+    bool was_closed = outer_of(a)->flags & REMOVAL_PENDING && run_is_pending(a, leaf_of(a)) &&
                       !(a->flags & RUN_RESTARTS) && clock_of(world, a) > a->entered;
     return a->flags & RUN_WAITING || was_closed;
 }
@@ -406,8 +406,8 @@ static void load_param(transfer *t, const void *item)
     bool is_boolean = id != LODE_NONE && machine_of(a)->param_is_boolean[id];
     bool fits = id != LODE_NONE && saved->is_boolean == is_boolean;
     if (t->status == LODE_OK && (isnan(saved->value) || (!fits && t->mode == STRICT_RESTORE)))
-        t->status = refuse(t->world, LODE_INVALID, "the save: parameter \"%.*s\" must be a %s",
-                           (int)LODE_MAX_NAME, saved->name, is_boolean ? "boolean" : "number");
+        t->status = set_error(t->world, LODE_INVALID, "the save: parameter \"%.*s\" must be a %s",
+                              (int)LODE_MAX_NAME, saved->name, is_boolean ? "boolean" : "number");
     else if (!fits)
         lose(t, LODE_LOST_PARAM, saved->name);
     if (!fits)

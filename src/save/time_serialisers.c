@@ -7,7 +7,7 @@
 /* What other agents have asked for in this round is saved as if the round were over. */
 static void save_clock(lode_world *world, agent *a, lode_save *save)
 {
-    const agent_details *details = details_of(a);
+    const agent_rare_data *rare_data = rare_data_of(a);
     save->machine = machine_of(a)->name;
     save->clock = clock_of(world, a);
     save->paused = (a->flags & PAUSED) != 0;
@@ -16,11 +16,11 @@ static void save_clock(lode_world *world, agent *a, lode_save *save)
     if (a->flags & PAUSED)
         return;
     save->pause_left = pause_left(world, a);
-    save->pause_due = later(details->pause_due, details->pause_asked);
+    save->pause_due = later(rare_data->pause_due, rare_data->pause_asked);
     /* At the speeds 0 and 1 nothing is rounded, so the time of the last change does not matter. */
-    if (save->speed > 0 && details->speed == save->speed && a != world->tick.by_hand &&
+    if (save->speed > 0 && rare_data->speed == save->speed && a != world->tick.by_hand &&
         !is_clock_behind(world, a))
-        save->at_speed_for = later(world->moment - details->since, 0);
+        save->at_speed_for = later(world->moment - rare_data->since, 0);
 }
 
 static bool is_length(flicks time)
@@ -42,18 +42,18 @@ static void load_own_clock(transfer *t)
     flicks passed = scale_time(save->at_speed_for, speed);
     if (!require(t, passed <= save->clock || save->clock == LATEST_CLOCK,
                  "out of range:", "at_speed_for") ||
-        !require_memory(t, need_details(t->world, a) != NULL))
+        !require_memory(t, need_rare_data(t->world, a) != NULL))
         return;
     restart_clock(t->world, a);
-    agent_details *details = a->details;
-    details->at_tick_start = save->clock;
-    details->speed = speed;
+    agent_rare_data *rare_data = a->rare_data;
+    rare_data->at_tick_start = save->clock;
+    rare_data->speed = speed;
     if (save->paused)
         return;
     a->epoch = later(save->clock - passed, 0);
-    details->runs_from += save->pause_left;
-    details->since = details->runs_from - save->at_speed_for;
-    details->pause_due = save->pause_due;
+    rare_data->runs_from += save->pause_left;
+    rare_data->since = rare_data->runs_from - save->at_speed_for;
+    rare_data->pause_due = save->pause_due;
 }
 
 /* An agent that is spawned during a tick must know that it has had only a part of that tick. */
@@ -164,8 +164,8 @@ static void load_trigger(transfer *t, const void *item)
         return;
     lode_id slot = machine->trigger_count > 0 ? machine->trigger_slots[id] : LODE_NONE;
     if (slot == LODE_NONE && t->mode == STRICT_RESTORE) {
-        t->status = refuse(t->world, LODE_INVALID, "the save: parameter \"%s\" is not a trigger",
-                           saved->name);
+        t->status = set_error(t->world, LODE_INVALID, "the save: parameter \"%s\" is not a trigger",
+                              saved->name);
     } else if (slot == LODE_NONE) {
         params_of(a)[id] = machine->param_defaults[id];
         set_params_of(a)[id] = false;
@@ -211,7 +211,7 @@ static void save_deferred_messages(item_sink *sink, const agent *a, const deferr
 {
     for (const deferred_work *work = queue->first; work; work = work->next)
         if (work->kind != DEFERRED_CLOCK && outer_of(work->a) == a &&
-            !(work->is_scoped && work->number != work->a->details->stay))
+            !(work->is_scoped && work->number != work->a->rare_data->visit))
             save_message(sink, a, work->id, work->data,
                          clock_of(sink->world, a) +
                              (work->has_cause ? 0 : flicks_from(work->value)),
@@ -255,7 +255,7 @@ static void load_message(transfer *t, const void *item)
     if (!require(t, is_deadline(saved->due), "a bad time in the message", saved->name))
         return;
     agent *scope = saved->scoped ? find_scope(t, saved->layer) : NULL;
-    if (saved->scoped && !(scope && require_memory(t, need_details(t->world, scope) != NULL)))
+    if (saved->scoped && !(scope && require_memory(t, need_rare_data(t->world, scope) != NULL)))
         return;
     pending_message *message = post_message(t->world, t->record.a, id, saved->data, saved->due);
     if (scope)

@@ -293,7 +293,7 @@ static lode_answer record_event(const lode_event *event)
         hand_over_lines(rec);
     lode_status status = release_recorder(rec);
     if (status == LODE_NO_MEMORY) {
-        (void)refuse(world, status, "record: out of memory, so the recording has ended");
+        (void)set_error(world, status, "record: out of memory, so the recording has ended");
         report_error(world, NULL);
     }
     return status == LODE_FAILED ? LODE_ERROR : LODE_NO;
@@ -343,9 +343,9 @@ lode_status lode_world_record(lode_world *world, const lode_record_def *def, voi
     if (lode_world_closed(world))
         return refuse_closed(world);
     if (!def || !def->write)
-        return refuse(world, LODE_INVALID, "record: a `write` function is required");
+        return set_error(world, LODE_INVALID, "record: a `write` function is required");
     if (find_recorder(world, def->user))
-        return refuse(world, LODE_INVALID, "record: another recording has the same `user`");
+        return set_error(world, LODE_INVALID, "record: another recording has the same `user`");
     recorder *rec = (recorder *)allocate_zeroed(&world->allocator, sizeof *rec);
     if (!rec)
         return refuse_memory(world);

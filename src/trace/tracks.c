@@ -7,7 +7,7 @@ static flicks pause_end_of(const lode_world *world, const agent *outer)
 {
     if (outer->flags & PAUSED)
         return LODE_NEVER;
-    return pause_left(world, outer) > 0 ? outer->details->since : 0;
+    return pause_left(world, outer) > 0 ? outer->rare_data->since : 0;
 }
 
 /* A reader works the time in the state out as this does, so a line is needed only where that
@@ -17,7 +17,7 @@ void sample_clock(recorder *rec, const agent *a)
     track *t = &rec->tracks.items[a->slot];
     flicks spent = clock_of(rec->world, a) - a->entered;
     flicks passed = rec->moment - t->since;
-    double rate = pause_end_of(rec->world, outer_of(a)) != 0 ? 0 : details_of(outer_of(a))->speed;
+    double rate = pause_end_of(rec->world, outer_of(a)) != 0 ? 0 : rare_data_of(outer_of(a))->speed;
     if (t->rate != 1)
         passed = (flicks)((double)passed * t->rate + 0.5);
     if (spent == t->spent + passed && rate == t->rate)
@@ -34,8 +34,8 @@ void sample_clock(recorder *rec, const agent *a)
 void sample_speed_and_pause(recorder *rec, const agent *outer)
 {
     track *t = &rec->tracks.items[outer->slot];
-    if (details_of(outer)->speed != t->speed) {
-        t->speed = details_of(outer)->speed;
+    if (rare_data_of(outer)->speed != t->speed) {
+        t->speed = rare_data_of(outer)->speed;
         json_number(begin_event_line(rec, "speed", outer), t->speed);
         end_line(rec);
     }

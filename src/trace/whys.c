@@ -67,7 +67,7 @@ static void key_add_rules(key_maker *maker, const agent *a, const state *leaf)
     }
 }
 
-static void key_add_extras(key_maker *maker, const agent *a, const state *leaf)
+static void key_add_machine_data(key_maker *maker, const agent *a, const state *leaf)
 {
     const lode_machine *machine = machine_of(a);
     for (lode_id id = 0; id < machine->param_count; id++)
@@ -95,7 +95,7 @@ static void key_add_extras(key_maker *maker, const agent *a, const state *leaf)
 static void key_add_playback(key_maker *maker, const agent *a)
 {
     key_add_moment(maker, end_of_seconds(a, leaf_of(a)));
-    key_add(maker, details_of(a)->has_resumed);
+    key_add(maker, rare_data_of(a)->has_resumed);
     if (machine_of(a)->has_weights)
         key_add(maker, generator_of(a));
     for (const playback_note *n = playback_of(a); n; n = n->next) {
@@ -119,12 +119,12 @@ static void key_add_record(key_maker *maker, const agent *a)
     maker->entered = a->entered;
     key_add(maker, a->population->number);
     key_add_pair(maker, a->subset << 16 | a->state,
-                 a->flags & (PAUSED | GONE | RUN_FLAGS | ANSWERED));
+                 a->flags & (PAUSED | EXITED | RUN_FLAGS | ANSWERED));
     key_add_moment(maker, timed_end(a, leaf));
     key_add_candidates(maker, a);
     key_add_rules(maker, a, leaf);
-    if (a->extras || leaf->path_has)
-        key_add_extras(maker, a, leaf);
+    if (a->machine_data || leaf->path_has)
+        key_add_machine_data(maker, a, leaf);
     if (timing_of(a))
         key_add(maker, timing_of(a)->waits);
     if (uses_playback(a))

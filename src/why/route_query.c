@@ -86,7 +86,7 @@ lode_status lode_agent_route(lode_agent handle, lode_id id, const lode_route **r
         return refuse_id(world, a, LODE_REQUESTS, id);
     for (const frame *f = world->running; f; f = f->outer)
         if (f->call.hook == LODE_WHEN)
-            return refuse(world, LODE_BUSY, "cannot plan a route from inside a `when` function");
+            return set_error(world, LODE_BUSY, "cannot plan a route from inside a `when` function");
     lode_route *route = (lode_route *)result_create(&world->allocator, sizeof *route);
     if (!route)
         return refuse_memory(world);
@@ -94,6 +94,6 @@ lode_status lode_agent_route(lode_agent handle, lode_id id, const lode_route **r
     outer_call outer = begin_call(world, context);
     fill_route(world, a, id, route);
     lode_status handlers = end_call(world, outer);
-    lode_status status = hand_over(world, route, (void *)result);
+    lode_status status = return_result(world, route, (void *)result);
     return status != LODE_OK ? status : handlers;
 }

@@ -55,7 +55,7 @@ static void add_cause_of_move(inquiry *q, const lode_reason *last)
     }
     if (last->cause == LODE_BY_REQUEST || last->priority != 0)
         text_add(&q->words, " (priority %ld)", (long)last->priority);
-    q->why->resumed = details_of(q->d.a)->has_resumed && last->cause <= LODE_BY_SPAWN;
+    q->why->resumed = rare_data_of(q->d.a)->has_resumed && last->cause <= LODE_BY_SPAWN;
     if (q->why->resumed)
         text_add(&q->words, ", resumed");
 }
@@ -248,9 +248,9 @@ static void find_identity(inquiry *q)
     why->stopped = (a->flags & STOPPED) != 0;
     why->pause_left = outer->flags & PAUSED ? 0 : seconds_from(pause_left(q->d.world, outer));
     why->paused = outer->flags & PAUSED || why->pause_left > 0;
-    const agent_details *details = details_of(outer);
+    const agent_rare_data *rare_data = rare_data_of(outer);
     why->speed = newest_speed(outer);
-    why->pause_due = seconds_from(later(details->pause_due, details->pause_asked));
+    why->pause_due = seconds_from(later(rare_data->pause_due, rare_data->pause_asked));
 }
 
 /* ---- Windows, cues and triggers ---- */
@@ -473,7 +473,7 @@ lode_status make_why(lode_world *world, agent *a, bool marks_times, const lode_w
     if (!marks_times && !(a->flags & IS_LAYER))
         inquire_layers(world, a, why, result_arena(why));
     inquire(world, a, marks_times, why, result_arena(why));
-    return hand_over(world, why, (void *)result);
+    return return_result(world, why, (void *)result);
 }
 
 lode_status lode_agent_why(lode_agent handle, const lode_why **result)

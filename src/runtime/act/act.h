@@ -10,17 +10,18 @@
 INTERNAL population *population_join(lode_world *world, const lode_machine *machine,
                                      lode_status *status);
 INTERNAL void population_leave(lode_world *world, population *group);
-/* Gives the agent the extras of a new member of its population. */
-INTERNAL bool take_extras(agent *a);
-/* Gives each part of the extras the value that a new agent has. */
-INTERNAL void reset_extras(agent *a);
+/* Gives the agent the machine data of a new member of its population. */
+INTERNAL bool alloc_machine_data(agent *a);
+/* Gives each part of the machine data the value that a new agent has. */
+INTERNAL void reset_machine_data(agent *a);
 
 /* ---- records.c ---- */
 
-/* Takes a slot with the extras of a new member. The record is in no order and has no state. */
-INTERNAL lode_status take_record(lode_world *world, const lode_machine *machine, agent **taken);
+/* Takes a slot with the machine data of a new member. The record is in no order and has no state.
+ */
+INTERNAL lode_status alloc_record(lode_world *world, const lode_machine *machine, agent **taken);
 /* Gives back a record that no handle refers to, but not the records of its layers. */
-INTERNAL void give_record(lode_world *world, agent *a);
+INTERNAL void free_record(lode_world *world, agent *a);
 /* Makes a record the agent's layer with that index. The layer is not running. */
 INTERNAL void attach_layer(agent *outer, agent *layer, lode_id index);
 
@@ -73,8 +74,8 @@ INTERNAL void run_enters(lode_world *world, agent *a);
 INTERNAL void run_exits(lode_world *world, agent *a);
 /* Does nothing unless the parent has `history` and is the leaf's. */
 INTERNAL void remember_leaf(agent *a, const state *parent, const state *leaf);
-/* Drops what lasts for one stay in a leaf: the token, the memory and scoped messages. */
-INTERNAL void end_stay(lode_world *world, agent *a);
+/* Drops what lasts for one visit to a leaf: the token, the memory and scoped messages. */
+INTERNAL void end_visit(lode_world *world, agent *a);
 INTERNAL void note_cause(const lode_world *world, agent *a, lode_cause cause, lode_id id,
                          int32_t priority);
 
@@ -120,7 +121,7 @@ static inline bool flush_deferred(lode_world *world, const agent *a)
 {
     if (UNLIKELY(world->deferred.first))
         run_deferred(world);
-    return !(a->flags & LEAVING);
+    return !(a->flags & REMOVAL_PENDING);
 }
 
 /* ---- calls.c ---- */
@@ -145,9 +146,9 @@ INTERNAL bool offer_kept_messages(lode_world *world, agent *a);
 
 /* Applies the speed and the pause that other agents have asked for in this round. */
 INTERNAL void apply_asked_clock(lode_world *world, agent *outer);
-/* Begins a timed pause now, or makes one longer. The agent must have details. */
+/* Begins a timed pause now, or makes one longer. The agent must have rare data. */
 INTERNAL void begin_pause(lode_world *world, agent *outer, flicks length);
-/* Ends a timed pause, and rounds the clock afresh from now. The agent must have details. */
+/* Ends a timed pause, and rounds the clock afresh from now. The agent must have rare data. */
 INTERNAL void restart_clock(const lode_world *world, agent *outer);
 
 #endif

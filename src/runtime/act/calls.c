@@ -20,7 +20,7 @@ lode_status finish_spawn(lode_world *world, agent *a, const lode_spawn_def *def,
     if (spawned)
         *spawned = handle_of(world, a);
     outer_call outer = begin_call(world, context);
-    defer(world, pool_take(&world->nodes), DEFERRED_ENTER, a);
+    defer(world, pool_alloc(&world->nodes), DEFERRED_ENTER, a);
     return end_call(world, outer);
 }
 
@@ -28,13 +28,13 @@ lode_status lode_agent_remove(lode_agent handle, bool run_exit, void *context)
 {
     agent *a;
     lode_status status = whole_agent_of(handle, "remove", &a);
-    if (status != LODE_OK || a->flags & LEAVING)
+    if (status != LODE_OK || a->flags & REMOVAL_PENDING)
         return status;
-    void *node = pool_take(&handle.world->nodes);
+    void *node = pool_alloc(&handle.world->nodes);
     if (!node)
         return refuse_memory(handle.world);
     for (lode_id index = LODE_NONE; index < machine_of(a)->layer_count; index++)
-        layer_at(a, index)->flags |= LEAVING | NEEDS_DECISION;
+        layer_at(a, index)->flags |= REMOVAL_PENDING | NEEDS_DECISION;
     wake(handle.world, a);
     outer_call outer = begin_call(handle.world, context);
     defer(handle.world, node, DEFERRED_REMOVE, a)->skips_exit = !run_exit;
@@ -54,14 +54,14 @@ static NEVER_INLINE lode_status request_anew(lode_world *world, agent *a, lode_i
 {
     if (a->flags & STOPPED)
         note_stopped(world, a, LODE_BY_REQUEST, id, priority);
-    if (a->flags & GONE)
+    if (a->flags & EXITED)
         return LODE_OK;
     if (world->refuses_deferred)
         return refuse_deferred(world, "request");
     if (machine_of(a)->request_count >= LODE_MAX_REQUESTS / 2 && has_most_requests(a)) {
         agent_label label;
-        return refuse(world, LODE_LIMIT, "%s: at most %d requests can be active at once",
-                      label_agent(&label, a), LODE_MAX_REQUESTS);
+        return set_error(world, LODE_LIMIT, "%s: at most %d requests can be active at once",
+                         label_agent(&label, a), LODE_MAX_REQUESTS);
     }
     bool announces = is_observed(world, LODE_EVENT_REQUESTED);
     if (!pool_reserve(&world->nodes, announces ? 2 : 1))
@@ -74,7 +74,8 @@ static NEVER_INLINE lode_status request_anew(lode_world *world, agent *a, lode_i
         end_request(world, a, link_to_request(a, queued), LODE_CANCELLED);
     replace_data(world, &add_request(world, a, id, priority, NO_JOB)->data, data);
     if (announces) {
-        deferred_work *announcement = defer(world, pool_take(&world->nodes), DEFERRED_REQUESTED, a);
+        deferred_work *announcement =
+            defer(world, pool_alloc(&world->nodes), DEFERRED_REQUESTED, a);
         announcement->id = id;
         announcement->priority = priority;
     }

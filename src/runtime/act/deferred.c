@@ -56,7 +56,7 @@ outer_call begin_call(lode_world *world, void *context)
     world->context = context;
     world->failed = false;
     if (world->depth++ == 0)
-        world->outermost.call.context = context;
+        world->tick_frame.call.context = context;
     return outer;
 }
 
@@ -69,7 +69,8 @@ lode_status end_call(lode_world *world, outer_call outer)
         if (world->destroyed_slots != NO_SLOT)
             free_destroyed(world);
     }
-    lode_status status = world->failed ? refuse(world, LODE_FAILED, "%s", world->failure) : LODE_OK;
+    lode_status status =
+        world->failed ? set_error(world, LODE_FAILED, "%s", world->failure) : LODE_OK;
     world->context = outer.context;
     world->failed = outer.failed;
     world->depth--;

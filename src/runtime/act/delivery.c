@@ -42,16 +42,16 @@ void post_deferred_message(lode_world *world, const deferred_work *sending)
 {
     const agent *a = sending->a;
     world->message_count--;
-    if (is_alive(a) && (!sending->is_scoped || sending->number == a->details->stay))
+    if (is_alive(a) && (!sending->is_scoped || sending->number == a->rare_data->visit))
         post_now(world, sending);
     release_data(world, sending->data);
 }
 
 static void defer_message(lode_world *world, deferred_kind kind, deferred_work sending)
 {
-    deferred_work *work = defer(world, pool_take(&world->nodes), kind, sending.a);
+    deferred_work *work = defer(world, pool_alloc(&world->nodes), kind, sending.a);
     sending.kind = work->kind;
-    sending.number = sending.is_scoped ? sending.a->details->stay : 0;
+    sending.number = sending.is_scoped ? sending.a->rare_data->visit : 0;
     *work = sending;
     retain_data(world, sending.data);
     world->message_count++;
@@ -107,7 +107,7 @@ lode_status lode_agent_send(lode_agent handle, lode_id message, lode_data data, 
     return status == LODE_OK ? send_message(handle.world, a, message, data, delay, false) : status;
 }
 
-/* A layer that is not running has no stay for the message to belong to, so none is sent. */
+/* A layer that is not running has no visit for the message to belong to, so none is sent. */
 lode_status lode_agent_send_scoped(lode_agent handle, lode_id message, lode_data data, double delay)
 {
     agent *a = agent_of(handle);
@@ -116,7 +116,7 @@ lode_status lode_agent_send_scoped(lode_agent handle, lode_id message, lode_data
     lode_status status = prepare_sending(handle.world, message, delay, 1);
     if (status != LODE_OK || a->flags & STOPPED)
         return status;
-    if (!need_details(handle.world, a))
+    if (!need_rare_data(handle.world, a))
         return refuse_memory(handle.world);
     return send_message(handle.world, a, message, data, delay, true);
 }
@@ -241,7 +241,7 @@ static bool item_takes(lode_world *world, offer *o, const on_entry *entry, uint3
     if (item->to == LODE_NONE)
         return true;
     if (item->is_table)
-        notes_of(o->a)->table = item;
+        scratch_of(o->a)->table = item;
     if (item->effects && !note_table(world, o, index))
         return true;
     ask_on_message(world, o->a, change_for_item(o->a, item, o->holder, o->message));
@@ -266,7 +266,7 @@ static NEVER_INLINE bool offer_message(lode_world *world, agent *a, const pendin
     offer o = {a, message, holder, ZEROED};
     for (; entry; entry = find_next_on(a, message->id, &o.holder))
         for (uint32_t i = 0; i < entry->item_count; i++)
-            if (item_takes(world, &o, entry, i) || a->flags & LEAVING)
+            if (item_takes(world, &o, entry, i) || a->flags & REMOVAL_PENDING)
                 return note_taker(world, a, message, TAKEN_BY_ITEM, o.holder, i + 1);
     lost_item *noted =
         o.refusal.cause == LODE_BY_MESSAGE
@@ -311,7 +311,7 @@ static kept_fate offer_up_to(lode_world *world, agent *a, const pending_message 
          a->population->states[o.holder].depth >= deferring->depth;
          entry = find_next_on(a, message->id, &o.holder)) {
         for (uint32_t i = 0; i < entry->item_count; i++) {
-            if (item_takes(world, &o, entry, i) || a->flags & LEAVING) {
+            if (item_takes(world, &o, entry, i) || a->flags & REMOVAL_PENDING) {
                 note_taker(world, a, message, TAKEN_BY_ITEM, o.holder, i + 1);
                 return IS_TAKEN;
             }
@@ -329,7 +329,7 @@ static NEVER_INLINE bool take_or_keep(lode_world *world, agent *a, const pending
     kept_fate fate = offer_up_to(world, a, message, deferring);
     if (fate == IS_TAKEN)
         return true;
-    notes_of(a)->kept_offered_at = ++world->turn.stamp;
+    scratch_of(a)->kept_offered_at = ++world->turn.stamp;
     if (keep_message(world, a, message, fate == IS_REFUSED))
         return note_taker(world, a, message, TAKEN_TO_KEEP, deferring->id, 0);
     note_lost(world, a, LODE_BY_MESSAGE, message->id, 0, ruled(LODE_UNHANDLED, TOO_MANY_KEPT, 0));
@@ -385,7 +385,7 @@ static FLATTEN NEVER_INLINE void offer_to_all(lode_world *world, agent *outer,
 {
     bool is_taken = false;
     bool is_noted = false;
-    for (agent *a = outer; a && !(outer->flags & LEAVING); a = next_running(a))
+    for (agent *a = outer; a && !(outer->flags & REMOVAL_PENDING); a = next_running(a))
         is_taken |= deliver_to(world, a, message, &is_noted);
     release_data(world, message->data);
     if (!is_taken && !is_noted)
@@ -396,7 +396,7 @@ static FLATTEN NEVER_INLINE void offer_to_all(lode_world *world, agent *outer,
         emit_message(world, outer, message, is_taken);
 }
 
-IN_PLAIN_TURN bool deliver_message(lode_world *world, agent *outer)
+INLINED_IN_TURN bool deliver_message(lode_world *world, agent *outer)
 {
     turn_state *turn = &world->turn;
     ASSERT(turn->a == outer);
@@ -433,27 +433,27 @@ static bool offer_kept_message(lode_world *world, agent *a, playback_note *kept)
     return true;
 }
 
-/* They are offered once in each span, and again after each move. One that leaves the list counts as
- * a message, so it begins a span and the count of steps, unless that could let a settle go on for
+/* They are offered once in each rest, and again after each move. One that leaves the list counts as
+ * a message, so it begins a rest and the count of steps, unless that could let a settle go on for
  * ever. */
 NEVER_INLINE bool offer_kept_messages(lode_world *world, agent *a)
 {
     turn_state *turn = &world->turn;
-    uint64_t offered_at = notes_of(a)->kept_offered_at;
-    if (leaf_of(a)->path_has & PATH_HAS_DEFER && offered_at > turn->span_at &&
+    uint64_t offered_at = scratch_of(a)->kept_offered_at;
+    if (leaf_of(a)->path_has & PATH_HAS_DEFER && offered_at > turn->rest_began_at &&
         offered_at > turn->moved_at)
         return false;
     playback_note *kept = playback_of(a);
     while (kept && !(is_kept_message(kept) && offer_kept_message(world, a, kept)))
         kept = kept->next;
     if (!kept) {
-        notes_of(a)->kept_offered_at = ++turn->stamp;
+        scratch_of(a)->kept_offered_at = ++turn->stamp;
         return has_refused_kept(a);
     }
     if (!turn->is_settling || kept->sent <= world->tick.sent_before)
         turn->steps = 1;
-    turn->span_at = ++turn->stamp;
-    playback_note **link = &a->details->playback;
+    turn->rest_began_at = ++turn->stamp;
+    playback_note **link = &a->rare_data->playback;
     while (*link != kept)
         link = &(*link)->next;
     drop_note(world, link);
@@ -486,7 +486,7 @@ lode_status lode_agent_call(lode_agent handle, lode_id message, lode_data data, 
     if (!lode_world_message_name(world, message))
         return refuse_message(world, message);
     if (world->depth >= LODE_MAX_NESTING)
-        return refuse(world, LODE_LIMIT, "calls nest more than %d deep", LODE_MAX_NESTING);
+        return set_error(world, LODE_LIMIT, "calls nest more than %d deep", LODE_MAX_NESTING);
     lode_id holder = a->state;
     const on_entry *entry = a->flags & STOPPED ? NULL : find_on(a, message, &holder);
     if (!entry || entry->to != LODE_NONE)

@@ -4,7 +4,7 @@
 
 enum { RETURNS_TO_OSCILLATE = 6, QUICK_RETURN = LODE_FLICKS_PER_SECOND / 4 };
 
-/* ---- Beginning and ending a stay in a leaf ---- */
+/* ---- Beginning and ending a visit to a leaf ---- */
 
 void remember_leaf(agent *a, const state *parent, const state *leaf)
 {
@@ -36,7 +36,7 @@ static inline void begin_timing(agent *a, flicks clock)
     timing->has_updated = timing->has_waited = false;
 }
 
-IN_PLAIN_TURN void begin_state(agent *a, const state *leaf, unsigned kept, flicks clock)
+INLINED_IN_TURN void begin_state(agent *a, const state *leaf, unsigned kept, flicks clock)
 {
     bool has_candidates = a->requests || leaf->rule_count > 0 || leaf->transit != LODE_NONE;
     a->state = (uint16_t)leaf->id;
@@ -49,8 +49,8 @@ IN_PLAIN_TURN void begin_state(agent *a, const state *leaf, unsigned kept, flick
         begin_timing(a, clock);
 }
 
-IN_PLAIN_TURN void note_cause(const lode_world *world, agent *a, lode_cause cause, lode_id id,
-                              int32_t priority)
+INLINED_IN_TURN void note_cause(const lode_world *world, agent *a, lode_cause cause, lode_id id,
+                                int32_t priority)
 {
     a->moved_tick = (uint32_t)world->ticks;
     a->moved_priority = priority;
@@ -58,14 +58,14 @@ IN_PLAIN_TURN void note_cause(const lode_world *world, agent *a, lode_cause caus
     a->moved_name = id;
 }
 
-void end_stay(lode_world *world, agent *a)
+void end_visit(lode_world *world, agent *a)
 {
-    if (!(a->flags & HAS_DETAILS))
+    if (!(a->flags & HAS_RARE_DATA))
         return;
-    a->details->token = 0;
-    a->details->stay++;
-    replace_data(world, &a->details->memory, 0);
-    if (a->details->has_scoped)
+    a->rare_data->token = 0;
+    a->rare_data->visit++;
+    replace_data(world, &a->rare_data->memory, 0);
+    if (a->rare_data->has_scoped)
         drop_scoped_messages(world, a);
 }
 
@@ -137,7 +137,7 @@ static void reset_layer(agent *layer)
 {
     const frame_timing *timing = timing_of(layer);
     uint32_t updated_in = timing ? timing->updated_in : 0;
-    reset_extras(layer);
+    reset_machine_data(layer);
     if (timing)
         timing_of(layer)->updated_in = updated_in;
     copy_params_to_layer(layer);
@@ -148,8 +148,8 @@ static NEVER_INLINE void begin_layer_playback(lode_world *world, agent *layer, c
 {
     const state *parked = take_parked_layer(world, layer);
     begin_state(layer, parked ? parked : start, 0, clock_of(world, layer));
-    if (layer->flags & HAS_DETAILS)
-        layer->details->has_resumed = false;
+    if (layer->flags & HAS_RARE_DATA)
+        layer->rare_data->has_resumed = false;
     if ((parked && !resume_states(world, layer, 0)) || !make_playheads(world, layer))
         report_no_memory(world, layer);
 }
@@ -161,8 +161,8 @@ void start_layer(lode_world *world, agent *layer, lode_data data)
     const lode_machine *machine = machine_of(layer);
     reset_layer(layer);
     forget_lost(world, layer);
-    end_stay(world, layer);
-    layer->flags &= (uint16_t) ~(STOPPED | GONE | ANSWERED);
+    end_visit(world, layer);
+    layer->flags &= (uint16_t) ~(STOPPED | EXITED | ANSWERED);
     layer->previous = NO_STATE;
     layer->subset = 0;
     layer->returns = 0;
@@ -173,9 +173,10 @@ void start_layer(lode_world *world, agent *layer, lode_data data)
     else
         begin_state(layer, start, 0, clock_of(world, layer));
     note_cause(world, layer, LODE_BY_SPAWN, LODE_NONE, 0);
-    if (world->turn.a == layer->outer) { /* The notes belong to the agent whose turn it is. */
-        notes_of(layer)->started_at = ++world->turn.stamp;
-        notes_of(layer)->offered_at = 0;
+    if (world->turn.a ==
+        layer->outer) { /* The scratch data belongs to the agent whose turn it is. */
+        scratch_of(layer)->started_at = ++world->turn.stamp;
+        scratch_of(layer)->offered_at = 0;
     }
     list_running_layers(layer->outer);
     mark_dependents_dirty(world, layer);
@@ -206,7 +207,7 @@ void stop_layer(lode_world *world, agent *layer)
     stop_layers(world, layer, 0, true);
     close_run(world, layer);
     run_exits(world, layer);
-    layer->flags |= GONE;
+    layer->flags |= EXITED;
     drop_exits_to_queue(world, layer);
     while (layer->requests)
         end_request(world, layer, &layer->requests, LODE_CANCELLED);
@@ -214,7 +215,7 @@ void stop_layer(lode_world *world, agent *layer)
         withdraw_change(world, layer, layer->changes->source);
     if (uses_playback(layer->outer))
         end_layer_playback(world, layer);
-    end_stay(world, layer);
+    end_visit(world, layer);
     replace_data(world, &layer->data, 0);
     layer->flags = (uint16_t)((layer->flags | STOPPED) & ~RUN_FLAGS);
     layer->next_layer = NULL;
@@ -299,7 +300,7 @@ lode_status lode_agent_set_move_data(lode_agent handle, lode_data data)
         return refuse_stale(handle);
     const frame *f = handle.world->running;
     if (!f || f->a != a || f->call.hook != LODE_MOVE_ACTION)
-        return refuse(handle.world, LODE_INVALID, "only an action can replace its move's data");
+        return set_error(handle.world, LODE_INVALID, "only an action can replace its move's data");
     replace_data(handle.world, &handle.world->move.data, data);
     return LODE_OK;
 }
@@ -333,7 +334,7 @@ static bool enter_playback(lode_world *world, agent *a, flicks old_position)
     const state *leaf = move->leaf;
     const state *resumed = move->is_twin ? NULL : state_to_resume(a, move->target, leaf);
     flicks clock = clock_of(world, a);
-    a->details->has_resumed = false;
+    a->rare_data->has_resumed = false;
     for (unsigned depth = world->kept;
          machine_of(a)->has_playback && depth < (resumed ? resumed->depth : leaf->depth + 1U);
          depth++)
@@ -397,7 +398,7 @@ static NEVER_INLINE void prepare_to_exit(lode_world *world, agent *a)
         close_run(world, a);
 }
 
-IN_PLAIN_TURN void begin_move(lode_world *world, agent *a)
+INLINED_IN_TURN void begin_move(lode_world *world, agent *a)
 {
     const candidate *move = &world->move;
     ASSERT(is_leaf(move->leaf) && encloses(move->target, move->leaf) && !(a->flags & STOPPED));
@@ -405,7 +406,7 @@ IN_PLAIN_TURN void begin_move(lode_world *world, agent *a)
     world->kept = kept_levels(leaf_of(a), move->target);
     world->oscillates = false;
     world->caught_up = 0;
-    if (world->observed || a->flags & (HAS_DETAILS | IS_LAYER) || !a->population->is_simple)
+    if (world->observed || a->flags & (HAS_RARE_DATA | IS_LAYER) || !a->population->is_simple)
         prepare_to_exit(world, a);
 }
 
@@ -441,17 +442,17 @@ static NEVER_INLINE void begin_state_in_full(lode_world *world, agent *a)
         timing->asks_functions = machine->function_count > 0;
         a->flags |= timing->asks_functions ? NEEDS_DECISION : 0;
     }
-    end_stay(world, a);
+    end_visit(world, a);
     if (UNLIKELY(has_effects) && uses_playback(a) && !enter_playback(world, a, position))
         report_no_memory(world, a);
     if (outer_of(a)->population->has_dependents)
         mark_dependents_dirty(world, a);
 }
 
-IN_PLAIN_TURN void switch_state(lode_world *world, agent *a)
+INLINED_IN_TURN void switch_state(lode_world *world, agent *a)
 {
     const candidate *move = &world->move;
-    if (a->flags & (HAS_DETAILS | IS_LAYER) || !a->population->is_simple) {
+    if (a->flags & (HAS_RARE_DATA | IS_LAYER) || !a->population->is_simple) {
         begin_state_in_full(world, a);
     } else {
         end_departure(world, a);
@@ -485,7 +486,7 @@ static NEVER_INLINE void emit_move(lode_world *world, agent *a)
         emit_event(world, a, &event);
 }
 
-IN_PLAIN_TURN void complete_move(lode_world *world, agent *a)
+INLINED_IN_TURN void complete_move(lode_world *world, agent *a)
 {
     if (UNLIKELY(may_change_layers(a)))
         start_layers(world, a, world->kept, runs_own_layers(a, leaf_of(a)));

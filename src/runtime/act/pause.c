@@ -10,17 +10,17 @@ static void note_clock_change(lode_world *world, agent *outer)
 
 static void apply_speed(lode_world *world, agent *outer, double speed)
 {
-    if (speed == outer->details->speed)
+    if (speed == outer->rare_data->speed)
         return;
     rebase_clock(world, outer);
-    outer->details->speed = speed;
+    outer->rare_data->speed = speed;
     note_clock_change(world, outer);
 }
 
 void restart_clock(const lode_world *world, agent *outer)
 {
     rebase_clock(world, outer);
-    outer->details->since = outer->details->runs_from = moment_of(world, outer);
+    outer->rare_data->since = outer->rare_data->runs_from = moment_of(world, outer);
 }
 
 /* In a tick by hand, it begins when that tick is over. */
@@ -32,22 +32,22 @@ void begin_pause(lode_world *world, agent *outer, flicks length)
         world->tick.hand_pause = later(world->tick.hand_pause, length);
     } else {
         rebase_clock(world, outer);
-        agent_details *details = outer->details;
-        details->since = details->runs_from = later(details->since, world->moment + length);
+        agent_rare_data *rare_data = outer->rare_data;
+        rare_data->since = rare_data->runs_from = later(rare_data->since, world->moment + length);
     }
     note_clock_change(world, outer);
 }
 
 void apply_asked_clock(lode_world *world, agent *outer)
 {
-    agent_details *details = outer->details;
-    if (details->asked_speed != NO_SPEED)
-        apply_speed(world, outer, details->asked_speed);
-    if (details->pause_asked > 0)
+    agent_rare_data *rare_data = outer->rare_data;
+    if (rare_data->asked_speed != NO_SPEED)
+        apply_speed(world, outer, rare_data->asked_speed);
+    if (rare_data->pause_asked > 0)
         wake(world, outer);
-    details->pause_due = later(details->pause_due, details->pause_asked);
-    details->asked_speed = NO_SPEED;
-    details->pause_asked = 0;
+    rare_data->pause_due = later(rare_data->pause_due, rare_data->pause_asked);
+    rare_data->asked_speed = NO_SPEED;
+    rare_data->pause_asked = 0;
 }
 
 static bool is_from_another_agent(const lode_world *world, const agent *outer)
@@ -59,11 +59,11 @@ static bool is_from_another_agent(const lode_world *world, const agent *outer)
  * difference. False without memory. */
 static bool prepare_clock_change(lode_world *world, agent *outer)
 {
-    const agent_details *details = need_details(world, outer);
-    if (!details || !is_from_another_agent(world, outer) || details->pause_asked > 0 ||
-        details->asked_speed != NO_SPEED)
-        return details != NULL;
-    void *node = pool_take(&world->nodes);
+    const agent_rare_data *rare_data = need_rare_data(world, outer);
+    if (!rare_data || !is_from_another_agent(world, outer) || rare_data->pause_asked > 0 ||
+        rare_data->asked_speed != NO_SPEED)
+        return rare_data != NULL;
+    void *node = pool_alloc(&world->nodes);
     return node && defer(world, node, DEFERRED_CLOCK, outer);
 }
 
@@ -75,15 +75,15 @@ lode_status lode_agent_set_speed(lode_agent handle, double speed)
     if (status != LODE_OK)
         return status;
     if (!(speed >= 0 && speed <= LODE_MAX_SPEED))
-        return refuse(world, LODE_INVALID, "a speed must be from 0 to %d, not %s", LODE_MAX_SPEED,
-                      number_format(speed).digits);
-    if (speed == 1 && !(a->flags & HAS_DETAILS))
+        return set_error(world, LODE_INVALID, "a speed must be from 0 to %d, not %s",
+                         LODE_MAX_SPEED, number_format(speed).digits);
+    if (speed == 1 && !(a->flags & HAS_RARE_DATA))
         return LODE_OK;
     if (!prepare_clock_change(world, a))
         return refuse_memory(world);
     speed = speed == 0 ? 0 : speed; /* It is never -0. */
     if (is_from_another_agent(world, a))
-        a->details->asked_speed = speed;
+        a->rare_data->asked_speed = speed;
     else
         apply_speed(world, a, speed);
     return LODE_OK;
@@ -106,7 +106,7 @@ lode_status lode_agent_pause_for(lode_agent handle, double seconds)
         begin_pause(world, a, length);
         return LODE_OK;
     }
-    a->details->pause_asked = later(a->details->pause_asked, length);
+    a->rare_data->pause_asked = later(a->rare_data->pause_asked, length);
     if (!is_ticking(world))
         apply_asked_clock(world, a);
     return LODE_OK;
@@ -119,14 +119,14 @@ static lode_status set_paused(lode_agent handle, bool paused)
     lode_status status = whole_agent_of(handle, paused ? "pause" : "resume", &a);
     if (status != LODE_OK)
         return status;
-    if (a->flags & HAS_DETAILS)
-        a->details->pause_asked = a->details->pause_due = 0;
+    if (a->flags & HAS_RARE_DATA)
+        a->rare_data->pause_asked = a->rare_data->pause_due = 0;
     if (paused == ((a->flags & PAUSED) != 0) && pause_left(world, a) == 0)
         return LODE_OK;
 
     /* During a tick, the clock must remember what it read at the start. */
     bool has_own_clock = is_ticking(world) || a->flags & OWN_CLOCK;
-    if (has_own_clock && !need_details(world, a))
+    if (has_own_clock && !need_rare_data(world, a))
         return refuse_memory(world);
     note_skipped_end(world, a);
     flicks clock = clock_of(world, a);

@@ -2,18 +2,18 @@
  * size depends on its machine. */
 #include "act.h"
 
-/* ---- Extras ---- */
+/* ---- Machine data ---- */
 
-static size_t add_to_extras(population *group, size_t count, size_t item_size)
+static size_t add_to_machine_data(population *group, size_t count, size_t item_size)
 {
-    size_t offset = group->extras_size;
+    size_t offset = group->machine_data_size;
     ASSERT(offset % (item_size < 8 ? item_size : 8) == 0);
-    group->extras_size += count * item_size;
+    group->machine_data_size += count * item_size;
     return offset;
 }
 
 /* The most strictly aligned parts come first, so there is no padding. */
-static void lay_out_extras(population *group)
+static void lay_out_machine_data(population *group)
 {
     const lode_machine *m = group->machine;
     bool has_run = false;
@@ -22,26 +22,28 @@ static void lay_out_extras(population *group)
     size_t timelines = m->has_cues ? m->depth + 1U : 0;
     size_t layer_slots = m->layer_count > 0 ? (size_t)m->layer_count + 1 : 0;
 
-    group->extras_size = (size_t)m->param_count * sizeof(double);
-    group->timing_at = add_to_extras(group, group->has_timing, sizeof(frame_timing));
-    group->triggers_at = add_to_extras(group, (size_t)m->trigger_count, sizeof(trigger_timer));
-    group->wait_at = add_to_extras(group, has_run, sizeof(run_wait));
-    group->entries_at = add_to_extras(group, m->depth, sizeof(flicks));
-    group->steady_at = add_to_extras(group, (size_t)m->steady_count, sizeof(flicks));
-    group->cues_at = add_to_extras(group, timelines, sizeof(uint32_t));
-    group->layers_at = add_to_extras(group, layer_slots, sizeof(uint32_t));
-    group->history_at = add_to_extras(group, (size_t)m->history_count, sizeof(uint16_t));
-    group->answers_at = add_to_extras(group, (size_t)m->function_count, sizeof(uint8_t));
-    group->set_params_at = add_to_extras(group, (size_t)m->param_count, sizeof(bool));
-    group->cue_marks_at = add_to_extras(group, timelines * cue_mark_bytes(m), sizeof(uint8_t));
+    group->machine_data_size = (size_t)m->param_count * sizeof(double);
+    group->timing_at = add_to_machine_data(group, group->has_timing, sizeof(frame_timing));
+    group->triggers_at =
+        add_to_machine_data(group, (size_t)m->trigger_count, sizeof(trigger_timer));
+    group->wait_at = add_to_machine_data(group, has_run, sizeof(run_wait));
+    group->entries_at = add_to_machine_data(group, m->depth, sizeof(flicks));
+    group->steady_at = add_to_machine_data(group, (size_t)m->steady_count, sizeof(flicks));
+    group->cues_at = add_to_machine_data(group, timelines, sizeof(uint32_t));
+    group->layers_at = add_to_machine_data(group, layer_slots, sizeof(uint32_t));
+    group->history_at = add_to_machine_data(group, (size_t)m->history_count, sizeof(uint16_t));
+    group->answers_at = add_to_machine_data(group, (size_t)m->function_count, sizeof(uint8_t));
+    group->set_params_at = add_to_machine_data(group, (size_t)m->param_count, sizeof(bool));
+    group->cue_marks_at =
+        add_to_machine_data(group, timelines * cue_mark_bytes(m), sizeof(uint8_t));
 }
 
-void reset_extras(agent *a)
+void reset_machine_data(agent *a)
 {
     const lode_machine *m = machine_of(a);
-    if (!a->extras)
+    if (!a->machine_data)
         return;
-    memset(a->extras, 0, a->population->extras_size);
+    memset(a->machine_data, 0, a->population->machine_data_size);
     if (timing_of(a))
         timing_of(a)->catches_up_to = NO_STATE;
     for (lode_id id = 0; id < m->param_count; id++)
@@ -54,13 +56,14 @@ void reset_extras(agent *a)
         layer_slots_of(a)[index] = NO_SLOT;
 }
 
-bool take_extras(agent *a)
+bool alloc_machine_data(agent *a)
 {
     population *group = a->population;
-    a->extras = group->extras_size > 0 ? (char *)pool_take(&group->extras) : NULL;
-    if (a->extras)
-        reset_extras(a);
-    return a->extras || group->extras_size == 0;
+    a->machine_data =
+        group->machine_data_size > 0 ? (char *)pool_alloc(&group->machine_data) : NULL;
+    if (a->machine_data)
+        reset_machine_data(a);
+    return a->machine_data || group->machine_data_size == 0;
 }
 
 /* ---- What follows from the machine ---- */
@@ -134,18 +137,18 @@ static lode_status map_messages(lode_world *world, population *group)
 }
 
 /* Only one agent has its turn at a time, so all share these. */
-static bool make_turn_notes(population *group)
+static bool make_turn_scratch(population *group)
 {
     const lode_machine *outer = group->machine;
     size_t words = bits_words((size_t)outer->trigger_count);
-    group->notes = ARENA_NEW(&group->storage, turn_notes, (size_t)outer->layer_count + 1);
-    for (lode_id layer = LODE_NONE; group->notes && layer < outer->layer_count; layer++) {
+    group->scratch = ARENA_NEW(&group->storage, turn_scratch, (size_t)outer->layer_count + 1);
+    for (lode_id layer = LODE_NONE; group->scratch && layer < outer->layer_count; layer++) {
         const lode_machine *machine = layer_machine(outer, layer);
-        turn_notes *notes = &group->notes[layer + 1];
+        turn_scratch *scratch = &group->scratch[layer + 1];
         if (group->has_timing)
-            notes->left_at = ARENA_NEW(&group->storage, uint64_t, (size_t)machine->state_count);
-        notes->offered = ARENA_NEW(&group->storage, uint64_t, words);
-        notes->read_triggers =
+            scratch->left_at = ARENA_NEW(&group->storage, uint64_t, (size_t)machine->state_count);
+        scratch->offered = ARENA_NEW(&group->storage, uint64_t, words);
+        scratch->read_triggers =
             ARENA_NEW(&group->storage, uint64_t, ((size_t)machine->function_count + 1) * words);
     }
     return !group->storage.failed;
@@ -156,7 +159,7 @@ static bool make_turn_notes(population *group)
 static void population_free(population *group)
 {
     finder_free(group);
-    arena_free(&group->extras.pages);
+    arena_free(&group->machine_data.pages);
     arena storage = group->storage; /* the population lies in it */
     arena_free(&storage);
 }
@@ -213,11 +216,11 @@ static population *population_create(lode_world *world, const lode_machine *mach
     group->world = world;
     group->number = ++world->populations_made;
     study_machine(group);
-    lay_out_extras(group);
-    group->extras = pool_make(&world->allocator, group->extras_size);
+    lay_out_machine_data(group);
+    group->machine_data = pool_make(&world->allocator, group->machine_data_size);
     *status = (!machine->timed || need_alarms(world)) && finder_create(group) &&
                       (!group->has_timing || cycle_finder_create(group)) && rank_rules(group) &&
-                      make_turn_notes(group)
+                      make_turn_scratch(group)
                   ? map_messages(world, group)
                   : refuse_memory(world);
     if (*status != LODE_OK) {

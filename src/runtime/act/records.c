@@ -1,4 +1,4 @@
-/* The memory of agents and layers: slots, extras and details. */
+/* The memory of agents and layers: slots, machine data and rare data. */
 #include "act.h"
 
 /* ---- One record ---- */
@@ -31,7 +31,7 @@ static bool reserve_slot(lode_world *world)
     return true;
 }
 
-lode_status take_record(lode_world *world, const lode_machine *machine, agent **taken)
+lode_status alloc_record(lode_world *world, const lode_machine *machine, agent **taken)
 {
     lode_status status;
     agent fresh = ZEROED;
@@ -39,10 +39,10 @@ lode_status take_record(lode_world *world, const lode_machine *machine, agent **
     fresh.population = population_join(world, machine, &status);
     if (!fresh.population)
         return status;
-    if (!reserve_slot(world) || !take_extras(&fresh) ||
+    if (!reserve_slot(world) || !alloc_machine_data(&fresh) ||
         (machine->has_playback && !need_playback(world, &fresh))) {
-        if (fresh.extras)
-            pool_give(&fresh.population->extras, fresh.extras);
+        if (fresh.machine_data)
+            pool_free(&fresh.population->machine_data, fresh.machine_data);
         population_leave(world, fresh.population);
         return refuse_memory(world);
     }
@@ -63,7 +63,7 @@ void drop_pending(lode_world *world, agent *a)
         pending_request *dropped = a->requests;
         a->requests = dropped->next;
         release_data(world, dropped->data);
-        pool_give(&world->nodes, dropped);
+        pool_free(&world->nodes, dropped);
     }
     while (a->changes)
         withdraw_change(world, a, a->changes->source);
@@ -71,8 +71,8 @@ void drop_pending(lode_world *world, agent *a)
         release_data(world, take_message(world, a).data);
     forget_lost(world, a);
     replace_data(world, &a->data, 0);
-    if (a->flags & HAS_DETAILS) {
-        replace_data(world, &a->details->memory, 0);
+    if (a->flags & HAS_RARE_DATA) {
+        replace_data(world, &a->rare_data->memory, 0);
         drop_notes(world, a, ALL_NOTES, LODE_NONE);
     }
 }
@@ -80,16 +80,16 @@ void drop_pending(lode_world *world, agent *a)
 static void clear_record(lode_world *world, agent *a)
 {
     drop_pending(world, a);
-    if (a->extras)
-        pool_give(&a->population->extras, a->extras);
-    a->extras = NULL;
-    if (a->flags & HAS_DETAILS)
-        pool_give(&world->details, a->details);
+    if (a->machine_data)
+        pool_free(&a->population->machine_data, a->machine_data);
+    a->machine_data = NULL;
+    if (a->flags & HAS_RARE_DATA)
+        pool_free(&world->rare_data, a->rare_data);
     a->lost = NULL;
-    a->flags &= (uint16_t) ~(HAS_DETAILS | OWN_CLOCK);
+    a->flags &= (uint16_t) ~(HAS_RARE_DATA | OWN_CLOCK);
 }
 
-void give_record(lode_world *world, agent *a)
+void free_record(lode_world *world, agent *a)
 {
     clear_record(world, a);
     population_leave(world, a->population);
@@ -103,7 +103,7 @@ void give_record(lode_world *world, agent *a)
 
 void attach_layer(agent *outer, agent *layer, lode_id index)
 {
-    layer->flags |= IS_LAYER | STOPPED | GONE;
+    layer->flags |= IS_LAYER | STOPPED | EXITED;
     layer->outer = outer;
     layer->place.index = (uint16_t)index;
     layer->place.listed_by = NO_STATE;
@@ -118,7 +118,7 @@ static lode_status create_layers(lode_world *world, agent *a)
     const lode_machine *machine = machine_of(a);
     for (lode_id index = 0; index < machine->layer_count; index++) {
         agent *layer;
-        lode_status status = take_record(world, machine->layers[index].machine, &layer);
+        lode_status status = alloc_record(world, machine->layers[index].machine, &layer);
         if (!layer)
             return status;
         attach_layer(a, layer, index);
@@ -128,7 +128,7 @@ static lode_status create_layers(lode_world *world, agent *a)
 
 lode_status create_agent(lode_world *world, const lode_machine *machine, agent **created)
 {
-    lode_status status = take_record(world, machine, created);
+    lode_status status = alloc_record(world, machine, created);
     if (*created && (status = create_layers(world, *created)) != LODE_OK) {
         discard_agent(world, *created);
         *created = NULL;
@@ -141,8 +141,8 @@ void discard_agent(lode_world *world, agent *a)
 {
     for (lode_id index = machine_of(a)->layer_count; index-- > 0;)
         if (layer_slots_of(a)[index] != NO_SLOT)
-            give_record(world, layer_at(a, index));
-    give_record(world, a);
+            free_record(world, layer_at(a, index));
+    free_record(world, a);
 }
 
 void admit_agent(lode_world *world, agent *a, void *owner)

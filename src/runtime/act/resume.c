@@ -60,7 +60,7 @@ static bool park_state(lode_world *world, agent *a, const state *s, bool can_res
     if (is_leaf(s)) {
         place->busy_until =
             a->busy_until == LODE_NEVER ? LODE_NEVER : later(a->busy_until - a->entered, 0);
-        replace_data(world, &place->data, a->details->memory);
+        replace_data(world, &place->data, a->rare_data->memory);
     }
     return true;
 }
@@ -144,8 +144,8 @@ static bool hand_notes_over(lode_world *world, agent *layer, unsigned distance)
     header->id = layer->place.index - layer_index(parent_of(layer)) - 1;
     header->level = (distance - 1) & 31U;
     playback_note *last = header, *rest = header->next;
-    last->next = layer->details->playback;
-    layer->details->playback = NULL;
+    last->next = layer->rare_data->playback;
+    layer->rare_data->playback = NULL;
     for (; last->next; last = last->next)
         last->next->level = (last->next->level + distance) & 31U;
     last->next = rest;
@@ -215,7 +215,7 @@ static bool resume_state(lode_world *world, agent *a, const state *s, const play
         a->busy_until =
             place->busy_until == LODE_NEVER ? LODE_NEVER : a->entered + place->busy_until;
         a->flags |= place->flags & IS_RUN_OVER ? RUN_OVER : 0;
-        replace_data(world, &a->details->memory, place->data);
+        replace_data(world, &a->rare_data->memory, place->data);
     }
     for (const playback_note *n = playback_of(a); n && s->cue_count > 0; n = n->next)
         if (n->kind == NOTE_FIRED_CUE && n->level == 0 && n->state == s->id)
@@ -244,7 +244,7 @@ bool resume_states(lode_world *world, agent *a, unsigned depth)
             }
         }
     }
-    a->details->has_resumed = true;
+    a->rare_data->has_resumed = true;
     return is_whole;
 }
 
@@ -253,7 +253,7 @@ static void take_notes_back(lode_world *world, agent *layer)
 {
     agent *parent = parent_of(layer);
     lode_id id = layer->place.index - layer_index(parent) - 1;
-    playback_note **link = &parent->details->playback;
+    playback_note **link = &parent->rare_data->playback;
     while (*link && !((*link)->kind == NOTE_LAYER && (*link)->level == 0 && (*link)->id == id &&
                       ((*link)->state == NO_STATE ||
                        encloses(&parent->population->states[(*link)->state], leaf_of(parent)))))
@@ -265,7 +265,7 @@ static void take_notes_back(lode_world *world, agent *layer)
         return;
     }
     drop_note(world, link);
-    for (playback_note **end = &layer->details->playback; *link && (*link)->level > 0;
+    for (playback_note **end = &layer->rare_data->playback; *link && (*link)->level > 0;
          end = &(*end)->next) {
         *end = *link;
         *link = (*end)->next;

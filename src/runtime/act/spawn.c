@@ -6,13 +6,14 @@ lode_status check_spawn(lode_world *world, const lode_machine *machine)
     if (lode_world_closed(world))
         return refuse_closed(world);
     if (world->is_restoring)
-        return refuse(world, LODE_BUSY, "spawn: the world is being restored");
+        return set_error(world, LODE_BUSY, "spawn: the world is being restored");
     if (!machine)
-        return refuse(world, LODE_INVALID, "spawn: there is no machine");
+        return set_error(world, LODE_INVALID, "spawn: there is no machine");
     if (machine->spawn_error)
-        return refuse(world, LODE_INVALID, "spawn: %s", machine->spawn_error);
+        return set_error(world, LODE_INVALID, "spawn: %s", machine->spawn_error);
     if (world->agent_count >= LODE_MAX_AGENTS)
-        return refuse(world, LODE_LIMIT, "spawn: a world holds at most %d agents", LODE_MAX_AGENTS);
+        return set_error(world, LODE_LIMIT, "spawn: a world holds at most %d agents",
+                         LODE_MAX_AGENTS);
     return world->refuses_deferred ? refuse_deferred(world, "spawn") : LODE_OK;
 }
 
@@ -62,7 +63,7 @@ void enter_spawned(lode_world *world, agent *a)
 /* The agent is destroyed after the endings of its requests, so that `ended` still has it. */
 void leave_world(lode_world *world, agent *a, bool skips_exit)
 {
-    void *node = pool_take(&world->nodes);
+    void *node = pool_alloc(&world->nodes);
     const agent *skipping = world->skips_exits;
     world->skips_exits = skips_exit ? a : skipping;
     if (machine_of(a)->layer_count > 0)
@@ -70,7 +71,7 @@ void leave_world(lode_world *world, agent *a, bool skips_exit)
     close_run(world, a);
     run_exits(world, a);
     world->skips_exits = skipping;
-    a->flags |= GONE;
+    a->flags |= EXITED;
     while (a->requests)
         end_request(world, a, &a->requests, LODE_CANCELLED);
     defer(world, node, DEFERRED_DESTROY, a);
@@ -82,6 +83,6 @@ void destroy_agent(lode_world *world, agent *a)
     event.from = a->state;
     emit_event(world, a, &event);
     retire_agent(world, a);
-    if (a->slot >= world->hold_count || world->holds[a->slot] == 0)
+    if (a->slot >= world->snapshot_ref_count || world->snapshot_refs[a->slot] == 0)
         release_agent_slot(world, a);
 }

@@ -10,27 +10,27 @@
 enum {
     NEEDS_DECISION = 1 << 0,     /* A decision could now come out differently from the last. */
     PAUSED = 1 << 1,             /* It is set by `pause`. A timed pause has no flag. */
-    OWN_CLOCK = 1 << 2,          /* Its details say how its clock runs. */
+    OWN_CLOCK = 1 << 2,          /* Its rare data says how its clock runs. */
     ONLY_UPDATE_IS_DUE = 1 << 3, /* Its turn at the end of the tick has nothing else to do. */
     STUCK = 1 << 4,              /* It was caught in a loop, and has no more turns in this tick. */
-    LEAVING = 1 << 5,            /* Its removal has been asked for. */
-    GONE = 1 << 6,               /* It has left its state for good, and takes no more requests. */
+    REMOVAL_PENDING = 1 << 5,    /* Its removal has been asked for. */
+    EXITED = 1 << 6,             /* It has left its state for good, and takes no more requests. */
     ANSWERED = 1 << 7,           /* Its decisions have met a `when` function. */
     RUN_WAITING = 1 << 8,
     RUN_OVER = 1 << 9,
     RUN_HAS_MESSAGE = 1 << 10, /* The message that `run` waits for has been delivered. */
     RUN_FAILED = 1 << 11,      /* It comes with RUN_OVER. */
     RUN_RESTARTS = 1 << 12,    /* It was waiting before a restore, and has not begun again yet. */
-    HAS_DETAILS = 1 << 13,
+    HAS_RARE_DATA = 1 << 13,
     IS_LAYER = 1 << 14,
-    STOPPED = 1 << 15, /* A layer that is not running has it, with GONE. */
+    STOPPED = 1 << 15, /* A layer that is not running has it, with EXITED. */
     RUN_FLAGS = RUN_WAITING | RUN_OVER | RUN_HAS_MESSAGE | RUN_FAILED | RUN_RESTARTS
 };
 
 enum { NO_SPEED = -1 };
 
 /* What few agents need, so that the rest stay small. It is made at first use. */
-typedef struct agent_details {
+typedef struct agent_rare_data {
     lost_item *lost;
     /* With OWN_CLOCK, the clock reads `epoch` until the world's time `since`, and then runs at
      * `speed`. So a `since` that has not come yet is a timed pause. */
@@ -47,15 +47,15 @@ typedef struct agent_details {
     lode_data memory;
     playback_note *playback;
     uint32_t changed_in;     /* the number of the last tick in which the clock was changed */
-    uint32_t token;          /* for this stay in the leaf, or 0 if none was asked for */
+    uint32_t token;          /* for this visit to the leaf, or 0 if none was asked for */
     uint32_t tokens;         /* how many it has given out */
-    unsigned stay : 29;      /* It counts moves. Only whether it has changed matters. */
+    unsigned visit : 29;     /* It counts moves. Only whether it has changed matters. */
     unsigned has_scoped : 1; /* A pending message may have this record as its scope. */
     /* It may have playback notes or times from expressions. If a layer has this, so has its agent.
      */
     unsigned has_playback : 1;
     unsigned has_resumed : 1; /* in its last move */
-} agent_details;
+} agent_rare_data;
 
 /* When a machine last moved and had its `update`, and whether it waits. Each `_in` is the number of
  * a tick. Only the present tick's number means anything, so none of them is saved. */
@@ -86,7 +86,7 @@ typedef struct agent {
         struct agent *next_layer;  /* if IS_LAYER: the running one whose turn is next, or NULL */
     };
     pending_change *changes;
-    char *extras; /* the parts that only some machines need: see `population` */
+    char *machine_data; /* the parts that only some machines need: see `population` */
     uint32_t slot, generation;
     /* In the world's `order`. A layer has its agent's, and a free slot holds the next free one. */
     uint32_t position;
@@ -100,8 +100,8 @@ typedef struct agent {
     flicks entered, busy_until;
     lode_data data;
     union {
-        lost_item *lost;        /* read it with lost_of */
-        agent_details *details; /* if HAS_DETAILS */
+        lost_item *lost;            /* read it with lost_of */
+        agent_rare_data *rare_data; /* if HAS_RARE_DATA */
     };
     union {
         uint32_t alarm;    /* its index in the world's `alarms` plus 1, or 0 */
@@ -146,7 +146,7 @@ enum { UNANSWERED, ANSWERED_NO, ANSWERED_YES };
 
 /* What a turn notes about the agent or one layer. All agents of a machine share it, so each `_at`
  * is a stamp, which tells this turn's notes from older ones. */
-typedef struct turn_notes {
+typedef struct turn_scratch {
     uint64_t started_at;  /* when the layer was started */
     uint64_t polled_at;   /* when its `run` was last called */
     uint64_t *left_at;    /* for each state, when a rule or transit last left it */
@@ -156,7 +156,7 @@ typedef struct turn_notes {
     uint64_t kept_offered_at; /* when its kept messages were last offered in vain */
     /* For each `when` function, then for `table`: a bit for each trigger that it read as true. */
     uint64_t *read_triggers;
-} turn_notes;
+} turn_scratch;
 
 typedef struct message_entry {
     lode_id in_world; /* LODE_NONE in an empty entry */
@@ -171,10 +171,11 @@ typedef struct population {
     struct population *next; /* in its bucket of the world's `populations` */
     size_t members;
     uint64_t number; /* no other in this world has had it, though a machine's address can recur */
-    /* Each member's `extras` holds its parameters, then these, as far as the machine needs them. */
+    /* Each member's `machine_data` holds its parameters, then these, as far as the machine needs
+     * them. */
     size_t timing_at, entries_at, steady_at, wait_at, triggers_at, cues_at, history_at, answers_at,
-        layers_at, set_params_at, cue_marks_at, extras_size;
-    pool extras;
+        layers_at, set_params_at, cue_marks_at, machine_data_size;
+    pool machine_data;
     message_entry *messages; /* a hash table of the messages in the machine's `on` entries */
     uint32_t message_mask;
     /* These three are copies, which are one step nearer than the machine's. */
@@ -189,7 +190,7 @@ typedef struct population {
     struct route_finder *finder; /* NULL without requests */
     /* If states have priorities: each leaf's rules in rank order, in an agent and in a layer. */
     const rule *const **ranked_rules[2];
-    turn_notes *notes; /* for the agent and then each layer */
+    turn_scratch *scratch; /* for the agent and then each layer */
     arena storage;
 } population;
 
@@ -226,22 +227,22 @@ static inline bool is_exact(const agent *a)
     return outer_of(a)->population->is_exact;
 }
 
-/* The agent's details, or else what new ones would hold. */
-static inline const agent_details *details_of(const agent *a)
+/* The agent's rare data, or else what new ones would hold. */
+static inline const agent_rare_data *rare_data_of(const agent *a)
 {
-    static const agent_details unchanged = {NULL, 0,    1, 0, LODE_NEVER, 0, NO_SPEED, 0, 0,
-                                            0,    NULL, 0, 0, 0,          0, 0,        0, 0};
-    return a->flags & HAS_DETAILS ? a->details : &unchanged;
+    static const agent_rare_data unchanged = {NULL, 0,    1, 0, LODE_NEVER, 0, NO_SPEED, 0, 0,
+                                              0,    NULL, 0, 0, 0,          0, 0,        0, 0};
+    return a->flags & HAS_RARE_DATA ? a->rare_data : &unchanged;
 }
 
 static inline bool uses_playback(const agent *a)
 {
-    return UNLIKELY(a->flags & HAS_DETAILS) && a->details->has_playback;
+    return UNLIKELY(a->flags & HAS_RARE_DATA) && a->rare_data->has_playback;
 }
 
 static inline playback_note *playback_of(const agent *a)
 {
-    return a->flags & HAS_DETAILS ? a->details->playback : NULL;
+    return a->flags & HAS_RARE_DATA ? a->rare_data->playback : NULL;
 }
 
 /* Odd generations are never handed out, so no handle matches a record that is not in use. */
@@ -258,49 +259,49 @@ static inline pending_message *own_messages_of(const agent *a)
 
 static inline lost_item **lost_of(agent *a)
 {
-    return a->flags & HAS_DETAILS ? &a->details->lost : &a->lost;
+    return a->flags & HAS_RARE_DATA ? &a->rare_data->lost : &a->lost;
 }
 
 static inline double *params_of(const agent *a)
 {
-    return (double *)(void *)a->extras;
+    return (double *)(void *)a->machine_data;
 }
 
 /* NULL in a machine that can neither wait nor have its `update` early or in parts. */
 static inline frame_timing *timing_of(const agent *a)
 {
     return a->population->has_timing
-               ? (frame_timing *)(void *)(a->extras + a->population->timing_at)
+               ? (frame_timing *)(void *)(a->machine_data + a->population->timing_at)
                : NULL;
 }
 
 /* When each active ancestor was entered, by depth. */
 static inline flicks *entries_of(const agent *a)
 {
-    return (flicks *)(void *)(a->extras + a->population->entries_at);
+    return (flicks *)(void *)(a->machine_data + a->population->entries_at);
 }
 
 /* Since when each `steady` rule has been true, or LODE_NEVER. */
 static inline flicks *steady_of(const agent *a)
 {
-    return (flicks *)(void *)(a->extras + a->population->steady_at);
+    return (flicks *)(void *)(a->machine_data + a->population->steady_at);
 }
 
 static inline run_wait *wait_of(const agent *a)
 {
-    return (run_wait *)(void *)(a->extras + a->population->wait_at);
+    return (run_wait *)(void *)(a->machine_data + a->population->wait_at);
 }
 
 /* By the trigger's slot. Only an agent's count, since its layers share them. */
 static inline trigger_timer *triggers_of(const agent *a)
 {
-    return (trigger_timer *)(void *)(a->extras + a->population->triggers_at);
+    return (trigger_timer *)(void *)(a->machine_data + a->population->triggers_at);
 }
 
 /* How many cues of each active state have fired, by depth. */
 static inline uint32_t *fired_cues_of(const agent *a)
 {
-    return (uint32_t *)(void *)(a->extras + a->population->cues_at);
+    return (uint32_t *)(void *)(a->machine_data + a->population->cues_at);
 }
 
 static inline size_t cue_mark_bytes(const lode_machine *machine)
@@ -312,39 +313,39 @@ static inline size_t cue_mark_bytes(const lode_machine *machine)
  * one, and yet has fired. That happens only after a patch has changed their times. */
 static inline uint8_t *cue_marks_of(const agent *a, unsigned depth)
 {
-    return (uint8_t *)a->extras + a->population->cue_marks_at +
+    return (uint8_t *)a->machine_data + a->population->cue_marks_at +
            depth * cue_mark_bytes(machine_of(a));
 }
 
 /* Whether each parameter has ever been set. One that has not follows its default in a patch. */
 static inline bool *set_params_of(const agent *a)
 {
-    return (bool *)(a->extras + a->population->set_params_at);
+    return (bool *)(a->machine_data + a->population->set_params_at);
 }
 
 static inline uint16_t *history_of(const agent *a)
 {
-    return (uint16_t *)(void *)(a->extras + a->population->history_at);
+    return (uint16_t *)(void *)(a->machine_data + a->population->history_at);
 }
 
 /* What each `when` function said in the last decision. */
 static inline uint8_t *answers_of(const agent *a)
 {
-    return (uint8_t *)(a->extras + a->population->answers_at);
+    return (uint8_t *)(a->machine_data + a->population->answers_at);
 }
 
 /* The slots of all the agent's layers, by their index in its machine's table. Before them, at
  * FIRST_RUNNING, is the slot of the layer whose turn comes first. Any may be NO_SLOT. */
 static inline uint32_t *layer_slots_of(const agent *outer)
 {
-    return (uint32_t *)(void *)(outer->extras + outer->population->layers_at) + 1;
+    return (uint32_t *)(void *)(outer->machine_data + outer->population->layers_at) + 1;
 }
 
 enum { FIRST_RUNNING = -1 };
 
-static inline turn_notes *notes_of(const agent *a)
+static inline turn_scratch *scratch_of(const agent *a)
 {
-    return &outer_of(a)->population->notes[layer_index(a) + 1];
+    return &outer_of(a)->population->scratch[layer_index(a) + 1];
 }
 
 /* When the active state at that depth was entered. */

@@ -2,18 +2,18 @@
  * time passes without touching an agent that sleeps. */
 #include "core.h"
 
-NEVER_INLINE agent_details *need_details(lode_world *world, agent *a)
+NEVER_INLINE agent_rare_data *need_rare_data(lode_world *world, agent *a)
 {
-    if (a->flags & HAS_DETAILS)
-        return a->details;
-    agent_details *details = (agent_details *)pool_take(&world->details);
-    if (!details)
+    if (a->flags & HAS_RARE_DATA)
+        return a->rare_data;
+    agent_rare_data *rare_data = (agent_rare_data *)pool_alloc(&world->rare_data);
+    if (!rare_data)
         return NULL;
-    *details = *details_of(a);
-    details->lost = a->lost;
-    a->details = details;
-    a->flags |= HAS_DETAILS;
-    return details;
+    *rare_data = *rare_data_of(a);
+    rare_data->lost = a->lost;
+    a->rare_data = rare_data;
+    a->flags |= HAS_RARE_DATA;
+    return rare_data;
 }
 
 /* It rounds in integers, so that a fused multiply-add cannot change the result. */
@@ -46,30 +46,30 @@ flicks unscale_time(flicks time, double speed)
     return low;
 }
 
-IN_PLAIN_TURN flicks clock_at(const lode_world *world, const agent *outer, flicks time)
+INLINED_IN_TURN flicks clock_at(const lode_world *world, const agent *outer, flicks time)
 {
     ASSERT(!(outer->flags & IS_LAYER));
     if (has_no_turns(world, outer))
         return outer->epoch;
     if (!(outer->flags & OWN_CLOCK))
         return time - outer->epoch;
-    flicks passed = later(time - outer->details->since, 0);
-    if (outer->details->speed != 1)
-        passed = scale_time(passed, outer->details->speed);
+    flicks passed = later(time - outer->rare_data->since, 0);
+    if (outer->rare_data->speed != 1)
+        passed = scale_time(passed, outer->rare_data->speed);
     return earlier(outer->epoch + passed, LATEST_CLOCK);
 }
 
 NEVER_INLINE flicks read_own_clock(const lode_world *world, const agent *outer)
 {
-    return earlier(clock_at(world, outer, moment_of(world, outer)), details_of(outer)->next_stop);
+    return earlier(clock_at(world, outer, moment_of(world, outer)), rare_data_of(outer)->next_stop);
 }
 
 /* An agent that was spawned in this tick has no earlier reading than 0. */
-IN_PLAIN_TURN flicks clock_at_tick_start(const lode_world *world, const agent *outer)
+INLINED_IN_TURN flicks clock_at_tick_start(const lode_world *world, const agent *outer)
 {
     ASSERT(is_ticking(world));
-    if (outer->flags & OWN_CLOCK && outer->details->changed_in == world->tick.number)
-        return outer->details->at_tick_start;
+    if (outer->flags & OWN_CLOCK && outer->rare_data->changed_in == world->tick.number)
+        return outer->rare_data->at_tick_start;
     return later(clock_at(world, outer, world->tick.start), 0);
 }
 
@@ -79,8 +79,8 @@ flicks time_of_clock(const agent *outer, flicks clock)
         return clock + outer->epoch;
     flicks needed = clock > LATEST_CLOCK
                         ? LODE_NEVER
-                        : unscale_time(later(clock - outer->epoch, 0), outer->details->speed);
-    return needed == LODE_NEVER ? LODE_NEVER : outer->details->since + needed;
+                        : unscale_time(later(clock - outer->epoch, 0), outer->rare_data->speed);
+    return needed == LODE_NEVER ? LODE_NEVER : outer->rare_data->since + needed;
 }
 
 void set_clock(const lode_world *world, agent *outer, flicks clock)
@@ -91,26 +91,26 @@ void set_clock(const lode_world *world, agent *outer, flicks clock)
 
 void rebase_clock(const lode_world *world, agent *outer)
 {
-    ASSERT(outer->flags & HAS_DETAILS && !(outer->flags & IS_LAYER));
-    agent_details *details = outer->details;
+    ASSERT(outer->flags & HAS_RARE_DATA && !(outer->flags & IS_LAYER));
+    agent_rare_data *rare_data = outer->rare_data;
     flicks clock = clock_of(world, outer);
     flicks moment = moment_of(world, outer);
     if (is_ticking(world)) {
-        details->at_tick_start = clock_at_tick_start(world, outer);
-        details->changed_in = world->tick.number;
+        rare_data->at_tick_start = clock_at_tick_start(world, outer);
+        rare_data->changed_in = world->tick.number;
     }
     if (!(outer->flags & OWN_CLOCK))
-        details->since = details->runs_from = outer->flags & PAUSED ? moment : outer->epoch;
+        rare_data->since = rare_data->runs_from = outer->flags & PAUSED ? moment : outer->epoch;
     outer->flags |= OWN_CLOCK;
     outer->epoch = clock;
-    details->since = later(details->since, moment);
-    details->next_stop = LODE_NEVER;
+    rare_data->since = later(rare_data->since, moment);
+    rare_data->next_stop = LODE_NEVER;
 }
 
-IN_PLAIN_TURN bool has_run_in_tick(const lode_world *world, const agent *outer)
+INLINED_IN_TURN bool has_run_in_tick(const lode_world *world, const agent *outer)
 {
     bool has_own_clock = UNLIKELY(outer->flags & OWN_CLOCK);
-    flicks runs_from = has_own_clock ? outer->details->runs_from : outer->epoch;
+    flicks runs_from = has_own_clock ? outer->rare_data->runs_from : outer->epoch;
     return runs_from <= world->tick.start || runs_from < world->tick.moment ||
            (has_own_clock && clock_of(world, outer) > clock_at_tick_start(world, outer));
 }

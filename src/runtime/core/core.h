@@ -4,9 +4,10 @@
 
 #include "world.h"
 
-/* ---- errors.c. Each `refuse` sets the world's error text, and returns the status. ---- */
+/* ---- errors.c. Each that gives a status sets the world's error text, and returns the status. ----
+ */
 
-INTERNAL lode_status refuse(lode_world *world, lode_status status, const char *format, ...)
+INTERNAL lode_status set_error(lode_world *world, lode_status status, const char *format, ...)
     FORMATS(3, 4);
 INTERNAL lode_status refuse_stale(lode_agent handle);
 INTERNAL lode_status refuse_closed(lode_world *world);
@@ -17,7 +18,7 @@ INTERNAL lode_status refuse_layer(lode_world *world, const agent *layer, const c
 INTERNAL lode_status refuse_seconds(lode_world *world, const char *what, double seconds);
 INTERNAL lode_status refuse_id(lode_world *world, const agent *a, lode_space space, lode_id id);
 /* Gives the host a result, or frees one that ran out of memory. `out` points to its pointer. */
-INTERNAL lode_status hand_over(lode_world *world, void *result, void *out);
+INTERNAL lode_status return_result(lode_world *world, void *result, void *out);
 /* Finds a name, or refuses it with the nearest. `place` begins the text. */
 INTERNAL lode_status look_up(lode_world *world, const lode_machine *machine, lode_space space,
                              const char *name, const char *place, lode_id *id);
@@ -147,8 +148,8 @@ ALWAYS_INLINE void prefetch_requests(const lode_world *world, const agent *a)
 
 /* ---- clock.c ---- */
 
-/* The record's details, which are made at first use. NULL without memory. */
-INTERNAL agent_details *need_details(lode_world *world, agent *a);
+/* The record's rare data, which is made at first use. NULL without memory. */
+INTERNAL agent_rare_data *need_rare_data(lode_world *world, agent *a);
 /* What passes on a clock of that speed in so much of the world's time. */
 INTERNAL flicks scale_time(flicks time, double speed);
 /* The least of the world's time in which so much passes at that speed, or LODE_NEVER. */
@@ -162,7 +163,7 @@ INTERNAL flicks clock_at_tick_start(const lode_world *world, const agent *outer)
 INTERNAL flicks time_of_clock(const agent *outer, flicks clock);
 /* Makes the clock of an agent without OWN_CLOCK read that much now. */
 INTERNAL void set_clock(const lode_world *world, agent *outer, flicks clock);
-/* Gives an agent that has details OWN_CLOCK, and makes the present that clock's last change. The
+/* Gives an agent that has rare data OWN_CLOCK, and makes the present that clock's last change. The
  * reading stays, and a timed pause goes on. */
 INTERNAL void rebase_clock(const lode_world *world, agent *outer);
 /* False if the agent has spent all of this tick so far in a pause, or has only just been spawned.
@@ -188,7 +189,7 @@ static inline flicks pause_left(const lode_world *world, const agent *outer)
     if (!(outer->flags & OWN_CLOCK))
         return 0;
     return outer == world->tick.by_hand ? world->tick.hand_pause
-                                        : later(outer->details->since - world->moment, 0);
+                                        : later(outer->rare_data->since - world->moment, 0);
 }
 
 /* True after `pause`. No pause holds an agent while it is ticked by hand. */
@@ -201,21 +202,21 @@ static inline bool has_no_turns(const lode_world *world, const agent *outer)
 static inline bool stands_still(const lode_world *world, const agent *outer)
 {
     return UNLIKELY(outer->flags & (PAUSED | OWN_CLOCK)) && outer != world->tick.by_hand &&
-           (outer->flags & PAUSED || outer->details->since > world->moment);
+           (outer->flags & PAUSED || outer->rare_data->since > world->moment);
 }
 
 /* Whether a fast clock has stopped short of the present, for a turn that comes first. */
 static inline bool is_clock_behind(const lode_world *world, const agent *outer)
 {
     return UNLIKELY(outer->flags & OWN_CLOCK) &&
-           outer->details->next_stop < clock_at(world, outer, moment_of(world, outer));
+           outer->rare_data->next_stop < clock_at(world, outer, moment_of(world, outer));
 }
 
 /* The speed that was set last, which may not count yet. */
 static inline double newest_speed(const agent *outer)
 {
-    const agent_details *details = details_of(outer);
-    return details->asked_speed == NO_SPEED ? details->speed : details->asked_speed;
+    const agent_rare_data *rare_data = rare_data_of(outer);
+    return rare_data->asked_speed == NO_SPEED ? rare_data->speed : rare_data->asked_speed;
 }
 
 #endif

@@ -14,7 +14,7 @@ bool lode_world_closed(const lode_world *world)
     return !world || world->is_closed;
 }
 
-NEVER_INLINE lode_status refuse(lode_world *world, lode_status status, const char *format, ...)
+NEVER_INLINE lode_status set_error(lode_world *world, lode_status status, const char *format, ...)
 {
     if (!world)
         return status;
@@ -29,12 +29,12 @@ NEVER_INLINE lode_status refuse_stale(lode_agent handle)
 {
     if (lode_world_closed(handle.world))
         return refuse_closed(handle.world);
-    return refuse(handle.world, LODE_STALE, "the agent has been removed");
+    return set_error(handle.world, LODE_STALE, "the agent has been removed");
 }
 
 NEVER_INLINE lode_status refuse_closed(lode_world *world)
 {
-    return refuse(world, LODE_STALE, "the world is closed");
+    return set_error(world, LODE_STALE, "the world is closed");
 }
 
 const char *label_agent(agent_label *label, const agent *a)
@@ -51,8 +51,8 @@ const char *label_agent(agent_label *label, const agent *a)
 NEVER_INLINE lode_status refuse_layer(lode_world *world, const agent *layer, const char *call)
 {
     agent_label label;
-    return refuse(world, LODE_INVALID, "%s: cannot %s through a layer; use its agent",
-                  label_agent(&label, layer), call);
+    return set_error(world, LODE_INVALID, "%s: cannot %s through a layer; use its agent",
+                     label_agent(&label, layer), call);
 }
 
 lode_status whole_agent_of(lode_agent handle, const char *call, agent **a)
@@ -67,36 +67,36 @@ lode_status whole_agent_of(lode_agent handle, const char *call, agent **a)
 
 NEVER_INLINE lode_status refuse_memory(lode_world *world)
 {
-    return refuse(world, LODE_NO_MEMORY, "not enough memory");
+    return set_error(world, LODE_NO_MEMORY, "not enough memory");
 }
 
 lode_status refuse_in_handler(lode_world *world, const char *call)
 {
-    return refuse(world, LODE_BUSY, "cannot %s from inside a handler", call);
+    return set_error(world, LODE_BUSY, "cannot %s from inside a handler", call);
 }
 
 NEVER_INLINE lode_status refuse_seconds(lode_world *world, const char *what, double seconds)
 {
-    return refuse(world, LODE_INVALID, "%s must be from 0 to %d seconds, not %s", what,
-                  LODE_MAX_SECONDS, number_format(seconds).digits);
+    return set_error(world, LODE_INVALID, "%s must be from 0 to %d seconds, not %s", what,
+                     LODE_MAX_SECONDS, number_format(seconds).digits);
 }
 
 NEVER_INLINE lode_status refuse_id(lode_world *world, const agent *a, lode_space space, lode_id id)
 {
     agent_label label;
-    return refuse(world, LODE_INVALID, "%s: there is no %s with the id %ld", label_agent(&label, a),
-                  lode_space_name(space), (long)id);
+    return set_error(world, LODE_INVALID, "%s: there is no %s with the id %ld",
+                     label_agent(&label, a), lode_space_name(space), (long)id);
 }
 
 NEVER_INLINE lode_status refuse_deferred(lode_world *world, const char *call)
 {
-    return refuse(world, LODE_LIMIT,
-                  "%s: too much deferred work: spawns, removals and endings of requests have "
-                  "caused each other %d times, which looks like an endless loop",
-                  call, LODE_MAX_DEFERRED);
+    return set_error(world, LODE_LIMIT,
+                     "%s: too much deferred work: spawns, removals and endings of requests have "
+                     "caused each other %d times, which looks like an endless loop",
+                     call, LODE_MAX_DEFERRED);
 }
 
-lode_status hand_over(lode_world *world, void *result, void *out)
+lode_status return_result(lode_world *world, void *result, void *out)
 {
     if (result_arena(result)->failed) {
         lode_free(result);
@@ -113,11 +113,12 @@ lode_status look_up(lode_world *world, const lode_machine *machine, lode_space s
     if (*id != LODE_NONE)
         return LODE_OK;
     if (!name)
-        return refuse(world, LODE_INVALID, "%s: a %s has no name", place, lode_space_name(space));
+        return set_error(world, LODE_INVALID, "%s: a %s has no name", place,
+                         lode_space_name(space));
     const char *nearest = lode_machine_suggest(machine, space, name);
     if (!nearest)
-        return refuse(world, LODE_INVALID, "%s: unknown %s \"%.*s\"", place, lode_space_name(space),
-                      (int)LODE_MAX_NAME, name);
-    return refuse(world, LODE_INVALID, "%s: unknown %s \"%.*s\"" LODE_DID_YOU_MEAN, place,
-                  lode_space_name(space), (int)LODE_MAX_NAME, name, nearest);
+        return set_error(world, LODE_INVALID, "%s: unknown %s \"%.*s\"", place,
+                         lode_space_name(space), (int)LODE_MAX_NAME, name);
+    return set_error(world, LODE_INVALID, "%s: unknown %s \"%.*s\"" LODE_DID_YOU_MEAN, place,
+                     lode_space_name(space), (int)LODE_MAX_NAME, name, nearest);
 }

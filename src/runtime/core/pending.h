@@ -153,7 +153,7 @@ typedef struct deferred_work {
         int32_t priority; /* of a request */
         uint32_t sender;  /* of a message */
     };
-    uint32_t number; /* of an event; for a scoped message, its sender's `stay` */
+    uint32_t number; /* of an event; for a scoped message, its sender's `visit` */
     uint8_t kind;    /* deferred_kind */
     uint8_t detail;  /* a request's lode_ending, or a lode_event_kind */
     union {

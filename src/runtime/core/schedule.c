@@ -125,7 +125,7 @@ static NEVER_INLINE size_t next_in_later_word(agent_set *set, size_t word, size_
     return SIZE_MAX;
 }
 
-IN_PLAIN_TURN size_t next_in_set(const lode_world *world, agent_set *set, size_t position)
+INLINED_IN_TURN size_t next_in_set(const lode_world *world, agent_set *set, size_t position)
 {
     if (position >= world->order.count)
         return SIZE_MAX;
@@ -234,7 +234,7 @@ deferred_work *defer(lode_world *world, void *node, deferred_kind kind, agent *a
 deferred_work take_deferred(lode_world *world, deferred_queue *queue)
 {
     deferred_work work = *queue->first;
-    pool_give(&world->nodes, queue->first);
+    pool_free(&world->nodes, queue->first);
     queue->first = work.next;
     return work;
 }

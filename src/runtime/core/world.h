@@ -8,9 +8,9 @@
 /* Marks the definition of a function that the commonest turns call from another file. FLATTEN alone
  * does not reach them all. */
 #if defined(LODE_ONE_UNIT) && defined(__GNUC__) && defined(__OPTIMIZE__)
-#define IN_PLAIN_TURN inline __attribute__((always_inline))
+#define INLINED_IN_TURN inline __attribute__((always_inline))
 #else
-#define IN_PLAIN_TURN
+#define INLINED_IN_TURN
 #endif
 
 #define NO_SLOT UINT32_MAX
@@ -50,7 +50,7 @@ typedef struct observer_entry {
 /* A handler or observer that is running. */
 typedef struct frame {
     lode_call call;
-    lode_answer (*fn)(const lode_call *call); /* only in the world's `outermost` */
+    lode_answer (*fn)(const lode_call *call); /* only in the world's `tick_frame` */
     struct frame *outer;
     agent *a;
     uint64_t source; /* the number of this call, or 0 until it asks for a change */
@@ -122,7 +122,7 @@ typedef struct tick_state {
 typedef enum turn_step {
     BEGIN_TURN,
     UPDATE,
-    AFTER_UPDATE, /* These four follow the call that is in the world's `outermost`. */
+    AFTER_UPDATE, /* These four follow the call that is in the world's `tick_frame`. */
     AFTER_EARLY_UPDATE,
     AFTER_EXIT,
     AFTER_ENTER,
@@ -145,7 +145,8 @@ typedef struct turn_state {
     turn_step step;
     unsigned steps; /* at this reading of the clock, since the last message */
     bool is_settling;
-    bool owes_start, owes_end;  /* Its turn of the start or the end of the tick is still to come. */
+    bool start_is_due,
+        end_is_due;             /* Its turn of the start or the end of the tick is still to come. */
     bool has_skipped_beginning; /* It began with ONLY_UPDATE_IS_DUE. */
     bool is_for_expiry;         /* It follows the last one at once, because something is overdue. */
     bool has_updated;           /* It began with `update`, whether or not there was a handler. */
@@ -153,8 +154,8 @@ typedef struct turn_state {
     bool is_near_limit;         /* It is close to that limit, so its moves are logged. */
     flicks alarm; /* the world's time of the agent's next turn, once this one is over */
 
-    /* Stamps only grow. A span lasts from the start of a rest, or from a message, to the next. */
-    uint64_t stamp, began_at, span_at;
+    /* Stamps only grow. A rest begins in each turn, and again with each message. */
+    uint64_t stamp, began_at, rest_began_at;
     uint64_t moved_at; /* the last move or new pass of a loop, in an agent that uses playback */
     lode_data awaited; /* the data of the message that a `wait_for` has taken */
 
@@ -190,7 +191,7 @@ struct lode_world {
     pool nodes;
     size_t agent_count, message_count;
 
-    frame outermost;        /* of the call that a turn hands out */
+    frame tick_frame;       /* of the call that a turn hands out */
     candidate move;         /* the one in progress */
     unsigned kept;          /* how many ancestors it keeps */
     bool oscillates;        /* It begins an oscillation. */
@@ -227,12 +228,12 @@ struct lode_world {
     population **populations; /* a hash table, by machine */
     size_t population_count, population_buckets;
     uint64_t populations_made;
-    pool details;
+    pool rare_data;
     lode_driver driver;
     /* Snapshots and recorders lie above the runtime, so each leaves the function that frees it. */
     struct rollback *rollback;
-    uint32_t *holds; /* for each slot, how many snapshots hold its agent */
-    size_t hold_count;
+    uint32_t *snapshot_refs; /* for each slot, how many snapshots hold its agent */
+    size_t snapshot_ref_count;
     void (*free_rollback)(lode_world *world);
     void (*free_recorders)(lode_world *world);
     void (*record_taker)(lode_world *world, const agent *a, const pending_message *message,

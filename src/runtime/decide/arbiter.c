@@ -19,7 +19,7 @@ decision begin_decision(lode_world *world, agent *a)
                   : d.leaf->rules;
     d.rule_index = 0;
     d.blocker = NULL;
-    d.answers = a->extras ? answers_of(a) : NULL;
+    d.answers = a->machine_data ? answers_of(a) : NULL;
     d.assumed = LODE_NONE;
     d.transit_judged = d.may_ask = d.asks_for_death = d.records = false;
     d.has_assumed = d.invalidated = false;
@@ -182,7 +182,7 @@ static ruling judge_transit(decision *d, const candidate *c)
     return hold ? ruled(LODE_HELD, OTHER_REQUEST, hold->id) : ruled(LODE_MOVES, NO_OBSTACLE, 0);
 }
 
-IN_PLAIN_TURN void present_change(const agent *a, const pending_change *change, candidate *c)
+INLINED_IN_TURN void present_change(const agent *a, const pending_change *change, candidate *c)
 {
     present(c, change->message == LODE_NONE ? LODE_BY_CHANGE : LODE_BY_MESSAGE, change->message,
             change->priority, &a->population->states[change->target], change->data);
@@ -352,7 +352,7 @@ static NEVER_INLINE void time_steady_rules(decision *d)
 
 void forget_answers(agent *a)
 {
-    if (a->extras)
+    if (a->machine_data)
         memset(answers_of(a), UNANSWERED, (size_t)machine_of(a)->function_count);
     a->flags &= (uint16_t)~ANSWERED;
 }
@@ -375,7 +375,7 @@ FLATTEN NEVER_INLINE bool arbitrate(lode_world *world, agent *a, asking asks, ca
             moves = winner->ruling.verdict == LODE_MOVES;
         if (moves && UNLIKELY(d.machine->has_weights) && is_weighted(a, winner) && !d.invalidated)
             (void)draw_rule(&d, winner);
-        if (a->flags & LEAVING)
+        if (a->flags & REMOVAL_PENDING)
             return false;
         if (d.invalidated)
             continue;
@@ -471,12 +471,12 @@ NEVER_INLINE bool table_takes(lode_world *world, agent *a, const on_item *item, 
     uint16_t had_answers = a->flags & ANSWERED;
     if (had_answers)
         forget_answers(a);
-    for (bool is_invalidated = true; is_invalidated && !(a->flags & LEAVING);) {
+    for (bool is_invalidated = true; is_invalidated && !(a->flags & REMOVAL_PENDING);) {
         decision d = begin_decision(world, a);
         d.may_ask = true;
         judged->ruling = judge_table(&d, &test, judged);
         is_invalidated = d.invalidated || has_lost_guard(&d, item, judged);
     }
     a->flags |= had_answers;
-    return !(a->flags & LEAVING) && judged->ruling.verdict == LODE_MOVES;
+    return !(a->flags & REMOVAL_PENDING) && judged->ruling.verdict == LODE_MOVES;
 }

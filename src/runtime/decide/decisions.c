@@ -38,7 +38,7 @@ static NEVER_INLINE bool arbitrate_with_functions(lode_world *world, agent *a, b
         forget_answers(a);
     if (!asks_all) {
         bool moves = arbitrate(world, a, asks_for_death ? ASKS_FOR_DEATH : ASKS_NONE, winner);
-        if (a->flags & LEAVING ||
+        if (a->flags & REMOVAL_PENDING ||
             (!a->changes && (!moves || holding_back(world, a, winner) != NOT_WAITING)))
             return false;
         if (!asks_for_death)
@@ -99,7 +99,7 @@ static NEVER_INLINE outcome emit_decision(lode_world *world, agent *a, outcome r
     a->flags &= (uint16_t)~NEEDS_DECISION;
     emit_event(world, a, &event);
     if (a->flags & NEEDS_DECISION) {
-        result = a->flags & LEAVING ? STAYS : judge_winner(world, a);
+        result = a->flags & REMOVAL_PENDING ? STAYS : judge_winner(world, a);
         dirty = NEEDS_DECISION;
     } else if (result == MOVES && winner->cause == LODE_BY_REQUEST) {
         winner->data = find_request(a, winner->id)->data; /* A renewal marks nothing dirty. */
@@ -129,7 +129,7 @@ static NEVER_INLINE outcome decide_in_full(lode_world *world, agent *a)
     } else if (result == MOVES) {
         spend_winner(world, a, &world->move);
     } else {
-        notes_of(a)->offered_at = 0;
+        scratch_of(a)->offered_at = 0;
         if (a->changes) {
             spend_changes(world, a, NULL);
             /* A switch needs a decision with no pending change, before it can time out. */
@@ -175,7 +175,7 @@ ALWAYS_INLINE bool is_sure_to_stay(const lode_world *world, const agent *a)
     return true;
 }
 
-IN_PLAIN_TURN outcome decide(lode_world *world, agent *a)
+INLINED_IN_TURN outcome decide(lode_world *world, agent *a)
 {
     ASSERT(world->turn.a == outer_of(a));
     pending_change *only = a->changes;
@@ -187,6 +187,6 @@ IN_PLAIN_TURN outcome decide(lode_world *world, agent *a)
         return STAYS;
     present_change(a, only, &world->move);
     a->changes = NULL;
-    pool_give(&world->nodes, only);
+    pool_free(&world->nodes, only);
     return MOVES;
 }

@@ -29,13 +29,13 @@ wait_reason holding_back(const lode_world *world, const agent *a, const candidat
 
 static bool closes_loop(const lode_world *world, const agent *a, const candidate *winner)
 {
-    const turn_notes *notes = notes_of(a);
+    const turn_scratch *scratch = scratch_of(a);
     const state *to = winner->leaf;
     if (winner->cause == LODE_BY_REQUEST)
         return false;
     for (unsigned depth = kept_levels(leaf_of(a), winner->target); depth <= to->depth; depth++) {
-        uint64_t left_at = notes->left_at[to->path[depth]];
-        if (left_at > world->turn.span_at && left_at > notes->started_at)
+        uint64_t left_at = scratch->left_at[to->path[depth]];
+        if (left_at > world->turn.rest_began_at && left_at > scratch->started_at)
             return true;
     }
     return false;
@@ -63,7 +63,7 @@ NEVER_INLINE void note_departure(lode_world *world, agent *a)
     if (has_run_out(a, move, clock))
         return;
     for (unsigned depth = world->kept; depth <= leaf->depth; depth++)
-        notes_of(a)->left_at[leaf->path[depth]] = ++world->turn.stamp;
+        scratch_of(a)->left_at[leaf->path[depth]] = ++world->turn.stamp;
 }
 
 /* ---- Cycles ---- */

@@ -25,7 +25,7 @@ NEVER_INLINE lost_item *note_lost(lode_world *world, agent *a, lode_cause cause,
     if (cause == LODE_BY_CHANGE && last.obstacle != LAYER_STOPPED)
         noted.leaf = resolve_leaf(a, &a->population->states[id])->id;
     if (!*link)
-        *link = (lost_item *)pool_take(&world->nodes);
+        *link = (lost_item *)pool_alloc(&world->nodes);
     if (*link)
         **link = noted;
     return *link;
@@ -43,7 +43,7 @@ void forget_lost(lode_world *world, agent *a)
     for (lost_item **first = lost_of(a); *first;) {
         lost_item *forgotten = *first;
         *first = forgotten->next;
-        pool_give(&world->nodes, forgotten);
+        pool_free(&world->nodes, forgotten);
     }
 }
 
@@ -92,7 +92,7 @@ static void drop_change(lode_world *world, pending_change **link)
     pending_change *dropped = *link;
     *link = dropped->next;
     release_data(world, dropped->data);
-    pool_give(&world->nodes, dropped);
+    pool_free(&world->nodes, dropped);
 }
 
 /* Of the changes that can no longer be replaced only the best matters, so the list stays short. */
@@ -113,7 +113,8 @@ static NEVER_INLINE void fold_changes(lode_world *world, agent *a)
     }
 }
 
-IN_PLAIN_TURN void add_change(lode_world *world, agent *a, void *node, const pending_change *wanted)
+INLINED_IN_TURN void add_change(lode_world *world, agent *a, void *node,
+                                const pending_change *wanted)
 {
     pending_change **link = &a->changes;
     if (*link)
@@ -219,7 +220,7 @@ static uint16_t asking_state(const frame *f, const agent *a)
 
 ALWAYS_INLINE bool add_new_change(lode_world *world, agent *a, const pending_change *wanted)
 {
-    void *node = pool_take(&world->nodes);
+    void *node = pool_alloc(&world->nodes);
     if (!node)
         return false;
     add_change(world, a, node, wanted);
@@ -256,7 +257,7 @@ static NEVER_INLINE bool ask_contested_change(lode_world *world, agent *a, pendi
     return true;
 }
 
-IN_PLAIN_TURN bool ask_change(lode_world *world, agent *a, const pending_change *wanted)
+INLINED_IN_TURN bool ask_change(lode_world *world, agent *a, const pending_change *wanted)
 {
     return UNLIKELY(a->changes || machine_of(a)->has_priority)
                ? ask_contested_change(world, a, *wanted)
@@ -303,10 +304,11 @@ static lode_status check_change_option(lode_world *world, const char *name, lode
                                        long most)
 {
     if (given.expression)
-        return refuse(world, LODE_INVALID, "change: %s must be a number, not an expression", name);
+        return set_error(world, LODE_INVALID, "change: %s must be a number, not an expression",
+                         name);
     if (!(given.value >= 0 && given.value <= (double)most))
-        return refuse(world, LODE_INVALID, "change: %s must be from 0 to %ld, not %s", name, most,
-                      number_format(given.value).digits);
+        return set_error(world, LODE_INVALID, "change: %s must be from 0 to %ld, not %s", name,
+                         most, number_format(given.value).digits);
     return LODE_OK;
 }
 

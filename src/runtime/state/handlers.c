@@ -112,7 +112,7 @@ NEVER_INLINE deferred_work *defer_event(lode_world *world, agent *a, lode_event_
                                         lode_id name)
 {
     void *node =
-        is_observed(world, kind) && !world->refuses_deferred ? pool_take(&world->nodes) : NULL;
+        is_observed(world, kind) && !world->refuses_deferred ? pool_alloc(&world->nodes) : NULL;
     if (!node)
         return NULL;
     deferred_work *work = defer(world, node, DEFERRED_EVENT, a);
@@ -140,7 +140,7 @@ lode_status lode_world_observe(lode_world *world, lode_observer observer, void *
 {
     STATIC_ASSERT(EVENT_KIND_COUNT < 32, "each kind has a bit");
     if (!observer)
-        return refuse(world, LODE_INVALID, "observe: there is no observer");
+        return set_error(world, LODE_INVALID, "observe: there is no observer");
     if (lode_world_closed(world))
         return kinds ? refuse_closed(world) : LODE_OK;
     kinds &= (1U << EVENT_KIND_COUNT) - 1;

@@ -13,11 +13,11 @@ lode_status lode_world_message(lode_world *world, const char *name, lode_id *mes
     if (lode_world_closed(world))
         return refuse_closed(world);
     if (!name || !*name || strlen(name) > LODE_MAX_NAME)
-        return refuse(world, LODE_INVALID, "a message's name must have from 1 to %d bytes",
-                      LODE_MAX_NAME);
+        return set_error(world, LODE_INVALID, "a message's name must have from 1 to %d bytes",
+                         LODE_MAX_NAME);
     if (world->message_names.names.count >= LODE_MAX_MESSAGE_NAMES)
-        return refuse(world, LODE_LIMIT, "a world knows at most %d names of messages",
-                      LODE_MAX_MESSAGE_NAMES);
+        return set_error(world, LODE_LIMIT, "a world knows at most %d names of messages",
+                         LODE_MAX_MESSAGE_NAMES);
     *message = names_intern(&world->message_names, &world->storage, name);
     return *message == LODE_NONE ? refuse_memory(world) : LODE_OK;
 }
@@ -33,7 +33,7 @@ NEVER_INLINE lode_status refuse_message(lode_world *world, lode_id message)
 {
     if (lode_world_closed(world))
         return refuse_closed(world);
-    return refuse(world, LODE_INVALID, "there is no message with the id %ld", (long)message);
+    return set_error(world, LODE_INVALID, "there is no message with the id %ld", (long)message);
 }
 
 /* A heap can be as deep as it is large, so this threads it instead of keeping a stack. */
@@ -59,10 +59,11 @@ void visit_messages(pending_message *heap, message_visitor visit, void *user)
 
 static NEVER_INLINE lode_status refuse_too_many(lode_world *world)
 {
-    return refuse(world, LODE_LIMIT,
-                  "too many pending messages: a world holds %d, plus %d for each agent; messages "
-                  "pile up for an agent that is paused, or if they have long delays",
-                  LODE_MAX_MESSAGES, MESSAGES_AN_AGENT);
+    return set_error(
+        world, LODE_LIMIT,
+        "too many pending messages: a world holds %d, plus %d for each agent; messages "
+        "pile up for an agent that is paused, or if they have long delays",
+        LODE_MAX_MESSAGES, MESSAGES_AN_AGENT);
 }
 
 lode_status reserve_messages(lode_world *world, size_t count)
@@ -86,7 +87,7 @@ static NEVER_INLINE pending_message *merge_several(pending_message *one, pending
 pending_message *post_message(lode_world *world, agent *a, lode_id id, lode_data data, flicks due)
 {
     ASSERT(world->nodes.spare > 0 && !(a->flags & IS_LAYER));
-    pending_message *posted = (pending_message *)pool_take(&world->nodes);
+    pending_message *posted = (pending_message *)pool_alloc(&world->nodes);
     posted->left = posted->right = NULL;
     posted->data = data;
     posted->due = due;
@@ -103,7 +104,7 @@ pending_message *post_message(lode_world *world, agent *a, lode_id id, lode_data
 pending_message take_message(lode_world *world, agent *a)
 {
     pending_message first = *a->messages;
-    pool_give(&world->nodes, a->messages);
+    pool_free(&world->nodes, a->messages);
     a->messages = first.left ? merge_several(first.left, first.right) : first.right;
     world->message_count--;
     return first;
@@ -112,13 +113,13 @@ pending_message take_message(lode_world *world, agent *a)
 void scope_message(agent *sender, pending_message *message)
 {
     message->scope = layer_index(sender);
-    sender->details->has_scoped = true;
+    sender->rare_data->has_scoped = true;
 }
 
 static void drop_message(lode_world *world, agent *a, pending_message *dropped)
 {
     pending_message was = *dropped;
-    pool_give(&world->nodes, dropped);
+    pool_free(&world->nodes, dropped);
     world->message_count--;
     release_data(world, was.data);
     deferred_work *event = defer_event(world, a, LODE_EVENT_DROPPED, was.id);
@@ -131,7 +132,7 @@ void drop_scoped_messages(lode_world *world, agent *sender)
 {
     agent *a = outer_of(sender);
     pending_message *rest = a->messages;
-    sender->details->has_scoped = false;
+    sender->rare_data->has_scoped = false;
     a->messages = NULL;
     while (rest) {
         pending_message *top = rest;
@@ -275,7 +276,7 @@ const state *deferring_state(const agent *a, lode_id message)
 bool keep_message(lode_world *world, agent *a, const pending_message *message, bool was_refused)
 {
     size_t count = 0;
-    playback_note **end = &a->details->playback;
+    playback_note **end = &a->rare_data->playback;
     for (; *end; end = &(*end)->next)
         count += (*end)->level == 0 &&
                  ((*end)->kind == NOTE_MESSAGE || (*end)->kind == NOTE_PARKED_MESSAGE);
@@ -315,7 +316,7 @@ static bool is_scope_of(const agent *sender, int64_t scope)
 /* `sender` is NULL for any. */
 static void drop_kept_in_scope(lode_world *world, agent *a, const agent *sender)
 {
-    for (playback_note **link = playback_of(a) ? &a->details->playback : NULL; link && *link;) {
+    for (playback_note **link = playback_of(a) ? &a->rare_data->playback : NULL; link && *link;) {
         const playback_note *n = *link;
         if (is_kept_message(n) && n->scope != NO_SCOPE &&
             (!sender || is_scope_of(sender, n->scope)))

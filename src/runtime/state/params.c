@@ -42,7 +42,7 @@ static void start_timer(agent *outer, lode_id slot, flicks clock, bool by_update
 static bool is_in_own_exact_update(const lode_world *world, const agent *outer)
 {
     return outer->population->is_exact && world->turn.a == outer &&
-           world->running == &world->outermost && world->outermost.call.hook == LODE_UPDATE;
+           world->running == &world->tick_frame && world->tick_frame.call.hook == LODE_UPDATE;
 }
 
 /* A time or a speed may have changed, and a table may take a kept message now. */
@@ -126,7 +126,7 @@ static size_t trigger_words(const agent *a)
 
 static uint64_t *triggers_read_by(const agent *a, lode_id function)
 {
-    return notes_of(a)->read_triggers + (size_t)function * trigger_words(a);
+    return scratch_of(a)->read_triggers + (size_t)function * trigger_words(a);
 }
 
 void forget_read_triggers(const agent *a, lode_id function)
@@ -154,7 +154,7 @@ typedef struct trigger_use {
 static trigger_use trigger_use_of(const agent *a, const candidate *c)
 {
     const lode_machine *machine = machine_of(a);
-    const on_item *table = c->traits & CHANGE_BY_TABLE ? notes_of(a)->table : NULL;
+    const on_item *table = c->traits & CHANGE_BY_TABLE ? scratch_of(a)->table : NULL;
     trigger_use use = {NULL, LODE_NONE};
     if (c->cause == LODE_BY_RULE) {
         use.test = machine->rules[c->id].when.test;
@@ -186,18 +186,18 @@ NEVER_INLINE bool uses_trigger(const agent *a, const candidate *c)
     uint32_t next = 0;
     for (lode_id slot; (slot = next_used_trigger(a, use, &next)) != LODE_NONE;)
         if (is_triggered(outer, slot) ||
-            (has_offers && bits_has(notes_of(a)->offered, (size_t)slot)))
+            (has_offers && bits_has(scratch_of(a)->offered, (size_t)slot)))
             return true;
     return false;
 }
 
 static void offer_trigger(lode_world *world, agent *a, lode_id slot)
 {
-    turn_notes *notes = notes_of(a);
+    turn_scratch *scratch = scratch_of(a);
     if (!has_offered_triggers(world, a))
-        memset(notes->offered, 0, trigger_words(a) * sizeof *notes->offered);
-    bits_add(notes->offered, (size_t)slot);
-    notes->offered_at = ++world->turn.stamp;
+        memset(scratch->offered, 0, trigger_words(a) * sizeof *scratch->offered);
+    bits_add(scratch->offered, (size_t)slot);
+    scratch->offered_at = ++world->turn.stamp;
     a->flags |= NEEDS_DECISION;
 }
 
@@ -206,7 +206,7 @@ NEVER_INLINE void use_triggers(lode_world *world, agent *a)
     agent *outer = outer_of(a);
     trigger_use use = trigger_use_of(a, &world->move);
     uint32_t next = 0;
-    notes_of(a)->offered_at = 0;
+    scratch_of(a)->offered_at = 0;
     for (lode_id slot; (slot = next_used_trigger(a, use, &next)) != LODE_NONE;) {
         if (!is_triggered(outer, slot))
             continue;
@@ -223,7 +223,7 @@ NEVER_INLINE void show_offered_triggers(agent *a, bool are_shown)
     agent *outer = outer_of(a);
     const lode_machine *machine = machine_of(outer);
     for (lode_id slot = 0; slot < machine->trigger_count; slot++) {
-        if (!bits_has(notes_of(a)->offered, (size_t)slot))
+        if (!bits_has(scratch_of(a)->offered, (size_t)slot))
             continue;
         lode_id param = machine->triggers[slot].param;
         lode_id own = a == outer ? param : machine->layers[a->place.index].own_params[param];
@@ -246,8 +246,8 @@ lode_status set_named_params(lode_world *world, agent *a, const lode_param_value
             return status;
         bool is_boolean = machine->param_is_boolean[id];
         if (params[i].is_boolean != is_boolean || isnan(params[i].value))
-            return refuse(world, LODE_INVALID, "%s: parameter \"%s\" must be a %s", place,
-                          params[i].name, is_boolean ? "boolean" : "number");
+            return set_error(world, LODE_INVALID, "%s: parameter \"%s\" must be a %s", place,
+                             params[i].name, is_boolean ? "boolean" : "number");
         params_of(a)[id] = is_boolean ? params[i].value != 0 : params[i].value;
         set_params_of(a)[id] = true;
     }
@@ -304,8 +304,8 @@ static NEVER_INLINE lode_status refuse_param(lode_agent handle, lode_id param, b
                         : machine->param_is_boolean[param] ? "a boolean, not a number"
                                                            : "a number, not NaN";
     agent_label label;
-    return refuse(handle.world, LODE_INVALID, "%s: parameter \"%s\" must be %s",
-                  label_agent(&label, a), name_of(machine, LODE_PARAMS, param), kinds);
+    return set_error(handle.world, LODE_INVALID, "%s: parameter \"%s\" must be %s",
+                     label_agent(&label, a), name_of(machine, LODE_PARAMS, param), kinds);
 }
 
 ALWAYS_INLINE lode_status set_param(lode_agent handle, lode_id param, bool is_boolean, double value)

@@ -6,16 +6,16 @@
 
 bool need_playback(lode_world *world, agent *a)
 {
-    if (!need_details(world, a) || !need_details(world, outer_of(a)))
+    if (!need_rare_data(world, a) || !need_rare_data(world, outer_of(a)))
         return false;
-    a->details->has_playback = outer_of(a)->details->has_playback = true;
+    a->rare_data->has_playback = outer_of(a)->rare_data->has_playback = true;
     return true;
 }
 
 playback_note *new_note(lode_world *world, agent *a, note_kind kind, lode_id of)
 {
     playback_note *made =
-        need_playback(world, a) ? (playback_note *)pool_take(&world->nodes) : NULL;
+        need_playback(world, a) ? (playback_note *)pool_alloc(&world->nodes) : NULL;
     if (!made)
         return NULL;
     memset(made, 0, sizeof *made);
@@ -26,7 +26,7 @@ playback_note *new_note(lode_world *world, agent *a, note_kind kind, lode_id of)
 
 static playback_note **link_after_front(const agent *a)
 {
-    playback_note **link = &a->details->playback;
+    playback_note **link = &a->rare_data->playback;
     while (*link && is_front_note(*link))
         link = &(*link)->next;
     return link;
@@ -36,7 +36,7 @@ playback_note *add_note(lode_world *world, agent *a, note_kind kind, lode_id of)
 {
     playback_note *made = new_note(world, a, kind, of);
     if (made)
-        insert_note(is_front_note(made) ? &a->details->playback : link_after_front(a), made);
+        insert_note(is_front_note(made) ? &a->rare_data->playback : link_after_front(a), made);
     return made;
 }
 
@@ -54,7 +54,7 @@ void drop_note(lode_world *world, playback_note **link)
     playback_note *dropped = *link;
     *link = dropped->next;
     release_data(world, data_of_note(dropped));
-    pool_give(&world->nodes, dropped);
+    pool_free(&world->nodes, dropped);
 }
 
 void drop_notes(lode_world *world, agent *a, unsigned kinds, lode_id of)
@@ -62,7 +62,7 @@ void drop_notes(lode_world *world, agent *a, unsigned kinds, lode_id of)
     if (!playback_of(a))
         return;
     bool drops = false;
-    for (playback_note **link = &a->details->playback; *link;) {
+    for (playback_note **link = &a->rare_data->playback; *link;) {
         const playback_note *n = *link;
         if (n->level == 0)
             drops = kinds >> n->kind & 1 && (of == LODE_NONE || n->state == of);

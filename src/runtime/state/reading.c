@@ -237,7 +237,7 @@ lode_status lode_agent_finish(lode_agent handle, lode_id id)
     return LODE_OK;
 }
 
-/* ---- What lasts for one stay in a leaf ---- */
+/* ---- What lasts for one visit to a leaf ---- */
 
 lode_status lode_agent_token(lode_agent handle, uint32_t *token)
 {
@@ -245,12 +245,12 @@ lode_status lode_agent_token(lode_agent handle, uint32_t *token)
     agent *a = agent_of(handle);
     if (!a)
         return refuse_stale(handle);
-    agent_details *details = need_details(handle.world, a);
-    if (!details || !need_details(handle.world, outer_of(a)))
+    agent_rare_data *rare_data = need_rare_data(handle.world, a);
+    if (!rare_data || !need_rare_data(handle.world, outer_of(a)))
         return refuse_memory(handle.world);
-    while (details->token == 0)
-        details->token = ++outer_of(a)->details->tokens;
-    *token = details->token;
+    while (rare_data->token == 0)
+        rare_data->token = ++outer_of(a)->rare_data->tokens;
+    *token = rare_data->token;
     return LODE_OK;
 }
 
@@ -259,7 +259,7 @@ lode_status lode_agent_finish_token(lode_agent handle, uint32_t token)
     agent *a = agent_of(handle);
     if (!a)
         return refuse_stale(handle);
-    if (token != 0 && a->flags & HAS_DETAILS && a->details->token == token)
+    if (token != 0 && a->flags & HAS_RARE_DATA && a->rare_data->token == token)
         end_busyness(handle.world, a);
     return LODE_OK;
 }
@@ -267,7 +267,7 @@ lode_status lode_agent_finish_token(lode_agent handle, uint32_t token)
 lode_data lode_agent_memory(lode_agent handle)
 {
     const agent *a = agent_of(handle);
-    return a && a->flags & HAS_DETAILS ? a->details->memory : 0;
+    return a && a->flags & HAS_RARE_DATA ? a->rare_data->memory : 0;
 }
 
 lode_status lode_agent_set_memory(lode_agent handle, lode_data memory)
@@ -275,9 +275,9 @@ lode_status lode_agent_set_memory(lode_agent handle, lode_data memory)
     agent *a = agent_of(handle);
     if (!a)
         return refuse_stale(handle);
-    if (!need_details(handle.world, a))
+    if (!need_rare_data(handle.world, a))
         return refuse_memory(handle.world);
-    replace_data(handle.world, &a->details->memory, memory);
+    replace_data(handle.world, &a->rare_data->memory, memory);
     return LODE_OK;
 }
 

@@ -60,7 +60,7 @@ void classify_request(const lode_machine *machine, pending_request *r)
 }
 
 /* In a switch, `called` means that no decision has seen the call yet, so it cannot time out. */
-IN_PLAIN_TURN void renew_request(lode_world *world, agent *a, pending_request *r)
+INLINED_IN_TURN void renew_request(lode_world *world, agent *a, pending_request *r)
 {
     flicks timeout = r->kind == LODE_SWITCH ? machine_of(a)->requests[r->id].timeout : 0;
     r->called = r->kind != LODE_SWITCH || timeout > 0;
@@ -76,7 +76,7 @@ pending_request *add_request(lode_world *world, agent *a, lode_id id, int32_t pr
                              lode_id exit_of)
 {
     ASSERT(world->nodes.spare > 0);
-    pending_request *r = (pending_request *)memset(pool_take(&world->nodes), 0, sizeof *r);
+    pending_request *r = (pending_request *)memset(pool_alloc(&world->nodes), 0, sizeof *r);
     r->id = id;
     r->priority = priority;
     r->arrival = ++world->serial;
@@ -116,7 +116,7 @@ NEVER_INLINE void end_request(lode_world *world, agent *a, pending_request **lin
     work->priority = ended.priority;
     work->data = ended.data;
     work->detail = (uint8_t)ending;
-    work->queues_exit = ended.kind == LODE_JOB && is_reached && !(a->flags & GONE);
+    work->queues_exit = ended.kind == LODE_JOB && is_reached && !(a->flags & EXITED);
     if (ending == LODE_EXPIRED)
         note_lost(world, a, LODE_BY_REQUEST, ended.id, ended.priority,
                   is_reached ? ruled(LODE_REACHED, NO_OBSTACLE, 0) : ended.last);
@@ -137,8 +137,8 @@ static const pending_request *queue_exit(lode_world *world, const deferred_work 
     agent *a = job->a;
     const lode_machine *machine = machine_of(a);
     lode_id id = machine->requests[job->id].exit;
-    if (id == LODE_NONE || a->flags & (LEAVING | GONE) || !serves(machine, leaf_of(a), job->id) ||
-        find_request(a, job->id) || find_request(a, id))
+    if (id == LODE_NONE || a->flags & (REMOVAL_PENDING | EXITED) ||
+        !serves(machine, leaf_of(a), job->id) || find_request(a, job->id) || find_request(a, id))
         return NULL;
     int32_t priority = id < machine->request_count ? machine->requests[id].priority : job->priority;
     return add_request(world, a, id, priority, job->id);
@@ -147,7 +147,7 @@ static const pending_request *queue_exit(lode_world *world, const deferred_work 
 /* Skip the scan during a removal: no exit is queued then, and the queue may be long. */
 void drop_exits_to_queue(lode_world *world, const agent *layer)
 {
-    if (layer->flags & LEAVING || machine_of(layer)->request_count == 0)
+    if (layer->flags & REMOVAL_PENDING || machine_of(layer)->request_count == 0)
         return;
     for (deferred_work *work = world->deferred.first; work; work = work->next)
         if (work->a == layer && work->kind == DEFERRED_ENDED)
@@ -189,7 +189,7 @@ static bool expires_uncalled(const agent *a, pending_request *r)
     return r->kind == LODE_ACTION;
 }
 
-IN_PLAIN_TURN void age_jobs_and_actions(lode_world *world, agent *a)
+INLINED_IN_TURN void age_jobs_and_actions(lode_world *world, agent *a)
 {
     for (pending_request **link = &a->requests; *link;) {
         pending_request *r = *link;

@@ -9,9 +9,9 @@ lode_status lode_agent_wait(lode_agent handle, lode_id what, double seconds)
     lode_world *world = handle.world;
     const frame *f = world->running;
     if (!f || f->a != a || f->call.hook != LODE_RUN)
-        return refuse(world, LODE_INVALID, "only an agent's own `run` can wait");
+        return set_error(world, LODE_INVALID, "only an agent's own `run` can wait");
     if (what != LODE_WAIT_TIME && what != LODE_WAIT_POLL && !lode_world_message_name(world, what))
-        return refuse(world, LODE_INVALID, "cannot wait for the id %ld", (long)what);
+        return set_error(world, LODE_INVALID, "cannot wait for the id %ld", (long)what);
     if (seconds != LODE_FOREVER && !is_valid_seconds(seconds))
         return refuse_seconds(world, "a wait", seconds);
 
@@ -33,13 +33,14 @@ static lode_answer call_run(lode_world *world, agent *a, lode_wake why, lode_dat
 }
 
 /* `wait_until` asks once at the end of the tick. With exact timing and in a settle, it asks once in
- * each span. */
+ * each rest. */
 static bool may_poll(const lode_world *world, const agent *a)
 {
     const turn_state *turn = &world->turn;
-    uint64_t polled_at = notes_of(a)->polled_at;
+    uint64_t polled_at = scratch_of(a)->polled_at;
     if (turn->is_settling || is_exact(a))
-        return (turn->is_settling || !stands_still(world, turn->a)) && polled_at < turn->span_at;
+        return (turn->is_settling || !stands_still(world, turn->a)) &&
+               polled_at < turn->rest_began_at;
     return turn->has_updated && polled_at < turn->began_at;
 }
 
@@ -75,7 +76,7 @@ NEVER_INLINE bool resume_run(lode_world *world, agent *a)
         wait->deadline = 0;
         wait->stamp = (uint32_t)++world->serial;
     }
-    notes_of(a)->polled_at = ++world->turn.stamp;
+    scratch_of(a)->polled_at = ++world->turn.stamp;
     a->flags &= (uint16_t)~RUN_FLAGS;
     lode_answer answer =
         call_run(world, a, why, why == LODE_WAKE_MESSAGE ? world->turn.awaited : 0);

@@ -324,7 +324,7 @@ INTERNAL lode_status reserve_messages(lode_world *world, size_t count);
 /* A node must have been reserved. The message has no scope. */
 INTERNAL pending_message *post_message(lode_world *world, agent *a, lode_id id, lode_data data,
                                        flicks due);
-/* Makes the next move of the agent or layer drop the message. The sender must have details. */
+/* Makes the next move of the agent or layer drop the message. The sender must have rare data. */
 INTERNAL void scope_message(agent *sender, pending_message *message);
 INTERNAL void drop_scoped_messages(lode_world *world, agent *sender);
 /* The innermost active state that defers one of the world's messages, or NULL. */
@@ -431,7 +431,7 @@ static inline bool may_expire(const trigger_timer *timer)
 static inline bool has_offered_triggers(const lode_world *world, const agent *a)
 {
     return UNLIKELY(outer_of(a)->population->has_triggers) &&
-           notes_of(a)->offered_at > world->turn.began_at;
+           scratch_of(a)->offered_at > world->turn.began_at;
 }
 
 /* ---- timeline.c ---- */

@@ -43,7 +43,7 @@ static void audit_message(void *user, const pending_message *message)
                 "a message's scope is the agent or a layer"))
         return;
     const agent *sender = layer_at(a, message->scope);
-    expect(check, sender->flags & HAS_DETAILS && sender->details->has_scoped,
+    expect(check, sender->flags & HAS_RARE_DATA && sender->rare_data->has_scoped,
            "the sender of a scoped message knows of it");
 }
 
@@ -84,7 +84,7 @@ static void audit_notes(audit *check, const agent *a)
 
 static void audit_record(audit *check, agent *a)
 {
-    expect(check, is_alive(a) && !(a->flags & LEAVING), "it is alive");
+    expect(check, is_alive(a) && !(a->flags & REMOVAL_PENDING), "it is alive");
     audit_requests(check, a);
     for (const pending_change *c = a->changes; c; c = c->next, check->nodes++)
         expect(check, is_id(c->target, machine_of(a)->state_count), "a change names a state");
@@ -149,7 +149,7 @@ static void audit_sleep(audit *check, const agent *a)
            "an agent that has only `update` due has nothing else to do");
     flicks clock = clock_of(world, a);
     flicks stop = next_stop(a, clock);
-    flicks time = stands_still(world, a) ? a->details->since
+    flicks time = stands_still(world, a) ? a->rare_data->since
                   : stop == LODE_NEVER   ? stop
                                          : time_of_clock(a, stop);
     expect(check, !a->messages || a->messages->due > clock, "an agent with a due message is due");
@@ -162,8 +162,8 @@ static void audit_agent(audit *check, agent *a, size_t position)
     const lode_machine *machine = machine_of(a);
     check->a = a;
     expect(check, a->position == position && !(a->flags & IS_LAYER), "it is at its position");
-    if (!expect(check, !(a->flags & OWN_CLOCK) || a->flags & HAS_DETAILS,
-                "it has the details that its clock needs"))
+    if (!expect(check, !(a->flags & OWN_CLOCK) || a->flags & HAS_RARE_DATA,
+                "it has the rare data that its clock needs"))
         return;
     audit_record(check, a);
     visit_messages(a->messages, audit_message, check);
@@ -236,6 +236,7 @@ lode_status lode_world_check(lode_world *world)
            "each node that is taken is in use");
     if (!check.broken)
         return LODE_OK;
-    return refuse(world, LODE_INVALID, "the world is damaged: it is not true that %s (agent #%lu)",
-                  check.broken, (unsigned long)check.broken_in);
+    return set_error(world, LODE_INVALID,
+                     "the world is damaged: it is not true that %s (agent #%lu)", check.broken,
+                     (unsigned long)check.broken_in);
 }

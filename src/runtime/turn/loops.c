@@ -55,10 +55,10 @@ NEVER_NULL NEVER_INLINE turn_step give_up(lode_world *world, agent *outer)
         turn->step = GIVE_UP;
         return LEAVE_TURN;
     }
-    /* The next agent uses the same notes, so clear what depends on them. */
+    /* The next agent reuses the scratch data, so clear what depends on it. */
     for (agent *a = outer; a; a = next_running(a)) {
         a->flags &= (uint16_t)~RUN_HAS_MESSAGE;
-        notes_of(a)->table = NULL;
+        scratch_of(a)->table = NULL;
     }
     mark_all_dirty(world, outer);
     outer->flags |= STUCK;
@@ -67,12 +67,12 @@ NEVER_NULL NEVER_INLINE turn_step give_up(lode_world *world, agent *outer)
     text loop = text_make(&world->allocator);
     name_loop(&loop, world, outer);
     if (turn->has_too_many)
-        (void)refuse(world, LODE_LIMIT, "%s had %d turns in one millisecond: %s",
-                     label_agent(&label, outer), LODE_MAX_TURNS, text_string(&loop));
+        (void)set_error(world, LODE_LIMIT, "%s had %d turns in one millisecond: %s",
+                        label_agent(&label, outer), LODE_MAX_TURNS, text_string(&loop));
     else
-        (void)refuse(world, LODE_LIMIT, "%s did not %s in %d steps: %s", label_agent(&label, outer),
-                     turn->is_settling ? "settle" : "come to rest", LODE_MAX_SETTLE,
-                     text_string(&loop));
+        (void)set_error(world, LODE_LIMIT, "%s did not %s in %d steps: %s",
+                        label_agent(&label, outer), turn->is_settling ? "settle" : "come to rest",
+                        LODE_MAX_SETTLE, text_string(&loop));
     text_free(&loop);
     turn->moves.count = 0;
     if (!turn->is_settling)

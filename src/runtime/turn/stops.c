@@ -65,7 +65,7 @@ static NEVER_INLINE void offer_trigger_stops(stop_search *search, const agent *o
     }
 }
 
-IN_PLAIN_TURN flicks next_stop(const agent *outer, flicks clock)
+INLINED_IN_TURN flicks next_stop(const agent *outer, flicks clock)
 {
     stop_search search = {clock, LODE_NEVER};
     if (outer->messages)
@@ -153,7 +153,7 @@ static NEVER_INLINE unsigned needs_of_triggers(const agent *outer, flicks clock)
     return needs;
 }
 
-IN_PLAIN_TURN unsigned needed_turns(const lode_world *world, const agent *outer)
+INLINED_IN_TURN unsigned needed_turns(const lode_world *world, const agent *outer)
 {
     unsigned needs = 0;
     for (const agent *a = outer; a; a = next_running(a))
@@ -162,12 +162,12 @@ IN_PLAIN_TURN unsigned needed_turns(const lode_world *world, const agent *outer)
         needs |= needs_of_triggers(outer, clock_of(world, outer));
     /* An agent in a timed pause, or one that is new, has had only a part of the tick. */
     bool has_part = UNLIKELY(outer->flags & OWN_CLOCK)
-                        ? outer->details->since > world->moment
+                        ? outer->rare_data->since > world->moment
                         : world->tick.phase == INSIDE_TICK && outer->epoch > world->tick.start;
     return has_part ? needs | NEEDS_END : needs;
 }
 
-IN_PLAIN_TURN void join_sets(lode_world *world, agent *outer, unsigned needs)
+INLINED_IN_TURN void join_sets(lode_world *world, agent *outer, unsigned needs)
 {
     if (needs & NEEDS_START)
         set_add(&world->next_tick, outer->position);

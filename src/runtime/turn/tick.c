@@ -49,7 +49,7 @@ static void begin_round(lode_world *world)
 }
 
 /* What agents have asked of each other takes effect. Observers of that may ask for more. */
-static void hand_over_round(lode_world *world, deferred_queue *queue)
+static void apply_deferred_asks(lode_world *world, deferred_queue *queue)
 {
     while (queue->first || world->deferred.first) {
         while (queue->first) {
@@ -70,7 +70,7 @@ static NEVER_INLINE void give_up_moment(lode_world *world)
     size_t position = next_in_set(world, &world->due, 0);
     agent *first = agent_at(world, world->order.items[position]);
     agent_label label;
-    (void)refuse(
+    (void)set_error(
         world, LODE_LIMIT,
         "the world did not come to rest in %d rounds at one moment: agents such as %s keep "
         "spawning or waking each other",
@@ -90,7 +90,7 @@ static NEVER_INLINE bool begin_next_round(lode_world *world)
     tick->is_for_everyone = false;
     tick->everyone_until = 0;
     tick->next_position = SIZE_MAX;
-    hand_over_round(world, &world->after_round);
+    apply_deferred_asks(world, &world->after_round);
     if (next_in_set(world, &world->due, 0) == SIZE_MAX) {
         if (tick->phase == TICK_END)
             return false;
@@ -144,7 +144,7 @@ ALWAYS_INLINE bool begin_next_turn(lode_world *world)
 
 /* ---- From one call to the next ---- */
 
-/* True if it has left a call in the world's `outermost`. */
+/* True if it has left a call in the world's `tick_frame`. */
 static FLATTEN NEVER_INLINE bool advance_to_call(lode_world *world)
 {
     for (;;) {
@@ -174,7 +174,7 @@ static inline bool has_only_plain_updates(const agent *outer)
 static inline bool is_in_sole_update(const lode_world *world)
 {
     return world->turn.a && has_only_plain_updates(world->turn.a) && !world->deferred.first &&
-           world->turn.step == AFTER_UPDATE && leaf_of(world->outermost.a)->sole_update.fn;
+           world->turn.step == AFTER_UPDATE && leaf_of(world->tick_frame.a)->sole_update.fn;
 }
 
 /* The first record from that one on that has any `update`, or NULL. */
@@ -239,10 +239,10 @@ bool lode_world_can_peek(const lode_world *world)
 
 void lode_world_last_update(const lode_world *world, lode_update *update)
 {
-    ASSERT(world->outermost.call.hook == LODE_UPDATE);
-    describe_update(world, world->outermost.a, update);
-    update->handler.fn = world->outermost.fn;
-    update->handler.user = world->outermost.call.user;
+    ASSERT(world->tick_frame.call.hook == LODE_UPDATE);
+    describe_update(world, world->tick_frame.a, update);
+    update->handler.fn = world->tick_frame.fn;
+    update->handler.user = world->tick_frame.call.user;
 }
 
 bool lode_world_peek_update(const lode_world *world, lode_update *update)
@@ -272,7 +272,7 @@ lode_due_call lode_world_next_call(lode_world *world, bool may_run_handlers)
 {
     ASSERT(is_ticking(world) && !world->tick.by_hand);
     lode_due_call none = {NULL, NULL};
-    agent *next = is_in_sole_update(world) ? next_sole_update(world, world->outermost.a) : NULL;
+    agent *next = is_in_sole_update(world) ? next_sole_update(world, world->tick_frame.a) : NULL;
     if (next) {
         hand_out_sole_update(world, next);
     } else {
@@ -283,28 +283,28 @@ lode_due_call lode_world_next_call(lode_world *world, bool may_run_handlers)
         if (!has_call)
             return none;
     }
-    lode_due_call due = {&world->outermost.call, world->outermost.fn};
+    lode_due_call due = {&world->tick_frame.call, world->tick_frame.fn};
     return due;
 }
 
 /* The call is over, so nothing can take its change back. */
 bool lode_world_take_result(lode_world *world, lode_id target)
 {
-    agent *a = world->outermost.a;
-    ASSERT(world->running == &world->outermost && is_id(target, machine_of(a)->state_count));
+    agent *a = world->tick_frame.a;
+    ASSERT(world->running == &world->tick_frame && is_id(target, machine_of(a)->state_count));
     const state *named = &a->population->states[target];
     if (!(a == world->turn.a && is_in_sole_update(world) && takes_any_change(world, a) &&
           named->is_open))
-        return lode_agent_change(world->outermost.call.agent, target, 0, 0) == LODE_OK;
+        return lode_agent_change(world->tick_frame.call.agent, target, 0, 0) == LODE_OK;
     move_after_updates(world, a, named);
     return true;
 }
 
 void lode_world_fail_call(lode_world *world)
 {
-    ASSERT(world->running == &world->outermost);
+    ASSERT(world->running == &world->tick_frame);
     world->running = NULL;
-    note_failure(world, &world->outermost);
+    note_failure(world, &world->tick_frame);
 }
 
 void lode_world_set_driver(lode_world *world, lode_driver driver)
@@ -314,7 +314,7 @@ void lode_world_set_driver(lode_world *world, lode_driver driver)
 
 ALWAYS_INLINE void make_call(lode_world *world)
 {
-    if (UNLIKELY(world->outermost.fn(&world->outermost.call) == LODE_ERROR))
+    if (UNLIKELY(world->tick_frame.fn(&world->tick_frame.call) == LODE_ERROR))
         lode_world_fail_call(world);
 }
 
@@ -329,7 +329,7 @@ static lode_status check_tick(lode_world *world, flicks clock, double dt)
     if (!is_valid_seconds(dt))
         return refuse_seconds(world, "dt", dt);
     if (clock + flicks_from(dt) > LATEST_CLOCK)
-        return refuse(world, LODE_LIMIT, "the clock cannot run for more than 100 years");
+        return set_error(world, LODE_LIMIT, "the clock cannot run for more than 100 years");
     return LODE_OK;
 }
 
@@ -348,7 +348,7 @@ static void end_tick(lode_world *world)
     ASSERT(!world->turn.a && !world->running && !world->after_round.first);
     world->tick.phase = BETWEEN_TICKS;
     world->tick.is_for_everyone = false;
-    hand_over_round(world, &world->echoes);
+    apply_deferred_asks(world, &world->echoes);
 }
 
 FLATTEN lode_status lode_world_tick(lode_world *world, double dt, void *context)
@@ -394,8 +394,8 @@ static void play_moment_by_hand(lode_world *world, agent *a)
         begin_turns(world, a);
         finish_turn(world);
         world->tick.is_for_everyone = false;
-        hand_over_round(world, &world->after_round);
-    } while (!(a->flags & (LEAVING | STUCK)) && set_has(&world->due, a->position));
+        apply_deferred_asks(world, &world->after_round);
+    } while (!(a->flags & (REMOVAL_PENDING | STUCK)) && set_has(&world->due, a->position));
 }
 
 /* Time passes on this agent's clock alone. A timed pause goes on afterwards. */
@@ -410,17 +410,17 @@ static void tick_by_hand(lode_world *world, agent *a, double dt)
     for (bool is_over = false; !is_over;) {
         mark_all_dirty(world, a);
         play_moment_by_hand(world, a);
-        is_over = tick->phase == TICK_END || a->flags & (LEAVING | STUCK);
+        is_over = tick->phase == TICK_END || a->flags & (REMOVAL_PENDING | STUCK);
         if (!is_over)
             begin_next_moment(world, world->turn.alarm);
     }
     tick->moment = tick->end;
-    flicks clock = a->flags & LEAVING ? 0 : clock_of(world, a);
+    flicks clock = a->flags & REMOVAL_PENDING ? 0 : clock_of(world, a);
     tick->by_hand = NULL;
-    if (!(a->flags & LEAVING)) {
+    if (!(a->flags & REMOVAL_PENDING)) {
         a->epoch = clock;
-        a->details->since = a->details->runs_from = world->moment + tick->hand_pause;
-        a->details->next_stop = LODE_NEVER;
+        a->rare_data->since = a->rare_data->runs_from = world->moment + tick->hand_pause;
+        a->rare_data->next_stop = LODE_NEVER;
         wake(world, a);
     }
     end_tick(world);
@@ -436,9 +436,9 @@ lode_status lode_agent_tick(lode_agent handle, double dt, void *context)
     if (status != LODE_OK)
         return status;
     if (!lode_agent_paused(handle))
-        return refuse(world, LODE_INVALID, "%s #%lu: only a paused agent is ticked by hand",
-                      machine_of(a)->name, (unsigned long)a->number);
-    if (!need_details(world, a))
+        return set_error(world, LODE_INVALID, "%s #%lu: only a paused agent is ticked by hand",
+                         machine_of(a)->name, (unsigned long)a->number);
+    if (!need_rare_data(world, a))
         return refuse_memory(world);
     outer_call outer = begin_call(world, context);
     if (flush_deferred(world, a))
@@ -462,7 +462,7 @@ lode_status lode_agent_settle(lode_agent handle, void *context)
         finish_turn(world);
         world->turn.is_settling = false;
         status = a->flags & STUCK ? LODE_LIMIT : LODE_OK;
-        if (!(a->flags & LEAVING))
+        if (!(a->flags & REMOVAL_PENDING))
             wake(world, a);
     }
     world->failed &= status == LODE_OK; /* The error text is that of the status returned. */

@@ -5,10 +5,10 @@
  */
 #include "turn.h"
 
-IN_PLAIN_TURN turn_step hand_out(lode_world *world, agent *a, lode_hook hook, lode_id of,
-                                 const lode_handler *handler, turn_step then)
+INLINED_IN_TURN turn_step hand_out(lode_world *world, agent *a, lode_hook hook, lode_id of,
+                                   const lode_handler *handler, turn_step then)
 {
-    frame *f = &world->outermost;
+    frame *f = &world->tick_frame;
     f->a = a;
     f->source = 0;
     f->fn = handler->fn;
@@ -26,7 +26,7 @@ IN_PLAIN_TURN turn_step hand_out(lode_world *world, agent *a, lode_hook hook, lo
 /* How many of the active states, from the outermost on, reach down to that of the last call. */
 static inline unsigned levels_to_last_call(const lode_world *world)
 {
-    const frame *last = &world->outermost;
+    const frame *last = &world->tick_frame;
     return last->call.state == LODE_NONE ? 0
                                          : last->a->population->states[last->call.state].depth + 1U;
 }
@@ -81,14 +81,14 @@ static NEVER_INLINE turn_step update_early(lode_world *world, agent *a)
     bool is_second = has_had_update(world, a);
     note_update(world, a);
     timing_of(a)->asks_functions = machine_of(a)->function_count > 0;
-    world->outermost.call.dt = is_second ? 0 : dt_of_tick(world, outer_of(a));
+    world->tick_frame.call.dt = is_second ? 0 : dt_of_tick(world, outer_of(a));
     return is_second ? update_states(world, a, leaf_of(a)->depth, AFTER_EARLY_UPDATE)
                      : update_machine(world, a, AFTER_EARLY_UPDATE);
 }
 
 ALWAYS_INLINE turn_step after_update(lode_world *world, agent *outer, turn_step step)
 {
-    agent *a = world->outermost.a;
+    agent *a = world->tick_frame.a;
     if (!flush_deferred(world, outer))
         return END_TURN;
     if (update_states(world, a, levels_to_last_call(world), step) == CALL_IS_DUE)
@@ -102,33 +102,33 @@ static NEVER_INLINE bool is_exact_update_due(lode_world *world, const agent *out
     bool has_had_one = has_had_update(world, outer);
     flicks passed = clock_of(world, outer) - (has_had_one ? timing_of(outer)->updated_at
                                                           : clock_at_tick_start(world, outer));
-    world->outermost.call.dt = seconds_from(passed);
+    world->tick_frame.call.dt = seconds_from(passed);
     return passed > 0 ||
            (is_end ? !has_had_one && has_run_in_tick(world, outer) : world->turn.is_for_expiry);
 }
 
 /* ---- The beginning of a turn ---- */
 
-IN_PLAIN_TURN void begin_turns(lode_world *world, agent *outer)
+INLINED_IN_TURN void begin_turns(lode_world *world, agent *outer)
 {
     turn_state *turn = &world->turn;
     outer->flags &= (uint16_t)~ONLY_UPDATE_IS_DUE;
     turn->a = outer;
     turn->step = BEGIN_TURN;
     turn->steps = 0;
-    turn->owes_start = world->tick.is_for_everyone && world->tick.phase == TICK_START;
-    turn->owes_end = world->tick.is_for_everyone && world->tick.phase == TICK_END;
+    turn->start_is_due = world->tick.is_for_everyone && world->tick.phase == TICK_START;
+    turn->end_is_due = world->tick.is_for_everyone && world->tick.phase == TICK_END;
     turn->has_skipped_beginning = turn->is_for_expiry = turn->has_updated = false;
     turn->has_too_many = turn->is_near_limit = false;
 }
 
-IN_PLAIN_TURN void begin_only_updates(lode_world *world, agent *outer)
+INLINED_IN_TURN void begin_only_updates(lode_world *world, agent *outer)
 {
     ASSERT(outer->flags & ONLY_UPDATE_IS_DUE && world->tick.phase == TICK_END);
     world->turn.a = outer;
     world->turn.step = UPDATE;
     world->turn.has_skipped_beginning = true;
-    world->outermost.call.dt = dt_of_tick(world, outer);
+    world->tick_frame.call.dt = dt_of_tick(world, outer);
 }
 
 /* A settle begins in the middle of a turn. */
@@ -139,7 +139,7 @@ void begin_settling(lode_world *world, agent *outer)
     mark_all_dirty(world, outer);
     world->turn.is_settling = true;
     world->turn.moves.count = 0;
-    world->turn.began_at = world->turn.span_at = ++world->turn.stamp;
+    world->turn.began_at = world->turn.rest_began_at = ++world->turn.stamp;
     world->turn.step = COME_TO_REST;
 }
 
@@ -162,10 +162,10 @@ ALWAYS_INLINE void start_tick(lode_world *world, agent *outer)
 ALWAYS_INLINE turn_step begin_turn(lode_world *world, agent *outer)
 {
     turn_state *turn = &world->turn;
-    bool is_end = turn->owes_end && !is_clock_behind(world, outer);
+    bool is_end = turn->end_is_due && !is_clock_behind(world, outer);
     turn->steps++;
-    if (turn->owes_start) {
-        turn->owes_start = false;
+    if (turn->start_is_due) {
+        turn->start_is_due = false;
         if (outer->population->is_simple)
             return COME_TO_REST;
         if (!stands_still(world, outer))
@@ -173,12 +173,12 @@ ALWAYS_INLINE turn_step begin_turn(lode_world *world, agent *outer)
         if (!flush_deferred(world, outer))
             return END_TURN;
     } else if (is_end) {
-        turn->owes_end = false;
+        turn->end_is_due = false;
         if (outer->population->has_timing)
             timing_of(outer)->ended_in = world->tick.number;
     } else {
         count_turn(world, outer);
-        if (world->tick.phase == TICK_END && !turn->owes_end)
+        if (world->tick.phase == TICK_END && !turn->end_is_due)
             note_skipped_end(world, outer);
     }
 
@@ -187,7 +187,7 @@ ALWAYS_INLINE turn_step begin_turn(lode_world *world, agent *outer)
     } else {
         turn->has_updated = is_end && has_run_in_tick(world, outer);
         if (turn->has_updated)
-            world->outermost.call.dt = dt_of_tick(world, outer);
+            world->tick_frame.call.dt = dt_of_tick(world, outer);
     }
     return turn->has_updated ? UPDATE : EXPIRE;
 }
@@ -199,13 +199,13 @@ static inline void make_turn_whole(lode_world *world, agent *outer)
     turn_state *turn = &world->turn;
     begin_turns(world, outer);
     turn->steps = 1;
-    turn->owes_end = false;
+    turn->end_is_due = false;
     turn->has_updated = true;
     if (outer->population->has_timing)
         timing_of(outer)->ended_in = world->tick.number;
 }
 
-IN_PLAIN_TURN void move_after_updates(lode_world *world, agent *outer, const state *target)
+INLINED_IN_TURN void move_after_updates(lode_world *world, agent *outer, const state *target)
 {
     ASSERT(world->turn.has_skipped_beginning && takes_any_change(world, outer) && target->is_open);
     make_turn_whole(world, outer);
@@ -232,7 +232,7 @@ ALWAYS_INLINE turn_step expire(lode_world *world, agent *outer)
 {
     turn_state *turn = &world->turn;
     turn->step = COME_TO_REST;
-    turn->began_at = turn->span_at = ++turn->stamp;
+    turn->began_at = turn->rest_began_at = ++turn->stamp;
     if (!machine_of(outer)->timed)
         return COME_TO_REST;
     for (agent *a = outer; a; a = next_running(a))
@@ -250,7 +250,7 @@ ALWAYS_INLINE turn_step enter_from(lode_world *world, agent *a, unsigned depth)
     for (const state *leaf = leaf_of(a); depth <= leaf->depth; depth++) {
         const state *entered = level_of(a, leaf, depth);
         if (entered->enter.fn) {
-            world->outermost.call.data = a->data;
+            world->tick_frame.call.data = a->data;
             return hand_out(world, a, LODE_ENTER, entered->id, &entered->enter, AFTER_ENTER);
         }
     }
@@ -264,7 +264,7 @@ ALWAYS_INLINE turn_step exit_from(lode_world *world, agent *a, unsigned levels)
     for (const state *leaf = leaf_of(a); levels > world->kept; levels--) {
         const state *left = level_of(a, leaf, levels - 1);
         if (left->exit.fn) {
-            world->outermost.call.to = world->move.leaf->id;
+            world->tick_frame.call.to = world->move.leaf->id;
             return hand_out(world, a, LODE_EXIT, left->id, &left->exit, AFTER_EXIT);
         }
     }
@@ -298,7 +298,7 @@ static NEVER_INLINE turn_step fire_due_cue(lode_world *world, agent *a)
         event.value = seconds_from(time_of_cue(a, &s->cues[index]));
         emit_event(world, a, &event);
     }
-    world->outermost.call.name = (lode_id)index;
+    world->tick_frame.call.name = (lode_id)index;
     return hand_out(world, a, LODE_CUE, s->id, &s->cues[index].handler, COME_TO_REST);
 }
 
@@ -342,7 +342,7 @@ ALWAYS_INLINE turn_step take_due_message(lode_world *world, agent *outer)
     if (!UNLIKELY(turn->is_settling && first->sent > world->tick.sent_before &&
                   is_echo(world, outer, first->id, first->cause)))
         turn->steps = 1;
-    turn->span_at = ++turn->stamp;
+    turn->rest_began_at = ++turn->stamp;
     if (!deliver_message(world, outer))
         return COME_TO_REST;
     turn->steps++;
@@ -376,7 +376,8 @@ ALWAYS_INLINE turn_step come_to_rest(lode_world *world, agent *outer)
         return END_TURN;
     if (UNLIKELY(world->turn.steps++ >= LODE_MAX_SETTLE))
         return GIVE_UP;
-    if (outer->population->is_simple && !(outer->flags & (NEEDS_DECISION | ANSWERED | HAS_DETAILS)))
+    if (outer->population->is_simple &&
+        !(outer->flags & (NEEDS_DECISION | ANSWERED | HAS_RARE_DATA)))
         return take_due_message(world, outer);
     for (agent *a = outer; a; a = next_running(a)) {
         turn_step next = step_machine(world, a);
@@ -404,10 +405,10 @@ static NEVER_INLINE void note_rest_on_triggers(lode_world *world, agent *outer)
 /* The agent has no next stop, until its turn in the next tick or after `resume` finds one. */
 static NEVER_INLINE void end_last_turn(lode_world *world, agent *outer)
 {
-    if (outer->flags & LEAVING)
+    if (outer->flags & REMOVAL_PENDING)
         return;
-    if (outer->flags & HAS_DETAILS)
-        outer->details->next_stop = LODE_NEVER;
+    if (outer->flags & HAS_RARE_DATA)
+        outer->rare_data->next_stop = LODE_NEVER;
     if (world->turn.is_settling || world->tick.by_hand)
         return;
     set_alarm(world, outer, LODE_NEVER);
@@ -419,15 +420,15 @@ static NEVER_INLINE void end_last_turn(lode_world *world, agent *outer)
 /* A timed pause from outside begins after the agent has had one more turn. */
 static NEVER_INLINE void begin_due_pause(lode_world *world, agent *outer)
 {
-    begin_pause(world, outer, outer->details->pause_due);
-    outer->details->pause_due = 0;
+    begin_pause(world, outer, outer->rare_data->pause_due);
+    outer->rare_data->pause_due = 0;
 }
 
 /* Lets a fast clock go on to its next stop, as far as this moment allows. */
 static NEVER_INLINE flicks advance_own_clock(lode_world *world, agent *outer, flicks stop)
 {
     flicks before = clock_of(world, outer);
-    outer->details->next_stop = stop;
+    outer->rare_data->next_stop = stop;
     if (clock_of(world, outer) > before)
         world->turn.steps = 0;
     return clock_of(world, outer);
@@ -439,18 +440,18 @@ static FLATTEN NEVER_INLINE turn_step end_turn_in_full(lode_world *world, agent 
     turn->alarm = LODE_NEVER;
     if (UNLIKELY(turn->awaited))
         replace_data(world, &turn->awaited, 0);
-    if (UNLIKELY(outer->population->has_triggers) && !(outer->flags & LEAVING))
+    if (UNLIKELY(outer->population->has_triggers) && !(outer->flags & REMOVAL_PENDING))
         note_rest_on_triggers(world, outer);
 
     bool is_last =
-        outer->flags & (LEAVING | STUCK) || has_no_turns(world, outer) || turn->is_settling;
+        outer->flags & (REMOVAL_PENDING | STUCK) || has_no_turns(world, outer) || turn->is_settling;
     if (!is_last) {
         flicks clock = clock_of(world, outer);
         flicks stop = next_stop(outer, clock);
         turn->is_for_expiry = stop == clock;
         if (UNLIKELY(outer->flags & OWN_CLOCK))
             clock = advance_own_clock(world, outer, stop);
-        if (UNLIKELY(clock >= stop || turn->owes_end)) {
+        if (UNLIKELY(clock >= stop || turn->end_is_due)) {
             turn->steps -= turn->steps > 0; /* The last step found nothing to do. */
             if (!turn->is_for_expiry)
                 mark_all_dirty(world, outer);
@@ -458,13 +459,13 @@ static FLATTEN NEVER_INLINE turn_step end_turn_in_full(lode_world *world, agent 
         }
         turn->alarm = stop == LODE_NEVER ? stop : time_of_clock(outer, stop);
     }
-    if (UNLIKELY(outer->flags & HAS_DETAILS) && outer->details->pause_due > 0 &&
-        !(turn->is_settling || world->tick.by_hand || outer->flags & LEAVING))
+    if (UNLIKELY(outer->flags & HAS_RARE_DATA) && outer->rare_data->pause_due > 0 &&
+        !(turn->is_settling || world->tick.by_hand || outer->flags & REMOVAL_PENDING))
         begin_due_pause(world, outer);
     if (UNLIKELY(is_last)) {
         end_last_turn(world, outer);
     } else if (!world->tick.by_hand) {
-        flicks alarm = stands_still(world, outer) ? outer->details->since : turn->alarm;
+        flicks alarm = stands_still(world, outer) ? outer->rare_data->since : turn->alarm;
         ASSERT(alarm > world->moment);
         if (alarm != LODE_NEVER || outer->alarm)
             set_alarm(world, outer, alarm);
@@ -494,7 +495,7 @@ static inline bool may_call_directly(const lode_world *world, const agent *outer
                                      (world->observed || outer->population->calls_directly));
 }
 
-IN_PLAIN_TURN bool continue_turn(lode_world *world)
+INLINED_IN_TURN bool continue_turn(lode_world *world)
 {
     agent *outer = world->turn.a;
     turn_step step = world->turn.step;
@@ -526,10 +527,10 @@ IN_PLAIN_TURN bool continue_turn(lode_world *world)
             step = make_move(world, outer);
             break;
         case AFTER_EXIT:
-            step = exit_from(world, world->outermost.a, levels_to_last_call(world) - 1);
+            step = exit_from(world, world->tick_frame.a, levels_to_last_call(world) - 1);
             break;
         case AFTER_ENTER:
-            step = enter_from(world, world->outermost.a, levels_to_last_call(world));
+            step = enter_from(world, world->tick_frame.a, levels_to_last_call(world));
             break;
         case GIVE_UP:
             step = give_up(world, outer);

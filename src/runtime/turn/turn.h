@@ -36,10 +36,11 @@ INTERNAL void begin_only_updates(lode_world *world, agent *outer);
 INTERNAL void begin_settling(lode_world *world, agent *outer);
 /* Ends the updates of an agent that had nothing else due, with a move that nothing can contest. */
 INTERNAL void move_after_updates(lode_world *world, agent *outer, const state *target);
-/* Goes on with the turn in progress. True if it has left a call to make in the world's `outermost`.
- * Otherwise the turn is over, or has come to a handler while the tick `runs_no_handlers`. */
+/* Goes on with the turn in progress. True if it has left a call to make in the world's
+ * `tick_frame`. Otherwise the turn is over, or has come to a handler while the tick
+ * `runs_no_handlers`. */
 INTERNAL bool continue_turn(lode_world *world);
-/* Leaves that call in the world's `outermost`. `then` is where the turn goes on after it. */
+/* Leaves that call in the world's `tick_frame`. `then` is where the turn goes on after it. */
 INTERNAL turn_step hand_out(lode_world *world, agent *a, lode_hook hook, lode_id of,
                             const lode_handler *handler, turn_step then);
 

@@ -13,9 +13,9 @@ lode_world *lode_world_create(const lode_world_def *def)
         world->error_listener = def->errors;
     }
     world->nodes = pool_make(&allocator, sizeof(any_node));
-    world->details = pool_make(&allocator, sizeof(agent_details));
+    world->rare_data = pool_make(&allocator, sizeof(agent_rare_data));
     world->storage = arena_make(&allocator);
-    world->outermost.call.agent.world = world;
+    world->tick_frame.call.agent.world = world;
     world->tick.number = 1;
     world->turn.taken = LODE_NONE;
     world->free_slots = world->destroyed_slots = NO_SLOT;
@@ -42,7 +42,7 @@ static void free_contents(lode_world *world)
     deallocate(allocator, (void *)world->populations, world->population_buckets * sizeof(void *));
     deallocate(allocator, (void *)world->pages, world->page_capacity * sizeof(agent *));
     arena_free(&world->nodes.pages);
-    arena_free(&world->details.pages);
+    arena_free(&world->rare_data.pages);
     arena_free(&world->storage);
 }
 
