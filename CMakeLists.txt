@@ -52,8 +52,14 @@ function(lodestate_add_library name file_name)
   endif()
 endfunction()
 
-# A host sees these two, and not the rest of src.
-configure_file(src/lodestate.h include/lodestate.h COPYONLY)
+# A host sees these two, and not the rest of src. The first is joined with its parts.
+set(root ${PROJECT_SOURCE_DIR})
+include(cmake/expand.cmake)
+expand(${root}/src/lodestate.h joined_header)
+file(WRITE ${PROJECT_BINARY_DIR}/joined.h "${joined_header}")
+configure_file(${PROJECT_BINARY_DIR}/joined.h include/lodestate.h COPYONLY)
+file(GLOB header_parts src/lodestate.h src/public/*.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header_parts})
 configure_file(src/lodestate_lua.h include/lodestate_lua.h COPYONLY)
 
 lodestate_add_library(engine lodestate src/engine.c)

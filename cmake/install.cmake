@@ -10,7 +10,7 @@ file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
 
 function(lodestate_install target header pc_name pc_requires pc_libs)
   install(TARGETS ${target} EXPORT lodestate)
-  install(FILES src/${header} TYPE INCLUDE)
+  install(FILES ${PROJECT_BINARY_DIR}/include/${header} TYPE INCLUDE)
   configure_file(cmake/lodestate.pc.in ${pc_name}.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/${pc_name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
