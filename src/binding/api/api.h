@@ -34,10 +34,6 @@ BINDING bool put_ffi_methods(lua_State *L);
 /* Pushes a table with the fields that every event has. */
 BINDING void push_bare_event(lua_State *L, const world_box *box, const char *kind);
 
-/* False if scripts do not know the agent, whose machine a C host built. With `is_numbered`, an
- * event about a message has the message's number. */
-BINDING bool push_event(lua_State *L, world_box *box, const lode_event *event, bool is_numbered);
-
 /* The engine's recorder, for lua/lodestate/record.lua. */
 
 /* Puts `start_recording` in the table at the top. */

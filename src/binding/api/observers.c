@@ -45,11 +45,10 @@ static void put_request(lua_State *L, const lode_event *event)
         put_name(L, "how", lode_ending_name(event->ending));
 }
 
-static void put_message(lua_State *L, const lode_event *event, bool is_numbered)
+static void put_message(lua_State *L, const lode_event *event)
 {
     put_message_name(L, event);
-    if (is_numbered)
-        put_number(L, "number", event->number);
+    put_number(L, "number", event->number);
     if (event->kind == LODE_EVENT_MESSAGE)
         put_boolean(L, "handled", event->handled);
     if (event->kind == LODE_EVENT_SENT)
@@ -70,7 +69,7 @@ static void put_param(lua_State *L, const lode_event *event)
         put_number(L, "value", event->value);
 }
 
-static void put_agent_fields(lua_State *L, const lode_event *event, bool is_numbered)
+static void put_agent_fields(lua_State *L, const lode_event *event)
 {
     put_name(L, "layer", lode_agent_layer_name(event->layer));
     switch (event->kind) {
@@ -81,7 +80,7 @@ static void put_agent_fields(lua_State *L, const lode_event *event, bool is_numb
     case LODE_EVENT_MESSAGE:
     case LODE_EVENT_SENT:
     case LODE_EVENT_DROPPED:
-        put_message(L, event, is_numbered);
+        put_message(L, event);
         break;
     case LODE_EVENT_CUE:
         put_name(L, "state", name_in(holder_of(event), LODE_STATES, event->from));
@@ -108,7 +107,8 @@ void push_bare_event(lua_State *L, const world_box *box, const char *kind)
     put_number(L, "tick", tick);
 }
 
-bool push_event(lua_State *L, world_box *box, const lode_event *event, bool is_numbered)
+/* False if scripts do not know the agent, whose machine a C host built. */
+static bool push_event(lua_State *L, world_box *box, const lode_event *event)
 {
     push_bare_event(L, box, lode_event_name(event->kind));
     if (!event->agent.world)
@@ -116,7 +116,7 @@ bool push_event(lua_State *L, world_box *box, const lode_event *event, bool is_n
     if (!push_known_agent(L, 1, box, event->agent))
         return false;
     lua_setfield(L, -2, "agent");
-    put_agent_fields(L, event, is_numbered);
+    put_agent_fields(L, event);
     return true;
 }
 
@@ -147,8 +147,7 @@ static lode_answer call_observer(lua_State *L, world_box *box, const void *subje
     if (!lua_istable(L, -1))
         return LODE_NO; /* A finaliser has just stopped it. */
     lua_rawgeti(L, -1, (int)event->kind + 1);
-    bool is_numbered = ((const observer_ref *)event->user)->kinds >> LODE_EVENT_SENT & 1;
-    if (push_event(L, box, event, is_numbered))
+    if (push_event(L, box, event))
         lua_call(L, 1, 0);
     return LODE_NO;
 }

@@ -173,8 +173,8 @@ void start_layer(lode_world *world, agent *layer, lode_data data)
     else
         begin_state(layer, start, 0, clock_of(world, layer));
     note_cause(world, layer, LODE_BY_SPAWN, LODE_NONE, 0);
-    if (world->turn.a ==
-        layer->outer) { /* The scratch data belongs to the agent whose turn it is. */
+    /* The scratch data belongs to the agent whose turn it is. */
+    if (world->turn.a == layer->outer) {
         scratch_of(layer)->started_at = ++world->turn.stamp;
         scratch_of(layer)->offered_at = 0;
     }
