@@ -10,7 +10,7 @@ local checks = {}
 
 -- Stuck.
 
-local ESCAPES, ESCAPE_INPUTS, ESCAPE_WAIT = 60, 40, 7200
+local ESCAPES, HASTY_ESCAPES, ESCAPE_INPUTS, ESCAPE_WAIT = 60, 2, 40, 7200
 
 ---Whether the agent moves on when `try` goes on from the plan. Its end is a way out only if `try`
 ---gives no input, since most machines can be killed wherever they are.
@@ -54,7 +54,7 @@ function checks.stuck(test, plan)
   local message = "no input was found that moves it on, unless to its end"
   game:fail("stuck", test:place_of(agent).key, plan.leaf, message, agent)
   game.world:close()
-  for number = 1, ESCAPES do
+  for number = 1, test.is_hasty and HASTY_ESCAPES or ESCAPES do
     local has_escaped = escapes(test, plan, function(next_game, is_over)
       if number % 4 == 2 then -- It tries what has worked in another game.
         next_game:play_all(tries[1] and random:pick(tries) or {})
@@ -216,7 +216,7 @@ local function load_again(game, saved, empty)
 end
 
 ---@alias lodestate.playtest.Ending
----| { moves: lodestate.playtest.Move[], hash: string, error: string? }
+---| { moves: lodestate.playtest.Move[], hashes: string, error: string? }
 
 ---@param first lodestate.playtest.Ending
 ---@param again lodestate.playtest.Ending
@@ -228,8 +228,8 @@ local function compare_endings(first, again)
       return ("without it %s, but with it %s"):format(tell(a), tell(b))
     end
   end
-  if again.error or first.hash ~= again.hash then
-    return again.error or "the owners or the agents end differently"
+  if again.error or first.hashes ~= again.hashes then
+    return again.error or "the owners or the agents differ"
   end
   return nil
 end
@@ -256,7 +256,7 @@ end
 ---@return lodestate.playtest.Ending
 ---@return lodestate.playtest.Game
 local function play_with_saves(test, plan, way)
-  local moves, empty = {}, nil
+  local moves, hashes, empty = {}, {}, nil
   local game = Game.new(test, plan, nil, function(new)
     empty = new.world:snapshot()
   end)
@@ -278,9 +278,10 @@ local function play_with_saves(test, plan, way)
     test.saves.refused = test.saves.refused + (is_due and not saved and 1 or 0)
     test.work = test.work + (saved and SAVE_COST or 0)
     game:play(step)
+    hashes[index] = game.world:hash(OWNERS) -- A difference may be gone again by the end.
   end
   local fault = game.fault
-  return { moves = moves, hash = game.world:hash(OWNERS), error = fault and fault.message }, game
+  return { moves = moves, hashes = table.concat(hashes), error = fault and fault.message }, game
 end
 
 ---Plays the plan three times: as it comes, with rewinds, and with loads.

@@ -25,6 +25,7 @@ local survey = require "lodestate.playtest.survey"
 ---@field saves { tried: integer, refused: integer }
 ---@field random lodestate.playtest.Random what `math.random` draws from
 ---@field seed_lua fun(seed: integer) Lua's own `math.randomseed`
+---@field is_hasty boolean? whether to try only a few ways out for an agent that seems stuck
 ---@field recorder fun(world: lodestate.World)?
 local Test = {}
 Test.__index = Test

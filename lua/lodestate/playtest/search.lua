@@ -43,9 +43,15 @@ function Search:note(plan, fault)
     return
   end
   local short, repeats = plan, checks.run(test, plan, fault.key) ~= nil
-  if repeats then
+  -- To show that an agent is stuck takes many games, so a first cut is made with few of them.
+  for _, is_hasty in ipairs(repeats and { plan.check == "stuck", false } or {}) do
+    test.is_hasty = is_hasty
     short, fault = shrink(test, plan, fault)
+    test.is_hasty = false
     repeats = checks.run(test, short, fault.key) ~= nil
+    if repeats or not is_hasty then
+      break
+    end
   end
   if not (repeats or self.seeds_lua) then
     self.seeds_lua, test.coverage = true, Coverage.new(test)
