@@ -99,7 +99,7 @@ local BUGS = {
   {
     symptom = "the mech's gun never fires",
     file = "mech.lua",
-    was = "busy(math.abs(bearing - mech.bearing) / TURN_RATE)",
+    was = "busy(math.abs(turn.to - turn.from) / TURN_RATE)",
     is = "busy()",
     command = "repl mech.lua",
     input = ":watch\n:tick 70",
