@@ -88,7 +88,9 @@ local function examine(name, args)
   for _, machine in ipairs(opened.machines) do
     -- A layer is checked with the machine that runs it, which settles its dotted names.
     add(run_as_layers[machine] and {} or (opened.check or machine.check)(machine))
-    states = states + #output.sorted_keys(layers.describe(machine).states)
+    for _, state in pairs(layers.describe(machine).states) do
+      states = states + (state.step and 0 or 1) -- as many as the user wrote
+    end
   end
   return findings, states
 end

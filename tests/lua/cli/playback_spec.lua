@@ -1,4 +1,4 @@
--- graph, the prompt and traces, on lengths from data, fades, cooldowns, kept messages and steps.
+-- check, graph and the prompt, on lengths from data, fades, cooldowns, kept messages and steps.
 local command = require "support.command"
 local run, expect, refute = command.run, command.expect, command.refute
 
@@ -37,6 +37,12 @@ local function repl(input)
   assert.same({ 0, "" }, { result.status, result.err })
   return result.out
 end
+
+describe("check", function()
+  it("does not count the states that steps become", function()
+    expect(run({ "check", mage() }).out, "mage.lua: 3 states")
+  end)
+end)
 
 describe("graph", function()
   it("labels moves and states with their expressions and options", function()
