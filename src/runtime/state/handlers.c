@@ -40,6 +40,12 @@ NEVER_INLINE void report_error(lode_world *world, agent *a)
     world->running = f.outer;
 }
 
+void report_no_memory(lode_world *world, agent *a)
+{
+    (void)refuse_memory(world);
+    report_error(world, a);
+}
+
 void call_enter(lode_world *world, agent *a, const state *entered)
 {
     if (!entered->enter.fn)

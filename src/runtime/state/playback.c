@@ -75,12 +75,6 @@ void drop_notes(lode_world *world, agent *a, unsigned kinds, lode_id of)
     }
 }
 
-void report_no_memory(lode_world *world, agent *a)
-{
-    (void)refuse_memory(world);
-    report_error(world, a);
-}
-
 /* ---- Playheads ---- */
 
 playback_note playhead_of(const agent *a, const state *s)

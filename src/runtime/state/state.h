@@ -11,6 +11,7 @@ INTERNAL void note_failure(lode_world *world, const frame *failed);
 /* Hands the world's error text to the host as a failure of this agent, or of none if `a` is NULL.
  * The call goes on. */
 INTERNAL void report_error(lode_world *world, agent *a);
+INTERNAL void report_no_memory(lode_world *world, agent *a);
 /* These call the state's handler at once, if it has one. `next` may be LODE_NONE. */
 INTERNAL void call_enter(lode_world *world, agent *a, const state *entered);
 INTERNAL void call_exit(lode_world *world, agent *a, const state *left, lode_id next);
@@ -70,7 +71,6 @@ INTERNAL playback_note *add_note(lode_world *world, agent *a, note_kind kind, lo
 INTERNAL playback_note *find_note(const agent *a, note_kind kind, lode_id of);
 INTERNAL void drop_notes(lode_world *world, agent *a, unsigned kinds, lode_id of);
 INTERNAL void drop_note(lode_world *world, playback_note **link);
-INTERNAL void report_no_memory(lode_world *world, agent *a);
 
 /* The active state's playhead. Without a note, that is its time. */
 INTERNAL playback_note playhead_of(const agent *a, const state *s);
