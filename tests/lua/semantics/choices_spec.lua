@@ -275,6 +275,19 @@ timings.each(describe, "resume", function(scene)
     assert.equal("wiped@1.5", s.marks())
   end)
 
+  it("brings back a layer's subset", function()
+    local subsets = { calm = {} }
+    local part = lode.machine { name = "part", start = "x", subsets = subsets, states = { x = {} } }
+    local s = scene {
+      on = { away = "b", back = "a" },
+      states = { a = { resume = true, layers = { part } }, b = {} },
+    }
+    s.agent:layer("part"):set_subset("calm")
+    s.send("away")
+    s.send("back")
+    assert.equal("calm", s.agent:layer("part"):subset())
+  end)
+
   it("brings back busy, and ignores offset", function()
     local s = worker()
     s.agent:busy(1)
@@ -445,6 +458,21 @@ timings.each(describe, "defer", function(scene)
     s.tick(3)
     s.owner.ready = true
     assert.equal("b", s.tick())
+  end)
+
+  it("asks a table again at the moment when a parameter changes", function()
+    local s = scene {
+      params = { ready = false },
+      states = { a = { defer = "m", on = { m = { to = "b", when = "ready" } } }, b = {} },
+    }
+    local function make_ready()
+      s.agent:set("ready", true)
+    end
+    local states = { x = { timeline = { { 0.25, make_ready } } } }
+    s.world:spawn(lode.machine { start = "x", states = states }, {})
+    s.send("m")
+    s.tick(2)
+    assert.equal("a>b@0.25", s.moves())
   end)
 
   it("drops one that is neither taken nor deferred", function()
