@@ -297,8 +297,10 @@ bool recall_contest(const decision *d, const lost_item *lost, candidate *winner,
     loser->cause = lost->cause;
     loser->id = lost->id;
     loser->priority = lost->priority;
-    loser->target = lost->cause == LODE_BY_CHANGE ? &states[lost->id] : NULL;
-    recall_traits(d, &states[lost->from], loser);
+    if (lost->cause == LODE_BY_CHANGE) {
+        loser->target = &states[lost->id];
+        recall_traits(d, &states[lost->from], loser);
+    }
     return true;
 }
 

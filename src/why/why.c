@@ -41,6 +41,11 @@ static void add_cause_of_move(inquiry *q, const lode_reason *last)
     static const char *const causes[] = {"for request ", "by a change", "by ",      "by transit",
                                          "on message ",  "spawned",     "restored", "reloaded"};
     STATIC_ASSERT(COUNT_OF(causes) == CAUSE_COUNT, "each cause has its words");
+    q->why->resumed = rare_data_of(q->d.a)->has_resumed && last->cause <= LODE_BY_SPAWN;
+    if (joins_steps(q, last)) {
+        text_add(&q->words, "as the next step");
+        return;
+    }
     bool has_started = last->cause == LODE_BY_SPAWN && q->why->layer;
     text_add(&q->words, "%s%s", has_started ? "started" : causes[last->cause],
              last->name ? last->name : "");
@@ -55,7 +60,6 @@ static void add_cause_of_move(inquiry *q, const lode_reason *last)
     }
     if (last->cause == LODE_BY_REQUEST || last->priority != 0)
         text_add(&q->words, " (priority %ld)", (long)last->priority);
-    q->why->resumed = rare_data_of(q->d.a)->has_resumed && last->cause <= LODE_BY_SPAWN;
     if (q->why->resumed)
         text_add(&q->words, ", resumed");
 }

@@ -58,4 +58,20 @@ INTERNAL void write_why(inquiry *q);
 /* The same for a layer that is not running. */
 INTERNAL void write_stopped_why(inquiry *q);
 
+static inline bool counts_rounds(const lode_machine *machine, const rule *r)
+{
+    const expression *test = r->when.test;
+    return test && test->param_count > 0 && machine->param_is_private[test->params[0]];
+}
+
+/* Whether it is a rule that leads from step to step, and that no user wrote. */
+static inline bool joins_steps(const inquiry *q, const lode_reason *reason)
+{
+    const lode_machine *machine = q->d.machine;
+    const rule *r = reason->cause == LODE_BY_RULE ? &machine->rules[reason->rule] : NULL;
+    if (!r || r->state == LODE_NONE || machine->states[r->state].step == LODE_NO_STEP)
+        return false;
+    return machine->states[r->state].step != LODE_STEP_WAIT || counts_rounds(machine, r);
+}
+
 #endif

@@ -86,16 +86,24 @@ static size_t write_row_head(text *out, const lode_reason *reason, size_t width)
     return needed;
 }
 
-static void write_rows(text *out, const lode_reason *reasons, size_t count)
+static bool has_row(const inquiry *q, const lode_reason *reason)
 {
+    return !joins_steps(q, reason) || reason->verdict == LODE_BLOCKED;
+}
+
+static void write_rows(inquiry *q, const lode_reason *reasons, size_t count)
+{
+    text *out = &q->words;
     size_t start = out->bytes.count;
     size_t width = 0;
     for (size_t i = 0; i < count; i++) {
-        size_t needed = write_row_head(out, &reasons[i], 0);
+        size_t needed = has_row(q, &reasons[i]) ? write_row_head(out, &reasons[i], 0) : 0;
         width = needed > width && needed <= WIDEST_LABEL ? needed : width;
         out->bytes.count = start;
     }
     for (size_t i = 0; i < count; i++) {
+        if (!has_row(q, &reasons[i]))
+            continue;
         text_add(out, "\n  ");
         write_row_head(out, &reasons[i], width);
         text_add(out, "%s", reasons[i].text);
@@ -175,6 +183,39 @@ static void write_playback(text *out, const lode_why *why)
         text_add(out, " and %lu more", (unsigned long)(why->kept_count - KEPT_SHOWN));
 }
 
+/* The guard that begins the next round, if the leaf is in a step that repeats. It reads
+ * "counter + 1 <= times". */
+static const expression *test_of_round(const lode_machine *machine, const state *leaf)
+{
+    for (const state *s = leaf; s < machine->states + machine->state_count; s++) {
+        for (uint32_t i = 0; s->parent == leaf->parent && i < s->rule_count; i++) {
+            const rule *r = s->rules[i];
+            if (r->state == s->id && r->to <= leaf->id && counts_rounds(machine, r))
+                return r->when.test;
+        }
+    }
+    return NULL;
+}
+
+static void write_step(inquiry *q)
+{
+    const lode_machine *machine = q->d.machine;
+    const state *leaf = q->d.leaf;
+    text *out = &q->words;
+    if (leaf->step == LODE_NO_STEP || leaf->final)
+        return;
+    text_add(out, "\n  %s",
+             leaf->step == LODE_STEP_WAIT ? "this step waits" : "the next step is due");
+    if (leaf->on.count > 0)
+        text_add(out, " for the message %s",
+                 machine->messages.names.items[leaf->on.entries->message]);
+    const expression *test = test_of_round(machine, leaf);
+    const char *limit = test ? strstr(test->source, "<= ") : NULL;
+    if (limit)
+        text_add(out, ", in round %s of %s",
+                 number_format(params_of(q->d.a)[test->params[0]]).digits, limit + strlen("<= "));
+}
+
 /* Each layer's own text follows, indented and without the agent's name. */
 static void write_layers(inquiry *q, size_t subject_size)
 {
@@ -204,12 +245,13 @@ void write_why(inquiry *q)
         text_add(out, "%s -> %s, %s", last->from, last->to, last->text);
     else
         text_add(out, "%s in %s", last->text, last->to);
+    write_step(q);
     write_playback(out, why);
     write_timed_parts(out, why);
-    write_rows(out, why->candidates, why->candidate_count);
-    if (why->candidate_count == 0)
+    write_rows(q, why->candidates, why->candidate_count);
+    if (why->candidate_count == 0 && q->d.leaf->step == LODE_NO_STEP)
         text_add(out, "\n  no request, change, rule or transit asks for a move");
-    write_rows(out, why->messages, why->message_count);
+    write_rows(q, why->messages, why->message_count);
     if (q->pending_count > why->message_count)
         text_add(out, "\n  and %lu more messages",
                  (unsigned long)(q->pending_count - why->message_count));

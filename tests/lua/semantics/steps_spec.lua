@@ -246,3 +246,27 @@ describe("a machine whose steps have times", function()
     assert.same({}, machine:describe().params)
   end)
 end)
+
+describe("why, in steps,", function()
+  it("names the message and the round, and leaves out the rules that join the steps", function()
+    local steps = { { wait_for = "kill", times = 3 }, { wait_until = "gold > 2" } }
+    local states = { go = { steps = steps } }
+    local world = lode.world()
+    local machine = lode.machine { start = "go", params = { gold = 0 }, states = states }
+    local agent = world:spawn(machine, {})
+    local function why_after(kills)
+      for _ = 1, kills do
+        agent:send("kill")
+      end
+      world:tick(1)
+      return (agent:why().text:gsub("^[^\n]*\n", ""))
+    end
+    assert.matches("\n  the next step is due$", agent:why().text)
+    assert.equal(
+      "  tick 1: go/kill+1 -> go/kill, as the next step\n"
+        .. "  this step waits for the message kill, in round 2 of 3",
+      why_after(1)
+    )
+    assert.matches("this step waits\n  rule %-> go/end +false: gold > 2", why_after(2))
+  end)
+end)
