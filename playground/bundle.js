@@ -46,6 +46,14 @@ function listExamples() {
     ),
     example("new", "two states, to begin your own machine with", "playground/examples"),
     ...[...listed].map(([, name, about]) => example(name, about, "examples")),
+    {
+      name: "dungeon",
+      about: "the machines of a whole game: loops, fades, choices, cooldowns and steps",
+      main: "machines.lua",
+      files: Object.fromEntries(
+        ["machines.lua", "room.lua"].map((name) => [name, read(`examples/dungeon/${name}`)]),
+      ),
+    },
   ];
 }
 
@@ -60,7 +68,7 @@ function listWords() {
   /** @type {(label: string, info: string) => unknown} */
   const add = (label, info) =>
     words.set(label, (words.get(label) ?? new Set()).add(info.replaceAll("lodestate.", "")));
-  for (const [, label, rest] of fields) add(label, `${label}: ${rest}`);
+  for (const [, label, rest] of fields) add(label, `${label}: ${rest.replace(" # ", ". ")}`);
   for (const [, comment, label, parameters] of methods) {
     add(
       label,

@@ -37,6 +37,16 @@ it("hot-reloads an edit into the running agent", async () => {
   assert.match(await user.text(".cm-lintRange-warning"), /broken/);
 });
 
+it("completes the name of a field, and says what it means", async () => {
+  await user.paused(LAMP);
+  await user.typeAfter("lit = {", " tran");
+  await user.sees(".cm-tooltip-autocomplete li", /^transit$/);
+  await user.eventually(async () => {
+    await user.press("ArrowDown");
+    assert.match(await user.text(".cm-completionInfo"), /^transit: string\. \w/);
+  });
+});
+
 it("shows a mistake on its line, and runs on with the last good machine", async () => {
   await user.follow(LAMP);
   await user.sees("#why h2", /^lamp #1/);

@@ -160,6 +160,17 @@ end`);
   await user.sees("#picture .lit", /^shut/);
 });
 
+it("plays the machines of the dungeon, and gives each agent its own controls", async () => {
+  await user.choose("examples", "dungeon");
+  await user.sees("#why h2", /^hero #/);
+  await user.eventually(async () => assert.ok((await user.tick()) > 60));
+  assert.equal(await user.text("#findings .failure, #log .failure"), "");
+  const [controls, other] = [await user.text("#inputs"), (await user.texts("#agent option"))[1]];
+  await user.page.select("#agent", other.match(/#(\d+)/)[1]);
+  await user.sees("#why h2", new RegExp(`^${other}`));
+  await user.eventually(async () => assert.notEqual(await user.text("#inputs"), controls));
+});
+
 const movesIn = (trace) =>
   trace.split("\n").flatMap((line) => {
     const [kind, who, to] = line.startsWith("[") ? JSON.parse(line) : [];
