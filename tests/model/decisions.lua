@@ -78,7 +78,7 @@ end
 
 local function decide(agent)
   local was_held, move = waiting.is_held(agent), choose(agent)
-  local has_change = agent.changes[1] ~= nil
+  local has_change, had_offers = agent.changes[1] ~= nil, next(agent.offered) ~= nil
   agent.has_news = false
   if not (move or was_held) then
     agent.catches_up_to = nil
@@ -93,7 +93,7 @@ local function decide(agent)
   if move then
     moves.apply(agent, move)
   end
-  return move ~= nil or has_change
+  return move ~= nil or has_change or had_offers
 end
 
 -- Makes one decision. True if anything came of it.

@@ -110,18 +110,22 @@ function Cast:use_fuel(agent, amount)
   return self.fuel_of[role]
 end
 
-local HANDED_OVER = { send = true, pause_for = true, set_speed = true }
+local HANDED_OVER = { send = true, pause_for = true, set_speed = true, spawn = true }
 
--- Notes whether the promise still covers the order of spawning.
+-- Notes whether the promise still holds, and whether it covers the order of spawning. At a tick's
+-- edge every agent has a turn, so one may take a direct change before a third agent has acted.
 function Cast:act(agent, action)
   local actor, target = self:id(agent), self:id(self:target(agent, action))
-  local is_direct = target ~= actor and (action.scoped or not HANDED_OVER[action.op])
-  if is_direct and action.op ~= "spawn" or action.op == "broadcast" then
-    self.order_matters = true
-  elseif target ~= actor then
+  self.order_matters = self.order_matters or action.op == "broadcast"
+  if target ~= actor then
     local key = target .. " at " .. graph.flicks(self.world:moment())
-    self.order_matters = self.order_matters or (self.actors[key] or actor) ~= actor
-    self.actors[key], self.deeds = actor, self.deeds + 1
+    local deed = self.actors[key] or { actor = actor }
+    local is_direct = action.scoped or not HANDED_OVER[action.op]
+    deed.is_direct, deed.is_shared =
+      deed.is_direct or is_direct, deed.is_shared or deed.actor ~= actor
+    self.order_matters = self.order_matters or deed.is_direct or deed.is_shared
+    self.frames_matter = self.frames_matter or deed.is_direct and deed.is_shared
+    self.actors[key], self.deeds = deed, self.deeds + 1
   end
   self.actor = actor
   Player.act(self, agent, action)
@@ -229,7 +233,7 @@ local function find_ends(case)
   local covered = { inputs = 0, in_any_order = 0, moves = 0, moves_in_any_order = 0, deeds = 0 }
   for number = first, #case.inputs do
     model:play(case.inputs[number])
-    if model.world.has_waited or model.world.has_echoed or model.gave_up then
+    if model.world.has_waited or model.world.has_echoed or model.frames_matter or model.gave_up then
       break
     end
     covered.inputs, covered.moves, covered.deeds = number, model.moves, model.deeds

@@ -48,7 +48,7 @@ typedef struct decision {
 
 typedef enum outcome {
     STAYS,
-    DROPS_CHANGES, /* It stays, but has used up its changes. */
+    DROPS_CHANGES, /* It stays, but has used up its changes or the triggers that it was offered. */
     NEEDS_UPDATE,  /* It would move, but its `update` must run first. */
     MOVES          /* The world's `move` says how, and its data has been retained. */
 } outcome;

@@ -129,13 +129,16 @@ static NEVER_INLINE outcome decide_in_full(lode_world *world, agent *a)
     } else if (result == MOVES) {
         spend_winner(world, a, &world->move);
     } else {
+        bool had_offers = has_offered_triggers(world, a);
         scratch_of(a)->offered_at = 0;
-        if (a->changes) {
+        if (!a->changes && !had_offers)
+            return STAYS;
+        /* A rule may hold without the offered triggers. And a switch needs a decision with no
+         * pending change, before it can time out. */
+        a->flags |= had_offers || a->requests ? NEEDS_DECISION : 0;
+        if (a->changes)
             spend_changes(world, a, NULL);
-            /* A switch needs a decision with no pending change, before it can time out. */
-            a->flags |= a->requests ? NEEDS_DECISION : 0;
-            return DROPS_CHANGES;
-        }
+        return DROPS_CHANGES;
     }
     return result;
 }

@@ -243,6 +243,15 @@ for _, timing in ipairs { "tick", "exact" } do
       assert.is_false(s.agent:get("attack"))
     end)
 
+    it("and then one without it", function()
+      local params = { attack = lode.trigger(1) }
+      local Arm = part("arm", { rules = { { to = "y", when = "attack" } } }, { params = params })
+      local a = { rules = { { to = "b", when = "not attack" } } }
+      local s = with(a, {}, { layers = { Arm }, params = params })
+      s.agent:set("attack", true)
+      assert.same({ "b", 0.1 }, { s.tick(), s.agent:time() })
+    end)
+
     it("a layer has its own state, requests, subset and arbiter", function()
       local Legs = part("legs", { to = "y" }, { requests = { fast = {} } })
       local requests = { fast = { kind = "state", priority = 9 } }
