@@ -49,7 +49,8 @@ print(("record:  %.2f s (%.2f s without), %.1f MB"):format(seconds, bare, megaby
 
 local started = os.clock()
 assert(require("lodestate.cli.inspect").run { trace = trace_path } == 0)
-print(("inspect: %.2f s, %.1f MB"):format(os.clock() - started, megabytes(page_path)))
+local inspect = os.clock() - started
+print(("inspect: %.2f s, %.1f MB"):format(inspect, megabytes(page_path)))
 
 assert(browser.path, "the rest needs chromium")
 local seen = browser.run(
@@ -75,4 +76,5 @@ local seen = browser.run(
 print(("page:    opens in %.2f s"):format(seen.open / 1000))
 print(("         next move %.0f ms, scrub %.0f ms"):format(seen.step, seen.scrub))
 print(("         redraw of the whole trace %.0f ms"):format(seen.zoom))
+print(("together: %.2f s"):format(inspect + seen.open / 1000))
 transcript.shell("rm -r " .. transcript.quote(folder))

@@ -11,6 +11,7 @@ trace.MAX_MEGABYTES = 256 -- Browsers hold no string that is much longer.
 -- Most lines of a long trace are repeats, which need not be decoded, checked or stored again.
 local MOST_REPEATS = 200000
 local UNIQUE = { tick = true, jump = true, at = true, machine = true, reason = true, why = true }
+local HAS_EFFECT = { agent = true, move = true, ["end"] = true }
 
 ---@class lodestate.cli.Trace
 ---@field format integer? nil until its first line has been read
@@ -23,7 +24,7 @@ local UNIQUE = { tick = true, jump = true, at = true, machine = true, reason = t
 ---@field last_line integer
 ---@field known lodestate.cli.Known
 ---@field private states table<number|string, string> the leaf of each agent and layer
----@field private repeats table<string, { line: any[], index: string }> by their text
+---@field private repeats table<string, { line: any[], index: string, is_plain: boolean }>
 ---@field private repeat_count integer
 ---@field private path string
 ---@field private line_count integer
@@ -129,7 +130,8 @@ function Trace:take_line(source, may_be_cut)
   end
   local problem = not ok and "not JSON: " .. line or lines.check(line, self.known)
   if not (problem or UNIQUE[kind]) and self.repeat_count < MOST_REPEATS then
-    self.repeats[source] = { line = line, index = ("%d"):format(#self.lines) }
+    self.repeats[source] =
+      { line = line, index = ("%d"):format(#self.lines), is_plain = not HAS_EFFECT[kind] }
     self.repeat_count = self.repeat_count + 1
   end
   return problem or self:keep(line, encode(line))
@@ -152,13 +154,15 @@ end
 function Trace:add(text, is_last)
   text = self.line_count == 0 and skip_byte_order_mark(text, self.path) or text
   text = text:find("\r", 1, true) and text:gsub("\r\n?", "\n") or text
-  local at, size, repeats = 1, #text, self.repeats
+  local at, size, repeats, kept = 1, #text, self.repeats, self.lines
   while at <= size do
     local ending = text:find("\n", at, true) or size + 1
     local source = text:sub(at, ending - 1)
     local earlier = self.ending == "open" and repeats[source]
     at, self.line_count = ending + 1, self.line_count + 1
-    if earlier or source:find("%S") then
+    if earlier and earlier.is_plain then
+      kept[#kept + 1], self.last_line = earlier.index, self.line_count
+    elseif earlier or source:find("%S") then
       local problem
       if earlier then
         problem = self:keep(earlier.line, earlier.index)

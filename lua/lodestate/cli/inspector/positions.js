@@ -31,12 +31,17 @@ const FOLLOW_A_MOVE = new Set(["trigger", "window", "param"]);
 // Gives positions to what an agent and its layers did in one tick, or between two ticks. Each
 // move takes a step of its own, so that it can be chosen.
 class Steps {
-  constructor(whole, isBetween) {
+  constructor() {
+    this.items = [];
+    this.phase = -1;
+  }
+
+  // An agent uses the same one for each tick, since a long trace would make millions.
+  begin(phase, whole, isBetween) {
+    this.phase = phase;
     this.whole = whole;
     this.isBetween = isBetween;
-    this.items = [];
-    this.movers = [];
-    this.count = 0;
+    this.size = this.count = 0; // of the items that are this phase's, and of the steps
     this.move = null; // the last, until something else has happened
     this.isCrowded = this.isInMove = false;
   }
@@ -44,8 +49,8 @@ class Steps {
   // A layer starts or stops as part of a move, which is told after it. So it takes that move's step.
   add(item, isVisit, isPartOfMove) {
     if (isVisit) {
-      if (this.movers.includes(item.track)) this.isCrowded = true;
-      else this.movers.push(item.track);
+      this.isCrowded ||= item.track.movedIn === this.phase;
+      item.track.movedIn = this.phase;
       this.isInMove = isPartOfMove;
     }
     const takesStep = isVisit && !isPartOfMove;
@@ -55,13 +60,14 @@ class Steps {
     if (takesStep && !this.isBetween) this.count++;
     if (item.time === this.move?.time && FOLLOW_A_MOVE.has(item.kind)) item.step = this.move.step;
     else this.move = item.kind === "move" ? item : null;
-    this.items.push(item);
+    this.items[this.size++] = item;
   }
 
   // A running game may add more to the same tick, so this can be called again.
   spread() {
     const { whole, count } = this;
-    for (const item of this.items) {
+    for (let index = 0; index < this.size; index++) {
+      const item = this.items[index];
       if (this.isBetween) item.at = whole + (item.step + 1) / (count + 2) / 2;
       else if (this.isCrowded) item.at = whole - Math.max(0, count - 1 - item.step) / count / 2;
     }

@@ -226,8 +226,8 @@ class Trace {
     this.colours = new Map();
     this.lines = [];
     this.suspects = []; // the events that may be problems, with the errors of no recorded agent
-    this.steps = new Map(); // by agent, for the tick or the gap between ticks that is being read
-    this.phase = 0; // counts those ticks and gaps
+    this.steps = []; // of each agent that has something in the phase that is being read
+    this.phase = 0; // counts the ticks, and the gaps between them
     this.moves = 0;
     this.version = 0; // for the views' caches
   }
@@ -244,9 +244,9 @@ class Trace {
     this.first = this.ticks.list[0]?.at ?? 0;
     this.last = this.tick?.at ?? 0;
     this.end = this.last + 1;
-    for (const steps of this.steps.values()) {
+    for (const steps of this.steps) {
       steps.spread();
-      this.last = Math.max(this.last, steps.items.at(-1).at);
+      this.last = Math.max(this.last, steps.items[steps.size - 1].at);
     }
   }
 
@@ -262,8 +262,8 @@ class Trace {
   }
 
   beginPhase(isBetween) {
-    for (const steps of this.steps.values()) steps.spread();
-    this.steps.clear();
+    for (const steps of this.steps) steps.spread();
+    this.steps = [];
     this.phase++;
     this.isBetween = isBetween;
     this.time = this.tick.time;
@@ -324,10 +324,10 @@ class Trace {
     const isFirst = track.visits.length <= (item.kind === "agent" ? 0 : 1);
     const isAtStart = this.ticks.list.length === 1 && track.agent.visits.length <= 1;
     if (this.arriving === track && isFirst && isAtStart) return item;
-    let steps = this.steps.get(track.agent);
-    if (!steps) {
-      steps = new Steps(this.tick.at, this.isBetween);
-      this.steps.set(track.agent, steps);
+    const { steps } = track.agent;
+    if (steps.phase !== this.phase) {
+      steps.begin(this.phase, this.tick.at, this.isBetween);
+      this.steps.push(steps);
     }
     const { kind } = item;
     const isVisit = kind === "move" || kind === "agent" || kind === "removed";
@@ -412,7 +412,9 @@ class Trace {
       if (change.text !== undefined && !span.verdicts.some((each) => each.verdict === verdict)) {
         this.addEvent(change);
       }
-      span.verdicts.push(change);
+      // Most spans get one, and a list that has grown by a push keeps room for many.
+      if (span.verdicts.length) span.verdicts.push(change);
+      else span.verdicts = [change];
     }
   }
 }

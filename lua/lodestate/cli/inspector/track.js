@@ -58,6 +58,8 @@ class Track {
     this.id = id;
     this.agent = agent ?? this; // a layer's agent
     this.layers = [];
+    this.steps = new Steps();
+    this.movedIn = -1; // the phase of its last visit
     this.visits = []; // each entry into a state; one without a state is the removal
     this.whys = [];
     this.clocks = []; // the time in the state at some moment, and the rate at which it runs on
