@@ -136,16 +136,6 @@ typedef struct on_entry {
 
 STATIC_ASSERT(sizeof(on_entry) % sizeof(lode_id) == 0, "search_ids steps through on entries");
 
-static inline uint32_t on_entry_size(const on_entry *entry)
-{
-    return entry->item_count;
-}
-
-static inline on_item on_entry_item(const on_entry *entry, size_t index)
-{
-    return entry->items[index];
-}
-
 typedef struct on_table {
     const on_entry *entries; /* sorted by message */
     uint32_t count;

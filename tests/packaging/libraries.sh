@@ -14,7 +14,7 @@ declared() {
 test_one_file() {
   cp "$dist"/two-files/* "$examples"/host/main.c "$examples"/host/wolf.lua .
   gcc -O2 -std=c11 "${strict[@]}" $(pkg-config --cflags lua5.4) -c lodestate.c
-  exports "$(declared lodestate.h)" lodestate.o
+  exports "$(declared lodestate.h "$root/src/driver.h")" lodestate.o
   gcc -I. main.c lodestate.o $(pkg-config --cflags --libs lua5.4) -lm -o wolves
   gcc -I. "$here/sandbox.c" lodestate.o $(pkg-config --cflags --libs lua5.4) -lm -o sandbox
   clang -std=c11 "${strict[@]}" -DLODE_NO_LUA -I. "$examples/engine/main.c" lodestate.c -lm -o turret
@@ -62,7 +62,7 @@ test_shared_library() {
   exports "$(declared prefix/include/lodestate_lua.h)" -D prefix/lib/liblodestate-lua.so
   exports "$(declared -r --exclude=lodestate_lua.h prefix/include "$root/src/driver.h")" -D prefix/lib/liblodestate.so
   # And each function that the header declares is there.
-  diff <(grep -rh ^LODE_API prefix/include | declared) <(sort -u symbols | paste -sd '|')
+  diff <(grep -rh ^LODE_API prefix/include "$root/src/driver.h" | declared) <(sort -u symbols | paste -sd '|')
 }
 
 test_fetch_content() {

@@ -8,9 +8,9 @@ drops_into() {
   runs_sandbox
 }
 
-# These play long random games, most of whose time goes to the reference model. `./dev test` runs
-# them on 5.4, and test_windows_luajit runs the model on LuaJIT.
-long_specs='(semantics/model|api/record_truth)'
+# These play long random games, most of whose time goes to the reference model or to the game.
+# `./dev test` runs them on 5.4, and test_windows_luajit runs the model on LuaJIT.
+long_specs='(semantics/(model|frame_rates)|api/record_truth|playtest/planted)'
 
 # passes_on LUA-PACKAGE CMAKE-OPTION...
 passes_on() {

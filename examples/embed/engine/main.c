@@ -26,7 +26,7 @@ static lode_answer cool(const lode_call *call)
 static lode_answer announce(const lode_call *call)
 {
     const lode_machine *machine = lode_agent_machine(call->agent);
-    printf("%.2f s  %s -> %s\n", lode_world_time(call->agent.world),
+    printf("%.2f s  %s -> %s\n", lode_world_moment(call->agent.world),
            lode_machine_name(machine, LODE_STATES, call->from),
            lode_machine_name(machine, LODE_STATES, call->to));
     return LODE_NO;

@@ -123,11 +123,12 @@ function report.failure(test, plan, fault)
     else
       local input = { time = frame * plan.dt, action = step[1], name = step[2], value = step[3] }
       input.agent, input.text = step.agent or 1, step_text(test, step)
-      while step.held and plan[index] and plan[index][1] ~= "wait" do
-        index = index + 1
+      local wait = index
+      while step.held and plan[wait] and plan[wait][1] ~= "wait" do
+        wait = wait + 1
       end
-      if step.held and plan[index] then
-        input.held = plan[index][2] * plan.dt
+      if step.held and plan[wait] then
+        input.held = plan[wait][2] * plan.dt
         input.text = ("%s, in each frame for %.2f s"):format(input.text, input.held + 1e-9)
       end
       table.insert(failure.inputs, input)

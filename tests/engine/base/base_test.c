@@ -35,11 +35,11 @@ START_TEST(a_pool_gives_distinct_blocks_and_reuses_them)
     static size_t *taken[COUNT];
     pool blocks = pool_make(NULL, sizeof(size_t));
     for (size_t i = 0; i < COUNT; i++)
-        *(taken[i] = pool_take(&blocks)) = i;
+        *(taken[i] = pool_alloc(&blocks)) = i;
     size_t total = blocks.total, intact = 0;
     for (size_t i = 0; i < COUNT; i++) {
         intact += *taken[i] == i;
-        pool_give(&blocks, taken[i]);
+        pool_free(&blocks, taken[i]);
     }
     ck_assert_uint_eq(intact, COUNT);
     ck_assert_uint_le(total, COUNT + LARGEST_PAGE);

@@ -194,7 +194,7 @@ describe("check", function()
 
   it("lets allow name every warning of the manual", function()
     local allow = {}
-    local sections = { checks = "## Warnings(.-)\n## ", gem = "| code | warning |(.-)\n## " }
+    local sections = { checks = "## Warnings(.-)\n## ", gem = "| code | warning |(.-)\n\n" }
     for page, section in pairs(sections) do
       local file = assert(io.open("docs/" .. page .. ".md"))
       for cell in file:read("*a"):match(section):gmatch("\n| (`[^|]*)") do

@@ -73,7 +73,9 @@ describe("a recording to a path", function()
       other:tick(1)
     end
     assert.is_true(stop_one() and stop_other())
-    assert.same({ alone, alone }, { transcript.read(path), transcript.read(path .. ".old") })
+    -- Windows cannot move the first game's file while it is open.
+    local beside = path .. (package.config:sub(1, 1) == "\\" and ".new" or ".old")
+    assert.same({ alone, alone }, { transcript.read(path), transcript.read(beside) })
   end)
 
   it("writes beside a file that it cannot move", function()

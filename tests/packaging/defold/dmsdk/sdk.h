@@ -29,7 +29,8 @@ struct declared_extension {
 #define DM_DECLARE_EXTENSION(symbol, name, app_init, app_final, init, update, on_event, final)     \
     extern "C" declared_extension symbol()                                                         \
     {                                                                                              \
-        return declared_extension{init, final};                                                    \
+        declared_extension declared = {init, final};                                               \
+        return declared;                                                                           \
     }
 
 #endif
