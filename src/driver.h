@@ -63,7 +63,7 @@ LODE_API bool lode_world_peek_update(const lode_world *world, lode_update *updat
 LODE_API void lode_world_skip_to_update(lode_world *world, const void *of);
 /* The updates that were listed stay right, after any other calls, for as long as this is the same.
  */
-LODE_API uint64_t lode_world_changes_ahead(const lode_world *world);
+LODE_API uint64_t lode_world_lookahead_version(const lode_world *world);
 
 #ifdef __cplusplus
 }

@@ -455,7 +455,7 @@ static lode_status reload(reloading *r, size_t *count, void *context)
     lode_world *world = r->world;
     lode_status status = prepare_reload(r);
     if (status == LODE_OK) {
-        outer_call outer = begin_call(world, context);
+        saved_call_state outer = begin_call(world, context);
         outdate_snapshots(world);
         /* Events that wait for a call with a context have the old machine's ids. */
         if (world->deferred.first)

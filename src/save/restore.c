@@ -198,7 +198,7 @@ static lode_status restore_agent(lode_agent handle, const lode_save *save, trans
         return r.t.status;
     }
 
-    outer_call outer = begin_call(world, context);
+    saved_call_state outer = begin_call(world, context);
     replace_agent(&r, a, staged, lost);
     discard_agent(world, staged);
     status = end_call(world, outer);
@@ -412,7 +412,7 @@ lode_status lode_world_restore(lode_world *world, const lode_saved_world *save,
     restoring r;
     begin_restoring(&r, world, LENIENT_RESTORE, lost);
     add_saved_agents(&r, save, def);
-    outer_call outer = begin_call(world, context);
+    saved_call_state outer = begin_call(world, context);
     world->is_restoring = true;
     size_t owned_end = find_owners(&r.t, def);
     world->is_restoring = false;

@@ -627,7 +627,7 @@ lode_status lode_world_rewind(lode_world *world, const lode_snapshot *s, lode_re
         return status;
     rollback *lists = world->rollback;
     lists->rewinding = s;
-    outer_call outer = begin_call(world, context);
+    saved_call_state outer = begin_call(world, context);
     if (world->deferred.first)
         run_deferred(world);
     close_runs_that_went_on(world, s);

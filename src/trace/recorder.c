@@ -303,7 +303,7 @@ static lode_answer record_event(const lode_event *event)
 static lode_status work_as_observer(recorder *rec, void (*work)(recorder *rec), void *context)
 {
     lode_world *world = rec->world;
-    outer_call outer = begin_call(world, context);
+    saved_call_state outer = begin_call(world, context);
     frame f = ZEROED;
     f.outer = world->running;
     world->running = &f;

@@ -91,7 +91,7 @@ lode_status lode_agent_route(lode_agent handle, lode_id id, const lode_route **r
     if (!route)
         return refuse_memory(world);
 
-    outer_call outer = begin_call(world, context);
+    saved_call_state outer = begin_call(world, context);
     fill_route(world, a, id, route);
     lode_status handlers = end_call(world, outer);
     lode_status status = return_result(world, route, (void *)result);

@@ -55,7 +55,7 @@ static FLATTEN NEVER_INLINE int list_updates(const world_box *box)
         continue;
     loop->session = box->session;
     loop->world = box->world;
-    loop->changes_ahead = lode_world_changes_ahead(world);
+    loop->lookahead_version = lode_world_lookahead_version(world);
     loop->listed_end = end;
     return end > 1 ? 1 : 0;
 }
@@ -65,7 +65,7 @@ static inline int find_listed(const world_box *box, uint32_t slot)
 {
     const loop_calls *loop = box->module->loop;
     if (loop->session != box->session ||
-        loop->changes_ahead != lode_world_changes_ahead(box->world))
+        loop->lookahead_version != lode_world_lookahead_version(box->world))
         return 0;
     for (int at = loop->engine_at + 1; at < loop->listed_end; at++)
         if (loop->slot[at] == key_of_slot(slot))

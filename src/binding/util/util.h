@@ -122,7 +122,7 @@ typedef struct loop_calls {
     const void *of[MOST_LOOP_CALLS];
     const void *session; /* whose list it is */
     lode_world *world;
-    uint64_t changes_ahead;
+    uint64_t lookahead_version;
     int listed_end, engine_at, wanted;
 } loop_calls;
 

@@ -106,14 +106,14 @@ INTERNAL lode_status create_fresh_agent(lode_world *world, const lode_spawn_def 
 /* ---- deferred.c ---- */
 
 /* What an outer call had, while a public call that can run handlers is in progress. */
-typedef struct outer_call {
+typedef struct saved_call_state {
     void *context;
     bool failed;
-} outer_call;
+} saved_call_state;
 
-INTERNAL outer_call begin_call(lode_world *world, void *context);
+INTERNAL saved_call_state begin_call(lode_world *world, void *context);
 /* The outermost call also does the deferred work. */
-INTERNAL lode_status end_call(lode_world *world, outer_call outer);
+INTERNAL lode_status end_call(lode_world *world, saved_call_state outer);
 INTERNAL void run_deferred(lode_world *world);
 
 /* Does what the last handler left to do. False if that was to remove this agent. */

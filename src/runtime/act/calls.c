@@ -19,7 +19,7 @@ lode_status finish_spawn(lode_world *world, agent *a, const lode_spawn_def *def,
     }
     if (spawned)
         *spawned = handle_of(world, a);
-    outer_call outer = begin_call(world, context);
+    saved_call_state outer = begin_call(world, context);
     defer(world, pool_alloc(&world->nodes), DEFERRED_ENTER, a);
     return end_call(world, outer);
 }
@@ -36,7 +36,7 @@ lode_status lode_agent_remove(lode_agent handle, bool run_exit, void *context)
     for (lode_id index = LODE_NONE; index < machine_of(a)->layer_count; index++)
         layer_at(a, index)->flags |= REMOVAL_PENDING | NEEDS_DECISION;
     wake(handle.world, a);
-    outer_call outer = begin_call(handle.world, context);
+    saved_call_state outer = begin_call(handle.world, context);
     defer(handle.world, node, DEFERRED_REMOVE, a)->skips_exit = !run_exit;
     return end_call(handle.world, outer);
 }
@@ -67,7 +67,7 @@ static NEVER_INLINE lode_status request_anew(lode_world *world, agent *a, lode_i
     if (!pool_reserve(&world->nodes, announces ? 2 : 1))
         return refuse_memory(world);
 
-    outer_call outer = begin_call(world, context);
+    saved_call_state outer = begin_call(world, context);
     lode_id exit_id = machine_of(a)->requests[id].exit;
     const pending_request *queued = exit_id == LODE_NONE ? NULL : find_request(a, exit_id);
     if (queued && queued->exit_of == id)
@@ -120,7 +120,7 @@ lode_status lode_agent_cancel(lode_agent handle, lode_id id, void *context)
     const pending_request *r = find_request(a, id);
     if (!r)
         return LODE_OK;
-    outer_call outer = begin_call(handle.world, context);
+    saved_call_state outer = begin_call(handle.world, context);
     end_request(handle.world, a, link_to_request(a, r), LODE_CANCELLED);
     return end_call(handle.world, outer);
 }

@@ -50,9 +50,9 @@ NEVER_INLINE void run_deferred(lode_world *world)
     world->refuses_deferred = false;
 }
 
-outer_call begin_call(lode_world *world, void *context)
+saved_call_state begin_call(lode_world *world, void *context)
 {
-    outer_call outer = {world->context, world->failed};
+    saved_call_state outer = {world->context, world->failed};
     world->context = context;
     world->failed = false;
     if (world->depth++ == 0)
@@ -60,7 +60,7 @@ outer_call begin_call(lode_world *world, void *context)
     return outer;
 }
 
-lode_status end_call(lode_world *world, outer_call outer)
+lode_status end_call(lode_world *world, saved_call_state outer)
 {
     ASSERT(world->depth > 0);
     if (world->depth == 1) {

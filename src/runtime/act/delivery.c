@@ -407,7 +407,7 @@ INLINED_IN_TURN bool deliver_message(lode_world *world, agent *outer)
 
     const state *target = find_sure_target(world, outer, message.id);
     if (target) {
-        present(&world->move, LODE_BY_MESSAGE, message.id, 0, target, message.data);
+        init_candidate(&world->move, LODE_BY_MESSAGE, message.id, 0, target, message.data);
     } else {
         pending_message offered = message;
         offer_to_all(world, outer, &offered);
@@ -491,7 +491,7 @@ lode_status lode_agent_call(lode_agent handle, lode_id message, lode_data data, 
     const on_entry *entry = a->flags & STOPPED ? NULL : find_on(a, message, &holder);
     if (!entry || entry->to != LODE_NONE)
         return LODE_OK;
-    outer_call outer = begin_call(world, context);
+    saved_call_state outer = begin_call(world, context);
     call_handlers(world, a, message, data, entry, holder);
     return end_call(world, outer);
 }

@@ -260,7 +260,7 @@ static const move_effects *effects_of_table(const agent *a, const playback_note 
 static const amount *default_fade(const lode_world *world, const agent *a)
 {
     const amount *fade = world->move.target->fade;
-    for (unsigned depth = world->move.leaf->depth + 1U; !fade && depth-- > world->kept;)
+    for (unsigned depth = world->move.leaf->depth + 1U; !fade && depth-- > world->shared_depth;)
         fade = level_of(a, world->move.leaf, depth)->fade;
     return fade;
 }
@@ -322,7 +322,7 @@ static NEVER_INLINE flicks leave_playback(lode_world *world, agent *a)
     drop_scoped_kept(world, a);
     if (effects->parked_depths && !park_states(world, a, effects->parked_depths))
         report_no_memory(world, a);
-    for (unsigned depth = world->kept; depth <= leaf->depth; depth++)
+    for (unsigned depth = world->shared_depth; depth <= leaf->depth; depth++)
         drop_notes(world, a, 1U << NOTE_PLAYHEAD, leaf->path[depth]);
     return position;
 }
@@ -335,7 +335,7 @@ static bool enter_playback(lode_world *world, agent *a, flicks old_position)
     const state *resumed = move->is_twin ? NULL : state_to_resume(a, move->target, leaf);
     flicks clock = clock_of(world, a);
     a->rare_data->has_resumed = false;
-    for (unsigned depth = world->kept;
+    for (unsigned depth = world->shared_depth;
          machine_of(a)->has_playback && depth < (resumed ? resumed->depth : leaf->depth + 1U);
          depth++)
         forget_parked(world, a, level_of(a, leaf, depth));
@@ -393,7 +393,7 @@ static NEVER_INLINE void prepare_to_exit(lode_world *world, agent *a)
     if (outer_of(a)->population->has_triggers)
         use_triggers(world, a);
     if (may_change_layers(a))
-        stop_layers(world, a, world->kept, !runs_own_layers(a, move->leaf));
+        stop_layers(world, a, world->shared_depth, !runs_own_layers(a, move->leaf));
     if (a->flags & RUN_WAITING)
         close_run(world, a);
 }
@@ -403,7 +403,7 @@ INLINED_IN_TURN void begin_move(lode_world *world, agent *a)
     const candidate *move = &world->move;
     ASSERT(is_leaf(move->leaf) && encloses(move->target, move->leaf) && !(a->flags & STOPPED));
     world->departing = a;
-    world->kept = kept_levels(leaf_of(a), move->target);
+    world->shared_depth = kept_levels(leaf_of(a), move->target);
     world->oscillates = false;
     world->caught_up = 0;
     if (world->observed || a->flags & (HAS_RARE_DATA | IS_LAYER) || !a->population->is_simple)
@@ -427,8 +427,9 @@ static NEVER_INLINE void begin_state_in_full(lode_world *world, agent *a)
     flicks entered = a->entered;
     flicks busy_until = a->busy_until;
     flicks clock = clock_of(world, a);
-    begin_state(a, move->leaf, world->kept, clock - world->caught_up);
-    for (unsigned depth = world->kept; machine->has_cues && depth <= machine->depth; depth++)
+    begin_state(a, move->leaf, world->shared_depth, clock - world->caught_up);
+    for (unsigned depth = world->shared_depth; machine->has_cues && depth <= machine->depth;
+         depth++)
         reset_cues(a, depth);
     if (move->is_twin) {
         a->entered = entered;
@@ -456,7 +457,7 @@ INLINED_IN_TURN void switch_state(lode_world *world, agent *a)
         begin_state_in_full(world, a);
     } else {
         end_departure(world, a);
-        begin_state(a, move->leaf, world->kept, clock_of(world, a));
+        begin_state(a, move->leaf, world->shared_depth, clock_of(world, a));
     }
     release_data(world, a->data);
     a->data = move->data;
@@ -489,7 +490,7 @@ static NEVER_INLINE void emit_move(lode_world *world, agent *a)
 INLINED_IN_TURN void complete_move(lode_world *world, agent *a)
 {
     if (UNLIKELY(may_change_layers(a)))
-        start_layers(world, a, world->kept, runs_own_layers(a, leaf_of(a)));
+        start_layers(world, a, world->shared_depth, runs_own_layers(a, leaf_of(a)));
     if (UNLIKELY(world->caught_up) && a->busy_until > clock_of(world, a) &&
         a->busy_until != LODE_NEVER)
         a->busy_until -= world->caught_up; /* A `busy` in `enter` catches up too. */

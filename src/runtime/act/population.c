@@ -23,18 +23,18 @@ static void lay_out_machine_data(population *group)
     size_t layer_slots = m->layer_count > 0 ? (size_t)m->layer_count + 1 : 0;
 
     group->machine_data_size = (size_t)m->param_count * sizeof(double);
-    group->timing_at = add_to_machine_data(group, group->has_timing, sizeof(frame_timing));
-    group->triggers_at =
+    group->timing_offset = add_to_machine_data(group, group->has_timing, sizeof(frame_timing));
+    group->triggers_offset =
         add_to_machine_data(group, (size_t)m->trigger_count, sizeof(trigger_timer));
-    group->wait_at = add_to_machine_data(group, has_run, sizeof(run_wait));
-    group->entries_at = add_to_machine_data(group, m->depth, sizeof(flicks));
-    group->steady_at = add_to_machine_data(group, (size_t)m->steady_count, sizeof(flicks));
-    group->cues_at = add_to_machine_data(group, timelines, sizeof(uint32_t));
-    group->layers_at = add_to_machine_data(group, layer_slots, sizeof(uint32_t));
-    group->history_at = add_to_machine_data(group, (size_t)m->history_count, sizeof(uint16_t));
-    group->answers_at = add_to_machine_data(group, (size_t)m->function_count, sizeof(uint8_t));
-    group->set_params_at = add_to_machine_data(group, (size_t)m->param_count, sizeof(bool));
-    group->cue_marks_at =
+    group->wait_offset = add_to_machine_data(group, has_run, sizeof(run_wait));
+    group->entries_offset = add_to_machine_data(group, m->depth, sizeof(flicks));
+    group->steady_offset = add_to_machine_data(group, (size_t)m->steady_count, sizeof(flicks));
+    group->cues_offset = add_to_machine_data(group, timelines, sizeof(uint32_t));
+    group->layers_offset = add_to_machine_data(group, layer_slots, sizeof(uint32_t));
+    group->history_offset = add_to_machine_data(group, (size_t)m->history_count, sizeof(uint16_t));
+    group->answers_offset = add_to_machine_data(group, (size_t)m->function_count, sizeof(uint8_t));
+    group->set_params_offset = add_to_machine_data(group, (size_t)m->param_count, sizeof(bool));
+    group->cue_marks_offset =
         add_to_machine_data(group, timelines * cue_mark_bytes(m), sizeof(uint8_t));
 }
 

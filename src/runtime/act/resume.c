@@ -22,7 +22,7 @@ uint64_t depths_to_park(const lode_world *world, const agent *a)
         return 0;
     bool is_finished = clock_of(world, a) >= finished_at(world, a);
     uint64_t depths = 0;
-    for (unsigned depth = world->kept; depth <= leaf->depth; depth++) {
+    for (unsigned depth = world->shared_depth; depth <= leaf->depth; depth++) {
         const state *s = level_of(a, leaf, depth);
         if (s->resume && !encloses(s, world->move.leaf) && !has_ended(a, s, is_finished))
             depths |= bit_of(depth);

@@ -173,8 +173,9 @@ typedef struct population {
     uint64_t number; /* no other in this world has had it, though a machine's address can recur */
     /* Each member's `machine_data` holds its parameters, then these, as far as the machine needs
      * them. */
-    size_t timing_at, entries_at, steady_at, wait_at, triggers_at, cues_at, history_at, answers_at,
-        layers_at, set_params_at, cue_marks_at, machine_data_size;
+    size_t timing_offset, entries_offset, steady_offset, wait_offset, triggers_offset, cues_offset,
+        history_offset, answers_offset, layers_offset, set_params_offset, cue_marks_offset,
+        machine_data_size;
     pool machine_data;
     message_entry *messages; /* a hash table of the messages in the machine's `on` entries */
     uint32_t message_mask;
@@ -271,37 +272,37 @@ static inline double *params_of(const agent *a)
 static inline frame_timing *timing_of(const agent *a)
 {
     return a->population->has_timing
-               ? (frame_timing *)(void *)(a->machine_data + a->population->timing_at)
+               ? (frame_timing *)(void *)(a->machine_data + a->population->timing_offset)
                : NULL;
 }
 
 /* When each active ancestor was entered, by depth. */
 static inline flicks *entries_of(const agent *a)
 {
-    return (flicks *)(void *)(a->machine_data + a->population->entries_at);
+    return (flicks *)(void *)(a->machine_data + a->population->entries_offset);
 }
 
 /* Since when each `steady` rule has been true, or LODE_NEVER. */
 static inline flicks *steady_of(const agent *a)
 {
-    return (flicks *)(void *)(a->machine_data + a->population->steady_at);
+    return (flicks *)(void *)(a->machine_data + a->population->steady_offset);
 }
 
 static inline run_wait *wait_of(const agent *a)
 {
-    return (run_wait *)(void *)(a->machine_data + a->population->wait_at);
+    return (run_wait *)(void *)(a->machine_data + a->population->wait_offset);
 }
 
 /* By the trigger's slot. Only an agent's count, since its layers share them. */
 static inline trigger_timer *triggers_of(const agent *a)
 {
-    return (trigger_timer *)(void *)(a->machine_data + a->population->triggers_at);
+    return (trigger_timer *)(void *)(a->machine_data + a->population->triggers_offset);
 }
 
 /* How many cues of each active state have fired, by depth. */
 static inline uint32_t *fired_cues_of(const agent *a)
 {
-    return (uint32_t *)(void *)(a->machine_data + a->population->cues_at);
+    return (uint32_t *)(void *)(a->machine_data + a->population->cues_offset);
 }
 
 static inline size_t cue_mark_bytes(const lode_machine *machine)
@@ -313,32 +314,32 @@ static inline size_t cue_mark_bytes(const lode_machine *machine)
  * one, and yet has fired. That happens only after a patch has changed their times. */
 static inline uint8_t *cue_marks_of(const agent *a, unsigned depth)
 {
-    return (uint8_t *)a->machine_data + a->population->cue_marks_at +
+    return (uint8_t *)a->machine_data + a->population->cue_marks_offset +
            depth * cue_mark_bytes(machine_of(a));
 }
 
 /* Whether each parameter has ever been set. One that has not follows its default in a patch. */
 static inline bool *set_params_of(const agent *a)
 {
-    return (bool *)(a->machine_data + a->population->set_params_at);
+    return (bool *)(a->machine_data + a->population->set_params_offset);
 }
 
 static inline uint16_t *history_of(const agent *a)
 {
-    return (uint16_t *)(void *)(a->machine_data + a->population->history_at);
+    return (uint16_t *)(void *)(a->machine_data + a->population->history_offset);
 }
 
 /* What each `when` function said in the last decision. */
 static inline uint8_t *answers_of(const agent *a)
 {
-    return (uint8_t *)(a->machine_data + a->population->answers_at);
+    return (uint8_t *)(a->machine_data + a->population->answers_offset);
 }
 
 /* The slots of all the agent's layers, by their index in its machine's table. Before them, at
  * FIRST_RUNNING, is the slot of the layer whose turn comes first. Any may be NO_SLOT. */
 static inline uint32_t *layer_slots_of(const agent *outer)
 {
-    return (uint32_t *)(void *)(outer->machine_data + outer->population->layers_at) + 1;
+    return (uint32_t *)(void *)(outer->machine_data + outer->population->layers_offset) + 1;
 }
 
 enum { FIRST_RUNNING = -1 };

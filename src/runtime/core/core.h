@@ -94,7 +94,7 @@ static inline void wake(lode_world *world, const agent *a)
     if (outer == world->turn.a)
         return;
     if (UNLIKELY(is_ahead_in_round(world, a))) {
-        world->tick.changes_ahead++;
+        world->tick.lookahead_version++;
         set_add(world->tick.round, a->position);
     } else {
         set_add(&world->due, a->position);

@@ -106,8 +106,8 @@ typedef struct tick_state {
     size_t next_position;
     size_t everyone_until; /* 0 in any other round */
     bool is_for_everyone;
-    uint64_t changes_ahead; /* It counts the agents that have joined in that way. */
-    size_t rounds_left;     /* at this moment */
+    uint64_t lookahead_version; /* It counts the agents that have joined in that way. */
+    size_t rounds_left;         /* at this moment */
 
     uint64_t sent_before; /* Messages up to this serial were sent before the present moment. */
     uint32_t millisecond; /* It differs for each millisecond in which there is a moment. */
@@ -193,7 +193,7 @@ struct lode_world {
 
     frame tick_frame;       /* of the call that a turn hands out */
     candidate move;         /* the one in progress */
-    unsigned kept;          /* how many ancestors it keeps */
+    unsigned shared_depth;  /* how many ancestors stay active through it */
     bool oscillates;        /* It begins an oscillation. */
     flicks caught_up;       /* how long before the move the new state's time begins */
     const agent *departing; /* Its move has begun, and it is still in the old state. */

@@ -184,8 +184,9 @@ static ruling judge_transit(decision *d, const candidate *c)
 
 INLINED_IN_TURN void present_change(const agent *a, const pending_change *change, candidate *c)
 {
-    present(c, change->message == LODE_NONE ? LODE_BY_CHANGE : LODE_BY_MESSAGE, change->message,
-            change->priority, &a->population->states[change->target], change->data);
+    init_candidate(c, change->message == LODE_NONE ? LODE_BY_CHANGE : LODE_BY_MESSAGE,
+                   change->message, change->priority, &a->population->states[change->target],
+                   change->data);
     c->traits = change->traits;
     c->source = change->source;
 }
@@ -193,7 +194,7 @@ INLINED_IN_TURN void present_change(const agent *a, const pending_change *change
 ALWAYS_INLINE void try_request(decision *d, pending_request *r, candidate *c)
 {
     d->request = r->next;
-    present(c, LODE_BY_REQUEST, r->id, r->priority, NULL, r->data);
+    init_candidate(c, LODE_BY_REQUEST, r->id, r->priority, NULL, r->data);
     c->ruling = judge_request(d, r, c);
     if (!d->invalidated)
         c->data = r->data; /* a `when` function may have renewed it */
@@ -216,8 +217,8 @@ ALWAYS_INLINE void try_rule(decision *d, const rule *r, int32_t priority, uint8_
                             candidate *c)
 {
     d->rule_index++;
-    present(c, LODE_BY_RULE, (lode_id)(r - d->machine->rules), priority, &d->machine->states[r->to],
-            0);
+    init_candidate(c, LODE_BY_RULE, (lode_id)(r - d->machine->rules), priority,
+                   &d->machine->states[r->to], 0);
     c->traits = traits;
     if (UNLIKELY(d->asks_for_death))
         d->may_ask = is_death(d->a, c);
@@ -228,7 +229,7 @@ ALWAYS_INLINE void try_rule(decision *d, const rule *r, int32_t priority, uint8_
 ALWAYS_INLINE void try_transit(decision *d, candidate *c)
 {
     d->transit_judged = true;
-    present(c, LODE_BY_TRANSIT, LODE_NONE, 0, &d->machine->states[d->leaf->transit], 0);
+    init_candidate(c, LODE_BY_TRANSIT, LODE_NONE, 0, &d->machine->states[d->leaf->transit], 0);
     c->leaf = resolve_leaf(d->a, c->target);
     c->ruling = judge_transit(d, c);
 }
@@ -333,7 +334,7 @@ static NEVER_INLINE void time_steady_rules(decision *d)
             continue;
         if (d->asks_for_death) {
             candidate c;
-            present(&c, LODE_BY_RULE, LODE_NONE, 0, &d->machine->states[r->to], 0);
+            init_candidate(&c, LODE_BY_RULE, LODE_NONE, 0, &d->machine->states[r->to], 0);
             c.traits = raise_rule(d, r).traits;
             d->may_ask = is_death(d->a, &c);
         }

@@ -122,8 +122,8 @@ INTERNAL bool table_takes(lode_world *world, agent *a, const on_item *item, lode
                           const pending_message *message, candidate *judged);
 
 /* Fills in a candidate that has not been judged yet. */
-ALWAYS_INLINE void present(candidate *c, lode_cause cause, lode_id id, int32_t priority,
-                           const state *target, lode_data data)
+ALWAYS_INLINE void init_candidate(candidate *c, lode_cause cause, lode_id id, int32_t priority,
+                                  const state *target, lode_data data)
 {
     c->cause = cause;
     c->id = id;

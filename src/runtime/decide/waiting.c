@@ -62,7 +62,7 @@ NEVER_INLINE void note_departure(lode_world *world, agent *a)
         world->caught_up = clock - timing->moved_at;
     if (has_run_out(a, move, clock))
         return;
-    for (unsigned depth = world->kept; depth <= leaf->depth; depth++)
+    for (unsigned depth = world->shared_depth; depth <= leaf->depth; depth++)
         scratch_of(a)->left_at[leaf->path[depth]] = ++world->turn.stamp;
 }
 

@@ -261,9 +261,9 @@ void lode_world_skip_to_update(lode_world *world, const void *of)
     hand_out_sole_update(world, (agent *)of);
 }
 
-uint64_t lode_world_changes_ahead(const lode_world *world)
+uint64_t lode_world_lookahead_version(const lode_world *world)
 {
-    return world->tick.changes_ahead;
+    return world->tick.lookahead_version;
 }
 
 /* ---- The driver's calls ---- */
@@ -356,7 +356,7 @@ FLATTEN lode_status lode_world_tick(lode_world *world, double dt, void *context)
     lode_status status = world ? check_tick(world, world->now, dt) : LODE_STALE;
     if (status != LODE_OK)
         return status;
-    outer_call outer = begin_call(world, context);
+    saved_call_state outer = begin_call(world, context);
     if (world->deferred.first)
         run_deferred(world); /* The events of the host's calls belong to the time before. */
     schedule_compact(world);
@@ -440,7 +440,7 @@ lode_status lode_agent_tick(lode_agent handle, double dt, void *context)
                          machine_of(a)->name, (unsigned long)a->number);
     if (!need_rare_data(world, a))
         return refuse_memory(world);
-    outer_call outer = begin_call(world, context);
+    saved_call_state outer = begin_call(world, context);
     if (flush_deferred(world, a))
         tick_by_hand(world, a, dt);
     return end_call(world, outer);
@@ -455,7 +455,7 @@ lode_status lode_agent_settle(lode_agent handle, void *context)
     lode_world *world = handle.world;
     if (world->depth > 0)
         return refuse_in_handler(world, "settle");
-    outer_call outer = begin_call(world, context);
+    saved_call_state outer = begin_call(world, context);
     if (flush_deferred(world, a)) {
         a->flags &= (uint16_t)~STUCK;
         begin_settling(world, a);

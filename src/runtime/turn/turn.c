@@ -209,7 +209,7 @@ INLINED_IN_TURN void move_after_updates(lode_world *world, agent *outer, const s
 {
     ASSERT(world->turn.has_skipped_beginning && takes_any_change(world, outer) && target->is_open);
     make_turn_whole(world, outer);
-    present(&world->move, LODE_BY_CHANGE, LODE_NONE, 0, target, 0);
+    init_candidate(&world->move, LODE_BY_CHANGE, LODE_NONE, 0, target, 0);
     world->turn.steps++;
     world->turn.step = MAKE_MOVE;
 }
@@ -261,7 +261,7 @@ ALWAYS_INLINE turn_step enter_from(lode_world *world, agent *a, unsigned depth)
 /* So many of the active states, from the outermost on, have not been left yet. */
 ALWAYS_INLINE turn_step exit_from(lode_world *world, agent *a, unsigned levels)
 {
-    for (const state *leaf = leaf_of(a); levels > world->kept; levels--) {
+    for (const state *leaf = leaf_of(a); levels > world->shared_depth; levels--) {
         const state *left = level_of(a, leaf, levels - 1);
         if (left->exit.fn) {
             world->tick_frame.call.to = world->move.leaf->id;
@@ -269,7 +269,7 @@ ALWAYS_INLINE turn_step exit_from(lode_world *world, agent *a, unsigned levels)
         }
     }
     switch_state(world, a);
-    return enter_from(world, a, world->kept);
+    return enter_from(world, a, world->shared_depth);
 }
 
 ALWAYS_INLINE turn_step make_move(lode_world *world, agent *a)
