@@ -31,7 +31,7 @@ LODE_API void lode_world_set_driver(lode_world *world, lode_driver driver);
  * other handlers itself, and gives no call only when the tick has none left. Without it, the engine
  * runs no handler or observer, and gives no call when it would have to. */
 LODE_API lode_due_call lode_world_next_call(lode_world *world, bool may_run_handlers);
-/* Asks for the state that the last call has returned. False without memory. */
+/* Tells the engine that the last call has returned a state. False if out of memory. */
 LODE_API bool lode_world_take_result(lode_world *world, lode_id state);
 /* Ends the last call as if it had answered LODE_ERROR. */
 LODE_API void lode_world_fail_call(lode_world *world);
@@ -56,8 +56,8 @@ typedef struct lode_update {
 LODE_API bool lode_world_can_peek(const lode_world *world);
 /* Describes the last call, which must be an `update`. */
 LODE_API void lode_world_last_update(const lode_world *world, lode_update *update);
-/* Replaces the update by the one that follows it, with the same `dt`, if it changes nothing. False
- * if another kind of call may follow. */
+/* Overwrites `update` with the next one, which has the same `dt`. It assumes that the given one
+ * changes nothing in the engine. False if another kind of call may come next. */
 LODE_API bool lode_world_peek_update(const lode_world *world, lode_update *update);
 /* Makes an update that was listed the last call, as if those before it had been handed out. */
 LODE_API void lode_world_skip_to_update(lode_world *world, const void *of);

@@ -34,7 +34,7 @@ INTERNAL void *arena_take(arena *from, size_t count, size_t item_size);
 INTERNAL void *arena_take_alone(arena *from, size_t size);
 #define ARENA_NEW(from, type, count) ((type *)arena_take(from, count, sizeof(type)))
 /* Makes room for one more item in a list that has only ever grown through this function, and gives
- * the list's address, which may be new. NULL without memory. */
+ * the list's address, which may be new. NULL if out of memory. */
 INTERNAL void *arena_extend(arena *from, void *items, size_t count, size_t item_size);
 /* Ends the copy with a NUL. */
 INTERNAL char *arena_copy(arena *from, const char *bytes, size_t size);
@@ -114,7 +114,7 @@ typedef struct name_table {
 } name_table;
 
 INTERNAL lode_id names_find(const name_table *table, const char *name);
-/* Finds the name or adds a copy, kept in the arena. LODE_NONE without memory. */
+/* Finds the name or adds a copy, kept in the arena. LODE_NONE if out of memory. */
 INTERNAL lode_id names_intern(name_table *table, arena *storage, const char *name);
 /* The likeliest meaning of a misspelt name among the first `count`, or NULL. */
 INTERNAL const char *names_nearest(const name_table *table, size_t count, const char *name);

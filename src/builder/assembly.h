@@ -87,7 +87,7 @@ INTERNAL bool assemble_edges(assembly *work);
 /* ---- states.c ---- */
 
 /* Makes room for all that each state lists in this role, and has `add` fill it listing by listing.
- * It gives each state's room, which is NULL if it lists nothing; or NULL without memory. */
+ * It gives each state's room, which is NULL if it lists nothing; or NULL if out of memory. */
 INTERNAL lode_id **gather_listings(assembly *work, listed_as role,
                                    void (*add)(assembly *, const listing *, lode_id *));
 
@@ -184,9 +184,9 @@ typedef struct formula_tree {
     bool unknown_param, over_limit, out_of_memory;
 } formula_tree;
 
-/* False with a mistake, or without memory. The caller frees the nodes either way. */
+/* False with a mistake, or if out of memory. The caller frees the nodes either way. */
 INTERNAL bool expression_parse(formula_tree *tree, const lode_machine *machine, const char *source);
-/* Fills in the comparisons, once the names are resolved. False with a mistake, or without memory.
+/* Fills in the comparisons, once the names are resolved. False with a mistake, or if out of memory.
  */
 INTERNAL bool expression_compile(formula_tree *tree, expression *made, arena *storage);
 

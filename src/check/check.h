@@ -70,7 +70,7 @@ INTERNAL void check_final_states(checker *check);
 
 /* ---- candidates.c ---- */
 
-/* Fills in `open` and `held`. False without memory. */
+/* Fills in `open` and `held`. False if out of memory. */
 INTERNAL bool survey_machine(checker *check);
 /* The leaf that a move to the state ends in, or LODE_NONE if history decides. */
 INTERNAL lode_id certain_leaf(const lode_machine *machine, lode_id target);

@@ -237,12 +237,12 @@ INTERNAL void gem_skip_blanks(gem_cursor *cursor);
 INTERNAL gem_token gem_lex(gem_frame *frame);
 /* After a `(`: moves past its `)` and gives what lies between. False if there is none. */
 INTERNAL bool gem_read_form(gem_frame *frame, gem_frame *inside);
-/* A token's text with its escapes undone, or NULL without memory. */
+/* A token's text with its escapes undone, or NULL if out of memory. */
 INTERNAL const char *gem_token_string(gem_loader *loader, const gem_token *token);
 
 /* ---- paths.c ---- */
 
-/* Each returns "" without memory. The current directory is "" too. */
+/* Each returns "" if out of memory. The current directory is "" too. */
 INTERNAL const char *gem_host_path(gem_loader *loader, const char *path);
 INTERNAL const char *gem_directory_of(gem_loader *loader, const char *path);
 /* Follows `steps` from a directory. A `..` undoes the step before it. */

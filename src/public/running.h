@@ -324,7 +324,7 @@ typedef struct lode_subset_def {
     lode_names disable, enable;
 } lode_subset_def;
 
-/* NULL without memory. Every builder call takes that NULL, and lode_builder_finish reports it. */
+/* NULL if out of memory. Every builder call takes that NULL, and lode_builder_finish reports it. */
 LODE_API lode_builder *lode_builder_create(const lode_allocator *allocator);
 /* Frees the builder. The machine that it made stays valid. */
 LODE_API void lode_builder_destroy(lode_builder *builder);
@@ -469,7 +469,7 @@ typedef struct lode_world_def {
     lode_error_listener errors;
 } lode_world_def;
 
-/* Makes an empty world, or gives NULL without memory. `def` may be NULL. */
+/* Makes an empty world, or gives NULL if out of memory. `def` may be NULL. */
 LODE_API lode_world *lode_world_create(const lode_world_def *def);
 /* Frees the world and its agents. It runs no handler, and from inside one it is LODE_BUSY. */
 LODE_API lode_status lode_world_destroy(lode_world *world);

@@ -164,7 +164,7 @@ static void write_pending_messages(recorder *rec, const agent *outer)
     arena_free(&storage);
 }
 
-/* NULL without memory, which ends the recording. */
+/* NULL if out of memory, which ends the recording. */
 static track *need_track(recorder *rec, uint32_t slot)
 {
     if (slot >= rec->tracks.count) {

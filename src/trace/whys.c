@@ -206,7 +206,7 @@ static void write_reasons_field(recorder *rec, text *out, const char *key, const
     JSON_LITERAL(out, "]");
 }
 
-/* NULL without memory, which ends the recording. */
+/* NULL if out of memory, which ends the recording. */
 static const lode_why *why_with_marks(recorder *rec, agent *a)
 {
     const lode_why *why = NULL;

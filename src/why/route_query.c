@@ -19,7 +19,7 @@ static bool add_stretch(decision *d, route_query *query, id_list *crossed)
     return true;
 }
 
-/* False without memory. */
+/* False if out of memory. */
 static bool plan_route(decision *d, lode_id id, id_list *crossed, text *obstacle_words)
 {
     const pending_request *active = find_request(d->a, id);

@@ -138,7 +138,7 @@ BINDING lode_answer work_in_session(void *context, const lode_world *world, sess
 
 /* What a session keeps on the Lua stack for its handlers. */
 
-/* Puts the SESSION_ values on the stack, and registers the pending spawn. False without memory,
+/* Puts the SESSION_ values on the stack, and registers the pending spawn. False if out of memory,
  * or if calls nest too deep. */
 BINDING bool prepare_stack(session *s);
 

@@ -190,7 +190,7 @@ static bool double_machine_buckets(world_box *box)
     return true;
 }
 
-/* NULL without memory. */
+/* NULL if out of memory. */
 static machine_ref *find_or_add_machine_ref(world_box *box, const lode_machine *machine)
 {
     machine_ref *ref = find_machine_ref(box, machine);

@@ -6,7 +6,7 @@
 
 /* ---- population.c ---- */
 
-/* Counts one more member. NULL without memory, or when the message names run out. */
+/* Counts one more member. NULL if out of memory, or when the message names run out. */
 INTERNAL population *population_join(lode_world *world, const lode_machine *machine,
                                      lode_status *status);
 INTERNAL void population_leave(lode_world *world, population *group);
@@ -42,7 +42,7 @@ INTERNAL void release_agent_slot(lode_world *world, agent *a);
 /* Lets the slots of those agents be used again. Nothing may still point to them. */
 INTERNAL void free_destroyed(lode_world *world);
 
-/* ---- resume.c. Those that give a bool give false without memory. ---- */
+/* ---- resume.c. Those that give a bool give false if out of memory. ---- */
 
 /* For the world's `move`: a bit for the depth of each state that it leaves, and that can resume. */
 INTERNAL uint64_t depths_to_park(const lode_world *world, const agent *a);

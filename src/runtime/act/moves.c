@@ -265,7 +265,7 @@ static const amount *default_fade(const lode_world *world, const agent *a)
     return fade;
 }
 
-/* Reads what the old state must still be active for. False without memory. */
+/* Reads what the old state must still be active for. False if out of memory. */
 static bool plan_effects(lode_world *world, agent *a)
 {
     const candidate *move = &world->move;
@@ -327,7 +327,7 @@ static NEVER_INLINE flicks leave_playback(lode_world *world, agent *a)
     return position;
 }
 
-/* Before the first `enter`. False without memory. */
+/* Before the first `enter`. False if out of memory. */
 static bool enter_playback(lode_world *world, agent *a, flicks old_position)
 {
     const candidate *move = &world->move;

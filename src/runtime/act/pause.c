@@ -56,7 +56,7 @@ static bool is_from_another_agent(const lode_world *world, const agent *outer)
 }
 
 /* What another agent asks for waits until the round is over, so that the order of turns makes no
- * difference. False without memory. */
+ * difference. False if out of memory. */
 static bool prepare_clock_change(lode_world *world, agent *outer)
 {
     const agent_rare_data *rare_data = need_rare_data(world, outer);

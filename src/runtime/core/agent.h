@@ -67,7 +67,9 @@ typedef struct frame_timing {
     uint8_t waits;          /* wait_reason */
     bool has_updated : 1, has_waited : 1; /* since it entered the leaf */
     bool asks_functions : 1;              /* in its next decision that is not held */
-    bool asks_for_death : 1;              /* It has had a message since its last decision. */
+    /* It has had a message since its last decision, so the next one calls the `when` functions of
+     * the rules that lead to a final state. A later message then cannot undo a death. */
+    bool asks_for_death : 1;
 } frame_timing;
 
 /* Where a layer is in its agent. */
@@ -181,8 +183,8 @@ typedef struct population {
     uint32_t message_mask;
     /* These three are copies, which are one step nearer than the machine's. */
     bool is_exact, has_layers, has_triggers;
-    bool has_timing;     /* Its members have a frame_timing. */
-    bool is_simple;      /* It has no timing and no times, so only changes move its members. */
+    bool has_timing;     /* It has rules, requests, transits, layers or exact timing. */
+    bool is_simple;      /* It has none of those and nothing timed, so only changes move it. */
     bool has_runs;       /* in the machine or in a layer */
     bool has_dependents; /* A decision of the agent or a layer can depend on another's state. */
     bool shares_params;  /* Setting a parameter can do more than store it. */
@@ -268,7 +270,7 @@ static inline double *params_of(const agent *a)
     return (double *)(void *)a->machine_data;
 }
 
-/* NULL in a machine that can neither wait nor have its `update` early or in parts. */
+/* NULL unless the population `has_timing`. */
 static inline frame_timing *timing_of(const agent *a)
 {
     return a->population->has_timing
@@ -293,7 +295,7 @@ static inline run_wait *wait_of(const agent *a)
     return (run_wait *)(void *)(a->machine_data + a->population->wait_offset);
 }
 
-/* By the trigger's slot. Only an agent's count, since its layers share them. */
+/* By the trigger's slot. Pass the agent, since its layers share its triggers. */
 static inline trigger_timer *triggers_of(const agent *a)
 {
     return (trigger_timer *)(void *)(a->machine_data + a->population->triggers_offset);

@@ -48,7 +48,7 @@ INTERNAL void set_position(agent *a, size_t position);
 /* The set's first position from that one on, or SIZE_MAX. */
 INTERNAL size_t next_in_set(const lode_world *world, agent_set *set, size_t position);
 /* Whatever gives an agent a stop calls this first. From then on the world keeps room for an alarm
- * of each agent, so a tick needs no memory for them. False without memory. */
+ * of each agent, so a tick needs no memory for them. False if out of memory. */
 INTERNAL bool need_alarms(lode_world *world);
 /* Replaces the agent's alarm. `time` is the world's, or LODE_NEVER. */
 INTERNAL void set_alarm(lode_world *world, agent *a, flicks time);
@@ -148,7 +148,7 @@ ALWAYS_INLINE void prefetch_requests(const lode_world *world, const agent *a)
 
 /* ---- clock.c ---- */
 
-/* The record's rare data, which is made at first use. NULL without memory. */
+/* The record's rare data, which is made at first use. NULL if out of memory. */
 INTERNAL agent_rare_data *need_rare_data(lode_world *world, agent *a);
 /* What passes on a clock of that speed in so much of the world's time. */
 INTERNAL flicks scale_time(flicks time, double speed);

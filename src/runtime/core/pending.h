@@ -62,7 +62,10 @@ typedef struct pending_request {
     ruling last;
     uint16_t exit_of; /* the job that queued it, or NO_JOB */
     uint8_t kind;
-    bool interrupt : 1, called : 1;
+    bool interrupt : 1;
+    /* For a job or an action: it has been requested again since it last aged. For a switch: no
+     * decision has seen it yet. */
+    bool called : 1;
     bool brought : 1; /* it made the move into the current state */
 } pending_request;
 
@@ -107,7 +110,8 @@ enum { NO_SCOPE = -2 };
 STATIC_ASSERT(LODE_MAX_MESSAGE_NAMES <= 1 << 20 && LODE_MAX_LAYERS <= 1 << 10,
               "each fits in its field of a message");
 
-/* The last change, request and message that came to nothing. `why` shows one of each. */
+/* Something that came to nothing. An agent keeps the last one for each `cause`, and `why` shows
+ * them. */
 typedef struct lost_item {
     struct lost_item *next;
     uint64_t tick;
@@ -153,7 +157,7 @@ typedef struct deferred_work {
         int32_t priority; /* of a request */
         uint32_t sender;  /* of a message */
     };
-    uint32_t number; /* of an event; for a scoped message, its sender's `visit` */
+    uint32_t number; /* of an event; for a scoped message, the `visit` of `a` at sending */
     uint8_t kind;    /* deferred_kind */
     uint8_t detail;  /* a request's lode_ending, or a lode_event_kind */
     union {
@@ -164,16 +168,17 @@ typedef struct deferred_work {
     bool is_scoped;
 } deferred_work;
 
-/* What only the features of playback need is kept as notes, so that other agents pay nothing for
- * it. Each kind lists the fields that it uses besides `state`. */
+/* Playback is a state's speed, loop, fade and resume, deferred messages, and choices by chance.
+ * What only they need is kept as notes, so that other agents pay nothing for it. Each kind lists
+ * the fields that it uses besides `state`. */
 typedef enum note_kind {
     /* These four lie at the front of the list. */
-    NOTE_PLAYHEAD, /* It was at `position` at that `time`, and at `before` a flick earlier. rate */
-    NOTE_FADE,     /* time, length; and of the old leaf: entered, seconds, FADE_LOOPS */
+    NOTE_PLAYHEAD,        /* time; its position then, and a flick `before`; its rate since */
+    NOTE_FADE,            /* time, length; and of the old leaf: entered, seconds, FADE_LOOPS */
     NOTE_FADING_PLAYHEAD, /* of the old leaf: position, time, rate, busy_until */
     NOTE_GENERATOR,       /* generator */
     NOTE_CHANGE,  /* of the pending change with that `source`: offset, and `length` to fade */
-    NOTE_TABLE,   /* likewise: the `item` of the entry for the message `id` that asked */
+    NOTE_TABLE,   /* of the change with that `source`: id (the message), item (in its entry) */
     NOTE_MESSAGE, /* one that is deferred: id, data, sent, scope, WAS_REFUSED */
     /* The rest are for `resume`. */
     NOTE_PARKED_MESSAGE,
@@ -257,9 +262,9 @@ typedef union any_node {
     playback_note as_note;
 } any_node;
 
-STATIC_ASSERT(sizeof(any_node) <= 56, "a larger node would make every agent larger");
+STATIC_ASSERT(sizeof(any_node) <= 56, "every pending item takes the room of the largest");
 #ifndef _WIN32 /* Windows pads bit fields more. */
-STATIC_ASSERT(sizeof(any_node) <= 48, "a larger node would make every agent larger");
+STATIC_ASSERT(sizeof(any_node) <= 48, "every pending item takes the room of the largest");
 #endif
 
 #endif

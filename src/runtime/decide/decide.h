@@ -78,7 +78,7 @@ INTERNAL void note_update(const lode_world *world, const agent *a);
 INTERNAL void note_all_updates(const lode_world *world, agent *outer);
 /* Does so for an agent that has had its place in the end of the tick without a whole turn. */
 INTERNAL void note_skipped_end(const lode_world *world, agent *outer);
-/* False without memory. */
+/* False if out of memory. */
 INTERNAL bool cycle_finder_create(population *group);
 
 /* Whether the candidate is a rule that ends the outer machine. */
@@ -203,7 +203,8 @@ static inline bool subset_allows(const decision *d, const state *s)
 
 /* ---- routes.c ---- */
 
-/* What can bar a search. It filters less only to find what is to blame if there is no route. */
+/* What can bar a search: subsets and conditions, only conditions, or nothing. If there is no route,
+ * the weaker filters find what is to blame. */
 typedef enum route_filter { FILTER_ALL, FILTER_CONDITIONS, FILTER_NONE } route_filter;
 
 typedef struct route_query {

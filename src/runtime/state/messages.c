@@ -110,10 +110,10 @@ pending_message take_message(lode_world *world, agent *a)
     return first;
 }
 
-void scope_message(agent *sender, pending_message *message)
+void scope_message(agent *scope_record, pending_message *message)
 {
-    message->scope = layer_index(sender);
-    sender->rare_data->has_scoped = true;
+    message->scope = layer_index(scope_record);
+    scope_record->rare_data->has_scoped = true;
 }
 
 static void drop_message(lode_world *world, agent *a, pending_message *dropped)
@@ -128,11 +128,11 @@ static void drop_message(lode_world *world, agent *a, pending_message *dropped)
 }
 
 /* Turning each left link into a right one takes the heap apart with no stack. */
-void drop_scoped_messages(lode_world *world, agent *sender)
+void drop_scoped_messages(lode_world *world, agent *scope_record)
 {
-    agent *a = outer_of(sender);
+    agent *a = outer_of(scope_record);
     pending_message *rest = a->messages;
-    sender->rare_data->has_scoped = false;
+    scope_record->rare_data->has_scoped = false;
     a->messages = NULL;
     while (rest) {
         pending_message *top = rest;
@@ -144,7 +144,7 @@ void drop_scoped_messages(lode_world *world, agent *sender)
         }
         rest = top->right;
         top->right = NULL;
-        if (top->scope == layer_index(sender))
+        if (top->scope == layer_index(scope_record))
             drop_message(world, a, top);
         else
             a->messages = merge_messages(a->messages, top);
@@ -305,31 +305,31 @@ NEVER_INLINE bool has_refused_kept(const agent *a)
 }
 
 /* A save knows a scope only by its layer's name. Layers that share one never run together. */
-static bool is_scope_of(const agent *sender, int64_t scope)
+static bool is_scope_of(const agent *scope_record, int64_t scope)
 {
-    const layer_entry *layers = machine_of(outer_of(sender))->layers;
-    return scope < 0 || !(sender->flags & IS_LAYER)
-               ? scope == layer_index(sender)
-               : layers[scope].name == layers[sender->place.index].name;
+    const layer_entry *layers = machine_of(outer_of(scope_record))->layers;
+    return scope < 0 || !(scope_record->flags & IS_LAYER)
+               ? scope == layer_index(scope_record)
+               : layers[scope].name == layers[scope_record->place.index].name;
 }
 
-/* `sender` is NULL for any. */
-static void drop_kept_in_scope(lode_world *world, agent *a, const agent *sender)
+/* `scope_record` is NULL for any. */
+static void drop_kept_in_scope(lode_world *world, agent *a, const agent *scope_record)
 {
     for (playback_note **link = playback_of(a) ? &a->rare_data->playback : NULL; link && *link;) {
         const playback_note *n = *link;
         if (is_kept_message(n) && n->scope != NO_SCOPE &&
-            (!sender || is_scope_of(sender, n->scope)))
+            (!scope_record || is_scope_of(scope_record, n->scope)))
             drop_note(world, link);
         else
             link = &(*link)->next;
     }
 }
 
-void drop_scoped_kept(lode_world *world, const agent *sender)
+void drop_scoped_kept(lode_world *world, const agent *scope_record)
 {
-    for (agent *a = outer_of(sender); a; a = next_running(a))
-        drop_kept_in_scope(world, a, sender);
+    for (agent *a = outer_of(scope_record); a; a = next_running(a))
+        drop_kept_in_scope(world, a, scope_record);
 }
 
 void drop_kept_of_any_scope(lode_world *world, agent *a)

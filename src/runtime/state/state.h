@@ -1,5 +1,5 @@
 /* What an agent has at present, and the ways to add to it and to read it. Nothing here moves an
- * agent or does deferred work. */
+ * agent. It may add to the deferred work, but never carries that out. */
 #ifndef LODE_RUNTIME_STATE_H
 #define LODE_RUNTIME_STATE_H
 
@@ -208,7 +208,7 @@ typedef struct departure {
 /* The outermost active state that forbids the candidate, or NULL. */
 INTERNAL const state *protecting_state(const agent *a, const departure *leaving);
 
-/* Fills the population's `ranked_rules`. False without memory. */
+/* Fills the population's `ranked_rules`. False if out of memory. */
 INTERNAL bool rank_rules(population *group);
 
 /* ---- changes.c ---- */
@@ -216,10 +216,10 @@ INTERNAL bool rank_rules(population *group);
 /* Adds a copy of the change in that block of the world's `nodes`, and retains its data. */
 INTERNAL void add_change(lode_world *world, agent *a, void *node, const pending_change *wanted);
 /* Asks for a copy of `wanted`, after raising its priority and testing it against the active
- * states. False without memory. */
+ * states. False if out of memory. */
 INTERNAL bool ask_change(lode_world *world, agent *a, const pending_change *wanted);
 /* A note for the effects of a change that is about to be asked for, which then takes the place of
- * any earlier one from that source. NULL without memory. */
+ * any earlier one from that source. NULL if out of memory. */
 INTERNAL playback_note *note_effects(lode_world *world, agent *a, note_kind kind, uint64_t source);
 /* The note of a change that has CHANGE_HAS_EFFECTS, or NULL. */
 INTERNAL const playback_note *effects_of_change(const agent *a, uint64_t source);
@@ -324,18 +324,18 @@ INTERNAL lode_status reserve_messages(lode_world *world, size_t count);
 /* A node must have been reserved. The message has no scope. */
 INTERNAL pending_message *post_message(lode_world *world, agent *a, lode_id id, lode_data data,
                                        flicks due);
-/* Makes the next move of the agent or layer drop the message. The sender must have rare data. */
-INTERNAL void scope_message(agent *sender, pending_message *message);
-INTERNAL void drop_scoped_messages(lode_world *world, agent *sender);
+/* The next move of that agent or layer drops the message. It must have rare data. */
+INTERNAL void scope_message(agent *scope_record, pending_message *message);
+INTERNAL void drop_scoped_messages(lode_world *world, agent *scope_record);
 /* The innermost active state that defers one of the world's messages, or NULL. */
 INTERNAL const state *deferring_state(const agent *a, lode_id message);
-/* Keeps a copy for later. False if the record has too many, or without memory. */
+/* Keeps a copy for later. False if the record has too many, or if out of memory. */
 INTERNAL bool keep_message(lode_world *world, agent *a, const pending_message *message,
                            bool was_refused);
 /* Whether an entry has refused a message that the record keeps, and so may take it at any time. */
 INTERNAL bool has_refused_kept(const agent *a);
-/* Drops those that any of the agent's machines keeps with the sender as their scope. */
-INTERNAL void drop_scoped_kept(lode_world *world, const agent *sender);
+/* Drops those that any of the agent's machines keeps with that scope. */
+INTERNAL void drop_scoped_kept(lode_world *world, const agent *scope_record);
 INTERNAL void drop_kept_of_any_scope(lode_world *world, agent *a);
 /* Takes the first. Its data is then the caller's to release, and its node is free. */
 INTERNAL pending_message take_message(lode_world *world, agent *a);
@@ -346,7 +346,7 @@ typedef void (*message_visitor)(void *user, const pending_message *message);
 INTERNAL void visit_messages(pending_message *heap, message_visitor visit, void *user);
 /* How many with that name are due by that time. */
 INTERNAL size_t count_due_messages(agent *a, flicks clock, lode_id id);
-/* In order of delivery. NULL without memory. */
+/* In order of delivery. NULL if out of memory. */
 INTERNAL const pending_message **list_messages(const agent *a, arena *storage, size_t *count);
 
 static inline bool precedes(const pending_message *one, const pending_message *other)
@@ -381,7 +381,7 @@ static inline lode_id own_message_id(const population *group, lode_id message)
 }
 
 /* The cause to give a message that is sent now with no delay, or 0 if it follows from none. False
- * without memory. */
+ * if out of memory. */
 INTERNAL bool find_present_cause(lode_world *world, uint32_t *cause);
 /* Whether a message with that cause follows from the agent's taking of one with the same name. */
 INTERNAL bool is_echo(const lode_world *world, const agent *outer, lode_id message, uint32_t cause);

@@ -2,7 +2,7 @@
  *
  * Each function here makes one step, and returns the next. A step never calls an `update`, `exit`,
  * `enter` or cue. It hands the call out, and the turn goes on from the world's `turn` afterwards.
- */
+ * Only the `enter` and `exit` of a layer that starts or stops are called directly. */
 #include "turn.h"
 
 INLINED_IN_TURN turn_step hand_out(lode_world *world, agent *a, lode_hook hook, lode_id of,

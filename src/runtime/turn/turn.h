@@ -29,8 +29,8 @@ INTERNAL turn_step give_up(lode_world *world, agent *outer);
 
 /* ---- turn.c ---- */
 
-/* Each makes the agent's the turn in progress. In a round, one turn is followed by more at once if
- * the agent's clock has more stops at this moment. */
+/* Each starts a turn of the agent, which becomes the turn in progress. In a round, one turn is
+ * followed by more at once if the agent's clock has more stops at this moment. */
 INTERNAL void begin_turns(lode_world *world, agent *outer);
 INTERNAL void begin_only_updates(lode_world *world, agent *outer);
 INTERNAL void begin_settling(lode_world *world, agent *outer);
