@@ -105,3 +105,12 @@ it("gives later events, and all other text, a contrast of 4.5 to 1", async () =>
   const least = await user.page.$$eval("header *, #labels *, main *", leastContrast);
   assert.ok(least >= 4.5, `${least}`);
 });
+
+it("keeps a candidate's arrow on the line of its target in a narrow panel", async () => {
+  await user.inWindow(1280, 720, async () => {
+    await user.openExample("brawler", "#agent=1&tick=1&view=whole");
+    const arrow = await user.boxOf("#why .target", "→ knocked_out");
+    const name = await user.boxOf("#why .target b", "knocked_out");
+    assert.ok(arrow.left < name.left && arrow.height < 1.5 * name.height);
+  });
+});

@@ -61,7 +61,7 @@ it("shows a request of format 1 on its own event, though no why was noted there"
   await user.click("#event-rows > div", "request down priority");
   assert.equal(
     await user.text("#why .name, #why .words"),
-    "request down|waits for the next decision",
+    "request down priority 20|waits for the next decision",
   );
 });
 

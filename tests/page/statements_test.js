@@ -21,6 +21,39 @@ it("draws a message's way with the guard that is tried before it", async () => {
   );
 });
 
+it("draws a parent's rule as one way in, and not also as a way that is never taken", async () => {
+  await user.openExample("brawler", "#agent=1&tick=55");
+  assert.deepEqual(await user.texts(".node.in"), ["standing3× punch (from anywhere in ready)"]);
+  assert.equal((await user.texts("#diagram .taken")).length, 2, "the way in and the way out");
+  await user.click(".node.out .chip", "heavy");
+  assert.ok((await user.texts(".node.in")).includes("readyheavy"), "this one is never taken");
+});
+
+it("draws an any-state rule as one way in", async () => {
+  await user.openExample("brawler", "#agent=2&tick=300");
+  assert.match(await user.text(".node.in"), /^\w+hp <= 0 \(from any state\)$/);
+});
+
+it("names the parent at which a transit aims", async () => {
+  await user.openExample("brawler", "#agent=1&tick=55");
+  assert.ok((await user.texts(".node.out")).includes("standingtransit to ready, 0.35 s"));
+});
+
+it("shows a state's cues and windows among its neighbours", async () => {
+  await user.openExample("brawler", "#agent=1&tick=55");
+  assert.equal(await user.text(".centre .timed"), "cue at 0.1 s|cancel from 0.15 s");
+  await user.click(".node.out .chip", "heavy");
+  assert.equal(await user.text(".centre .timed"), "cue at 0.4 s|armoured from 0.05 to 0.5 s");
+});
+
+it("calls a priority by its name, and leaves out the default", async () => {
+  await user.openExample("brawler", "#agent=1&tick=1");
+  assert.equal((await user.texts("#why .candidates td.name"))[1], "ready rule 1 → jab");
+  assert.ok(!(await user.texts("#why td")).includes("0"));
+  await user.openTrace("tests/lua/fixtures/format-1.jsonl", "#agent=1&tick=4");
+  assert.match(await user.text("#why .priority"), /^priority [1-9]/);
+});
+
 it("counts the moves of each cause apart", async () => {
   await user.open("causes", "#tick=0");
   assert.deepEqual(await user.texts(".node.out:first-child small"), [

@@ -17,7 +17,7 @@ function rankNeighbours(machine, side, declared, travels, last, wanted) {
     const each = entry(state);
     each.texts.set(way.text, (each.texts.get(way.text) ?? 0) + way.times);
     each.times += way.times;
-    each.taken ||= way === last;
+    each.taken ||= way.key === last?.key;
     each.declared ||= way.isDeclared;
   }
   for (const { state, text } of declared) {
@@ -31,6 +31,35 @@ function rankNeighbours(machine, side, declared, travels, last, wanted) {
       (each.taken ? 8 : 0) + (reason ? 4 : 0) + (each.times ? 2 : 0) + (each.texts.size ? 1 : 0);
   }
   return [...found.values()].sort((a, b) => b.rank - a.rank || b.times - a.times);
+}
+
+// A way in that a parent or the machine declares is drawn once: from where the agent took it, with
+// a note of who declares it, or else from its holder.
+function entrancesOf(state, travels) {
+  const declared = waysInto(state);
+  const isSame = (way, { holder, text, rule, item }) =>
+    (rule || item) &&
+    way.text === text &&
+    way.holder === (holder === state.machine ? undefined : holder.name);
+  const noted = (way) => {
+    if (way.holder === way.from || !declared.some((each) => isSame(way, each))) return way;
+    const place = way.holder === undefined ? "any state" : `anywhere in ${way.holder}`;
+    return { ...way, text: `${way.text} (from ${place})` };
+  };
+  return {
+    taken: travels.map(noted),
+    untaken: declared
+      .filter((each) => !travels.some((way) => isSame(way, each)))
+      .map(({ holder, text }) => ({ state: holder === state.machine ? ANY_STATE : holder, text })),
+  };
+}
+
+function timelineNotes({ cues = [], windows = [] }) {
+  const spans = windows.map(
+    ({ tag, from = 0, to }) => `${tag} from ${from}${to === undefined ? "" : ` to ${to}`} s`,
+  );
+  if (!cues.length) return spans;
+  return [`${cues.length > 1 ? "cues" : "cue"} at ${cues.join(", ")} s`, ...spans];
 }
 
 function svgElement(tag, attributes) {
@@ -60,11 +89,8 @@ class Graph {
     );
     const through = (side) => [...travels.values()].filter((way) => way[side] === state.name);
     const { machine } = state;
-    const entrances = waysInto(state).map(({ holder, text }) => ({
-      state: holder === machine ? ANY_STATE : holder,
-      text,
-    }));
-    const ins = rankNeighbours(machine, "from", entrances, through("to"), came, []);
+    const { taken, untaken } = entrancesOf(state, through("to"));
+    const ins = rankNeighbours(machine, "from", untaken, taken, came, []);
     const outs = rankNeighbours(
       machine,
       "to",
@@ -178,6 +204,7 @@ class Graph {
         ),
       state.final && element("small", "final"),
       state.priority && element("small", `priority ${state.priority}`),
+      timelineNotes(state).map((note) => element("small.timed", note)),
       place && element("small.place", place),
     );
     centre.style.background = state.colour;

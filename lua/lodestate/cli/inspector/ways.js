@@ -62,10 +62,13 @@ function declaredWays(machine, holder) {
     holder,
     ...more,
   });
+  // The arrow ends at a leaf, so the words name a parent that the definition aims at.
+  const isToParent = transit !== undefined && leafOf(machine, transit).name !== transit;
+  const transitText = isToParent ? `transit to ${transit}` : "transit";
   return [
     ...(transit === undefined
       ? []
-      : [way(transit, { text: length ? `transit, ${length} s` : "transit" })]),
+      : [way(transit, { text: length ? `${transitText}, ${length} s` : transitText })]),
     ...rules.map((rule) => way(rule.to, { text: ruleText(rule), rule })),
     ...on.flatMap((item) =>
       item.to === undefined ? [] : way(item.to, { text: itemText(item, on), item }),

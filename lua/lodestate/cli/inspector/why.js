@@ -18,7 +18,10 @@ function reasonName(reason) {
   return [
     faint(`${kind} `),
     name !== undefined && element("b", name),
-    to !== undefined && [" → ", element(name === undefined ? "b" : "span", to)],
+    to !== undefined && [
+      name !== undefined && " ",
+      element("span.target", "→ ", element(name === undefined ? "b" : "span", to)),
+    ],
   ];
 }
 
@@ -30,8 +33,11 @@ function reasonRow(reason, spent, { priority, hasBadge = true, note }) {
   const said = text.startsWith(verdict.textContent) ? verdict.textContent.length : 0;
   return element(
     "tr",
-    element("td.name", reasonName(reason)),
-    element("td.priority", priority),
+    element(
+      "td.name",
+      reasonName(reason),
+      Boolean(priority) && [" ", element("small.priority", `priority ${priority}`)],
+    ),
     element("td", reason.verdict && hasBadge && verdict),
     element("td.words", element("span", text.slice(said).replace(/^:? /, "")), note),
   );
@@ -39,14 +45,14 @@ function reasonRow(reason, spent, { priority, hasBadge = true, note }) {
 
 function reasonGroup(kind, heading, rows) {
   const title = element("th", heading);
-  title.colSpan = 4;
+  title.colSpan = 3;
   return rows.length > 0 && element(`tbody.${kind}`, element("tr", title), rows);
 }
 
 function candidateRows(candidates, spent) {
   return candidates.map((reason) =>
     reasonRow(reason, spent, {
-      priority: reason.cause !== "transit" && (reason.priority ?? 0),
+      priority: reason.cause !== "transit" && reason.priority,
       note: reason.chance && element("span.chance", ` chance ${percent(reason.chance)}`),
     }),
   );
@@ -74,7 +80,7 @@ function messageRows(messages, spent, track, at, actions) {
     return reasonRow(reason, spent, { note });
   });
   const more = element("td.faint", `and ${counted(pending.length, "more message")}`);
-  more.colSpan = 4;
+  more.colSpan = 3;
   return pending.length > 0 ? [...rows, element("tr", more)] : rows;
 }
 
