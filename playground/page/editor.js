@@ -73,6 +73,27 @@ const explainWord = hoverTooltip(({ state }, position) => {
   return { pos: range.from, end: range.to, above: true, create: () => ({ dom }) };
 });
 
+/**
+ * Typing `{` and Enter puts a `}` on the line below. Whoever types that brace too steps over it,
+ * unless the text lacks one. CodeMirror does this only within a line.
+ */
+const stepOverBrace = EditorView.inputHandler.of((view, from, to, typed) => {
+  const { doc } = view.state;
+  const line = doc.lineAt(from);
+  if (typed !== "}" || from !== to || line.text.trim() || line.number === doc.lines) return false;
+  const next = doc.line(line.number + 1);
+  const closing = /^\s*\}/.exec(next.text);
+  const text = `${doc}`;
+  if (!closing || text.split("{").length !== text.split("}").length) return false;
+  view.dispatch({
+    changes: { from: line.from, to: next.from },
+    selection: { anchor: line.from + closing[0].length },
+    scrollIntoView: true,
+    userEvent: "input",
+  });
+  return true;
+});
+
 // Enter always makes a new line. A completion is taken only after it was chosen with an arrow key.
 const LUA = [
   StreamLanguage.define(lua),
@@ -82,6 +103,7 @@ const LUA = [
     icons: false,
   }),
   explainWord,
+  stepOverBrace,
 ];
 
 /** @type {import("@codemirror/state").StateEffectType<number[]>} */

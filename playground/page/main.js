@@ -143,10 +143,17 @@ function showDrafts() {
 }
 
 async function share() {
+  // A game that is being played again has its input only when that is over.
+  await Promise.race([player.game?.queue, player.game?.ended]);
   const given = player.game?.inputs ?? [];
   const inputs = given.some(({ kind }) => kind !== "tick") ? given : [];
   const link = await linkTo(editor.project, inputs);
-  const words = `It holds the text${inputs.length ? ", and the input of this game" : ""}.`;
+  // A link plays all of its input on the last version of the text.
+  const edited =
+    inputs.length && player.game?.done[0]?.files !== editor.project.files
+      ? " You edited the text while playing, so the link's game may differ from yours. Replay shows it."
+      : "";
+  const words = `It holds the text${inputs.length ? ", and the input of this game" : ""}.${edited}`;
   const local =
     location.protocol === "file:"
       ? " Others need this page at the same address, or can add the part from # on to their own."

@@ -167,9 +167,17 @@ export class Player {
       byId("agent").replaceChildren(...agents.map(({ id, label }) => new Option(label, `${id}`)));
     this.agentList = list;
     if (byId("agent").value !== `${view.agent}`) byId("agent").value = view.agent;
+    this.showWaiting();
     if (this.isRecording) return;
     const words = `This is tick ${view.tick}. Play, or any input, goes on from here and forgets the later ticks.`;
     this.showBanner(this.game?.isInPast ? words : "", "Back to the present");
+  }
+
+  /** A message does nothing before the next tick, so in a pause its button would seem broken. */
+  showWaiting() {
+    const last = this.game?.done.findLast(({ files }) => !files);
+    const waits = !this.isPlaying && last && last.kind !== "tick" && last.kind !== "line";
+    setText(byId("waiting"), waits ? "Input waits for Step or Play." : "");
   }
 
   /** @param {string} words @param {string} way */
@@ -215,6 +223,7 @@ export class Player {
   setPlaying(isPlaying) {
     [this.isPlaying, this.hasFailed] = [isPlaying, false];
     setText(byId("run"), isPlaying ? "Pause" : "Play");
+    this.showWaiting();
     this.loop(++this.loops);
   }
 
