@@ -133,7 +133,7 @@ static inline uint64_t hash_add(uint64_t hash, uint64_t word)
 }
 
 /* Only the low 24 bits are set. */
-static inline size_t hash_of_address(const void *address)
+MAYBE_UNUSED static inline size_t hash_of_address(const void *address)
 {
     return (size_t)((uint64_t)(uintptr_t)address * 0x9e3779b97f4a7c15U >> 40);
 }

@@ -36,7 +36,6 @@ local agent = world:spawn(lodestate.machine {
 })
 agent:send("go")
 world:tick(0.1)
-world:tick(0.1)
 assert(agent:state() == "broken" and #failures == 1 and failures[1]:find("a typo"))
 assert(not pcall(agent.change, agent, "nowhere"))
 print("the game ran")
