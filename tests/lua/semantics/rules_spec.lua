@@ -85,13 +85,23 @@ describe("rules:", function()
   )
 
   it("a decision that a change wins still finds when false, and resets steady", function()
-    local s = ruled(nil, { rules = { { to = "c", when = "on", steady = 0.3 } } })
-    s.agent:set("on", true)
+    -- Since `enter` makes the condition true again, no other decision finds it false.
+    local s = scene {
+      params = { on = true },
+      rules = { { to = "c", when = "on", steady = 0.3 } },
+      states = {
+        a = {},
+        b = {
+          enter = function(_, agent)
+            agent:set("on", true)
+          end,
+        },
+        c = {},
+      },
+    }
     s.tick(2)
     s.agent:set("on", false)
     s.agent:change("b")
-    s.tick()
-    s.agent:set("on", true)
     assert.same({ "b", "c" }, { s.tick(2), s.tick() })
   end)
 
