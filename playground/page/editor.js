@@ -17,7 +17,7 @@ import {
 import { lua } from "@codemirror/legacy-modes/mode/lua";
 import { lintGutter, setDiagnostics } from "@codemirror/lint";
 import { highlightSelectionMatches, searchKeymap } from "@codemirror/search";
-import { EditorState, StateEffect, StateField } from "@codemirror/state";
+import { countColumn, EditorState, StateEffect, StateField } from "@codemirror/state";
 import {
   Decoration,
   drawSelection,
@@ -32,6 +32,7 @@ import { tags } from "@lezer/highlight";
 import { byId, element } from "./dom.js";
 
 const MOST_FINDINGS = 100;
+const SHORT_LINE = 20; // characters, which fit in the narrowest editor
 
 const colours = HighlightStyle.define([
   { tag: tags.keyword, class: "keyword" },
@@ -123,6 +124,21 @@ const litLines = StateField.define({
   provide: (field) => EditorView.decorations.from(field),
 });
 
+/** The rest of a wrapped line hangs a little further in than its start. */
+const hangingIndents = EditorView.decorations.compute(["doc"], ({ doc, tabSize }) => {
+  const marks = [];
+  let from = 0;
+  for (const text of doc.iterLines()) {
+    if (text.length > SHORT_LINE) {
+      const indent = countColumn(text, tabSize, Math.max(0, text.search(/\S/)));
+      const style = `--hang: ${Math.min(indent + tabSize, 6 * tabSize)}ch`;
+      marks.push(Decoration.line({ attributes: { style } }).range(from));
+    }
+    from += text.length + 1;
+  }
+  return Decoration.set(marks);
+});
+
 /** Lua and the Gem reader name a file as they found it, such as `./lib.lua`. */
 const plainPath = (/** @type {unknown} */ path) => String(path ?? "").replace(/^(\.?\/)+/, "");
 
@@ -183,7 +199,8 @@ export class Editor {
         /\.lua$/i.test(path) ? LUA : gem,
         [lintGutter(), lineNumbers(), history(), drawSelection(), highlightSpecialChars()],
         [indentOnInput(), bracketMatching(), closeBrackets(), syntaxHighlighting(colours)],
-        [highlightActiveLine(), highlightSelectionMatches(), litLines, EditorView.lineWrapping],
+        [highlightActiveLine(), highlightSelectionMatches(), litLines],
+        [EditorView.lineWrapping, hangingIndents],
         keymap.of([
           { key: "Mod-Enter", run: () => true }, // The page plays and pauses.
           ...closeBracketsKeymap,

@@ -43,7 +43,7 @@ function fateOf(letter, actions) {
   const { end } = last;
   if (!end) return faint("not delivered yet");
   const fates = {
-    message: end.handled ? "delivered" : "unhandled",
+    message: end.fate,
     agent: `undone by the ${end.cause}`,
   };
   return eventLink(
@@ -87,7 +87,7 @@ const EVENT_WORDS = {
     [delayOf(letter), fateOf(letter, actions)],
   ],
   message: (event, name, actions) => [
-    ["message ", name, !event.handled && bad(" unhandled")],
+    ["message ", name, !event.handled && bad(` ${event.fate}`)],
     event.letter && originOf(event.letter, actions),
     event.takers.length > 0 && faint(`, ${takersText(event)}`),
   ],

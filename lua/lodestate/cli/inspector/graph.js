@@ -68,6 +68,15 @@ function svgElement(tag, attributes) {
   return made;
 }
 
+// Where room is short, the steps farthest from the current one go, so that the rest can be read.
+function trimTrail(trail) {
+  while (trail.children.length > 1 && trail.scrollWidth > trail.clientWidth) {
+    const parts = [...trail.children];
+    const isPastLonger = parts.indexOf(trail.querySelector(".current")) > (parts.length - 1) / 2;
+    for (const part of isPastLonger ? parts.slice(0, 2) : parts.slice(-2)) part.remove();
+  }
+}
+
 class Graph {
   constructor(actions) {
     this.actions = actions;
@@ -79,6 +88,7 @@ class Graph {
     const state = (focus && visit?.state?.machine.states.get(focus.name)) ?? focus ?? visit?.state;
     const current = state === visit?.state;
     fill(byId("trail"), state && (current ? this.trail(track, index) : this.detour(track, state)));
+    if (state && current) trimTrail(byId("trail").firstChild);
     if (byId("around").hidden) return;
     if (!state) return void [fill(byId("diagram")), fill(byId("more"))];
     const decision = itemAt(track.whys, at);
@@ -107,11 +117,24 @@ class Graph {
   }
 
   trail(track, index) {
-    const first = Math.max(0, index - 2);
-    const steps = track.visits.slice(first, index + 3).filter((visit) => visit.state);
+    const { visits } = track;
+    // A reload that leaves the agent in its state is no step.
+    const isStep = (i) =>
+      visits[i].cause !== "reload" || visits[i].state.name !== visits[i - 1]?.state?.name;
+    const stepsFrom = (start, direction, count) => {
+      const found = [];
+      for (let i = start; visits[i] && found.length < count; i += direction) {
+        if (isStep(i)) found.push(visits[i]);
+      }
+      return found;
+    };
+    const [present, ...past] = stepsFrom(index, -1, 3);
+    const steps = [...past.reverse(), present, ...stepsFrom(index + 1, 1, 2)].filter(
+      (visit) => visit.state,
+    );
     const links = steps.map((visit) => {
       const link = chip(visit.state, "button");
-      link.classList.toggle("current", visit === track.visits[index]);
+      link.classList.toggle("current", visit === present);
       link.title += `, ${this.actions.trace.ticks.when(visit.at)}`;
       link.onclick = () => this.actions.visit(visit);
       return link;

@@ -29,7 +29,12 @@ const PROBLEMS = [
     kind: "lost",
     words: ({ name, reason }) => `to ${name}: ${verdictWords(reason.verdict ?? "")}`,
   },
-  { title: "Unhandled messages", kind: "message" },
+  { title: "Unhandled messages", kind: "message", test: ({ fate }) => fate === "unhandled" },
+  {
+    title: "Messages that a guard or protection refused",
+    kind: "message",
+    test: ({ fate }) => fate === "refused",
+  },
   {
     title: "Requests that expired",
     kind: "ended",

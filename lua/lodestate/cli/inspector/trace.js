@@ -25,6 +25,13 @@ function readMachine(number, line, colours) {
   return machine;
 }
 
+// A message that nothing took was refused, if an active state has a table for it in `on`.
+function wasRefused({ track, name }) {
+  return [track, ...track.layers]
+    .flatMap(({ state }) => (state ? holdersOf(state) : []))
+    .some(({ on }) => on?.some(({ message, table }) => table && message === name));
+}
+
 // What each kind of line about an agent or a layer means. Each gets the trace, the line's event
 // and the line.
 const EVENT_READERS = {
@@ -82,6 +89,11 @@ const EVENT_READERS = {
     const reason = { ...trace.defined.reason.get(number), tick };
     event.lost = [...losses.at(-1).lost.filter(({ cause }) => cause !== reason.cause), reason];
     losses.push(event);
+    // A message for which there was no room among the kept ones never reached the outer tables.
+    const last = event.track.events.at(-1);
+    if (reason.verdict === "unhandled" && last?.fate === "refused" && last.name === reason.name) {
+      last.fate = "unhandled";
+    }
     // An expired request and an unhandled message have events of their own.
     if (reason.cause === "change" && trace.arriving !== event.track) {
       trace.addEvent(Object.assign(event, { reason, name: reason.to }));
@@ -126,6 +138,7 @@ const EVENT_READERS = {
 
   message(trace, event, { 2: name, 3: handled, 4: number }) {
     Object.assign(event, { name, handled, takers: event.track.untold.splice(0) });
+    event.fate = handled ? "delivered" : wasRefused(event) ? "refused" : "unhandled";
     trace.endLetter(event, number);
   },
 

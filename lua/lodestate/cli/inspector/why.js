@@ -174,6 +174,25 @@ function entryWords(visit, trace) {
   return `${ARRIVALS.get(visit.cause) ?? visit.cause} it ${when}`;
 }
 
+// A message is no candidate until it arrives, so those that could move the agent are named apart.
+function awaitedList(state, isLayer) {
+  const ways = waysOutOf(state, isLayer).filter(({ item }) => item);
+  const items = holdersOf(state)
+    .filter((holder) => holder !== state.machine || !isEnd(state, isLayer))
+    .flatMap(({ on }) => on ?? []);
+  const firstOf = ({ message }) =>
+    items.find((each) => each.message === message && (each.function || takesAlways(each)));
+  const words = new Set([
+    ...ways.map(({ item }) => `${item.message} → ${item.to}`),
+    ...items
+      .filter((item) => item.function && firstOf(item) === item)
+      .map(({ message }) => `${message} (a function)`),
+  ]);
+  return (
+    words.size > 0 && element("p.awaited", `Messages that may move it: ${[...words].join(", ")}`)
+  );
+}
+
 function standingSection(track, visit, at, actions) {
   const { trace } = actions;
   const latest = itemAt(track.whys, at);
@@ -199,6 +218,7 @@ function standingSection(track, visit, at, actions) {
     playbackList(why, spent),
     countdownList(track, at, why, spent, trace),
     noted && !candidates.length && element("p", "Nothing asks for a move."),
+    noted && !candidates.length && awaitedList(visit.state, track.isLayer),
     element(
       "table",
       reasonGroup(
