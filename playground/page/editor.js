@@ -101,6 +101,7 @@ const LUA = [
   autocompletion({
     override: [ifNotIn(["string", "comment"], completeWord)],
     selectOnOpen: false,
+    interactionDelay: 0, // An arrow key works as soon as the list shows.
     icons: false,
   }),
   explainWord,
