@@ -160,6 +160,8 @@ static void fill_hole(lode_world *world, size_t hole, alarm_entry entry)
     const alarm_entry *heap = world->alarms.items;
     size_t count = world->alarms.count;
     for (size_t child = 2 * hole + 1; child < count; child = 2 * hole + 1) {
+        if (4 * child + 3 < count)
+            prefetch_block(&heap[4 * child + 3], 8 * sizeof *heap);
         child += child + 1 < count && heap[child + 1].at < heap[child].at;
         if (heap[child].at >= entry.at)
             break;
@@ -188,6 +190,19 @@ NEVER_INLINE void set_alarm(lode_world *world, agent *a, flicks time)
     }
 }
 
+/* Alarms ring in no order of memory, so those near the top of the heap are fetched ahead: first the
+ * agent, and one level higher its machine data. */
+ALWAYS_INLINE void prefetch_next_alarms(const lode_world *world)
+{
+    for (size_t i = 0; i < 7 && i < world->alarms.count; i++) {
+        const agent *a = world->alarms.items[i].a;
+        if (i < 3)
+            prefetch_block(a->machine_data, a->population->machine_data_size);
+        else
+            prefetch_block(a, sizeof *a);
+    }
+}
+
 void ring_alarms(lode_world *world)
 {
     while (world->alarms.count > 0 && world->alarms.items[0].at <= world->moment) {
@@ -195,6 +210,7 @@ void ring_alarms(lode_world *world)
         set_alarm(world, a, LODE_NEVER);
         mark_all_dirty(world, a);
     }
+    prefetch_next_alarms(world);
 }
 
 void schedule_leave(lode_world *world, agent *a)
