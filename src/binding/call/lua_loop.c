@@ -131,14 +131,15 @@ static FLATTEN int ffi_next_call(const world_box *box, const void *result)
     }
     lode_due_call due = lode_world_next_call(box->world, false);
     box->session->due = due;
-    return describe_call(box, due);
+    return box->module->loop->at = describe_call(box, due);
 }
 
 /* A pointer to a function is no `void *`, so the chunk gets the address of this. */
 static int (*const ffi_next_call_pointer)(const world_box *, const void *) = ffi_next_call;
 
 /* The loop returns nothing, or the results of a handler that C must look at. `pull` is a function
- * of its own, so that it is compiled even if the handlers cannot be.
+ * of its own, so that it is compiled even if the handlers cannot be. A finaliser can run at any
+ * line of it and end the list, so it looks again after it has gone on to the next update.
  *
  * Most `update` handlers ask their agent for `has` or `time`. The answers come with the call, so
  * those two methods need not leave Lua. */
@@ -147,7 +148,7 @@ static const char lua_loop_chunk[] =
     "local next_call = ffi.cast('int (**)(void *, const void *)', block)[0]\n"
     "local calls = ffi.cast([[struct {\n"
     "  int at, end_; double dt, machine[128], time[128];\n"
-    "  int tags[128], handler[128], slot[128], step, argument;\n"
+    "  int tags[128], handler[128], slot[128], step, argument, engine_at;\n"
     "} *]], shared[4])\n"
     "local keys, times, tags = calls.machine, calls.time, calls.tags\n"
     "local handlers, slots = calls.handler, calls.slot\n"
@@ -176,11 +177,15 @@ static const char lua_loop_chunk[] =
     "end\n"
     "local function pull(world, result)\n"
     "  local at = calls.at + 1\n"
-    "  if result or at >= calls.end_ then\n"
+    "  local is_listed = not result and at < calls.end_\n"
+    "  if is_listed then\n"
+    "    calls.at = at\n"
+    "    is_listed = calls.end_ ~= 0 or calls.engine_at == at\n"
+    "  end\n"
+    "  if not is_listed then\n"
     "    at = next_call(world, result)\n"
     "    if at < 0 then return end\n"
     "  end\n"
-    "  calls.at = at\n"
     "  return calls.step, keys[at], handlers[at], slots[at]\n"
     "end\n"
     "return function(world, owners, agents, data, machines)\n"

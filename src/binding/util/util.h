@@ -110,7 +110,7 @@ enum { MOST_DEEP_ERRORS = 200, DEEP_NESTING = 32, SHALLOW_NESTING = 2 };
 enum { MOST_LOOP_CALLS = 128 };
 
 /* The calls that LuaJIT's loop is to make. Call 0 is whatever the engine has handed out. The others
- * are a list of updates. The loop's chunk declares the part up to `argument`. */
+ * are a list of updates. The loop's chunk declares the part up to `engine_at`. */
 typedef struct loop_calls {
     int at, end; /* The loop is at this call, and may go on to those before `end`. */
     double dt;
@@ -118,12 +118,13 @@ typedef struct loop_calls {
     uint32_t tags[MOST_LOOP_CALLS];
     int handler[MOST_LOOP_CALLS], slot[MOST_LOOP_CALLS];
     int step, argument; /* of the call that the loop is at */
+    int engine_at;      /* the call that the engine knows the loop to be at */
 
     const void *of[MOST_LOOP_CALLS];
     const void *session; /* whose list it is */
     lode_world *world;
     uint64_t lookahead_version;
-    int listed_end, engine_at, wanted;
+    int listed_end, wanted;
 } loop_calls;
 
 /* It is a userdata without a finaliser, so it stays valid until every finaliser has run. */

@@ -168,6 +168,51 @@ describe("a tick makes the same calls from Lua as from C", function()
     end)
   end
 
+  -- LuaJIT runs finalisers where it leaves compiled code. The sleepers have the loop compiled
+  -- without lists, so it is left just as it goes on to a list's next update.
+  it("if finalisers that call the engine run between two updates", function()
+    local function update(owner)
+      owner.updates = owner.updates + 1
+    end
+    local awake = lode.machine { start = "a", states = { a = { update = update } } }
+    local asleep = lode.machine { start = "a", states = { a = {} } }
+    local world, owners, finalised = lode.world(), {}, 0
+    for i = 1, CROWD do
+      owners[i] = { updates = 0 }
+      world:spawn(awake, owners[i])
+      if i < CROWD - 20 then
+        world:spawn(asleep)
+      end
+    end
+    world:tick(DT)
+    local function finalise()
+      finalised = finalised + 1
+      world:time()
+    end
+    local newproxy, jit = rawget(_G, "newproxy"), rawget(_G, "jit")
+    local function litter()
+      local objects = {}
+      for i = 1, 20000 do
+        objects[i] = newproxy and newproxy(true) or setmetatable({}, { __gc = finalise })
+        getmetatable(objects[i]).__gc = finalise
+      end
+    end
+    litter()
+    while jit and finalised == 0 do
+      collectgarbage("step", 0)
+    end
+    if jit then
+      jit.flush()
+    end
+    for _ = 2, TICKS do
+      world:tick(DT)
+    end
+    collectgarbage()
+    for _, owner in ipairs(owners) do
+      assert.equal(TICKS, owner.updates)
+    end
+  end)
+
   it("and has and time still refuse what is no agent or no tag", function()
     local messages = {}
     play(function(_, agent, choice)
