@@ -65,6 +65,11 @@ export class Game {
     return this.undone.length > 0;
   }
 
+  /** The user has chosen an earlier moment, and waits for ticks that were already on their way. */
+  get isGoingBack() {
+    return this.goal !== undefined && this.goal !== Infinity;
+  }
+
   /** What the user has done, for playing it on another version of the text. */
   get inputs() {
     const all = [...this.done, ...this.undone].filter(({ files }) => !files);

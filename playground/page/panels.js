@@ -151,21 +151,23 @@ export class Panels {
   /**
    * @param {string} text new lines. With a header they replace the old ones.
    * @param {boolean} isLive
+   * @param {boolean} keepsPlace Otherwise the panels of a live game go to its end.
    */
-  add(text, isLive) {
+  add(text, isLive, keepsPlace) {
     const isNew = text.startsWith("{");
     if (!isNew && !this.trace) return;
+    const kept = keepsPlace && this.isOpen ? this.inspector.at : undefined;
     const lines = JSON.parse(`[${text.trimEnd().replaceAll("\n", ",")}]`);
     if (isNew) [this.trace, this.text, this.isOpen] = [new Trace(lines.shift().format), "", false];
     this.text += text;
     Object.assign(this.host, { isLive, togglePlay: isLive ? this.listener.togglePlay : undefined });
     if (this.isOpen) {
-      this.inspector.isFollowing = true;
-      this.inspector.visited = null;
+      if (!keepsPlace) [this.inspector.isFollowing, this.inspector.visited] = [true, null];
       this.inspector.grow(lines);
     } else {
       this.trace.add(lines);
       if (this.trace.agents.length) this.open();
+      if (this.isOpen && kept !== undefined) this.inspector.go(kept);
     }
     byId("watching").classList.toggle("idle", !this.isOpen);
     const count = this.isOpen && this.inspector.problems.count;

@@ -147,7 +147,7 @@ export class Player {
   showTrace(lines, isLive) {
     if (isLive && this.isRecording) return;
     try {
-      this.panels.add(lines, isLive);
+      this.panels.add(lines, isLive, isLive && this.game?.isGoingBack === true);
     } catch (failure) {
       this.panels.clear();
       this.setPlaying(false);

@@ -98,7 +98,7 @@ end
 
 function inputs.reload(game)
   local print = print
-  rawset(_G, "print", function() end) -- The page tells of the reload itgame.
+  rawset(_G, "print", function() end) -- The page tells of the reload itself.
   local ok, failure = xpcall(commands.run, script.traceback, game.session, "reload", "")
   rawset(_G, "print", print)
   return ok or error(failure, 0)

@@ -105,6 +105,21 @@ return require("lodestate").machine { start = "a", update = function() steps = s
   await user.click('[data-view="why"]');
 });
 
+it("stays where the user went back to, although ticks were still being played", async () => {
+  // These ticks are so slow that some are nearly always on their way when a key is pressed.
+  await user.follow(`local function dawdle()
+  local began = os.clock()
+  while os.clock() < began + 0.03 do end
+end
+return require("lodestate").machine { start = "early", update = dawdle,
+  states = { early = { seconds = 0.1, transit = "late" }, late = {} } }`);
+  await user.sees("#why h2", /is in late$/);
+  await user.page.focus("#scrubber");
+  await user.press("Home");
+  await user.sees("#banner:not([hidden])", /This is tick 0\./);
+  assert.equal(await user.place(), "0: machine #1 is in early");
+});
+
 it("plays the same input again with a changed text", async () => {
   await user.paused(ROBOT);
   await user.enter('[aria-label="Value of load"]', "60");
