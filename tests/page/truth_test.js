@@ -70,7 +70,6 @@ function assertAgrees(shown, why, place) {
       place,
       ...why,
       time: 0,
-      waiting: why.waiting ?? "finished",
       subset: `subset ${why.subset}`,
       candidates: listOf(why.candidates).map(shownRow),
       messages: listOf(why.messages).map(shownRow),

@@ -162,9 +162,11 @@ function timeFacts(trace, why, spent) {
   if (trace.format === 1)
     return why.length ? `takes ${seconds(flicksOf(why.length))}` : why.waiting;
   const length = why.length && !why.finished ? ` of ${seconds(flicksOf(why.length))}` : "";
+  // A state that never took any time has nothing to finish.
+  const words = why.finished ? why.length > 0 && "finished" : wordsAt(why, spent);
   return [
     element("span.spent", length ? hundredths(spent) : seconds(spent), length),
-    element("span.waiting", why.finished ? "finished" : wordsAt(why, spent)),
+    element("span.waiting", words),
   ];
 }
 
