@@ -1,4 +1,4 @@
-// Links: a project, and the inputs of a game, as deflated JSON in an address's fragment.
+// Links: a project, and what was seen of its game, as deflated JSON in an address's fragment.
 import { bytesOf } from "./text.js";
 
 export const MOST_BYTES = 16 << 20; // of a project
@@ -13,19 +13,33 @@ export function projectOf({ main, files }) {
   return { main, files };
 }
 
-/** @param {any[]} list @returns {Input[]} */
-function inputsOf(list) {
-  let ticks = 0;
-  return list.map(({ kind, agent, name, value }) => {
-    ticks += kind === "tick" ? Math.abs(value) : 0;
-    if (!KINDS.test(kind) || !(ticks <= MOST_TICKS)) throw new Error("its game cannot be played");
-    return { kind: String(kind), agent, name, value };
-  });
+/** @param {Input[]} inputs Whether a page can play them in good time. */
+export const fitsInLink = (inputs) =>
+  inputs.reduce((sum, { kind, value }) => sum + (kind === "tick" ? Math.abs(Number(value)) : 0), 0) <=
+  MOST_TICKS;
+
+/** @param {any} data from a link @returns {Scene} */
+function sceneOf({ inputs: given = [], position, agent, recording }) {
+  /** @type {Input[]} */
+  const inputs = given.map((/** @type {any} */ { kind, agent, name, value }) => ({
+    kind: String(kind),
+    agent,
+    name,
+    value,
+  }));
+  if (!inputs.every(({ kind }) => KINDS.test(kind)) || !fitsInLink(inputs))
+    throw new Error("its game cannot be played");
+  return {
+    inputs,
+    position: Number.isInteger(position) && position >= 0 ? position : undefined,
+    agent: Number.isInteger(agent) ? agent : undefined,
+    recording: recording === "playtest" || recording === "run" ? recording : undefined,
+  };
 }
 
-/** @param {Project} project @param {Input[]} inputs @returns {Promise<string>} */
-export async function linkTo({ main, files }, inputs) {
-  const json = new Blob([JSON.stringify({ main, files, inputs })]).stream();
+/** @param {Project} project @param {Scene} scene @returns {Promise<string>} */
+export async function linkTo({ main, files }, scene) {
+  const json = new Blob([JSON.stringify({ main, files, ...scene })]).stream();
   const packed = await new Response(
     json.pipeThrough(new CompressionStream("deflate")),
   ).arrayBuffer();
@@ -36,7 +50,7 @@ export async function linkTo({ main, files }, inputs) {
   return `${location.href.split("#")[0]}#code=${code}`;
 }
 
-/** @param {string} code @returns {Promise<{ project: Project, inputs: Input[] }>} */
+/** @param {string} code @returns {Promise<{ project: Project, scene: Scene }>} */
 export async function readLink(code) {
   let size = 0;
   let data;
@@ -53,5 +67,5 @@ export async function readLink(code) {
   } catch {
     throw new Error(size > MOST_BYTES ? "it holds more than 16 MB" : "it is cut short or damaged");
   }
-  return { project: projectOf({ files: {}, ...data }), inputs: inputsOf(data.inputs ?? []) };
+  return { project: projectOf({ files: {}, ...data }), scene: sceneOf(data) };
 }

@@ -55,14 +55,14 @@ function changed() {
   checkTimer = window.setTimeout(() => player.check(), CHECK_DELAY);
 }
 
-/** @param {Project} project @param {{ from?: Draft, inputs?: Input[] }} [how] */
-function openProject({ main, files }, { from, inputs = [] } = {}) {
+/** @param {Project} project @param {{ from?: Draft, scene?: Scene }} [how] */
+function openProject({ main, files }, { from, scene = { inputs: [] } } = {}) {
   if (draft && from?.id !== draft.id) notify(`Your draft of ${draft.name} is kept under Open.`);
   clearTimeout(checkTimer);
   draft = from;
   document.title = `${main} · Lodestate playground`;
   editor.open({ main, files });
-  player.open(inputs);
+  player.open(scene);
 }
 
 /** @param {string} place such as "example boss" @returns {boolean} whether there is such a place */
@@ -82,8 +82,8 @@ async function openAddress() {
   const code = link.get("code");
   if (code === null) return openPlace(`example ${link.get("example")}`);
   try {
-    const { project, inputs } = await readLink(code);
-    openProject(project, { inputs });
+    const { project, scene } = await readLink(code);
+    openProject(project, { scene });
     return true;
   } catch (failure) {
     notify(`The link cannot be opened: ${/** @type {Error} */ (failure).message}.`, {
@@ -142,18 +142,19 @@ function showDrafts() {
   byId("drafts").replaceChildren(rows.length ? element("h3", {}, "Your drafts") : "", ...rows);
 }
 
+/** @param {Scene} scene */
+function contentsOf({ inputs, position, recording }) {
+  if (recording === "playtest") return "It holds the text, and opens on its playtest.";
+  if (recording === "run") return "It holds the text, and runs it as a script.";
+  if (!inputs.length) return "It holds the text.";
+  const moment = position === undefined ? "" : " It opens at the tick that you went back to.";
+  return `It holds the text, and the input of this game.${moment}`;
+}
+
 async function share() {
-  // A game that is being played again has its input only when that is over.
-  await Promise.race([player.game?.queue, player.game?.ended]);
-  const given = player.game?.inputs ?? [];
-  const inputs = given.some(({ kind }) => kind !== "tick") ? given : [];
-  const link = await linkTo(editor.project, inputs);
-  // A link plays all of its input on the last version of the text.
-  const edited =
-    inputs.length && player.game?.done[0]?.files !== editor.project.files
-      ? " You edited the text while playing, so the link's game may differ from yours. Replay shows it."
-      : "";
-  const words = `It holds the text${inputs.length ? ", and the input of this game" : ""}.${edited}`;
+  const { scene, remark } = await player.sceneToShare();
+  const link = await linkTo(editor.project, scene);
+  const words = contentsOf(scene) + remark;
   const local =
     location.protocol === "file:"
       ? " Others need this page at the same address, or can add the part from # on to their own."

@@ -235,6 +235,13 @@ export class Panels {
     if (found) this.listener.chose(found.states.get(state));
   }
 
+  /** What the trace does not have is passed over. @param {Scene} scene */
+  goTo({ position = Infinity, agent }) {
+    if (!this.isOpen || (position === Infinity && agent === undefined)) return;
+    const { ticks, last, tracks } = this.trace;
+    this.inspector.go(ticks.list[position]?.at ?? last, tracks.get(agent));
+  }
+
   /** @param {number} id */
   chooseAgent(id) {
     this.inspector.go(this.inspector.at, this.trace.tracks.get(id));

@@ -3,6 +3,7 @@ import { Controls } from "./controls.js";
 import { byId, notify, setText } from "./dom.js";
 import { placeOf } from "./editor.js";
 import { Game } from "./game.js";
+import { fitsInLink } from "./link.js";
 import { Panels } from "./panels.js";
 import { Prompt } from "./prompt.js";
 import { counted, listOf } from "./text.js";
@@ -28,12 +29,13 @@ export class Player {
   findings = [];
   /** @type {View | undefined} */
   view;
-  /** @type {Input[]} What to play when the text first has no mistake. */
-  opening = [];
+  /** @type {Scene} What to show when the text first has no mistake. */
+  opening = { inputs: [] };
   isPlaying = false;
   /** Whether the game was paused by an error, and so goes on when the text changes. */
   hasFailed = false;
-  isRecording = false;
+  /** @type {string | undefined} The kind of recording that is shown in place of the game. */
+  recording;
   /** Counts the loops that have been started, so that only the last one goes on. */
   loops = 0;
   agentList = "";
@@ -63,16 +65,20 @@ export class Player {
       this.isRecording ? this.leaveRecording() : this.panels.inspector.goToEnd();
   }
 
-  /** Begins with the editor's project. @param {Input[]} inputs a game to show, from a link */
-  open(inputs) {
+  get isRecording() {
+    return this.recording !== undefined;
+  }
+
+  /** Begins with the editor's project. @param {Scene} scene */
+  open(scene) {
     this.game?.end();
     this.stopWorker();
-    [this.game, this.view, this.opening, this.hasFailed] = [undefined, undefined, inputs, false];
-    this.setRecording("");
+    [this.game, this.view, this.opening, this.hasFailed] = [undefined, undefined, scene, false];
+    this.setRecording();
     this.panels.clear();
     this.controls.clear();
     this.prompt.clear();
-    this.setPlaying(!inputs.length);
+    this.setPlaying(!scene.inputs.length && !scene.recording);
     return this.check();
   }
 
@@ -110,7 +116,40 @@ export class Player {
     // In the past, the text waits for the next input, so that typing forgets no later tick.
     if (this.game && isReload && this.game.isInPast) this.game.project = project;
     else if (isReload) await this.game?.reload(project);
-    else await this.start(project, this.opening.splice(0));
+    else await this.showOpening(project);
+  }
+
+  /** @param {Project} project */
+  async showOpening(project) {
+    const scene = this.opening;
+    this.opening = { inputs: [] };
+    await this.start(project, scene.inputs);
+    this.panels.goTo(scene);
+    if (scene.recording === "playtest") await this.playtest();
+    if (scene.recording === "run") await this.runScript();
+  }
+
+  /** @returns {Promise<{ scene: Scene, remark: string }>} what the user sees, for a link */
+  async sceneToShare() {
+    const { game, recording } = this;
+    if (recording === "playtest" || recording === "run")
+      return { scene: { inputs: [], recording }, remark: "" };
+    if (!game) return { scene: this.opening, remark: "" };
+    // A game that is being played again has its input only when that is over.
+    await Promise.race([game.queue, game.ended]);
+    const { inputs } = game;
+    const agent = this.view?.agent;
+    if (this.isPlaying && inputs.every(({ kind }) => kind === "tick"))
+      return { scene: { inputs: [], agent }, remark: "" };
+    if (!fitsInLink(inputs))
+      return { scene: { inputs: [], agent }, remark: " This game is too long for a link." };
+    const scene = { inputs, agent, position: game.isInPast ? game.position : undefined };
+    if (game.done[0]?.files === game.project.files) return { scene, remark: "" };
+    // A link must not give away text that was deleted, so it cannot repeat a game with edits in it.
+    await this.restart(inputs, false);
+    this.panels.goTo(scene);
+    const remark = " The input was played again on your edited text, so you see what the link shows.";
+    return { scene, remark };
   }
 
   /** @param {Project} project @param {Input[]} inputs */
@@ -128,13 +167,13 @@ export class Player {
   }
 
   /** @param {Input[]} inputs @param {boolean} plays */
-  restart(inputs, plays) {
+  async restart(inputs, plays) {
     if (!this.game) return;
-    this.setRecording("");
+    this.setRecording();
     this.prompt.clear();
     this.editor.showFindings(this.findings);
     this.setPlaying(plays && (this.isPlaying || this.hasFailed));
-    this.start(this.game.project, inputs);
+    await this.start(this.game.project, inputs);
   }
 
   /** @param {string} words @param {boolean} [isBad] */
@@ -261,15 +300,15 @@ export class Player {
 
   // ---- Recordings ----
 
-  /** @param {string} words what is shown, or "" for the game */
-  setRecording(words) {
-    this.isRecording = words !== "";
+  /** Without arguments, the game is shown. @param {string} [kind] @param {string} [words] */
+  setRecording(kind, words = "") {
+    this.recording = kind;
     byId("watching").classList.toggle("recording", this.isRecording);
     this.showBanner(words, "Back to the game");
   }
 
   leaveRecording() {
-    this.setRecording("");
+    this.setRecording();
     this.panels.clear();
     const { game } = this;
     game?.seek(Infinity).then(() => game === this.game && this.showTrace(game.trace, true));
@@ -299,7 +338,7 @@ export class Player {
     if (reply.trace) {
       this.setPlaying(false);
       this.panels.clear();
-      this.setRecording(titleOf(answer));
+      this.setRecording(kind, titleOf(answer));
       this.showTrace(reply.trace, false);
     }
     return { ...answer, findings: listOf(answer.findings) };

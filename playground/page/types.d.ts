@@ -34,6 +34,16 @@ interface Played extends Input {
   hasFailed: boolean;
 }
 
+/** What a link shows besides the text. */
+interface Scene {
+  inputs: Input[];
+  /** A moment before the end of the inputs. */
+  position?: number;
+  agent?: number;
+  /** What is run and shown in place of the game. */
+  recording?: "playtest" | "run";
+}
+
 interface Step {
   request: { kind: string; [field: string]: unknown };
   /** They replace the files that Lua can read. */

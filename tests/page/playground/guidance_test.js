@@ -40,26 +40,6 @@ it("adds a closing brace that is missing", async () => {
   await user.sees("#why h2", /^door #1/);
 });
 
-it("says when a link's game may differ from the one that was played", async () => {
-  const wordsOfLink = async () => {
-    await user.click("#share");
-    await user.sees("#link-dialog[open]", /the input of this game/);
-    const words = await user.text("#link-words");
-    await user.press("Escape");
-    return words;
-  };
-  await user.paused(DOOR);
-  await user.click("#inputs button", "push");
-  await user.click("#step");
-  await user.atTick(2);
-  assert.doesNotMatch(await wordsOfLink(), /may differ/);
-  await user.typeAfter("open = {", " ajar = {},");
-  await user.sees("#picture .state", /ajar/);
-  assert.match(await wordsOfLink(), /may differ.*Replay/);
-  await user.click("#replay");
-  assert.doesNotMatch(await wordsOfLink(), /may differ/);
-});
-
 it("tells a message that a guard refused from one that is unhandled", async () => {
   const locked = user.machine(`  name = "door", start = "shut", params = { keys = 0 },
   states = {

@@ -4,6 +4,7 @@ const { once } = require("node:events");
 const fs = require("node:fs");
 const http = require("node:http");
 const { it } = require("node:test");
+const { inflateSync } = require("node:zlib");
 const user = require("../support/playground");
 
 const DOOR = user.machine(
@@ -13,7 +14,8 @@ const DOOR = user.machine(
 it("is one file of at most 8 MB, with the licences of what it holds", () => {
   const page = fs.readFileSync(new URL(user.PAGE), "utf8");
   assert.ok(Buffer.byteLength(page) <= 8e6);
-  for (const name of ["Lua.org", "@codemirror/view", "Mark Pulford", "Eclipse Public License"]) {
+  const holders = ["Lua.org", "@codemirror/view", "Mark Pulford", "Clark Cooper", "Rich Felker"];
+  for (const name of [...holders, "Eclipse Public License - v 2.0"]) {
     assert.ok(page.match(/<summary>Licences.*?<\/details>/s)[0].includes(name), name);
   }
 });
@@ -65,22 +67,79 @@ it("saves the text, the diagram, and a trace that inspect opens", async () => {
   assert.match(user.run("LODESTATE", "inspect", user.path("saved.jsonl")), /1 agent, 1 move/);
 });
 
+async function copyLink(words) {
+  await user.click("#share");
+  await user.sees("#link-dialog[open]", words);
+  const link = await user.value("#link");
+  await user.press("Escape");
+  return link;
+}
+
+async function openElsewhere(link) {
+  await user.afresh();
+  await user.visit(link);
+}
+
 it("shares the text and the game by a link", async () => {
   await user.paused(DOOR);
   await user.typeAfter("require", " -- Зима");
   await user.click("#inputs button", "push");
   await user.click("#step");
   await user.atTick(2);
-  await user.click("#share");
-  await user.sees("#link-dialog[open]", /the input of this game/);
-  const link = await user.value("#link");
-  await user.afresh();
-  await user.visit(link);
+  const link = await copyLink(/the input of this game/);
+  await openElsewhere(link);
   await user.sees("#picture .lit", /^open/);
   assert.deepEqual([await user.tick(), await user.text("#run")], [2, "Play"]);
   assert.match(await user.source(), /-- Зима/);
   await user.page.evaluate((hash) => location.assign(hash), new URL(link).hash.slice(0, -20));
   await user.sees("#toast", /cut short or damaged/);
+});
+
+it("shows the sender of an edited game what its link shows, and gives no old text away", async () => {
+  await user.paused(
+    user.machine(`  name = "door", start = "shut", states = { open = {},
+  shut = { on = { push = "open" } } } -- secret`),
+  );
+  await user.click("#inputs button", "push");
+  await user.ask(":tick 2");
+  await user.atTick(3);
+  await user.typeAfter("secret", "");
+  await user.press(...Array('open" } } } -- secret'.length).fill("Backspace"));
+  await user.page.keyboard.type('ajar" } }, ajar = {} }');
+  await user.sees("#picture .state", /ajar/);
+  assert.equal(await user.place(), "3: door #1 is in open");
+  const link = await copyLink(/played again on your edited text/);
+  assert.equal(await user.place(), "3: door #1 is in ajar");
+  assert.doesNotMatch(`${inflateSync(Buffer.from(link.split("=").pop(), "base64url"))}`, /secret/);
+  await openElsewhere(link);
+  await user.eventually(async () => assert.equal(await user.place(), "3: door #1 is in ajar"));
+});
+
+it("opens a link at the agent and the tick that its sender was looking at", async () => {
+  await user.paused(`${DOOR.replace("return", "local Door =")}
+return Door, function(world)
+  return { front = world:spawn(Door, {}), back = world:spawn(Door, {}) }
+end`);
+  await user.page.select("#agent", "2");
+  await user.ask(':tick 9');
+  await user.ask('back:send("push")');
+  await user.ask(':tick 10');
+  await user.atTick(20);
+  await user.enter("#tick", "4");
+  await user.sees("#banner:not([hidden])", /This is tick 4\./);
+  await openElsewhere(await copyLink(/the tick that you went back to/));
+  await user.sees("#banner:not([hidden])", /This is tick 4\./);
+  assert.equal(await user.place(), "4: door #2 is in shut");
+  await user.click("#leave");
+  await user.eventually(async () => assert.equal(await user.place(), "20: door #2 is in open"));
+});
+
+it("shares the failure that a playtest found", async () => {
+  await user.paused(DOOR.replace("open = {}", 'open = { enter = function() error("stuck") end }'));
+  await user.click("#playtest");
+  await user.sees("#banner:not([hidden])", /^Playtest: error: enter in open/);
+  await openElsewhere(await copyLink(/opens on its playtest/));
+  await user.sees("#banner:not([hidden])", /^Playtest: error: enter in open/);
 });
 
 it("keeps a hostile link's script from the page and the network, and its names as text", async () => {
