@@ -372,8 +372,17 @@ lode_status lode_world_record(lode_world *world, const lode_record_def *def, voi
 
 lode_status lode_world_stop_recording(lode_world *world, const void *user, void *context)
 {
+    if (!find_recorder(world, user))
+        return LODE_OK;
+    /* The events of the host's last calls are still waiting. They may end the recording. */
+    saved_call_state outer = begin_call(world, context);
+    if (world->depth == 1 && world->deferred.first)
+        run_deferred(world);
     recorder *rec = find_recorder(world, user);
-    return rec && !rec->is_ending ? work_as_observer(rec, write_ending, context) : LODE_OK;
+    lode_status status =
+        rec && !rec->is_ending ? work_as_observer(rec, write_ending, context) : LODE_OK;
+    lode_status flushed = end_call(world, outer);
+    return status != LODE_OK ? status : flushed;
 }
 
 void lode_world_note_error(lode_world *world, lode_agent handle, const char *message)

@@ -60,6 +60,13 @@ describe("world:record", function()
     stop()
   end)
 
+  it("has what was set just before the recording stopped", function()
+    local agent, stop = world:spawn(traced.sentry(), {}), world:record(path)
+    agent:set("fear", 77)
+    stop()
+    assert.equal(1, count('["param",1,"fear",77]\n'))
+  end)
+
   it("writes only a tick's line while nothing changes", function()
     local Idler = lode.machine { start = "a", states = { a = { update = function() end } } }
     world:spawn(Idler, {})
