@@ -204,6 +204,17 @@ BINDING void open_lua_loop(lua_State *L);
 BINDING bool can_use_lua_loop(lua_State *L, const world_box *box);
 /* Ends whatever the loop was doing: before a tick, and after an error. It raises no error. */
 BINDING void reset_lua_loop(lua_State *L, const module_state *module);
+
+/* All worlds share the loop. A finaliser can tick one at any line of another's loop, which must
+ * then find the call that it was about to make. */
+typedef struct loop_place {
+    double dt, machine, time;
+    uint32_t tags;
+    int at, handler, slot, step, argument;
+} loop_place;
+
+BINDING loop_place keep_loop_place(const module_state *module);
+BINDING void return_to_loop_place(const module_state *module, const loop_place *place);
 /* Makes the session's due call, and as many after it as the loop can. It gives the last answer. */
 BINDING lode_answer run_lua_loop(session *s);
 

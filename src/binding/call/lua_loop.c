@@ -159,7 +159,8 @@ static const char lua_loop_chunk[] =
     "  return agents and agents[slots[calls.at]] == agent and calls.step == 1\n"
     "end\n"
     "function methods.has(agent, name)\n"
-    "  local bit = band and is_updating(agent) and shared[2][name]\n"
+    "  local bits = shared[2]\n"
+    "  local bit = band and is_updating(agent) and bits[name]\n"
     "  if not bit then return has(agent, name) end\n"
     "  return band(tags[calls.at], bit) ~= 0\n"
     "end\n"
@@ -272,6 +273,31 @@ void reset_lua_loop(lua_State *L, const module_state *module)
 {
     leave_lua_loop(L, module);
     module->loop->session = NULL;
+}
+
+loop_place keep_loop_place(const module_state *module)
+{
+    catch_up_with_loop(module);
+    const loop_calls *loop = module->loop;
+    int at = loop->at;
+    loop_place place = {loop->dt,          loop->machine[at], loop->time[at], loop->tags[at], at,
+                        loop->handler[at], loop->slot[at],    loop->step,     loop->argument};
+    return place;
+}
+
+void return_to_loop_place(const module_state *module, const loop_place *place)
+{
+    loop_calls *loop = module->loop;
+    int at = loop->at = loop->engine_at = place->at;
+    loop->dt = place->dt;
+    loop->machine[at] = place->machine;
+    loop->time[at] = place->time;
+    loop->tags[at] = place->tags;
+    loop->handler[at] = place->handler;
+    loop->slot[at] = place->slot;
+    loop->step = place->step;
+    loop->argument = place->argument;
+    loop->session = NULL;
 }
 
 NEVER_INLINE lode_answer run_lua_loop(session *s)

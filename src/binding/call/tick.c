@@ -55,5 +55,13 @@ static lode_answer make_calls_protected(session *s, const void *subject)
 
 void drive_tick(void *user, void *context)
 {
-    (void)work_in_session(context, ((const world_box *)user)->world, make_calls_protected, NULL);
+    const world_box *box = (const world_box *)user;
+    const module_state *module = box->module;
+    bool has_loop = COMPAT_MAY_BE_LUAJIT && module->loop;
+    loop_place place = ZEROED;
+    if (has_loop)
+        place = keep_loop_place(module);
+    (void)work_in_session(context, box->world, make_calls_protected, NULL);
+    if (has_loop)
+        return_to_loop_place(module, &place);
 }

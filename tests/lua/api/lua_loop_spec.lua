@@ -87,6 +87,15 @@ local Echo = lode.machine {
   },
 }
 
+local function tick_another_world(caller)
+  local world, heard = lode.world(), { sum = 0, caller = caller }
+  for _ = 1, 3 do
+    world:spawn(Echo, heard)
+  end
+  world:tick(5)
+  return heard.sum
+end
+
 local ACTS = {
   ["return a state"] = function(_, _, choice)
     return choice == 0 and "wild" or choice == 1 and "calm" or nil
@@ -144,14 +153,24 @@ local ACTS = {
   end,
   ["tick another world"] = function(story, agent, choice)
     if choice == 0 then
-      local world, heard = lode.world(), { sum = 0, caller = agent }
-      for _ = 1, 3 do
-        world:spawn(Echo, heard)
-      end
-      world:tick(5)
-      story.note(agent, heard.sum .. " " .. agent:time() .. " " .. tostring(agent:has("open")))
+      local sum = tick_another_world(agent)
+      story.note(agent, sum .. " " .. agent:time() .. " " .. tostring(agent:has("open")))
       return "wild"
     end
+  end,
+  -- A hook stands in for a finaliser, which can run at any line of the loop.
+  ["are interrupted by a tick of another world"] = function(story, agent, choice)
+    if choice > 4 or story.is_interrupted then
+      return choice == 5 and "wild" or nil
+    end
+    local hook, mask, count = debug.gethook()
+    story.is_interrupted = true
+    debug.sethook(function()
+      debug.sethook()
+      tick_another_world(agent)
+      story.is_interrupted = false
+      debug.sethook(hook, mask, count)
+    end, "", 1 + #story.lines % 160)
   end,
 }
 
