@@ -234,8 +234,7 @@ void push_agent_name(lua_State *L, lode_agent handle)
     push_name(L, name);
 }
 
-/* Keeping alive the Lua values that the engine refers to, and no longer. The engine's notices come
- * where Lua may not be touched, so they are listed and swept up afterwards. */
+/* ---- The engine's notices of what it refers to ---- */
 
 lode_keeper keeper_for(world_box *box)
 {
