@@ -19,7 +19,7 @@ local function section(why)
     layer = why.layer,
     state = why.state,
     time = why.time,
-    waiting = why.waiting or why.length > 0 and "finished" or "",
+    waiting = why.waiting or why.length > 0 and "finished" or nil,
     subset = why.subset,
     paused = why.paused,
     candidates = reasons(why.candidates),

@@ -166,7 +166,7 @@ function timeFacts(trace, why, spent) {
   const words = why.finished ? why.length > 0 && "finished" : wordsAt(why, spent);
   return [
     element("span.spent", length ? hundredths(spent) : seconds(spent), length),
-    element("span.waiting", words),
+    words && element("span.waiting", words),
   ];
 }
 
