@@ -56,7 +56,7 @@ export class Controls {
   async give(input) {
     this.pending++;
     await this.onInput({ agent: this.view?.agent, ...input });
-    this.pending = Math.max(0, this.pending - 1);
+    this.pending--;
     if (this.view) this.update(this.view);
   }
 

@@ -21,27 +21,22 @@ export function setText(/** @type {Node} */ node, /** @type {string} */ text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
-let noticeTimer = 0;
-
 /**
  * Shows a message over the page. Bad news stays until it is closed.
  * @param {string} text
- * @param {{ isBad?: boolean, undo?: () => void }} [how]
+ * @param {{ isBad?: boolean, action?: { label: string, run: () => void } }} [how]
+ * @returns {() => void} closes it, unless another has taken its place
  */
-export function notify(text, { isBad = false, undo } = {}) {
+export function notify(text, { isBad = false, action } = {}) {
   const notice = byId("toast");
-  const close = () => notice.replaceChildren();
-  /** @type {(label: string, action?: () => void) => HTMLElement} */
-  const button = (label, action) =>
-    element("button", { onclick: () => [close(), action?.()] }, label);
+  const words = element("span", {}, text);
+  const close = () => words.isConnected && notice.replaceChildren();
+  /** @type {(label: string, run?: () => void) => HTMLElement} */
+  const button = (label, run) => element("button", { onclick: () => [close(), run?.()] }, label);
   notice.className = isBad ? "bad" : "";
-  notice.replaceChildren(
-    element("span", {}, text),
-    undo ? button("Undo", undo) : "",
-    button("Close"),
-  );
-  window.clearTimeout(noticeTimer);
-  if (!isBad) noticeTimer = window.setTimeout(close, undo ? 20_000 : 6000);
+  notice.replaceChildren(words, action ? button(action.label, action.run) : "", button("Close"));
+  if (!isBad) window.setTimeout(close, action ? 20_000 : 6000);
+  return close;
 }
 
 /** A splitter sets the size of the pane that it names, by dragging or by the arrow keys. */

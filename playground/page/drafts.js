@@ -4,6 +4,7 @@ import { projectOf } from "./link.js";
 
 const PREFIX = "lodestate.draft.";
 const LAST = "lodestate.last";
+const SHORT_TEXT = 100; // characters, which are soon typed again
 
 /** @typedef {Project & { id: string, name: string, time: number }} Draft */
 
@@ -12,7 +13,7 @@ const LAST = "lodestate.last";
  * @template T
  * @param {() => T} action
  */
-function attempt(action) {
+export function attempt(action) {
   try {
     return action();
   } catch {
@@ -40,8 +41,19 @@ export const writeDraft = (draft) =>
 /** @param {Draft} draft */
 export const removeDraft = ({ id }) => attempt(() => localStorage.removeItem(PREFIX + id));
 
+/** Whether one edit took most of a text away, as pasting another over it does. */
+function isReplaced(/** @type {string} */ old, /** @type {string} */ text = "") {
+  if (old === text || old.length < SHORT_TEXT) return false;
+  const most = Math.min(old.length, text.length);
+  let [start, end] = [0, 0];
+  while (start < most && old[start] === text[start]) start++;
+  while (start + end < most && old.at(-1 - end) === text.at(-1 - end)) end++;
+  return start + end < old.length / 2;
+}
+
 /**
- * The draft that holds a new version. If another tab has changed the old one, both are kept.
+ * The draft that holds a new version. The old one is kept too if another tab has changed it, or if
+ * the new one has replaced its text.
  * @param {Draft | undefined} old
  * @param {Project} project
  * @param {string} name
@@ -49,8 +61,11 @@ export const removeDraft = ({ id }) => attempt(() => localStorage.removeItem(PRE
  */
 export function nextDraft(old, { main, files }, name) {
   const stored = old && readDraft(old.id);
-  const isOurs = old && (!stored || stored.time === old.time);
-  const id = isOurs ? old.id : crypto.getRandomValues(new Uint32Array(2)).join("-");
+  const goesOn =
+    old &&
+    (!stored || stored.time === old.time) &&
+    !Object.keys(old.files).some((path) => isReplaced(old.files[path], files[path]));
+  const id = goesOn ? old.id : crypto.getRandomValues(new Uint32Array(2)).join("-");
   return { main, files, id, name, time: Date.now() };
 }
 

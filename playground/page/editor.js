@@ -192,6 +192,13 @@ export class Editor {
     this.show(Object.keys(files)[0]);
   }
 
+  /** The user can undo it. @param {string} path @param {Edit} edit */
+  apply(path, { from, to, insert, cursor }) {
+    this.goTo(path);
+    const changes = { from, to, insert };
+    this.view.dispatch({ changes, selection: { anchor: cursor }, scrollIntoView: true });
+  }
+
   /** @param {string} path */
   stateOf(path) {
     return EditorState.create({

@@ -45,8 +45,9 @@ export class Game {
   queue = Promise.resolve();
   /** @type {number | undefined} */
   goal;
-  /** @type {(value: unknown) => void} */
+  /** @type {(value: undefined) => void} */
   onEnd = () => {};
+  /** @type {Promise<undefined>} */
   ended = new Promise((resolve) => {
     this.onEnd = resolve;
   });
@@ -76,14 +77,20 @@ export class Game {
     return all.map(({ kind, agent, name, value }) => ({ kind, agent, name, value }));
   }
 
+  /** Whether the moment that is shown was played on an older text. */
+  get isStale() {
+    return this.done.findLast((each) => each.files)?.files !== this.project.files;
+  }
+
   /**
    * @template T
    * @param {() => Promise<T>} work
+   * @returns {Promise<T | undefined>} undefined if the game is ended first
    */
   inTurn(work) {
     const result = this.queue.then(work);
     this.queue = result.catch(() => {});
-    return result;
+    return Promise.race([result, this.ended]);
   }
 
   /**
@@ -140,27 +147,33 @@ export class Game {
     );
   }
 
+  /** New input always meets the newest text. @param {Input[]} inputs */
+  async playOnNewestText(inputs) {
+    const all = this.isStale ? [{ kind: "reload", files: this.project.files }, ...inputs] : inputs;
+    return all.length ? (await this.play(all, {})).answers[all.length - 1] : undefined;
+  }
+
   /**
-   * New input in the past forgets what had come after. It always meets the newest text.
-   * @param {Input[]} inputs
-   * @returns {Promise<Answer | undefined>} the answer to the last of them
+   * New input in the past forgets what had come after.
+   * @param {Input} input
+   * @returns {Promise<Answer | undefined>}
    */
-  take(...inputs) {
+  take(input) {
     return this.inTurn(async () => {
       if (!this.done.length) return undefined;
       if (this.isInPast) this.listener.trace(this.trace);
       this.undone = [];
-      const { files } = this.project;
-      const isStale = this.done.findLast((each) => each.files)?.files !== files;
-      const all = isStale ? [{ kind: "reload", files }, ...inputs] : inputs;
-      return (await this.play(all, {})).answers[all.length - 1];
+      return this.playOnNewestText([input]);
     });
   }
 
-  /** @param {Project} project */
+  /** In the past the text waits, so that typing forgets no later tick. @param {Project} project */
   reload(project) {
     this.project = project;
-    return this.take();
+    return this.inTurn(async () => {
+      if (this.isInPast) await this.play([], { isRepeat: true });
+      else if (this.done.length) await this.playOnNewestText([]);
+    });
   }
 
   /** @param {Game["wish"]} wish which agent to show */
@@ -169,7 +182,7 @@ export class Game {
     return this.inTurn(async () => this.done.length && this.play([], { isRepeat: true }));
   }
 
-  /** @param {string} line @returns {Promise<string[]>} */
+  /** @param {string} line @returns {Promise<string[] | undefined>} */
   complete(line) {
     return this.inTurn(async () => {
       const reply = await this.runner.ask([{ request: { kind: "complete", line } }], false);
@@ -206,6 +219,7 @@ export class Game {
         this.undone[0] = ticking(next.ticks - (goal - from), next.position, next.hasFailed);
       }
       await this.play(inputs, { isFresh, isRepeat: true });
+      if (goal === Infinity) await this.playOnNewestText([]);
     });
   }
 

@@ -18,8 +18,8 @@ export const fitsInLink = (inputs) =>
   inputs.reduce((sum, { kind, value }) => sum + (kind === "tick" ? Math.abs(Number(value)) : 0), 0) <=
   MOST_TICKS;
 
-/** @param {any} data from a link @returns {Scene} */
-function sceneOf({ inputs: given = [], position, agent, recording }) {
+/** @param {any} data from a link or from storage @returns {Scene} */
+export function checkedScene({ inputs: given = [], position, agent, recording, plays }) {
   /** @type {Input[]} */
   const inputs = given.map((/** @type {any} */ { kind, agent, name, value }) => ({
     kind: String(kind),
@@ -34,6 +34,7 @@ function sceneOf({ inputs: given = [], position, agent, recording }) {
     position: Number.isInteger(position) && position >= 0 ? position : undefined,
     agent: Number.isInteger(agent) ? agent : undefined,
     recording: recording === "playtest" || recording === "run" ? recording : undefined,
+    plays: plays === true || undefined,
   };
 }
 
@@ -67,5 +68,5 @@ export async function readLink(code) {
   } catch {
     throw new Error(size > MOST_BYTES ? "it holds more than 16 MB" : "it is cut short or damaged");
   }
-  return { project: projectOf({ files: {}, ...data }), scene: sceneOf(data) };
+  return { project: projectOf({ files: {}, ...data }), scene: checkedScene(data) };
 }

@@ -14,6 +14,7 @@ import { Editor } from "./editor.js";
 import { chosenIn, download, droppedIn, isTrace, mainOf, readFiles } from "./files.js";
 import { linkTo, readLink } from "./link.js";
 import { Player } from "./player.js";
+import { keepScene, keptScene, sceneToShare } from "./scenes.js";
 
 /** @typedef {import("./drafts.js").Draft} Draft */
 
@@ -32,10 +33,13 @@ let checkTimer = 0;
 const setAddress = (fragment) =>
   history.replaceState(null, "", location.href.split("#")[0] + fragment);
 
+/** A machine without a name of its own is called "machine". */
+const draftName = () => (/^(machine)?$/.test(player.name) ? editor.project.main : player.name);
+
 function keepDraft() {
   const old = draft;
-  draft = nextDraft(old, editor.project, editor.project.main);
-  if (old) unstored.delete(old.id);
+  draft = nextDraft(old, editor.project, draftName());
+  unstored.delete(draft.id);
   if (writeDraft(draft)) {
     rememberPlace(`draft ${draft.id}`);
   } else {
@@ -52,7 +56,10 @@ function keepDraft() {
 function changed() {
   keepDraft();
   clearTimeout(checkTimer);
-  checkTimer = window.setTimeout(() => player.check(), CHECK_DELAY);
+  checkTimer = window.setTimeout(async () => {
+    await player.check();
+    if (draft && player.name && draft.name !== draftName()) keepDraft();
+  }, CHECK_DELAY);
 }
 
 /** @param {Project} project @param {{ from?: Draft, scene?: Scene }} [how] */
@@ -65,25 +72,30 @@ function openProject({ main, files }, { from, scene = { inputs: [] } } = {}) {
   player.open(scene);
 }
 
-/** @param {string} place such as "example boss" @returns {boolean} whether there is such a place */
-function openPlace(place) {
+/**
+ * @param {string} place such as "example boss"
+ * @param {Scene} [scene]
+ * @returns {boolean} whether there is such a place
+ */
+function openPlace(place, scene) {
   const [kind, name] = place.split(" ");
   const from = kind === "draft" ? (unstored.get(name) ?? readDraft(name)) : undefined;
   const project = from ?? (kind === "example" && examples.find((example) => example.name === name));
   if (!project) return false;
-  openProject(project, { from });
+  openProject(project, { from, scene });
   rememberPlace(place);
   setAddress("");
   return true;
 }
 
-async function openAddress() {
+/** @param {Scene} [kept] what was seen before a reload */
+async function openAddress(kept) {
   const link = new URLSearchParams(location.hash.slice(1));
   const code = link.get("code");
-  if (code === null) return openPlace(`example ${link.get("example")}`);
+  if (code === null) return openPlace(`example ${link.get("example")}`, kept);
   try {
     const { project, scene } = await readLink(code);
-    openProject(project, { scene });
+    openProject(project, { scene: kept ?? scene });
     return true;
   } catch (failure) {
     notify(`The link cannot be opened: ${/** @type {Error} */ (failure).message}.`, {
@@ -99,7 +111,7 @@ async function openFiles(chosen) {
     const files = await readFiles(await chosen);
     const [path, ...others] = Object.keys(files);
     if (!others.length && isTrace(path, files[path]))
-      return await player.openTrace(path, files[path]);
+      return await player.recordings.openTrace(path, files[path]);
     openProject({ main: mainOf(files), files });
     return keepDraft();
   } catch (failure) {
@@ -119,7 +131,7 @@ function forgetDraft(gone) {
   unstored.delete(gone.id);
   if (gone.id === draft?.id) draft = undefined;
   notify(`The draft of ${gone.name} is deleted.`, {
-    undo: () => writeDraft(gone) || unstored.set(gone.id, gone),
+    action: { label: "Undo", run: () => writeDraft(gone) || unstored.set(gone.id, gone) },
   });
 }
 
@@ -129,7 +141,7 @@ function showDrafts() {
     element(
       "div",
       {},
-      menuItem(each.name, new Date(each.time).toLocaleString(), () =>
+      menuItem(each.name, `${each.main}, ${new Date(each.time).toLocaleString()}`, () =>
         openPlace(`draft ${each.id}`),
       ),
       element(
@@ -142,19 +154,9 @@ function showDrafts() {
   byId("drafts").replaceChildren(rows.length ? element("h3", {}, "Your drafts") : "", ...rows);
 }
 
-/** @param {Scene} scene */
-function contentsOf({ inputs, position, recording }) {
-  if (recording === "playtest") return "It holds the text, and opens on its playtest.";
-  if (recording === "run") return "It holds the text, and runs it as a script.";
-  if (!inputs.length) return "It holds the text.";
-  const moment = position === undefined ? "" : " It opens at the tick that you went back to.";
-  return `It holds the text, and the input of this game.${moment}`;
-}
-
 async function share() {
-  const { scene, remark } = await player.sceneToShare();
+  const { scene, words } = await sceneToShare(player);
   const link = await linkTo(editor.project, scene);
-  const words = contentsOf(scene) + remark;
   const local =
     location.protocol === "file:"
       ? " Others need this page at the same address, or can add the part from # on to their own."
@@ -221,9 +223,13 @@ function listen() {
     event.preventDefault();
     shortcuts[event.key]();
   });
-  addEventListener("hashchange", openAddress);
+  addEventListener("hashchange", () => openAddress());
+  addEventListener("pagehide", () => keepScene(player));
   addEventListener("beforeunload", (event) => unstored.size > 0 && event.preventDefault());
 }
 
 listen();
-openAddress().then((isOpen) => isOpen || openPlace(lastPlace()) || openPlace("example welcome"));
+const kept = keptScene();
+openAddress(kept).then(
+  (isOpen) => isOpen || openPlace(lastPlace(), kept) || openPlace("example welcome"),
+);

@@ -91,6 +91,7 @@ class Pictures {
  * @property {(places: Place[]) => void} lit
  * @property {(place: Place) => void} chose
  * @property {() => void} togglePlay
+ * @property {() => void} played A recording has begun or ceased to play.
  */
 
 export class Panels {
@@ -118,6 +119,8 @@ export class Panels {
       keys: byId("lower"),
       pictureOf: () => this.picture(),
       onGo: () => this.went(),
+      onPlay: listener.played,
+      speedOf: () => Number(byId("speed").value),
       onBox: (/** @type {any} */ box) => this.choose(box),
     };
     for (const button of byId("views-bar").children)
@@ -150,10 +153,10 @@ export class Panels {
 
   /**
    * @param {string} text new lines. With a header they replace the old ones.
-   * @param {boolean} isLive
-   * @param {boolean} keepsPlace Otherwise the panels of a live game go to its end.
+   * @param {{ isLive: boolean, keepsPlace?: boolean, agent?: number }} how Without `keepsPlace`,
+   *   the panels of a live game go to its end. After `clear`, they open on that agent.
    */
-  add(text, isLive, keepsPlace) {
+  add(text, { isLive, keepsPlace, agent }) {
     const isNew = text.startsWith("{");
     if (!isNew && !this.trace) return;
     const kept = keepsPlace && this.isOpen ? this.inspector.at : undefined;
@@ -166,7 +169,7 @@ export class Panels {
       this.inspector.grow(lines);
     } else {
       this.trace.add(lines);
-      if (this.trace.agents.length) this.open();
+      if (this.trace.agents.length) this.open(agent);
       if (this.isOpen && kept !== undefined) this.inspector.go(kept);
     }
     byId("watching").classList.toggle("idle", !this.isOpen);
@@ -175,8 +178,9 @@ export class Panels {
     this.light();
   }
 
-  open() {
-    if (this.isNewMachine && this.inspector) this.inspector.track = undefined;
+  /** @param {number} [agent] */
+  open(agent) {
+    if (this.isNewMachine && this.inspector) this.inspector.track = this.trace.tracks.get(agent);
     this.inspector?.pause();
     if (this.inspector) this.inspector.open(this.trace);
     else this.inspector = new Inspector(this.trace, this.host);
@@ -247,11 +251,17 @@ export class Panels {
     this.inspector.go(this.inspector.at, this.trace.tracks.get(id));
   }
 
-  went() {
+  /** The position is undefined at the end. */
+  place() {
     const { at, track } = this.inspector;
-    const position = at >= this.trace.last ? Infinity : indexAt(this.trace.ticks.list, wholeOf(at));
+    const position = at < this.trace.last ? indexAt(this.trace.ticks.list, wholeOf(at)) : undefined;
+    return { position, agent: track.agent.id };
+  }
+
+  went() {
+    const { position = Infinity, agent } = this.place();
     this.light();
-    this.listener.went(position, track.agent.id);
+    this.listener.went(position, agent);
   }
 
   light() {

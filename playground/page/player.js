@@ -3,28 +3,27 @@ import { Controls } from "./controls.js";
 import { byId, notify, setText } from "./dom.js";
 import { placeOf } from "./editor.js";
 import { Game } from "./game.js";
-import { fitsInLink } from "./link.js";
 import { Panels } from "./panels.js";
 import { Prompt } from "./prompt.js";
+import { Recordings } from "./recordings.js";
 import { counted, listOf } from "./text.js";
 import { LuaRunner } from "./workers.js";
 
 const FRAME = 33; // milliseconds
 const LONGEST_TICK = 0.25; // seconds of real time, for a game whose tick is a minute
 const MOST_TICKS_AT_ONCE = 200;
-const LONGEST_AUTOPLAY = 6 * 705_600_000; // flicks
 
 /** @param {Finding} finding */
 const isError = ({ level }) => level === "error";
 
 export class Player {
   checker = new LuaRunner();
-  /** @type {LuaRunner | undefined} It runs a playtest or a script, or reads a trace. */
-  worker;
   /** @type {Game | undefined} */
   game;
   /** What must stay the same for a reload to do. See cast_of in lua/playground/init.lua. */
   cast = "";
+  /** That of the machine, as of the last text without a mistake. */
+  name = "";
   /** @type {Finding[]} What `check` says of the text. */
   findings = [];
   /** @type {View | undefined} */
@@ -53,13 +52,13 @@ export class Player {
       lit: (places) => editor.light(places),
       chose: ({ file, line }) => editor.goTo(file, line),
       togglePlay: () => this.togglePlay(),
+      played: () => this.showPlaying(),
     });
+    this.recordings = new Recordings(this);
     byId("run").onclick = () => this.togglePlay();
     byId("step").onclick = () => this.step();
     byId("restart").onclick = () => this.restart([], true);
     byId("replay").onclick = () => this.restart(this.game?.inputs ?? [], false);
-    byId("playtest").onclick = () => this.playtest();
-    byId("run-script").onclick = () => this.runScript();
     byId("agent").onchange = () => this.panels.chooseAgent(Number(byId("agent").value));
     byId("leave").onclick = () =>
       this.isRecording ? this.leaveRecording() : this.panels.inspector.goToEnd();
@@ -72,13 +71,14 @@ export class Player {
   /** Begins with the editor's project. @param {Scene} scene */
   open(scene) {
     this.game?.end();
-    this.stopWorker();
+    this.recordings.stop();
+    this.name = "";
     [this.game, this.view, this.opening, this.hasFailed] = [undefined, undefined, scene, false];
     this.setRecording();
     this.panels.clear();
     this.controls.clear();
     this.prompt.clear();
-    this.setPlaying(!scene.inputs.length && !scene.recording);
+    this.setPlaying(scene.plays ?? (!scene.inputs.length && !scene.recording));
     return this.check();
   }
 
@@ -108,14 +108,12 @@ export class Player {
       ? counted(this.findings.length, "warning")
       : "No findings";
     this.setStatus(
-      `${warnings}. ${isReload ? "The agents have this version. Restart begins anew." : "Edits reach the running agents."}`,
+      `${warnings}. ${isReload ? "Replay plays your input again on this version." : "Edits reach the running agents."}`,
     );
-    this.cast = String(answer.cast);
+    [this.cast, this.name] = [String(answer.cast), String(answer.name ?? "")];
     if (this.isRecording) this.leaveRecording();
     if (this.hasFailed) this.setPlaying(true);
-    // In the past, the text waits for the next input, so that typing forgets no later tick.
-    if (this.game && isReload && this.game.isInPast) this.game.project = project;
-    else if (isReload) await this.game?.reload(project);
+    if (isReload) await this.game?.reload(project);
     else await this.showOpening(project);
   }
 
@@ -123,37 +121,17 @@ export class Player {
   async showOpening(project) {
     const scene = this.opening;
     this.opening = { inputs: [] };
-    await this.start(project, scene.inputs);
-    this.panels.goTo(scene);
-    if (scene.recording === "playtest") await this.playtest();
-    if (scene.recording === "run") await this.runScript();
-  }
-
-  /** @returns {Promise<{ scene: Scene, remark: string }>} what the user sees, for a link */
-  async sceneToShare() {
-    const { game, recording } = this;
-    if (recording === "playtest" || recording === "run")
-      return { scene: { inputs: [], recording }, remark: "" };
-    if (!game) return { scene: this.opening, remark: "" };
-    // A game that is being played again has its input only when that is over.
-    await Promise.race([game.queue, game.ended]);
-    const { inputs } = game;
-    const agent = this.view?.agent;
-    if (this.isPlaying && inputs.every(({ kind }) => kind === "tick"))
-      return { scene: { inputs: [], agent }, remark: "" };
-    if (!fitsInLink(inputs))
-      return { scene: { inputs: [], agent }, remark: " This game is too long for a link." };
-    const scene = { inputs, agent, position: game.isInPast ? game.position : undefined };
-    if (game.done[0]?.files === game.project.files) return { scene, remark: "" };
-    // A link must not give away text that was deleted, so it cannot repeat a game with edits in it.
-    await this.restart(inputs, false);
-    this.panels.goTo(scene);
-    const remark = " The input was played again on your edited text, so you see what the link shows.";
-    return { scene, remark };
+    const started = this.start(project, scene.inputs);
+    const { game } = this;
+    await started;
+    if (game !== this.game) return;
+    if (scene.recording === "playtest") await this.recordings.playtest(scene);
+    else if (scene.recording === "run") await this.recordings.runScript(scene);
+    else this.panels.goTo(scene);
   }
 
   /** @param {Project} project @param {Input[]} inputs */
-  start(project, inputs) {
+  async start(project, inputs) {
     const old = this.game;
     old?.end();
     this.game = new Game(project, {
@@ -162,13 +140,17 @@ export class Player {
       printed: (printed) => this.prompt.print(printed),
       failed: (findings, input) => this.fail(findings, input),
     });
-    this.game.wish = { ...old?.wish };
-    return this.game.start(inputs);
+    const { game } = this;
+    game.wish = { ...old?.wish };
+    byId("watching").ariaBusy = "true"; // A long game takes a while to play again.
+    await game.start(inputs);
+    if (!this.game || game === this.game) byId("watching").ariaBusy = null;
   }
 
   /** @param {Input[]} inputs @param {boolean} plays */
   async restart(inputs, plays) {
     if (!this.game) return;
+    if (this.isRecording) this.panels.clear();
     this.setRecording();
     this.prompt.clear();
     this.editor.showFindings(this.findings);
@@ -186,7 +168,8 @@ export class Player {
   showTrace(lines, isLive) {
     if (isLive && this.isRecording) return;
     try {
-      this.panels.add(lines, isLive, isLive && this.game?.isGoingBack === true);
+      const game = isLive ? this.game : undefined;
+      this.panels.add(lines, { isLive, keepsPlace: game?.isGoingBack, agent: game?.wish.agent });
     } catch (failure) {
       this.panels.clear();
       this.setPlaying(false);
@@ -208,7 +191,8 @@ export class Player {
     if (byId("agent").value !== `${view.agent}`) byId("agent").value = view.agent;
     this.showWaiting();
     if (this.isRecording) return;
-    const words = `This is tick ${view.tick}. Play, or any input, goes on from here and forgets the later ticks.`;
+    const older = this.game?.isStale ? " It ran on an older text, and Replay uses the present one." : "";
+    const words = `This is tick ${view.tick}.${older} Play, or any input, goes on from here and forgets the later ticks.`;
     this.showBanner(this.game?.isInPast ? words : "", "Back to the present");
   }
 
@@ -252,7 +236,7 @@ export class Player {
   went(position, agent) {
     if (this.isRecording || !this.game) return;
     if (!this.panels.inspector.isFollowing) this.setPlaying(false);
-    if (agent !== this.view?.agent) this.game.look({ agent });
+    if (agent !== (this.game.wish.agent ?? this.view?.agent)) this.game.look({ agent });
     this.game.seek(position);
   }
 
@@ -261,19 +245,26 @@ export class Player {
   /** @param {boolean} isPlaying */
   setPlaying(isPlaying) {
     [this.isPlaying, this.hasFailed] = [isPlaying, false];
-    setText(byId("run"), isPlaying ? "Pause" : "Play");
+    this.showPlaying();
     this.showWaiting();
     this.loop(++this.loops);
   }
 
+  showPlaying() {
+    const isPlaying = this.isRecording ? this.panels.inspector?.playing : this.isPlaying;
+    setText(byId("run"), isPlaying ? "Pause" : "Play");
+  }
+
   togglePlay() {
-    if (this.isRecording) this.leaveRecording();
-    this.setPlaying(!this.isPlaying);
+    if (!this.isRecording) this.setPlaying(!this.isPlaying);
+    else if (this.panels.isOpen) this.panels.inspector.togglePlay();
   }
 
   step() {
     this.setPlaying(false);
-    return this.give({ kind: "tick", value: 1 });
+    if (!this.isRecording) return this.give({ kind: "tick", value: 1 });
+    this.panels.inspector?.pause();
+    return this.panels.isOpen && this.panels.inspector.step(1);
   }
 
   /** @param {number} number */
@@ -288,10 +279,7 @@ export class Player {
       before = now;
       const count = Math.min(MOST_TICKS_AT_ONCE, Math.floor(owed / length));
       owed %= length;
-      // A game that has been ended never answers, so the loop does not wait for it for ever.
-      const game = this.game;
-      if (count && game)
-        await Promise.race([game.take({ kind: "tick", value: count }), game.ended]);
+      if (count) await this.game?.take({ kind: "tick", value: count });
       await new Promise((resolve) =>
         setTimeout(resolve, Math.max(5, now + FRAME - performance.now())),
       );
@@ -314,84 +302,11 @@ export class Player {
     game?.seek(Infinity).then(() => game === this.game && this.showTrace(game.trace, true));
   }
 
-  stopWorker() {
-    this.worker?.end();
-    this.worker = undefined;
-    setText(byId("playtest"), "Playtest");
-  }
-
-  /**
-   * Runs one long request in a Lua of its own, and shows the trace that it makes.
-   * @param {string} kind
-   * @param {Project} project
-   * @param {(answer: Answer) => string} titleOf
-   */
-  async record(kind, { main, files }, titleOf) {
-    this.stopWorker();
-    this.worker = new LuaRunner();
-    if (kind === "playtest") setText(byId("playtest"), "Stop");
-    const reply = await this.worker.ask([{ request: { kind, main }, files, isLong: true }], true);
-    this.stopWorker();
-    /** @type {Answer} */
-    const answer = reply.answers[0] ?? { findings: reply.stop && [reply.stop] };
-    this.prompt.print(reply.printed);
-    if (reply.trace) {
-      this.setPlaying(false);
-      this.panels.clear();
-      this.setRecording(kind, titleOf(answer));
-      this.showTrace(reply.trace, false);
-    }
-    return { ...answer, findings: listOf(answer.findings) };
-  }
-
-  async playtest() {
-    if (byId("playtest").textContent === "Stop") return this.stopWorker();
-    notify("The robot is playing the machine…");
-    this.prompt.clear();
-    const answer = await this.record(
-      "playtest",
-      this.editor.project,
-      ({ failure }) => `Playtest: ${failure}`,
-    );
-    if (answer.findings.length) {
-      this.fail(answer.findings);
-      return notify(`The playtest could not run: ${answer.findings[0].message}`, { isBad: true });
-    }
-    const games = counted(Number(answer.games), "game");
-    notify(
-      `The robot found ${answer.failure ? "a failure" : "no failure"} in ${games}. Its report is under the editor.`,
-    );
-    this.prompt.log.scrollTop = 0;
-    if (!answer.failure || !this.panels.isOpen) return undefined;
-    const { inspector, trace } = this.panels;
-    inspector.goToEnd();
-    return trace.ticks.list.at(-1).time <= LONGEST_AUTOPLAY && inspector.togglePlay();
-  }
-
-  async runScript() {
-    const { project } = this.editor;
-    if (!/\.lua$/i.test(project.main)) return notify("A Gem file has nothing to run as a script.");
+  /** @param {string} kind @param {string} title @param {string} trace */
+  showRecording(kind, title, trace) {
     this.setPlaying(false);
-    this.prompt.clear();
-    const { findings } = await this.record(
-      "run",
-      project,
-      () => `This is the first world that ${project.main} made as a script.`,
-    );
-    this.fail(findings);
-    if (!findings.length && !this.isRecording)
-      notify("The script ran to its end, and made no world.");
-    return undefined;
-  }
-
-  /** @param {string} path @param {string} text */
-  async openTrace(path, text) {
-    const { findings } = await this.record(
-      "read_trace",
-      { main: path, files: { [path]: text } },
-      () => `This is the trace ${path}.`,
-    );
-    if (findings.length)
-      notify(`${placeOf(findings[0]) || path}: ${findings[0].message}`, { isBad: true });
+    this.panels.clear();
+    this.setRecording(kind, title);
+    this.showTrace(trace, false);
   }
 }

@@ -34,7 +34,7 @@ interface Played extends Input {
   hasFailed: boolean;
 }
 
-/** What a link shows besides the text. */
+/** What is shown of a game, besides its text. */
 interface Scene {
   inputs: Input[];
   /** A moment before the end of the inputs. */
@@ -42,6 +42,16 @@ interface Scene {
   agent?: number;
   /** What is run and shown in place of the game. */
   recording?: "playtest" | "run";
+  /** Without it, a game plays only if it has no input. */
+  plays?: boolean;
+}
+
+/** A change to a text, and where the cursor is afterwards. */
+interface Edit {
+  from: number;
+  to: number;
+  insert: string;
+  cursor: number;
 }
 
 interface Step {
@@ -62,6 +72,8 @@ interface Answer {
   matches?: string[];
   games?: number;
   failure?: string;
+  hasPopulate?: boolean;
+  hasPromises?: boolean;
 }
 
 interface Printed {

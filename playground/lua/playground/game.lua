@@ -1,6 +1,7 @@
 -- The running game: the prompt's session, the page's controls, and the trace of both.
 local Session = require "lodestate.cli.repl.session"
 local commands = require "lodestate.cli.repl.commands"
+local hold_to_promises = require "playground.promises"
 local lode = require "lodestate"
 local repl = require "lodestate.cli.repl"
 local script = require "lodestate.cli.script"
@@ -93,7 +94,10 @@ function inputs.load(game, input)
   for world, recording in pairs(recordings) do
     pcall(world == game.session.world and recording.show or recording.stop)
   end
-  return ok or error(failure, 0)
+  if not ok then
+    error(failure, 0)
+  end
+  hold_to_promises(game.session)
 end
 
 function inputs.reload(game)

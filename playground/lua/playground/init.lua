@@ -134,11 +134,17 @@ end
 
 function answers.playtest(request)
   lode.observe { world = worker.renew } -- Only one endless game counts as an endless loop.
-  local report, began = nil, os.clock()
+  local report, began, has_populate, given = nil, os.clock(), false, {}
   local _, errors = system.attempt(function()
     local opened = source.open(request.main, system.arguments("playtest"))
+    has_populate = opened.populate ~= nil
+    local function setup(...)
+      local values = table.pack(opened.populate(...))
+      given = type(values[1]) == "table" and values[1].playtest or given
+      return table.unpack(values, 1, values.n)
+    end
     report = lode.playtest(opened.machines[1], {
-      setup = opened.populate,
+      setup = has_populate and setup or nil,
       progress = function(status)
         return status.failures[1] ~= nil or os.clock() > began + PLAYTEST_SECONDS
       end,
@@ -152,6 +158,8 @@ function answers.playtest(request)
   return {
     findings = errors,
     games = report and report.games,
+    hasPopulate = has_populate,
+    hasPromises = report and (next(given.always or {}) or next(given.eventually or {})) ~= nil,
     failure = failure and tostring(failure):match("[^\n]*"),
   }
 end

@@ -48,8 +48,7 @@ it("completes the name of a field, and says what it means", async () => {
 });
 
 it("shows a mistake on its line, and runs on with the last good machine", async () => {
-  await user.follow(LAMP);
-  await user.sees("#why h2", /^lamp #1/);
+  await user.running(LAMP);
   await user.typeAfter("lit = {", ' dim = { transit = "of" },');
   await user.sees("#findings .failure", /:6 .*"of".*did you mean "off"/);
   assert.match(await user.text(".cm-lintRange-error"), /transit/);
@@ -69,9 +68,34 @@ it("keeps the draft through a reload, a link, a file and an example", async () =
   await user.sees("#tabs", /other\.lua/);
   await user.choose("examples", "welcome");
   assert.doesNotMatch(await user.source(), /mine/);
-  await user.choose("open", "welcome.lua");
+  await user.choose("open", "knight");
   assert.match(await user.source(), /again\. mine/);
   assert.equal((await user.texts("#drafts > div")).length, 3);
+});
+
+it("keeps the game through a reload of the page", async () => {
+  await user.paused(LAMP);
+  await user.click("#inputs button", "press");
+  await user.ask(":tick 6");
+  await user.atTick(7);
+  await user.typeAfter("lit = {", " -- bright");
+  await user.page.reload();
+  await user.eventually(async () => assert.equal(await user.place(), "7: lamp #1 is in lit"));
+  assert.equal(await user.text("#run"), "Play");
+});
+
+it("keeps a draft whose whole text was replaced, under its machine's name", async () => {
+  await user.afresh();
+  await user.typeAfter("knight changes", " mine");
+  await user.withControl("a");
+  await user.page.keyboard.type(
+    'return require("lodestate").machine { name = "gate", start = "a", states = { a = {} } }',
+  );
+  await user.sees("#why h2", /^gate #1/);
+  await user.choose("open", "knight");
+  assert.match(await user.source(), /again\. mine/);
+  await user.choose("open", "gate");
+  assert.match(await user.source(), /^return require/);
 });
 
 it("ends an endless loop with a message at its line, and keeps the text", async () => {

@@ -105,19 +105,30 @@ return require("lodestate").machine { start = "a", update = function() steps = s
   await user.click('[data-view="why"]');
 });
 
-it("stays where the user went back to, although ticks were still being played", async () => {
-  // These ticks are so slow that some are nearly always on their way when a key is pressed.
-  await user.follow(`local function dawdle()
+// Its ticks are so slow that some are nearly always on their way when the user does something.
+const SLUGGARD = `local function dawdle()
   local began = os.clock()
-  while os.clock() < began + 0.03 do end
+  while os.clock() < began + 0.05 do end
 end
-return require("lodestate").machine { start = "early", update = dawdle,
-  states = { early = { seconds = 0.1, transit = "late" }, late = {} } }`);
+return require("lodestate").machine { start = "early", update = dawdle, params = { awake = false },
+  states = { early = { seconds = 0.1, transit = "late" }, late = {} } }`;
+
+it("stays where the user went back to, although ticks were still being played", async () => {
+  await user.running(SLUGGARD);
   await user.sees("#why h2", /is in late$/);
   await user.page.focus("#scrubber");
   await user.press("Home");
   await user.sees("#banner:not([hidden])", /This is tick 0\./);
   assert.equal(await user.place(), "0: machine #1 is in early");
+});
+
+it("keeps its controls right after a restart that overtook an input", async () => {
+  await user.running(SLUGGARD);
+  await user.sees("#why h2", /is in late$/);
+  await user.page.$$eval('#restart, #inputs [role="switch"]', (all) => {
+    for (const each of all.reverse()) each.click();
+  });
+  await user.eventually(async () => assert.equal(await user.page.$("#inputs :checked"), null));
 });
 
 it("plays the same input again with a changed text", async () => {
@@ -173,6 +184,73 @@ end`);
   await user.sees("#picture .lit, #why .values", /^open\|locked = true/);
   await user.click("#leave");
   await user.sees("#picture .lit", /^shut/);
+});
+
+const TILL = user.machine(`  name = "till", start = "open", params = { paid = 0 },
+  states = { open = { on = { pay = "paying" } }, paying = { seconds = 0.5, transit = "open",
+    enter = function(_, agent) agent:set("paid", agent:get("paid") + 1) end } },`);
+const PROMISING_TILL = `${TILL.replace("return", "local Till =")}
+return Till, function(world)
+  return { till = world:spawn(Till, {}), playtest = { always = { "paid <= 1" } } }
+end`;
+
+it("says that a playtest had no promises, and adds a place for them", async () => {
+  await user.paused(TILL);
+  await user.click("#playtest");
+  await user.sees("#toast", /no error and no stuck agent.*give it promises/);
+  await user.click("#toast button", "Add promises");
+  await user.page.keyboard.type('"paid <= 1"');
+  await user.sees("#run", /Play/);
+  await user.atTick(0);
+  await user.click("#playtest");
+  await user.sees("#banner:not([hidden])", /^Playtest: broken: paid <= 1/);
+});
+
+it("plays and steps through a playtest's failure with the main buttons", async () => {
+  await user.paused(PROMISING_TILL.replace("paid <= 1", "paid <= 1 or is('paying')"));
+  await user.click("#playtest");
+  await user.sees("#banner:not([hidden])", /^Playtest: broken/);
+  await user.enter("#tick", "3");
+  await user.click("#step");
+  assert.deepEqual([await user.tick(), await user.text("#run")], [4, "Play"]);
+  await user.click("#run");
+  await user.sees("#run, #why .values", /^Play\|paid = 2/);
+  await user.sees("#banner:not([hidden])", /^Playtest: broken/);
+});
+
+it("comes back from a playtest to the agent that the controls are for", async () => {
+  await user.paused(PROMISING_TILL.replace("{ till =", "{ spare = world:spawn(Till, {}), till ="));
+  await user.page.select("#agent", "2");
+  await user.click("#playtest");
+  await user.sees("#banner:not([hidden])", /^Playtest: broken/);
+  await user.click("#leave");
+  await user.sees("#watching:not(.idle, .recording) #why h2", /^till #2/);
+  assert.equal(await user.value("#agent"), "2");
+});
+
+it("pauses a game that is played by hand when it breaks a promise, and only once", async () => {
+  await user.running(PROMISING_TILL);
+  await user.enter('[aria-label="Value of paid"]', "1");
+  await user.click("#inputs button", "pay");
+  await user.sees("#findings .failure", /till #1 broke the promise: paid <= 1/);
+  await user.sees("#run, #views-bar button:last-child", /^Play\|Problems \(1\)$/);
+  const tick = await user.tick();
+  await user.ask(":tick 50");
+  await user.atTick(tick + 50);
+  assert.equal((await user.texts("#log .failure")).length, 1);
+});
+
+it("says that the past ran on an older text, and reloads on the way back", async () => {
+  await user.paused(ROBOT);
+  await user.ask(":tick 9");
+  await user.atTick(10);
+  await user.enter("#tick", "5");
+  await user.sees("#banner:not([hidden])", /This is tick 5\. Play/);
+  await user.typeAfter("rusty = {", " oiled = {},");
+  await user.sees("#banner:not([hidden])", /This is tick 5\. It ran on an older text/);
+  await user.click("#leave");
+  await user.sees("#picture", /oiled/);
+  assert.equal(await user.tick(), 10);
 });
 
 it("plays the machines of the dungeon, and gives each agent its own controls", async () => {

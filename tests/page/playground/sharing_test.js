@@ -134,12 +134,15 @@ end`);
   await user.eventually(async () => assert.equal(await user.place(), "20: door #2 is in open"));
 });
 
-it("shares the failure that a playtest found", async () => {
-  await user.paused(DOOR.replace("open = {}", 'open = { enter = function() error("stuck") end }'));
+it("shares the failure that a playtest found, at the chosen tick", async () => {
+  const jams = 'open = { timeline = { { 0.5, function() error("jam") end } } }';
+  await user.paused(DOOR.replace("open = {}", jams));
   await user.click("#playtest");
-  await user.sees("#banner:not([hidden])", /^Playtest: error: enter in open/);
+  await user.sees("#banner:not([hidden])", /^Playtest: error: .* in open/);
+  await user.enter("#tick", "7");
   await openElsewhere(await copyLink(/opens on its playtest/));
-  await user.sees("#banner:not([hidden])", /^Playtest: error: enter in open/);
+  await user.sees("#banner:not([hidden])", /^Playtest: error: .* in open/);
+  assert.deepEqual([await user.tick(), await user.text("#run")], [7, "Play"]);
 });
 
 it("keeps a hostile link's script from the page and the network, and its names as text", async () => {

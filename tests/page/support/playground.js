@@ -43,9 +43,14 @@ Object.assign(user, {
     await user.sees("#tabs", new RegExp(main));
   },
 
-  async paused(text) {
-    await user.follow(text, [{ kind: "tick", value: 1 }]);
+  // Until a game runs, the hidden panels still hold the last one.
+  async running(text, inputs) {
+    await user.follow(text, inputs);
     await user.eventually(async () => assert.equal(await user.page.$("#watching.idle"), null));
+  },
+
+  async paused(text) {
+    await user.running(text, [{ kind: "tick", value: 1 }]);
     await user.atTick(1);
   },
 

@@ -11,6 +11,8 @@ class Inspector {
   //   pictureOf     gives the picture of a track's whole machine
   //   togglePlay    optionally plays and pauses in place of the inspector
   //   onGo, onBox   optionally hear of a new position, and of a click on a state in a graph
+  //   onPlay        optionally hears when the inspector begins or ceases to play
+  //   speedOf       optionally gives how fast it plays
   constructor(trace, host) {
     this.host = host;
     this.graph = new Graph(this);
@@ -230,6 +232,7 @@ class Inspector {
     clearInterval(this.playing);
     this.playing = 0;
     fill(byId("play"), "play");
+    this.host.onPlay?.();
   }
 
   // Plays at the pace of the world's own time, but at least ten ticks a second.
@@ -240,7 +243,8 @@ class Inspector {
     let [before, owed] = [performance.now(), 0];
     const advance = () => {
       let at = Math.floor(this.at);
-      owed += this.isPressed ? 0 : Math.min(0.25, (performance.now() - before) / 1000);
+      const speed = this.isPressed ? 0 : (this.host.speedOf?.() ?? 1);
+      owed += speed * Math.min(0.25, (performance.now() - before) / 1000);
       before = performance.now();
       while (at < trace.last && owed > 0) {
         const length = trace.ticks.at(at + 1).time - trace.ticks.at(at).time;
@@ -252,6 +256,7 @@ class Inspector {
     };
     if (this.at >= trace.last) this.go(trace.first);
     this.playing = setInterval(advance, 30);
+    this.host.onPlay?.();
     return fill(byId("play"), "pause");
   }
 

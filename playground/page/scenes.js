@@ -1,0 +1,59 @@
+// What the user sees of a game, for a link and for a reload of the page.
+import { attempt } from "./drafts.js";
+import { checkedScene, fitsInLink } from "./link.js";
+
+const KEPT = "lodestate.scene";
+
+/** @typedef {import("./player.js").Player} Player */
+
+/** A game that has only been watched begins afresh. @param {Player} player @returns {Scene} */
+function sceneOfGame({ game, opening, view, isPlaying }) {
+  if (!game) return opening;
+  const { inputs } = game;
+  const isWatched = isPlaying && inputs.every(({ kind }) => kind === "tick");
+  if (isWatched || !fitsInLink(inputs)) return { inputs: [], agent: view?.agent };
+  return { inputs, agent: view?.agent, position: game.isInPast ? game.position : undefined };
+}
+
+/** @param {Player} player @returns {Promise<{ scene: Scene, words: string }>} */
+export async function sceneToShare(player) {
+  const { game, recording, panels } = player;
+  if (recording === "playtest" || recording === "run") {
+    const place = panels.isOpen && !panels.inspector.playing ? panels.place() : {};
+    const what = recording === "run" ? "runs it as a script" : "opens on its playtest";
+    return { scene: { inputs: [], recording, ...place }, words: `It holds the text, and ${what}.` };
+  }
+  // A game that is being played again has its input only when that is over.
+  await game?.inTurn(async () => {});
+  const scene = sceneOfGame(player);
+  if (!scene.inputs.length) {
+    const isTooLong = game && !fitsInLink(game.inputs);
+    return { scene, words: `It holds the text.${isTooLong ? " The game is too long for it." : ""}` };
+  }
+  let words = "It holds the text, and the input of this game.";
+  if (scene.position !== undefined) words += " It opens at the tick that you went back to.";
+  // A link must not give away text that was deleted, so it cannot repeat a game with edits in it.
+  if (game && game.done[0]?.files !== game.project.files) {
+    await player.restart(scene.inputs, false);
+    panels.goTo(scene);
+    words += " The input was played again on your edited text, so you see what the link shows.";
+  }
+  return { scene, words };
+}
+
+/** @param {Player} player */
+export function keepScene(player) {
+  const scene = { ...sceneOfGame(player), plays: player.isPlaying };
+  const hasInput = scene.inputs.some(({ kind }) => kind !== "tick");
+  attempt(() => sessionStorage.removeItem(KEPT));
+  if (hasInput) attempt(() => sessionStorage.setItem(KEPT, JSON.stringify(scene)));
+}
+
+/** Only a reload opens the same project again. @returns {Scene | undefined} */
+export function keptScene() {
+  const [visit] = /** @type {PerformanceNavigationTiming[]} */ (
+    performance.getEntriesByType("navigation")
+  );
+  if (visit?.type !== "reload") return undefined;
+  return attempt(() => checkedScene(JSON.parse(sessionStorage[KEPT])));
+}
