@@ -277,8 +277,11 @@ local function populate(world, seed)
       world:spawn(Enemy, new_body(kind, place, hero), options)
     end
   end
+  local function step()
+    sense(hero:owner(), hero)
+  end
   -- The list holds the agents that the robot gives input to.
-  return { hero, hero = hero, playtest = PLAYTEST }
+  return { hero, hero = hero, step = step, playtest = PLAYTEST }
 end
 
 local script = { machines = { Hero, Enemy, Quest }, kinds = KINDS, hero_hp = HERO_HP }
