@@ -1,47 +1,44 @@
--- Holds a game that is played by hand to the promises that its script gives the playtest.
+-- Holds a game that is played by hand to the `always` promises that its script gives the playtest.
+-- An `eventually` is left out, since it may count on a `step` that only the robot calls.
 local options = require "lodestate.playtest.options"
 local promises = require "lodestate.playtest.promises"
+
+---@param session lodestate.cli.Session
+---@return lodestate.playtest.Promise[]
+local function promises_of(session)
+  local values, list = session.values, {}
+  options.check(values.playtest or {})
+  local given = { always = (values.playtest or {}).always }
+  for _, agent in ipairs(values[1] and values or session.world:agents()) do
+    if given.always and agent:machine() == session.opened.machines[1] then
+      local own = promises.read(given, agent, {})
+      table.move(own, 1, #own, #list + 1, list)
+    end
+  end
+  return list
+end
 
 ---A broken promise is an observer's error, so it pauses the game and shows among the problems. It
 ---is told once, and again only after it has held in between.
 ---@param session lodestate.cli.Session
 return function(session)
-  local given, world, list = session.values.playtest or {}, session.world, {}
-  options.check(given)
-  for _, agent in ipairs(next(given) and world:agents() or {}) do
-    local is_tested = agent:machine() == session.opened.machines[1]
-    for _, promise in ipairs(is_tested and promises.read(given, agent, {}) or {}) do
-      table.insert(list, promise)
-    end
-  end
-  if not list[1] then
-    return
-  end
-
-  local is_broken = {}
-  ---@param is_tick_over boolean
-  local function test(is_tick_over)
-    ---@type any
-    local clock = { frame = world:time(), dt = 1 } -- The ticks here need not be equally long.
-    local first
+  local list, is_told = promises_of(session), {}
+  local function test()
     for _, promise in ipairs(list) do
-      if promise.agent:alive() then
-        local has_run, is_kept = pcall(promises.is_kept, promise, clock, is_tick_over)
-        if not (has_run and is_kept or is_broken[promise]) then
-          local cause = has_run and "" or (" (%s)"):format(is_kept)
-          first = first or ("%s broke the promise: %s%s"):format(promise.agent, promise.name, cause)
-        end
-        is_broken[promise] = not (has_run and is_kept)
+      local agent = promise.agent
+      local has_run, result = true, true
+      if agent:alive() then
+        has_run, result = pcall(promise.holds, agent:owner(), agent)
+      end
+      local was_told = is_told[promise]
+      is_told[promise] = not (has_run and result)
+      if is_told[promise] and not was_told then
+        local cause = has_run and "" or (" (%s)"):format(result)
+        error(("%s broke the promise: %s%s"):format(agent, promise.name, cause), 0)
       end
     end
-    return first and error(first, 0)
   end
-  world:observe {
-    moved = function()
-      test(false)
-    end,
-    ticked = function()
-      test(true)
-    end,
-  }
+  if list[1] then
+    session.world:observe { moved = test, ticked = test }
+  end
 end
