@@ -104,6 +104,9 @@ export class Player {
       return;
     }
     const isReload = this.game && answer.cast === this.cast;
+    // New agents of the same machine get the input that the old ones had.
+    const given = (!isReload && answer.name === this.name && this.game?.inputs) || [];
+    if (given.some(({ kind }) => kind !== "tick")) this.opening = { inputs: given };
     const warnings = this.findings.length
       ? counted(this.findings.length, "warning")
       : "No findings";

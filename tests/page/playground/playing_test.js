@@ -206,6 +206,16 @@ it("says that a playtest had no promises, and adds a place for them", async () =
   await user.sees("#banner:not([hidden])", /^Playtest: broken: paid <= 1/);
 });
 
+it("keeps the input when the code that makes the agents is edited", async () => {
+  await user.paused(PROMISING_TILL);
+  await user.click("#inputs button", "pay");
+  await user.ask(":tick 3");
+  await user.atTick(4);
+  await user.typeAfter("function(world)", " world:spawn(Till, {})");
+  await user.sees("#agent", /till #2/);
+  await user.eventually(async () => assert.equal(await user.place(), "4: till #1 is in paying"));
+});
+
 it("plays and steps through a playtest's failure with the main buttons", async () => {
   await user.paused(PROMISING_TILL.replace("paid <= 1", "paid <= 1 or is('paying')"));
   await user.click("#playtest");
