@@ -14,8 +14,8 @@ const MOST_TICKS = 600; // in one input, so that none takes long to play again
  */
 
 /** @type {(input: Input) => Step} */
-const stepOf = ({ kind, agent, name, value, files }) => ({
-  request: { kind: "input", input: { kind, agent, name, value } },
+const stepOf = ({ kind, agent, name, value, stopsAtError, files }) => ({
+  request: { kind: "input", input: { kind, agent, name, value, stopsAtError } },
   files,
 });
 
@@ -37,6 +37,8 @@ export class Game {
   done = [];
   /** @type {Played[]} What came after it, if the user has gone back. */
   undone = [];
+  /** @type {Input[]} What it was started with. */
+  firstInputs = [];
   /** The trace of `done`. */
   trace = "";
   /** @type {{ agent?: number }} */
@@ -73,6 +75,7 @@ export class Game {
 
   /** What the user has done, for playing it on another version of the text. */
   get inputs() {
+    if (!this.done.length) return this.firstInputs;
     const all = [...this.done, ...this.undone].filter(({ files }) => !files);
     return all.map(({ kind, agent, name, value }) => ({ kind, agent, name, value }));
   }
@@ -142,6 +145,7 @@ export class Game {
   /** @param {Input[]} inputs to play after the start */
   start(inputs) {
     const { main, files } = this.project;
+    this.firstInputs = inputs;
     return this.inTurn(() =>
       this.play([{ kind: "load", name: main, files }, ...inputs], { isFresh: true }),
     );

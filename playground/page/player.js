@@ -282,7 +282,7 @@ export class Player {
       before = now;
       const count = Math.min(MOST_TICKS_AT_ONCE, Math.floor(owed / length));
       owed %= length;
-      if (count) await this.game?.take({ kind: "tick", value: count });
+      if (count) await this.game?.take({ kind: "tick", value: count, stopsAtError: true });
       await new Promise((resolve) =>
         setTimeout(resolve, Math.max(5, now + FRAME - performance.now())),
       );

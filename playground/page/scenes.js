@@ -17,14 +17,14 @@ function sceneOfGame({ game, opening, view, isPlaying }) {
 
 /** @param {Player} player @returns {Promise<{ scene: Scene, words: string }>} */
 export async function sceneToShare(player) {
-  const { game, recording, panels } = player;
+  const { recording, panels } = player;
   if (recording === "playtest" || recording === "run") {
     const place = panels.isOpen && !panels.inspector.playing ? panels.place() : {};
     const what = recording === "run" ? "runs it as a script" : "opens on its playtest";
     return { scene: { inputs: [], recording, ...place }, words: `It holds the text, and ${what}.` };
   }
-  // A game that is being played again has its input only when that is over.
-  await game?.inTurn(async () => {});
+  await player.game?.inTurn(async () => {}); // The user's last input may still be on its way.
+  const { game } = player;
   const scene = sceneOfGame(player);
   if (!scene.inputs.length) {
     const isTooLong = game && !fitsInLink(game.inputs);

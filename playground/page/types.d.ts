@@ -24,6 +24,8 @@ interface Input {
   agent?: number;
   name?: string;
   value?: string | number | boolean;
+  /** Otherwise all the ticks are played, so that later inputs keep their times. */
+  stopsAtError?: boolean;
   files?: Files;
 }
 

@@ -109,9 +109,15 @@ function inputs.reload(game)
 end
 
 function inputs.tick(game, input)
+  local first_failure
   for _ = 1, input.value do
-    game:tick()
+    local ok, failure = xpcall(game.tick, script.traceback, game)
+    first_failure = first_failure or not ok and failure
+    if first_failure and input.stopsAtError then
+      break
+    end
   end
+  return first_failure and error(first_failure, 0)
 end
 
 function inputs.line(game, input)

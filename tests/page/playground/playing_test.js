@@ -146,6 +146,19 @@ it("plays the same input again with a changed text", async () => {
   assert.equal(await user.tick(), 2);
 });
 
+it("replays every tick, although one fails and Replay is pressed twice", async () => {
+  const failing = ROBOT.replace("idle = {", "idle = { timeline = { { 0.1, error } },");
+  await user.running(failing, [
+    { kind: "tick", value: 30 },
+    { kind: "set", agent: 1, name: "wet", value: true },
+    { kind: "tick", value: 5 },
+  ]);
+  await user.page.$eval("#replay", (button) => [button.click(), button.click()]);
+  await user.sees("#watching:not([aria-busy]) #why", /entered at tick 31/);
+  assert.equal(await user.place(), "35: robot #1 is in rusty");
+  assert.equal((await user.texts("#log .failure")).length, 1);
+});
+
 it("has the commands of the prompt, with completion and history", async () => {
   await user.paused(ROBOT);
   await user.ask(":why");
