@@ -31,6 +31,12 @@ local function literal(value)
   return tostring(value)
 end
 
+---@param name string
+---@return string as it is written before `=` in a table
+local function key_of(name)
+  return name:find("^[%a_][%w_]*$") and name or "[" .. literal(name) .. "]"
+end
+
 ---@param fields table
 ---@param keys string[]
 ---@param items string[]
@@ -101,6 +107,11 @@ local function failure_text(failure)
   end
   local ending = failure.message or failure.kind == "always" and "it is false" or "the time is up"
   lines[#lines + 1] = ("%6.2f s  %s"):format(failure.time + 1e-9, ending:match("[^\n]*"))
+  local only = failure.kind == "always" and not failure.inputs[2] and failure.inputs[1]
+  if only and only.action == "set" and type(only.value) == "number" then
+    local text = "The robot set %s itself. If only the machine may, write inputs = { %s = false }."
+    lines[#lines + 1] = text:format(only.name, key_of(only.name))
+  end
   if not failure.repeats then
     lines[#lines + 1] = "The same input did not repeat this. Does something outlive a game, "
       .. "such as a local variable that `setup` does not reset?"
@@ -200,13 +211,14 @@ local function notes_for(test, failures)
     notes[#notes + 1] = text:format(...)
   end
   for _, name in ipairs(options.sorted_keys(robot.needs_data)) do
-    local key = name:find("^[%a_][%w_]*$") and name or "[" .. literal(name) .. "]"
+    local key = key_of(name)
     local text = "%s takes data, so it was left out. Write inputs = { %s = { VALUE, ... } }, or "
     note(text .. "%s = true if it needs none.", name, key, key)
   end
   for _, name in ipairs(options.sorted_keys(given)) do
+    -- The report lists an input with its action, as in "set hp", but `inputs` takes only the name.
     local hint = not (robot.known[name] or test.coverage.taken[name])
-      and options.hint(name, robot.known)
+      and options.hint(name:match("^%l+ (.+)") or name, robot.known)
     if hint and type(given[name]) ~= "function" and (given[name] or hint ~= "") then
       note('inputs has "%s", which nothing took%s.', name, hint)
     end

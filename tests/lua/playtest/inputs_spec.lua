@@ -150,6 +150,20 @@ describe("inputs", function()
     assert.same({ 'inputs has "adds", which nothing took (did you mean "add"?).' }, report.notes)
   end)
 
+  it("says how to keep the robot from a parameter that it broke a promise with", function()
+    local gun = lode.machine {
+      start = "a",
+      params = { ammo = 3 },
+      states = { a = { rules = { { to = "b", when = "ammo <= 0" } } }, b = {} },
+    }
+    local function report_with(inputs)
+      return lode.playtest(gun, { games = 50, always = { "ammo >= 0" }, inputs = inputs })
+    end
+    assert.matches("write inputs = { ammo = false }", tostring(report_with {}), 1, true)
+    assert.matches('did you mean "ammo"', report_with({ ["set ammo"] = false }).notes[1])
+    assert.is_true(report_with({ ammo = false }).ok)
+  end)
+
   for way, b in pairs {
     ["an argument"] = {
       enter = function(owner, _, name)
