@@ -50,7 +50,7 @@ it("tells a message that a guard refused from one that is unhandled", async () =
   for (const message of ["push", "pull"]) await user.click("#inputs button", message);
   await user.click("#step");
   await user.atTick(2);
-  await user.click("#views-bar button", "Problems");
+  await user.click("#views-bar button", "Problems (1)");
   await user.sees("#problems", /Unhandled messages · 1.*pull.*a guard.* refused · 1.*push/s);
   await user.click("#views-bar button", "Events");
   await user.sees("#event-rows", /message push refused.*message pull unhandled/s);

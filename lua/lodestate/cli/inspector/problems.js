@@ -34,6 +34,7 @@ const PROBLEMS = [
     title: "Messages that a guard or protection refused",
     kind: "message",
     test: ({ fate }) => fate === "refused",
+    isUsual: true, // That is what guards are for, so these are listed but not counted.
   },
   {
     title: "Requests that expired",
@@ -54,7 +55,7 @@ function findProblems(trace) {
   const all = trace.suspects
     .filter((event) => !isExcusedByDeath(event))
     .sort((a, b) => a.at - b.at);
-  return PROBLEMS.map(({ title, kind, test = () => true, words = nameOf }) => {
+  return PROBLEMS.map(({ title, kind, test = () => true, words = nameOf, isUsual }) => {
     const events = all.filter((event) => event.kind === kind && test(event));
     const groups = new Map();
     for (const event of events) {
@@ -69,7 +70,7 @@ function findProblems(trace) {
       agents: agentsOf(alike),
     }));
     rows.sort((a, b) => b.events.length - a.events.length);
-    return { title, count: events.length, rows };
+    return { title, count: events.length, rows, isUsual };
   }).filter(({ count }) => count > 0);
 }
 
@@ -83,7 +84,7 @@ class ProblemList {
   // Looks at every suspect, so it is called only when the trace has grown.
   refresh() {
     this.kinds = findProblems(this.actions.trace);
-    const count = this.kinds.reduce((sum, kind) => sum + kind.count, 0);
+    const count = this.kinds.reduce((sum, kind) => sum + (kind.isUsual ? 0 : kind.count), 0);
     this.count = count;
     fill(byId("show-problems"), counted(count, "problem"));
     byId("show-problems").classList.toggle("bad", count > 0);

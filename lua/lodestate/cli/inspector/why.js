@@ -286,11 +286,14 @@ function takenList(track, at) {
     );
 }
 
+// The traceback is folded, since it would push the reasons out of sight.
 function errorBox({ text }) {
-  return element(
-    "div.error",
-    text.split("\n").map((line) => element("div", line.replaceAll("\t", "  "))),
-  );
+  const lines = text.split("\n");
+  const rows = lines.map((line) => element("div", line.replaceAll("\t", "  ")));
+  const start = lines.indexOf("stack traceback:");
+  if (start < 0) return element("div.error", rows);
+  const summary = element("summary", lines[start]);
+  return element("div.error", rows.slice(0, start), element("details", summary, rows.slice(start + 1)));
 }
 
 function trackSection(track, at, actions) {
