@@ -35,7 +35,7 @@ export function notify(text, { isBad = false, action } = {}) {
   const button = (label, run) => element("button", { onclick: () => [close(), run?.()] }, label);
   notice.className = isBad ? "bad" : "";
   notice.replaceChildren(words, action ? button(action.label, action.run) : "", button("Close"));
-  if (!isBad) window.setTimeout(close, action ? 20_000 : 6000);
+  if (!isBad) window.setTimeout(close, action ? 60_000 : 6000);
   return close;
 }
 

@@ -135,13 +135,17 @@ function forgetDraft(gone) {
   });
 }
 
+/** @param {Draft} each */
+const aboutDraft = ({ id, main, time }) =>
+  `${main}, ${id === draft?.id ? "open now" : new Date(time).toLocaleString()}`;
+
 function showDrafts() {
   const drafts = [...unstored.values(), ...listDrafts().filter(({ id }) => !unstored.has(id))];
   const rows = drafts.map((each) =>
     element(
       "div",
       {},
-      menuItem(each.name, `${each.main}, ${new Date(each.time).toLocaleString()}`, () =>
+      menuItem(each.name, aboutDraft(each), () =>
         openPlace(`draft ${each.id}`),
       ),
       element(

@@ -58,7 +58,10 @@ export class Player {
     byId("run").onclick = () => this.togglePlay();
     byId("step").onclick = () => this.step();
     byId("restart").onclick = () => this.restart([], true);
-    byId("replay").onclick = () => this.restart(this.game?.inputs ?? [], false);
+    byId("replay").onclick = () =>
+      this.recording === "playtest"
+        ? this.recordings.playtest()
+        : this.restart(this.game?.inputs ?? [], false);
     byId("agent").onchange = () => this.panels.chooseAgent(Number(byId("agent").value));
     byId("leave").onclick = () =>
       this.isRecording ? this.leaveRecording() : this.panels.inspector.goToEnd();
@@ -114,7 +117,8 @@ export class Player {
       `${warnings}. ${isReload ? "Replay plays your input again on this version." : "Edits reach the running agents."}`,
     );
     [this.cast, this.name] = [String(answer.cast), String(answer.name ?? "")];
-    if (this.isRecording) this.leaveRecording();
+    if (this.recording === "playtest") this.recordings.playtest();
+    else if (this.isRecording) this.leaveRecording();
     if (this.hasFailed) this.setPlaying(true);
     if (isReload) await this.game?.reload(project);
     else await this.showOpening(project);
@@ -154,6 +158,7 @@ export class Player {
   async restart(inputs, plays) {
     if (!this.game) return;
     if (this.isRecording) this.panels.clear();
+    this.recordings.stop();
     this.setRecording();
     this.prompt.clear();
     this.editor.showFindings(this.findings);
@@ -299,6 +304,7 @@ export class Player {
   }
 
   leaveRecording() {
+    this.recordings.stop();
     this.setRecording();
     this.panels.clear();
     const { game } = this;

@@ -5,7 +5,9 @@ return Tested, function(world)
   -- Each promise must always be true, such as "hp >= 0" or "not (locked and is('open'))".
   local promises = { `;
 const AFTER_CURSOR = ` }
-  return { agent = world:spawn(Tested, {}), playtest = { always = promises } }
+  -- The robot also sets parameters. Keep it from the machine's own with { hp = false }.
+  local inputs = {}
+  return { agent = world:spawn(Tested, {}), playtest = { always = promises, inputs = inputs } }
 end
 `;
 

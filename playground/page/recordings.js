@@ -10,17 +10,18 @@ const LONGEST_AUTOPLAY = 6 * 705_600_000; // flicks
 export class Recordings {
   /** @type {LuaRunner | undefined} */
   worker;
+  isSearching = false;
 
   /** @param {import("./player.js").Player} player */
   constructor(player) {
     this.player = player;
-    byId("playtest").onclick = () => this.playtest();
+    byId("playtest").onclick = () => (this.isSearching ? this.stop() : this.playtest());
     byId("run-script").onclick = () => this.runScript();
   }
 
   stop() {
     this.worker?.end();
-    this.worker = undefined;
+    [this.worker, this.isSearching] = [undefined, false];
     setText(byId("playtest"), "Playtest");
   }
 
@@ -33,7 +34,8 @@ export class Recordings {
   async record(kind, { main, files }, titleOf) {
     this.stop();
     this.worker = new LuaRunner();
-    if (kind === "playtest") setText(byId("playtest"), "Stop");
+    this.isSearching = kind === "playtest";
+    if (this.isSearching) setText(byId("playtest"), "Stop");
     const reply = await this.worker.ask([{ request: { kind, main }, files, isLong: true }], true);
     this.stop();
     /** @type {Answer} */
@@ -46,16 +48,16 @@ export class Recordings {
   /** @param {Scene} [scene] where to look in the failure */
   async playtest(scene) {
     const { editor, panels, prompt } = this.player;
-    if (byId("playtest").textContent === "Stop") return this.stop();
     const closeNotice = notify("The robot is playing the machine…");
     prompt.clear();
     const answer = await this.record(
       "playtest",
       editor.project,
-      ({ failure }) => `Playtest: ${failure}. The report is under the editor.`,
+      ({ failure }) => `Playtest: ${failure}. Edit the text, and the robot tries again.`,
     );
     closeNotice();
     prompt.log.scrollTop = 0;
+    if (!answer.failure && this.player.recording === "playtest") this.player.leaveRecording();
     if (answer.findings.length) {
       this.player.fail(answer.findings);
       notify("The playtest could not run. The cause is under the editor.");
@@ -67,7 +69,6 @@ export class Recordings {
       const isShort = panels.trace.ticks.list.at(-1).time <= LONGEST_AUTOPLAY;
       if (isShort && scene?.position === undefined) panels.inspector.togglePlay();
     }
-    return undefined;
   }
 
   /** Without promises the robot cannot know what is wrong, so its silence must not reassure. */

@@ -31,6 +31,8 @@ export async function sceneToShare(player) {
     return { scene, words: `It holds the text.${isTooLong ? " The game is too long for it." : ""}` };
   }
   let words = "It holds the text, and the input of this game.";
+  if (scene.inputs.some(({ kind }) => kind === "line"))
+    words += " That includes what you typed at the prompt.";
   if (scene.position !== undefined) words += " It opens at the tick that you went back to.";
   // A link must not give away text that was deleted, so it cannot repeat a game with edits in it.
   if (game && game.done[0]?.files !== game.project.files) {

@@ -229,6 +229,18 @@ it("keeps the input when the code that makes the agents is edited", async () => 
   await user.eventually(async () => assert.equal(await user.place(), "4: till #1 is in paying"));
 });
 
+it("tries a fix at once while a playtest's failure is shown", async () => {
+  await user.paused(`local price = 1
+${PROMISING_TILL.replace("+ 1", "+ price").replace("always =", "games = 40, always =")}`);
+  await user.click("#playtest");
+  await user.sees("#banner:not([hidden])", /^Playtest: broken/);
+  await user.click("#replay");
+  await user.sees("#playtest, #banner:not([hidden])", /^Playtest\|Playtest: broken/);
+  await user.typeAfter("local price", " * 0");
+  await user.sees("#toast", /no failure in 40 games/);
+  await user.sees("#watching:not(.idle, .recording) #why h2", /^till #1/);
+});
+
 it("plays and steps through a playtest's failure with the main buttons", async () => {
   await user.paused(PROMISING_TILL.replace("paid <= 1", "paid <= 1 or is('paying')"));
   await user.click("#playtest");
