@@ -109,8 +109,9 @@ local function failure_text(failure)
   lines[#lines + 1] = ("%6.2f s  %s"):format(failure.time + 1e-9, ending:match("[^\n]*"))
   local only = failure.kind == "always" and not failure.inputs[2] and failure.inputs[1]
   if only and only.action == "set" and type(only.value) == "number" then
-    local text = "The robot set %s itself. If only the machine may, write inputs = { %s = false }."
-    lines[#lines + 1] = text:format(only.name, key_of(only.name))
+    local advice = "If only the machine may, write inputs = { %s = false }."
+    lines[#lines + 1] = ("The robot set %s itself."):format(only.name)
+    lines[#lines + 1] = advice:format(key_of(only.name))
   end
   if not failure.repeats then
     lines[#lines + 1] = "The same input did not repeat this. Does something outlive a game, "
