@@ -28,6 +28,9 @@ const ticking = (count, position, hasFailed) => ({
   hasFailed,
 });
 
+/** Whether the user did more than let time pass. @param {Input[]} inputs */
+export const hasUserInput = (inputs) => inputs.some(({ kind }) => kind !== "tick");
+
 /** @type {LuaRunner[]} The first game's worker starts with the page, which saves time. */
 const started = [new LuaRunner()];
 

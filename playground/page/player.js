@@ -2,7 +2,7 @@
 import { Controls } from "./controls.js";
 import { byId, notify, setText } from "./dom.js";
 import { placeOf } from "./editor.js";
-import { Game } from "./game.js";
+import { Game, hasUserInput } from "./game.js";
 import { Panels } from "./panels.js";
 import { Prompt } from "./prompt.js";
 import { Recordings } from "./recordings.js";
@@ -109,7 +109,7 @@ export class Player {
     const isReload = this.game && answer.cast === this.cast;
     // New agents of the same machine get the input that the old ones had.
     const given = (!isReload && answer.name === this.name && this.game?.inputs) || [];
-    if (given.some(({ kind }) => kind !== "tick")) this.opening = { inputs: given };
+    if (hasUserInput(given)) this.opening = { inputs: given };
     const warnings = this.findings.length
       ? counted(this.findings.length, "warning")
       : "No findings";
@@ -157,9 +157,7 @@ export class Player {
   /** @param {Input[]} inputs @param {boolean} plays */
   async restart(inputs, plays) {
     if (!this.game) return;
-    if (this.isRecording) this.panels.clear();
-    this.recordings.stop();
-    this.setRecording();
+    this.dropRecording();
     this.prompt.clear();
     this.editor.showFindings(this.findings);
     this.setPlaying(plays && (this.isPlaying || this.hasFailed));
@@ -303,10 +301,15 @@ export class Player {
     this.showBanner(words, "Back to the game");
   }
 
-  leaveRecording() {
+  /** It also ends one that is still being made. */
+  dropRecording() {
+    if (this.isRecording) this.panels.clear();
     this.recordings.stop();
     this.setRecording();
-    this.panels.clear();
+  }
+
+  leaveRecording() {
+    this.dropRecording();
     const { game } = this;
     game?.seek(Infinity).then(() => game === this.game && this.showTrace(game.trace, true));
   }

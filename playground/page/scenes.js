@@ -1,5 +1,6 @@
 // What the user sees of a game, for a link and for a reload of the page.
 import { attempt } from "./drafts.js";
+import { hasUserInput } from "./game.js";
 import { checkedScene, fitsInLink } from "./link.js";
 
 const KEPT = "lodestate.scene";
@@ -10,7 +11,7 @@ const KEPT = "lodestate.scene";
 function sceneOfGame({ game, opening, view, isPlaying }) {
   if (!game) return opening;
   const { inputs } = game;
-  const isWatched = isPlaying && inputs.every(({ kind }) => kind === "tick");
+  const isWatched = isPlaying && !hasUserInput(inputs);
   if (isWatched || !fitsInLink(inputs)) return { inputs: [], agent: view?.agent };
   return { inputs, agent: view?.agent, position: game.isInPast ? game.position : undefined };
 }
@@ -46,9 +47,8 @@ export async function sceneToShare(player) {
 /** @param {Player} player */
 export function keepScene(player) {
   const scene = { ...sceneOfGame(player), plays: player.isPlaying };
-  const hasInput = scene.inputs.some(({ kind }) => kind !== "tick");
   attempt(() => sessionStorage.removeItem(KEPT));
-  if (hasInput) attempt(() => sessionStorage.setItem(KEPT, JSON.stringify(scene)));
+  if (hasUserInput(scene.inputs)) attempt(() => sessionStorage.setItem(KEPT, JSON.stringify(scene)));
 }
 
 /** Only a reload opens the same project again. @returns {Scene | undefined} */

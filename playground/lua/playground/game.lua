@@ -1,7 +1,6 @@
 -- The running game: the prompt's session, the page's controls, and the trace of both.
 local Session = require "lodestate.cli.repl.session"
 local commands = require "lodestate.cli.repl.commands"
-local hold_to_promises = require "playground.promises"
 local lode = require "lodestate"
 local repl = require "lodestate.cli.repl"
 local script = require "lodestate.cli.script"
@@ -96,8 +95,9 @@ function inputs.load(game, input)
   end
   if not ok then
     error(failure, 0)
+  elseif game.session.values.playtest then
+    require("playground.promises")(game.session) -- Other games need not load the playtest.
   end
-  hold_to_promises(game.session)
 end
 
 function inputs.reload(game)

@@ -7,8 +7,8 @@ local promises = require "lodestate.playtest.promises"
 ---@return lodestate.playtest.Promise[]
 local function promises_of(session)
   local values, list = session.values, {}
-  options.check(values.playtest or {})
-  local given = { always = (values.playtest or {}).always }
+  options.check(values.playtest)
+  local given = { always = values.playtest.always }
   for _, agent in ipairs(values[1] and values or session.world:agents()) do
     if given.always and agent:machine() == session.opened.machines[1] then
       local own = promises.read(given, agent, {})
