@@ -108,7 +108,8 @@ export class Player {
     }
     const isReload = this.game && answer.cast === this.cast;
     // New agents of the same machine get the input that the old ones had.
-    const given = (!isReload && answer.name === this.name && this.game?.inputs) || [];
+    const isSameMachine = answer.name === this.name && project.main === this.game?.project.main;
+    const given = (!isReload && isSameMachine && this.game?.inputs) || [];
     if (hasUserInput(given)) this.opening = { inputs: given };
     const warnings = this.findings.length
       ? counted(this.findings.length, "warning")

@@ -30,6 +30,19 @@ it("opens a Lua machine with the file that it requires, as Windows saves them", 
   assert.equal(await user.text("#tabs button"), "brain.lua|a_states.lua");
 });
 
+it("gives another file's machine none of the input that the last one had", async () => {
+  const nameless = (start) =>
+    user.machine(`start = "${start}", states = { ${start} = { on = { go = "gone" } }, gone = {} }`);
+  await user.upload({ "one.lua": nameless("first"), "two.lua": nameless("second") });
+  await user.sees("#watching:not(.idle) #why h2", /is in first$/);
+  await user.click("#inputs button", "go");
+  await user.sees("#why h2", /is in gone$/);
+  await user.click("#tabs button", "two.lua");
+  await user.click("#run-file");
+  await user.sees("#picture .state", /second/);
+  assert.match(await user.text("#why h2"), /is in second$/);
+});
+
 it("opens a Gem folder that is dropped on it", async () => {
   await user.dropFolder({
     "mod/soldier.ext": '(include "parts/all.inc")',
